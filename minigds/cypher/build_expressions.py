@@ -1,0 +1,248 @@
+"""Building expressions and patterns as the parser reduces. Each method is a grammar rule."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from typing import Any
+
+from lark import Token
+
+from minigds.cypher import syntax as s
+from minigds.cypher.tokens import unquote_string
+from minigds.errors import CypherSyntaxError
+from minigds.values.types import Value, type_name
+
+Parts = list[Any]
+_OPERATOR_NAMES = {"!=": "<>", "STARTS": "STARTS WITH", "ENDS": "ENDS WITH"}
+_LONGEST_INTEGER = 64
+
+
+def at(token: Token) -> int:
+    return token.start_pos or 0
+
+
+def name_of(token: Token | None) -> str | None:
+    return None if token is None else str(token)
+
+
+def constant(value: Value, position: int = 0) -> s.Constant:
+    return s.Constant(value, type_name(value), position=position)
+
+
+def variable(token: Token) -> s.Variable:
+    return s.Variable(str(token), position=at(token))
+
+
+def number(token: Token) -> int | float:
+    try:
+        if token.type == "INTEGER" and len(token) < _LONGEST_INTEGER:
+            return int(token, 0)
+        if token.type == "FLOAT" and not math.isinf(value := float(token)):
+            return value
+    except ValueError:
+        raise CypherSyntaxError(f"`{token}` is not a valid number.", at(token)) from None
+    raise CypherSyntaxError("This number is too large.", at(token))
+
+
+class ExpressionBuilder:
+    def literal(self, parts: Parts) -> s.Expression:
+        (token,) = parts
+        if token.type == "STRING":
+            return constant(unquote_string(str(token), at(token)), at(token))
+        if token.type in ("INTEGER", "FLOAT"):
+            return constant(number(token), at(token))
+        return constant({"TRUE": True, "FALSE": False, "NULL": None}[token.type], at(token))
+
+    def variable(self, parts: Parts) -> s.Expression:
+        return variable(parts[0])
+
+    def parameter(self, parts: Parts) -> s.Expression:
+        return s.Parameter(str(parts[0]), position=at(parts[0]))
+
+    def expression(self, parts: Parts) -> s.Expression:
+        return s.Logical("OR", tuple(parts), position=parts[0].position)
+
+    def conjunction(self, parts: Parts) -> s.Expression:
+        return s.Logical("AND", tuple(parts), position=parts[0].position)
+
+    def binary(self, parts: Parts) -> s.Expression:
+        left, token, right = parts
+        operator = _OPERATOR_NAMES.get(token, str(token))
+        return s.Operation(operator, (left, right), position=at(token))
+
+    def unary(self, parts: Parts) -> s.Expression:
+        token, operand = parts
+        if token == "-" and isinstance(operand, s.Constant) and operand.type in ("Integer", "Float"):
+            return constant(-operand.value, at(token))
+        operator = "NOT" if token == "NOT" else f"unary {token}"
+        return s.Operation(operator, (operand,), position=at(token))
+
+    def comparator(self, parts: Parts) -> Any:
+        return parts[0]
+
+    def comparison(self, parts: Parts) -> s.Expression:
+        links = [self.binary(parts[i : i + 3]) for i in range(0, len(parts) - 1, 2)]
+        return links[0] if len(links) == 1 else self.conjunction(links)
+
+    def is_null(self, parts: Parts) -> s.Expression:
+        operand, negated = parts
+        operator = "IS NOT NULL" if negated else "IS NULL"
+        return s.Operation(operator, (operand,), position=operand.position)
+
+    def is_type(self, parts: Parts) -> s.Expression:
+        operand, *negated, kind = parts
+        test = s.Operation("IS ::", (operand, constant(str(kind))), position=at(kind))
+        return s.Operation("NOT", (test,)) if any(negated) else test
+
+    def has_labels(self, parts: Parts) -> s.Expression:
+        return s.HasLabels(*parts, position=parts[0].position)
+
+    def property(self, parts: Parts) -> s.Expression:
+        return s.Property(parts[0], str(parts[1]), position=parts[0].position)
+
+    def index(self, parts: Parts) -> s.Expression:
+        return s.Operation("[]", tuple(parts), position=parts[0].position)
+
+    def slice(self, parts: Parts) -> s.Expression:
+        subject, start, stop = parts
+        bounds = (start or constant(0), stop or constant(2**63 - 1))
+        return s.Operation("[..]", (subject, *bounds), position=subject.position)
+
+    def list_of(self, parts: Parts) -> s.Expression:
+        return s.ListOf(tuple(parts), position=parts[0].position if parts else 0)
+
+    def entry(self, parts: Parts) -> tuple[str, s.Expression]:
+        return str(parts[0]), parts[1]
+
+    def map(self, parts: Parts) -> s.Expression:
+        return s.MapOf(tuple(parts), position=parts[0][1].position if parts else 0)
+
+    def selector(self, parts: Parts) -> Parts:
+        return parts
+
+    def map_projection(self, parts: Parts) -> s.Expression:
+        subject, entries, all_properties = variable(parts[0]), [], False
+        for selector in parts[1:]:
+            last = selector[-1]
+            if isinstance(last, tuple):
+                entries.append(last)
+            elif last.type == "STAR":
+                all_properties = True
+            else:
+                dotted = len(selector) == 2
+                value = self.property([subject, last]) if dotted else variable(last)
+                entries.append((str(last), value))
+        return s.MapProjection(subject, tuple(entries), all_properties, position=subject.position)
+
+    def function_call(self, parts: Parts) -> s.Expression:
+        name, distinct, *arguments = parts
+        star = bool(arguments) and isinstance(arguments[0], Token)
+        given = () if star else tuple(arguments)
+        return s.FunctionCall(str(name), given, bool(distinct), star, position=at(name))
+
+    def when(self, parts: Parts) -> Parts:
+        return [(condition, parts[-1]) for condition in parts[:-1]]
+
+    def case(self, parts: Parts) -> s.Expression:
+        subject, *whens, otherwise = parts
+        branches = tuple(branch for when in whens for branch in when)
+        return s.Case(subject, branches, otherwise, position=branches[0][0].position)
+
+    def comprehension(self, parts: Parts) -> s.Expression:
+        return s.Comprehension(str(parts[0]), *parts[1:], position=at(parts[0]))
+
+    def quantifier(self, parts: Parts) -> s.Expression:
+        kind, name, source, where = parts
+        return s.Quantifier(kind.lower(), str(name), source, where, position=at(kind))
+
+    def reduce(self, parts: Parts) -> s.Expression:
+        total, initial, name, source, step = parts
+        return s.Reduce(str(total), initial, str(name), source, step, position=at(total))
+
+    def pattern_comprehension(self, parts: Parts) -> s.Expression:
+        pattern, where, result = parts
+        returned = s.Projection((s.Item(result, None, "item"),), returns=True)
+        query = s.Query(((s.Match((pattern,), where), returned),))
+        return s.SubqueryExpression("COLLECT", query, position=pattern.position)
+
+    def pattern_expression(self, parts: Parts) -> s.Expression:
+        return s.PatternExpression(parts[0], position=parts[0].position)
+
+    def bare_match(self, parts: Parts) -> s.Query:
+        return s.Query(((s.Match(*parts),),))
+
+    def subquery_expression(self, parts: Parts) -> s.Expression:
+        return s.SubqueryExpression(str(parts[0]), parts[1], position=at(parts[0]))
+
+    # Patterns
+
+    def patterns(self, parts: Parts) -> tuple[s.Pattern, ...]:
+        return tuple(parts)
+
+    def pattern(self, parts: Parts) -> s.Pattern:
+        name, chain = parts
+        pattern: s.Pattern = chain
+        return pattern if name is None else replace(pattern, variable=str(name), position=at(name))
+
+    def shortest(self, parts: Parts) -> s.Pattern:
+        pattern: s.Pattern = parts[1]
+        return replace(pattern, shortest="one" if parts[0] == "SHORTESTPATH" else "all")
+
+    def chain(self, parts: Parts) -> s.Pattern:
+        nodes = tuple(parts[::2])
+        relationships = tuple(
+            s.RelationshipPattern(*fields, position=position or node.position)
+            for node, (position, *fields) in zip(nodes, parts[1::2], strict=False)
+        )
+        return s.Pattern(None, nodes, relationships, position=nodes[0].position)
+
+    def node(self, parts: Parts) -> s.NodePattern:
+        opener, name, *rest = parts
+        return s.NodePattern(name_of(name), *rest, position=at(name or opener))
+
+    def relationship(self, parts: Parts) -> Parts:
+        left, detail, right, repeat = parts
+        name, labels, length, properties, where = detail or [None] * 5
+        direction = "both" if bool(left) == bool(right) else "out" if right else "in"
+        if length and repeat:
+            raise CypherSyntaxError("Give the length of a relationship once.", name and at(name))
+        position = name and at(name)
+        return [position, name_of(name), labels, properties, where, direction, length or repeat]
+
+    def detail(self, parts: Parts) -> Parts:
+        return parts
+
+    def length(self, parts: Parts) -> tuple[int | float, int | float | None]:
+        low, dots, high = [*parts, None][:3]
+        return _bounds(low, high if dots else low, least=1)
+
+    def repeat(self, parts: Parts) -> tuple[int | float, int | float | None]:
+        if len(parts) == 1:
+            return (int(parts[0] == "+"), None)
+        low, comma, high = [*parts[1:-1], None][:3]
+        return _bounds(low, high if comma else low, least=0)
+
+    def labels(self, parts: Parts) -> Any:
+        return parts[0] if len(parts) == 1 else self.every_label(parts)
+
+    def any_label(self, parts: Parts) -> s.Labels:
+        return s.Labels("any", tuple(parts))
+
+    def every_label(self, parts: Parts) -> s.Labels:
+        return s.Labels("all", tuple(parts))
+
+    def label_name(self, parts: Parts) -> s.Labels:
+        return s.Labels("name", name=str(parts[0]))
+
+    def label_wildcard(self, parts: Parts) -> s.Labels:
+        return s.Labels("wildcard")
+
+    def label_not(self, parts: Parts) -> s.Labels:
+        return s.Labels("not", tuple(parts))
+
+
+def _bounds(
+    low: Token | None, high: Token | None, least: int
+) -> tuple[int | float, int | float | None]:
+    return least if low is None else number(low), None if high is None else number(high)

@@ -1,0 +1,94 @@
+"""Checking the clauses that write: CREATE, MERGE, SET, REMOVE and DELETE."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TypeVar
+
+from minigds.cypher import plan as p
+from minigds.cypher import syntax as s
+from minigds.cypher.check_expressions import check, check_as, checked
+from minigds.cypher.check_patterns import check_creation, check_match
+from minigds.cypher.plan_match import plan_match
+from minigds.cypher.scope import Scope, Symbol
+from minigds.errors import CypherSyntaxError
+
+Element = TypeVar("Element", s.NodePattern, s.RelationshipPattern)
+_ENTITY = ("Node", "Relationship")
+
+
+def check_create(clause: s.Create, scope: Scope) -> list[p.Step]:
+    create, paths = check_creation(clause.patterns, scope, "CREATE")
+    return [create, p.Project(paths)] if paths else [create]
+
+
+def check_update(items: tuple[s.SetItem, ...], scope: Scope) -> p.Update:
+    return p.Update(tuple(_check_item(item, scope) for item in items))
+
+
+def _check_item(item: s.SetItem, scope: Scope) -> s.SetItem:
+    if isinstance(item, s.SetLabels):
+        return replace(item, subject=check_as(item.subject, ("Node",), "a label", scope))
+    subject = check_as(item.subject, _ENTITY, "SET or REMOVE", scope)
+    if isinstance(item, s.SetProperty):
+        key = check_as(item.key, ("String",), "a property key", scope)
+        return s.SetProperty(subject, key, checked(item.value, scope))
+    return s.SetProperties(subject, check_as(item.value, ("Map", *_ENTITY), "SET", scope), item.replace)
+
+
+def check_delete(clause: s.Delete, scope: Scope) -> p.Delete:
+    for subject in clause.subjects:
+        if isinstance(subject, s.HasLabels):
+            raise CypherSyntaxError("DELETE cannot take a label. Use REMOVE.", subject.position)
+    subjects = (check_as(e, (*_ENTITY, "Path"), "DELETE", scope) for e in clause.subjects)
+    return p.Delete(tuple(subjects), clause.detach)
+
+
+def check_merge(clause: s.Merge, scope: Scope) -> p.Merge:
+    """MERGE checks one pattern twice, to match and to create, and both must fill the same slots."""
+    written = clause.pattern
+    own_names = {e.variable for e in (*written.nodes, *written.relationships)} - set(scope.symbols)
+    keys: list[tuple[str, s.Expression]] = []
+    temporary: list[str] = []
+
+    def named(element: Element) -> Element:
+        """The element with a name, and with its values computed beforehand where they can be."""
+        properties = element.properties
+        if isinstance(properties, s.MapOf):
+            properties = s.MapOf(tuple((key, computed(v)) for key, v in properties.entries))
+        if element.variable is None:
+            temporary.append(f" {scope.planning.new_slot()}")
+        return replace(element, variable=element.variable or temporary[-1], properties=properties)
+
+    def computed(value: s.Expression) -> s.Expression:
+        if s.variables(value) & own_names:
+            return value
+        typed, slot = check(value, scope), scope.planning.new_slot()
+        keys.append((slot, typed.expression))
+        temporary.append(f" {slot}")
+        scope.symbols[temporary[-1]] = Symbol(slot, typed.type)
+        return s.Variable(temporary[-1])
+
+    nodes, relationships = tuple(map(named, written.nodes)), tuple(map(named, written.relationships))
+    pattern = replace(written, nodes=nodes, relationships=relationships)
+    create, paths = check_creation([pattern], scope, "MERGE")
+    made = [element.slot for element in create.elements]
+    problem = check_match([replace(pattern, variable=None)], None, scope)
+    problem.new_slots = made
+    # `check_match` took the new nodes for known ones, and would test that they still exist.
+    problem.conditions = [
+        c for c in problem.conditions if not (isinstance(c, s.HasLabels) and c.labels == s.Labels("all"))
+    ]
+    steps = plan_match(problem, scope.planning)
+    match = p.Nested(steps, scope.planning.new_slot(), tuple(map(s.Variable, made)))
+    for name in temporary:
+        del scope.symbols[name]
+    return p.Merge(
+        tuple(keys),
+        match,
+        create,
+        paths,
+        check_update(clause.on_create, scope),
+        check_update(clause.on_match, scope),
+        any(relationship.direction == "both" for relationship in relationships),
+    )

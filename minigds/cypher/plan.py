@@ -1,0 +1,328 @@
+"""Plans: pipelines of steps, each a function from a table to a table.
+
+The checker gives every variable a slot, a name that is unique in the statement, so scopes need no
+work at run time: a step adds columns, and `Drop` removes those that nothing reads any more. A step
+reads slots only through `Variable` expressions, and names those that it fills in plain strings.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from minigds.cypher.signatures import Access
+from minigds.cypher.syntax import Direction, Expression, SetItem, Tree, Variable, tree
+
+Assignments: TypeAlias = tuple[tuple[str, Expression], ...]
+EntityKind: TypeAlias = Literal["Node", "Relationship"]
+
+
+class Step(Tree):
+    pass
+
+
+Steps: TypeAlias = tuple[Step, ...]
+
+
+@tree
+class Use(Tree):
+    """How the rest of a plan reads a slot: which of its keys, and whether as a whole too."""
+
+    keys: frozenset[str] = frozenset()
+    whole: bool = True
+
+
+@tree
+class Nested(Tree):
+    """Steps that run for each row of an outer table. Slot `row` says which one."""
+
+    steps: Steps
+    row: str
+    outputs: tuple[Variable, ...] = ()
+
+
+# Expressions that only the checker makes
+
+
+@tree
+class PathOf(Expression):
+    """A path from its first node, then a relationship, or a list of them, for each hop."""
+
+    start: Expression
+    hops: tuple[Expression, ...]
+
+
+@tree
+class NestedValue(Expression):
+    kind: str  # EXISTS, COUNT or COLLECT
+    body: Nested
+
+
+# Finding nodes and relationships
+
+
+@tree
+class NodeScan(Step):
+    node: str
+    label: str | None
+
+
+@tree
+class Seek(Step):
+    """The entities whose properties equal these values. A node must have the label too."""
+
+    entity: str
+    kind: EntityKind
+    label: str | None
+    keys: Assignments
+
+
+@tree
+class IdSeek(Step):
+    entity: str
+    kind: EntityKind
+    ids: Expression  # a list
+
+
+@tree
+class Ends(Step):
+    """The nodes left and right of a known relationship; both ways round if it has no direction."""
+
+    relationship: Variable
+    left: str
+    right: str
+    direction: Direction
+
+
+@tree
+class Hop(Tree):
+    """One relationship of a pattern. No types means any type."""
+
+    types: tuple[str, ...]
+    direction: Direction
+
+
+@tree
+class Expand(Step):
+    source: Variable
+    hop: Hop
+    relationship: str | None  # None if nothing reads it
+    target: str | Variable | None  # a Variable is known already, and must be reached
+
+
+@tree
+class Condition(Tree):
+    """A test of each relationship or node along a path, which it reads from `slot`."""
+
+    slot: str
+    test: Expression
+
+
+@tree
+class VariableExpand(Step):
+    source: Variable
+    hop: Hop
+    relationships: str | None
+    target: str | Variable | None
+    length: tuple[int, int | None]
+    each_relationship: tuple[Condition, ...]
+    backwards: bool  # the pattern is written from target to source, and so is the list
+
+
+@tree
+class ShortestPath(Step):
+    """The shortest of the paths between two known nodes that pass all conditions."""
+
+    source: Variable
+    hop: Hop
+    relationships: str
+    target: Variable
+    length: tuple[int, int | None]
+    each_relationship: tuple[Condition, ...]
+    each_node: tuple[Condition, ...]
+    whole_path: Nested | None  # drops the rows whose path fails the other conditions
+    all_paths: bool
+
+
+@tree
+class InOrder(Step):
+    """Sorts what the body finds for each row by its outputs, whichever end it started from."""
+
+    body: Nested
+
+
+# Reshaping rows
+
+
+@tree
+class Filter(Step):
+    condition: Expression
+
+
+@tree
+class Project(Step):
+    assignments: Assignments
+
+
+@tree
+class Drop(Step):
+    slots: tuple[str, ...]
+    narrowed: tuple[tuple[str, frozenset[str]], ...] = ()  # maps, and the keys that they keep
+
+
+@tree
+class Unwind(Step):
+    source: Expression
+    item: str
+
+
+@tree
+class Aggregation(Tree):
+    slot: str
+    function: str
+    arguments: tuple[Expression, ...]
+    distinct: bool
+
+
+@tree
+class Aggregate(Step):
+    """One row for each group. Only the keys and the aggregations are left."""
+
+    keys: tuple[Variable, ...]
+    aggregations: tuple[Aggregation, ...]
+
+
+@tree
+class Restore(Step):
+    """Brings back, after an Aggregate, the slots that a subquery took from its outer row."""
+
+    slots: tuple[Variable, ...]
+
+
+@tree
+class Distinct(Step):
+    keys: tuple[Variable, ...]
+
+
+@tree
+class Sort(Step):
+    keys: tuple[tuple[Variable, bool], ...]  # the flag is for descending
+    counts: tuple[Expression, ...] = ()  # if any, only their sum of leading rows is needed
+
+
+@tree
+class Skip(Step):
+    count: Expression
+
+
+@tree
+class Limit(Step):
+    count: Expression
+
+
+@tree
+class Batching(Tree):
+    """IN TRANSACTIONS."""
+
+    size: Expression
+    on_error: str
+    status: str | None
+
+
+@tree
+class Apply(Step):
+    """Joins each row with what the body gives for it. OPTIONAL MATCH and CALL {} are this."""
+
+    body: Nested
+    rows: Literal["join", "optional", "keep"]  # `keep` passes each row on once, as it came
+    batching: Batching | None = None
+
+
+@tree
+class Union(Step):
+    """The rows of each branch in turn. Every branch fills the same output slots."""
+
+    branches: tuple[Nested, ...]
+
+
+@tree
+class Call(Step):
+    procedure: str
+    arguments: tuple[Expression, ...]
+    yields: tuple[tuple[str, str, Use], ...]  # column, slot, and how that is read
+    access: Access
+    void: bool  # it has no columns, and each row passes on once
+
+
+@tree
+class LoadCsv(Step):
+    url: Expression
+    headers: bool
+    separator: str
+    row: str
+    use: Use
+    line_number: str | None  # slots for `linenumber()` and `file()`; None if nothing reads them
+    file: str | None
+
+
+# Writing
+
+
+@tree
+class NewNode(Tree):
+    slot: str
+    labels: tuple[str, ...]
+    properties: Expression | None
+
+
+@tree
+class NewRelationship(Tree):
+    slot: str
+    type: str
+    source: Variable
+    target: Variable
+    properties: Expression | None
+
+
+@tree
+class Create(Step):
+    elements: tuple[NewNode | NewRelationship, ...]
+
+
+@tree
+class Update(Step):
+    items: tuple[SetItem, ...]
+
+
+@tree
+class Merge(Step):
+    keys: Assignments  # the property values that depend only on the incoming row
+    match: Nested
+    create: Create
+    paths: Assignments
+    on_create: Update
+    on_match: Update
+    undirected: bool
+
+
+@tree
+class Delete(Step):
+    subjects: tuple[Expression, ...]
+    detach: bool
+
+
+@dataclass(frozen=True)
+class Plan:
+    steps: Steps
+    columns: tuple[tuple[str, str], ...]  # the name and the slot of each
+    parameters: frozenset[str]
+    access: Access
+    mode: Literal["RUN", "EXPLAIN", "PROFILE"]
+    in_transactions: bool  # it commits as it goes, so no explicit transaction can hold it
+
+
+def changes_state(node: Tree) -> bool:
+    """Whether this step itself, leaving aside those nested in it, may change anything."""
+    if isinstance(node, Call):
+        return node.access != "read"
+    return isinstance(node, Create | Update | Merge | Delete)

@@ -1,0 +1,175 @@
+"""Every failure that a user can meet, each with its Neo4j status code."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable
+
+_CARET_CONTEXT = 60
+
+
+class Error(Exception):
+    """The base of all minigds errors. `code` is a Neo4j status code."""
+
+    code = "Neo.DatabaseError.General.UnknownError"
+
+    def __init__(self, message: str, position: int | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.position = position
+        self.line: int | None = None
+        self.column: int | None = None
+
+    def __str__(self) -> str:
+        return self.message
+
+    def point_into(self, text: str) -> None:
+        """Add the line, the column and a caret under `position` in the query `text`."""
+        if self.position is None or self.line is not None:
+            return
+        start = text.rfind("\n", 0, self.position) + 1
+        self.line = text.count("\n", 0, start) + 1
+        self.column = self.position - start + 1
+        before = text[max(start, self.position - _CARET_CONTEXT) : self.position].expandtabs(4)
+        after = text[self.position : self.position + _CARET_CONTEXT].partition("\n")[0].rstrip()
+        self.message += (
+            f" (line {self.line}, column {self.column})\n{before}{after}\n{' ' * len(before)}^"
+        )
+
+
+class CypherSyntaxError(Error):
+    """The query is not valid Cypher."""
+
+    code = "Neo.ClientError.Statement.SyntaxError"
+
+
+class SemanticError(Error):
+    """The query is valid, but cannot mean anything on these values."""
+
+    code = "Neo.ClientError.Statement.SemanticError"
+
+
+class CypherTypeError(Error):
+    """A value has a type that the operation does not take."""
+
+    code = "Neo.ClientError.Statement.TypeError"
+
+
+class ArgumentError(Error):
+    """A value has the right type, but is not allowed."""
+
+    code = "Neo.ClientError.Statement.ArgumentError"
+
+
+class CypherArithmeticError(Error):
+    """Integer overflow or division by zero."""
+
+    code = "Neo.ClientError.Statement.ArithmeticError"
+
+
+class ParameterMissingError(Error):
+    """The query names a parameter that was not given."""
+
+    code = "Neo.ClientError.Statement.ParameterMissing"
+
+
+class EntityNotFoundError(Error):
+    """A deleted node or relationship was used."""
+
+    code = "Neo.ClientError.Statement.EntityNotFound"
+
+
+class ExternalResourceError(Error):
+    """A file or URL that the query loads cannot be read."""
+
+    code = "Neo.ClientError.Statement.ExternalResourceFailed"
+
+
+class UnsupportedError(Error):
+    """Neo4j or GDS has this feature, and minigds does not."""
+
+    code = "Neo.ClientError.Statement.UnsupportedOperationError"
+
+
+class AccessModeError(Error):
+    """A write was tried where only reading is allowed."""
+
+    code = "Neo.ClientError.Statement.AccessMode"
+
+
+class ConstraintError(Error):
+    """A write would break a constraint, or leave a relationship without a node."""
+
+    code = "Neo.ClientError.Schema.ConstraintValidationFailed"
+
+
+class ProcedureNotFoundError(Error):
+    """No procedure has the name."""
+
+    code = "Neo.ClientError.Procedure.ProcedureNotFound"
+
+
+class ProcedureError(Error):
+    """A procedure, or a function that comes with procedures, refused its input."""
+
+    code = "Neo.ClientError.Procedure.ProcedureCallFailed"
+
+
+class LimitError(Error):
+    """The query goes past a stated limit on size, nesting or memory."""
+
+    code = "Neo.ClientError.Statement.LimitExceeded"
+
+
+class ResultError(Error):
+    """A result does not have the shape that the caller asked for."""
+
+    code = "Neo.ClientError.Request.Invalid"
+
+
+class TransactionError(Error):
+    """A transaction or database was used in a state that does not allow it."""
+
+    code = "Neo.ClientError.Transaction.TransactionNotFound"
+
+
+class TerminatedError(Error):
+    """The query was cancelled."""
+
+    code = "Neo.ClientError.Transaction.Terminated"
+
+
+class TimedOutError(TerminatedError):
+    """The query ran past its time-out."""
+
+    code = "Neo.ClientError.Transaction.TransactionTimedOut"
+
+
+class LockTimeoutError(Error):
+    """Another writer held the database for too long. Trying again may work."""
+
+    code = "Neo.TransientError.Transaction.LockAcquisitionTimeout"
+
+
+class StorageError(Error):
+    """The database file cannot be opened, read or written."""
+
+    code = "Neo.DatabaseError.General.StorageDamageDetected"
+
+
+def nearest(name: str, known: Iterable[str]) -> str | None:
+    """The known name most like `name`, ignoring case, if any is close."""
+    by_folded = {candidate.casefold(): candidate for candidate in known}
+    matches = difflib.get_close_matches(name.casefold(), by_folded, n=1)
+    return by_folded[matches[0]] if matches else None
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """A sentence, with a leading space, that suggests the nearest name; empty if none is near."""
+    match = nearest(name, known)
+    return f" Did you mean `{match}`?" if match else ""
+
+
+def listing(names: Iterable[str]) -> str:
+    """Names as they appear in a message."""
+    return ", ".join(f"`{name}`" for name in names) or "none"

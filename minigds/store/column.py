@@ -1,0 +1,235 @@
+"""A column: one version of a map from entity id to value, which can be searched both ways.
+
+It is a stack of immutable runs, each several times smaller than the one below, under a small dict
+of recent writes. A write touches only the top, and a run keeps its own index. So a small write
+followed by a small read costs the same at any size, and a new version shares all but the dict.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+
+import numpy as np
+
+from minigds.store.run import Run, merge_runs
+from minigds.values.arrays import NO_ROWS, Array, Mask, Rows, as_array, as_list
+from minigds.values.compare import equals, group_key
+from minigds.values.concat import scatter
+from minigds.values.types import MAX_INTEGER, Value
+from minigds.values.vectors import FEW_ROWS, Constant, Plain, Vector
+
+_RECENT_LIMIT = 512
+_GROWTH = 4
+
+
+class Column:
+    """Only the transaction that made a version by `fork` may write to it."""
+
+    __slots__ = ("_layers", "_recent", "_recent_ids", "_runs")
+
+    def __init__(self, runs: tuple[Run, ...] = ()) -> None:
+        self._runs = runs
+        self._recent: dict[int, Value] = {}
+        self._recent_ids: dict[Hashable, tuple[int, ...]] | None = None
+        self._layers: tuple[Run, ...] | None = runs
+
+    def fork(self) -> Column:
+        column = Column(self._runs)
+        column._recent = self._recent.copy()
+        column._recent_ids = None if self._recent_ids is None else self._recent_ids.copy()
+        column._layers = self._layers
+        return column
+
+    def layers(self) -> tuple[Run, ...]:
+        """The runs, and the recent writes as one more."""
+        if self._layers is None:
+            recent = Run.of(as_array(list(self._recent)), Plain(list(self._recent.values())))
+            self._layers = (*self._runs, recent)
+        return self._layers
+
+    # Writing
+
+    def put(self, ids: Rows, values: Vector) -> None:
+        """Set values, or remove them with null. Of a repeated id, the last value counts."""
+        if len(ids) >= FEW_ROWS:
+            self._push(*self.layers()[len(self._runs) :], Run.of(as_array(ids), values))
+            return
+        for entity_id, value in zip(as_list(ids), values.to_list(), strict=True):
+            if self._recent_ids is not None:
+                _reindex(self._recent_ids, entity_id, self._recent.get(entity_id), value)
+            self._recent[entity_id] = value
+            self._layers = None
+        if len(self._recent) > _RECENT_LIMIT:
+            self._push(self.layers()[-1])
+
+    def _push(self, *new_runs: Run) -> None:
+        runs = [*self._runs, *new_runs]
+        merged = len(runs) - len(new_runs)
+        size = sum(run.size for run in new_runs)
+        while merged and runs[merged - 1].size <= _GROWTH * size:
+            merged -= 1
+            size += runs[merged].size
+        top = merge_runs(runs[merged:])
+        if not merged:
+            top = top.without_nulls()
+        self._runs = self._layers = (*runs[:merged], top) if top.size else ()
+        self._recent, self._recent_ids = {}, None
+
+    # By id
+
+    def get(self, entity_id: int) -> Value:
+        if entity_id in self._recent:
+            return self._recent[entity_id]
+        for run in reversed(self._runs):
+            if (position := run.position(entity_id)) >= 0:
+                return run.values.get(position)
+        return None
+
+    def gather(self, ids: Rows) -> Vector:
+        """The value of each id, or null. Negative ids have none."""
+        if len(ids) < FEW_ROWS:
+            return Plain([self.get(entity_id) for entity_id in as_list(ids)])
+        ids = as_array(ids)
+        layers = self._layers_meeting(ids)
+        if len(layers) == 1:
+            if layers[0].covers(ids):
+                return layers[0].values.gather(ids - layers[0].first if layers[0].first else ids)
+            return layers[0].values.take_or_null(layers[0].positions(ids))
+        pieces = []
+        for run in layers:
+            positions = run.positions(ids)
+            rows = np.flatnonzero(positions >= 0)
+            pieces.append((rows, run.values.gather(positions[rows])))
+        return scatter(len(ids), pieces)
+
+    def _layers_meeting(self, ids: Array) -> tuple[Run, ...]:
+        layers = self.layers()
+        if len(layers) == 1:
+            return layers
+        low, high = ids.min(), ids.max()
+        return tuple(run for run in layers if run.first <= high and low < run.stop)
+
+    def contains(self, ids: Array) -> Mask:
+        held = np.zeros(len(ids), bool)
+        for run in self._layers_meeting(ids) if len(ids) else ():
+            if run.covers(ids) and isinstance(run.values, Constant):
+                held[:] = run.values.value is not None
+                continue
+            positions = run.positions(ids)
+            found = positions >= 0
+            nulls = run.values.nulls() if run is not self.layers()[0] or not self._runs else None
+            held = (held & ~found) | (found if nulls is None else found & ~nulls[positions])
+        return held
+
+    def holding(self, ids: Rows) -> Rows:
+        """The rows of `ids` that have a value."""
+        if isinstance(ids, list):
+            return [row for row, entity_id in enumerate(ids) if self.get(entity_id) is not None]
+        return np.flatnonzero(self.contains(ids))
+
+    def between(self, first: int = 0, stop: int = MAX_INTEGER) -> Run:
+        """The values of the ids from `first` up to `stop`; by default, all."""
+        parts = [run.slice(run.rank(first), run.rank(stop)) for run in self.layers()]
+        return merge_runs(parts).without_nulls()
+
+    def scan(self, batch_size: int) -> Iterator[Array]:
+        """The ids that have a value, in ascending order and in batches that start small."""
+        layers = self.layers()
+        first, size = 0, min(1024, batch_size)
+        while first < MAX_INTEGER:
+            ends = [
+                run.id_at(position)
+                for run in layers
+                if (position := run.rank(first) + size) < run.size
+            ]
+            stop = min(ends, default=MAX_INTEGER)
+            parts = [run.slice(run.rank(first), run.rank(stop)) for run in layers]
+            if (run := merge_runs(parts).without_nulls()).size:
+                yield run.ids()
+            first, size = stop, min(size * 16, batch_size)
+
+    def count(self) -> int:
+        layers = self.layers()
+        if not self._runs:
+            return self.between().size
+        # The oldest run has no nulls, so only the newer ones need a look.
+        newer = merge_runs(layers[1:])
+        replaced = int((layers[0].positions(newer.ids()) >= 0).sum())
+        return layers[0].size - replaced + newer.without_nulls().size
+
+    def is_empty(self) -> bool:
+        return next(self.scan(1024), None) is None
+
+    # By value
+
+    def find_one(self, value: Value) -> list[int]:
+        """The ids whose value equals this one, in ascending order. Do not change the list."""
+        runs, recent = self._runs, self._recent
+        if len(runs) == 1 and not recent:
+            return runs[0].find_one(value)
+        ids: list[int] = []
+        for run in runs:
+            if ids and run.first <= max(ids):
+                ids = [entity_id for entity_id in ids if run.position(entity_id) < 0]
+            ids += run.find_one(value)
+        if recent:
+            ids = [entity_id for entity_id in ids if entity_id not in recent]
+            ids += self._recent_index().get(group_key(value), ())
+        ids.sort()
+        return ids
+
+    def bound_one(self, value: Value) -> int:
+        """At least the number of ids that `find_one` gives, found without listing them."""
+        recent = len(self._recent_index().get(group_key(value), ()))
+        return recent + sum(run.index.bound_one(value) for run in self._runs)
+
+    def _recent_index(self) -> dict[Hashable, tuple[int, ...]]:
+        if self._recent_ids is None:
+            index: dict[Hashable, tuple[int, ...]] = {}
+            for entity_id, value in self._recent.items():
+                _reindex(index, entity_id, None, value)
+            self._recent_ids = index
+        return self._recent_ids
+
+    def find(self, probes: Vector) -> tuple[Array, Array]:
+        """Each (row of `probes`, id) pair with equal values, by row and then by id."""
+        rows, ids, ordered = NO_ROWS, NO_ROWS, True
+        for run in self.layers():
+            if len(ids) and run.first <= ids.max():
+                visible = np.flatnonzero(run.positions(ids) < 0)
+                rows, ids = rows[visible], ids[visible]
+            more_rows, positions = run.index.find(probes)
+            if not len(ids):
+                rows, ids = more_rows, run.ids_at(positions)
+            elif len(positions):
+                rows = np.concatenate((rows, more_rows))
+                ids, ordered = np.concatenate((ids, run.ids_at(positions))), False
+        return (rows, ids) if ordered else by_row_and_id(rows, ids)
+
+    def most(self) -> int:
+        """At least the number of ids that share any one value."""
+        return sum(run.index.most for run in self.layers())
+
+    def bounds(self, probes: Vector) -> Array:
+        """`bound_one` of each probe."""
+        total = np.zeros(len(probes), np.int64)
+        for run in self.layers():
+            total += run.index.bounds(probes)
+        return total
+
+
+def by_row_and_id(rows: Array, ids: Array) -> tuple[Array, Array]:
+    """Sort pairs that come as a few sorted stretches, which a stable sort merely merges."""
+    order = np.argsort(rows * (ids.max(initial=0) + 1) + ids, kind="stable")
+    return rows[order], ids[order]
+
+
+def _reindex(
+    index: dict[Hashable, tuple[int, ...]], entity_id: int, old: Value, new: Value
+) -> None:
+    if old is not None and equals(old, old):
+        key = group_key(old)
+        index[key] = tuple(other for other in index[key] if other != entity_id)
+    if new is not None and equals(new, new):
+        key = group_key(new)
+        index[key] = (*index.get(key, ()), entity_id)

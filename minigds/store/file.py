@@ -1,0 +1,152 @@
+"""Opening the SQLite file: recognising ours, creating its tables, and lending connections."""
+
+from __future__ import annotations
+
+import contextlib
+import sqlite3
+from collections.abc import Iterator
+from pathlib import Path
+
+from minigds.errors import Error, LockTimeoutError, StorageError
+
+APPLICATION_ID = int.from_bytes(b"mGDS")
+FORMAT_VERSION = 1
+
+
+class DatabaseFile:
+    def __init__(self, path: Path, read_only: bool, lock_timeout: float) -> None:
+        self.path = path.absolute()
+        self._read_only = read_only
+        self._lock_timeout = lock_timeout
+        self._idle: list[sqlite3.Connection] = []
+        self._closed = False
+        with self.failures():
+            self._open()
+
+    def _open(self) -> None:
+        if self.path.is_dir():
+            raise StorageError(f"{self.path} is a folder. Name a database file.")
+        if not self.path.parent.is_dir():
+            raise StorageError(f"The folder {self.path.parent} does not exist. Create it first.")
+        if self.path.exists() and self.path.stat().st_size:
+            # An immutable connection takes no lock and replays no journal, so it touches nothing.
+            with contextlib.closing(self._connect("mode=ro&immutable=1")) as probe:
+                self._check_format(probe)
+        elif self._read_only:
+            raise StorageError(f"There is no database at {self.path} to open read-only.")
+        connection = self.borrow()
+        try:
+            if not _pragma(connection, "page_count"):
+                _create_tables(connection)
+            self._check_format(connection)
+            if not self._read_only:
+                connection.execute("PRAGMA journal_mode = WAL")
+        except BaseException:
+            connection.close()
+            raise
+        self.give_back(connection)
+
+    def _check_format(self, connection: sqlite3.Connection) -> None:
+        if _pragma(connection, "application_id") != APPLICATION_ID:
+            raise StorageError(
+                f"{self.path} is a SQLite file, but not a minigds database. It was left untouched. "
+                "Choose another file name."
+            )
+        if (version := _pragma(connection, "user_version")) > FORMAT_VERSION:
+            raise StorageError(
+                f"{self.path} has format version {version}, and this minigds reads up to "
+                f"{FORMAT_VERSION}. It was left untouched. Upgrade minigds to open it."
+            )
+
+    def _connect(self, options: str) -> sqlite3.Connection:
+        return sqlite3.connect(
+            f"{self.path.as_uri()}?{options}",
+            uri=True,
+            timeout=self._lock_timeout,
+            isolation_level=None,
+            check_same_thread=False,
+        )
+
+    def borrow(self) -> sqlite3.Connection:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            connection = self._connect("mode=ro" if self._read_only else "mode=rwc")
+            connection.execute("PRAGMA synchronous = FULL")
+            connection.execute("PRAGMA journal_size_limit = 16777216")
+            return connection
+
+    def give_back(self, connection: sqlite3.Connection) -> None:
+        connection.rollback()
+        self._idle.append(connection)
+        if self._closed:
+            self.close()
+
+    def close(self) -> None:
+        self._closed = True
+        while self._idle:
+            self._idle.pop().close()
+
+    @contextlib.contextmanager
+    def failures(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, OSError) as error:
+            raise self.explain(error) from None
+
+    def explain(self, error: Exception) -> Error:
+        """The cause of a SQLite failure, and the next step."""
+        match getattr(error, "sqlite_errorcode", 0) & 0xFF:
+            case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED:
+                return lock_timeout_error(self._lock_timeout)
+            case sqlite3.SQLITE_NOTADB:
+                advice = "It is not a minigds database, and was left untouched."
+            case sqlite3.SQLITE_FULL:
+                advice = "Nothing was changed. Free some disk space and try again."
+            case sqlite3.SQLITE_READONLY | sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_PERM:
+                advice = "Check the permissions of the file and of its folder."
+            case sqlite3.SQLITE_CORRUPT:
+                advice = "The file is damaged. Restore it from a backup."
+            case _:
+                advice = "Nothing was changed. Check the disk and the file."
+        return StorageError(f"Cannot use {self.path}: {error}. {advice}")
+
+
+def lock_timeout_error(seconds: float) -> LockTimeoutError:
+    return LockTimeoutError(
+        f"Another transaction has been writing for over {seconds:g} s. Commit it or roll it back, "
+        "try again later, or raise `lock_timeout`."
+    )
+
+
+def _pragma(connection: sqlite3.Connection, name: str) -> int:
+    return int(connection.execute(f"PRAGMA {name}").fetchone()[0])
+
+
+def _create_tables(connection: sqlite3.Connection) -> None:
+    import sqlite_utils
+
+    # sqlite-utils commits as it goes, so it lays the tables out in memory, and one transaction
+    # copies them: the file is then either empty or complete.
+    with contextlib.closing(sqlite3.connect(":memory:")) as scratch:
+        draft = sqlite_utils.Database(scratch, execute_plugins=False)
+        counters = {"commit_number": int, "next_node_id": int, "next_relationship_id": int}
+        draft.create_table("state", counters)
+        draft.create_table(
+            "columns", {"id": int, "kind": str, "name": str, "commit_number": int}, pk="id"
+        )
+        draft.create_table("relationship_types", {"code": int, "name": str}, pk="code")
+        draft.create_table("schema_rules", {"name": str, "definition": str}, pk="name")
+        place = {"column_id": int, "first_id": int, "last_id": int, "commit_number": int}
+        draft.create_table(
+            "segments", {**place, "crc32": int, "data": bytes}, pk=("column_id", "first_id")
+        )
+        statements = [table.schema for table in draft.tables]
+    connection.execute("BEGIN IMMEDIATE")
+    if not _pragma(connection, "application_id"):  # another process may have been quicker
+        for statement in statements:
+            connection.execute(statement)
+        connection.execute("INSERT INTO state VALUES (0, 0, 0)")
+        connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+        connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+    connection.commit()

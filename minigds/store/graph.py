@@ -1,0 +1,229 @@
+"""The property graph as one transaction sees it, and changes it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from minigds.errors import AccessModeError, ConstraintError
+from minigds.store.column import Column
+from minigds.store.state import NODES, SOURCES, TARGETS, TYPES, ColumnKey, Kind, Slot, State
+from minigds.store.storable import storable
+from minigds.values.arrays import NO_ROWS, Array, Rows, as_array, pick, sorted_unique
+from minigds.values.vectors import FEW_ROWS, Constant, Plain, Primitives, Vector
+
+_EMPTY = Column()
+
+
+class Changes:
+    """The ids whose value in some column was written."""
+
+    __slots__ = ("_few", "_many")
+
+    def __init__(self) -> None:
+        self._few: list[int] = []
+        self._many: list[Array] = []
+
+    def add(self, ids: Rows) -> None:
+        if isinstance(ids, list):
+            self._few += ids
+        else:
+            self._many.append(ids)
+
+    def ids(self) -> Array:
+        """In ascending order, each once."""
+        if not self._many:
+            return as_array(sorted(set(self._few)))
+        parts = [*self._many, as_array(self._few)] if self._few else self._many
+        return sorted_unique(parts[0] if len(parts) == 1 else np.concatenate(parts))
+
+
+class Graph:
+    """A snapshot, plus the writes of its transaction.
+
+    Nodes and relationships are ids, counted from 0 in order of creation and never reused.
+    Everything known about them is in columns: existence, each label, each property key, and the
+    source, target and type code of relationships.
+    """
+
+    def __init__(self, state: State, load: Callable[[Slot], Column], writable: bool) -> None:
+        self.base = self.state = state
+        self.writable = writable
+        self.changes: dict[ColumnKey, Changes] = {}  # since the transaction began
+        self.statement_changes: dict[ColumnKey, Changes] = {}
+        self.deleted: dict[ColumnKey, Column] = {}  # what the structure columns held before
+        self._load = load
+        self._saved = state
+        self._forked: set[ColumnKey] = set()
+
+    # Reading
+
+    def column(self, key: ColumnKey) -> Column:
+        slot = self.state.slots.get(key)
+        if slot is None:
+            return _EMPTY
+        if slot.column is None:
+            slot.column, slot.earlier = self._load(slot), None
+        return slot.column
+
+    def label(self, name: str) -> Column:
+        return self.column(("label", name))
+
+    def names(self, kind: Kind) -> list[str]:
+        """The labels or property keys that were ever used, in order of first use."""
+        return [name for key_kind, name in self.state.slots if key_kind == kind]
+
+    def type_names(self) -> list[str]:
+        """The relationship types that were ever used. A type's code is its place in this list."""
+        return list(self.state.type_codes)
+
+    def structure(self, key: ColumnKey, ids: Rows) -> Vector:
+        """The source, target or type code of relationships, even if this statement deleted them."""
+        values = self.column(key).gather(ids)
+        if key in self.deleted and values.nulls() is not None:
+            pairs = zip(values.to_list(), self.deleted[key].gather(ids).to_list(), strict=True)
+            return Plain([old if live is None else live for live, old in pairs])
+        return values
+
+    def ends(self, key: ColumnKey, ids: Rows) -> Rows:
+        """The source or target ids of relationships, with -1 for those that do not exist."""
+        values = self.structure(key, ids)
+        if isinstance(values, Primitives) and values.missing is None:
+            return values.values
+        ends = [-1 if end is None else end for end in values.to_list()]
+        return ends if isinstance(ids, list) else as_array(ends)
+
+    # Writing
+
+    def edit(self) -> State:
+        """The state, safe to change."""
+        if self.state is self._saved:
+            if not self.writable:
+                raise AccessModeError(
+                    "Writing in read access mode not allowed. Use a transaction that may write."
+                )
+            self.state = self.state.copy()
+        return self.state
+
+    def put(self, key: ColumnKey, ids: Rows, values: Vector) -> None:
+        if not len(ids):
+            return
+        if key not in self._forked:
+            slots = self.edit().slots
+            if key not in slots and not values.present().any():
+                return
+            slot_id = slots[key].id if key in slots else len(slots)
+            slots[key] = Slot(slot_id, self.base.commit + 1, self.column(key).fork())
+            self._forked.add(key)
+            self.changes.setdefault(key, Changes())
+            self.statement_changes[key] = Changes()
+        self.column(key).put(ids, values)
+        self.changes[key].add(ids)
+        self.statement_changes[key].add(ids)
+
+    def create_nodes(self, count: int) -> Rows:
+        state = self.edit()
+        ids = _id_range(state.next_node_id, count)
+        state.next_node_id += count
+        self.put(NODES, ids, Constant(True, count))
+        return ids
+
+    def reserve_relationships(self, count: int) -> Rows:
+        """Ids for `create_relationships`."""
+        state = self.edit()
+        state.next_relationship_id += count
+        return _id_range(state.next_relationship_id - count, count)
+
+    def create_relationships(self, ids: Rows, type_name: str, sources: Rows, targets: Rows) -> None:
+        if not len(ids):
+            return
+        state = self.edit()
+        if type_name not in state.type_codes:
+            state.type_codes = {**state.type_codes, type_name: len(state.type_codes)}
+        self.put(TYPES, ids, Constant(state.type_codes[type_name], len(ids)))
+        for key, ends in ((SOURCES, sources), (TARGETS, targets)):
+            self.put(key, ids, id_vector(ends))
+
+    def set_property(self, kind: Kind, name: str, ids: Rows, values: Vector) -> None:
+        self.put((kind, name), ids, storable(name, values))
+
+    def set_label(self, name: str, ids: Rows) -> int:
+        """Add a label to nodes, and count those that lacked it."""
+        ids = _distinct(ids)
+        count = len(ids) - len(self.label(name).holding(ids))
+        if count:
+            self.put(("label", name), ids, Constant(True, len(ids)))
+        return count
+
+    def clear(self, key: ColumnKey, ids: Rows) -> Rows:
+        """Remove the values of these ids from a column, and give the ids that had one."""
+        ids = _distinct(ids)
+        ids = pick(ids, self.column(key).holding(ids))
+        self.put(key, ids, Constant(None, len(ids)))
+        return ids
+
+    def delete_nodes(self, ids: Rows) -> int:
+        """Their relationships must be gone by the end of the statement."""
+        return self._delete(ids, [NODES], ("label", "node_property"))
+
+    def delete_relationships(self, ids: Rows) -> int:
+        return self._delete(ids, [TYPES, SOURCES, TARGETS], ("relationship_property",))
+
+    def _delete(self, ids: Rows, structure: list[ColumnKey], kinds: tuple[Kind, ...]) -> int:
+        ids = _distinct(ids)
+        ids = pick(ids, self.column(structure[0]).holding(ids))
+        if len(ids):
+            for key in structure:
+                self.deleted.setdefault(key, Column()).put(ids, self.column(key).gather(ids))
+            for key in structure + [key for key in self.state.slots if key[0] in kinds]:
+                self.clear(key, ids)
+        return len(ids)
+
+    def relationships_of(self, node_ids: Rows) -> Rows:
+        """The relationships that touch these nodes, some perhaps twice."""
+        columns = self.column(SOURCES), self.column(TARGETS)
+        if isinstance(node_ids, list):
+            return [r for column in columns for node in node_ids for r in column.find_one(node)]
+        return np.concatenate([NO_ROWS, *(c.find(Primitives(node_ids))[1] for c in columns)])
+
+    # Statements
+
+    def finish_statement(self) -> None:
+        """Check what must hold between statements, and keep the writes made since the last one."""
+        if self.state is self._saved:
+            return
+        if NODES in self.deleted:
+            self._check_detached(self.deleted[NODES].between().ids())
+        self._saved = self.state
+        self._start_statement()
+
+    def undo_statement(self) -> None:
+        self.state = self._saved
+        self._start_statement()
+
+    def _start_statement(self) -> None:
+        self._forked, self.deleted, self.statement_changes = set(), {}, {}
+
+    def _check_detached(self, node_ids: Array) -> None:
+        left = self.relationships_of(node_ids.tolist() if len(node_ids) < FEW_ROWS else node_ids)
+        if len(left):
+            ends = [self.column(key).get(int(left[0])) for key in (SOURCES, TARGETS)]
+            node_id = next(end for end in ends if self.column(NODES).get(end) is None)
+            raise ConstraintError(
+                f"Cannot delete node<{node_id}>, because it still has relationships. "
+                "Delete them first, or use DETACH DELETE."
+            )
+
+
+def id_vector(ids: Rows) -> Vector:
+    """Node ids as the values of the source and target columns."""
+    return Plain(ids) if isinstance(ids, list) else Primitives(ids)
+
+
+def _id_range(first: int, count: int) -> Rows:
+    return list(range(first, first + count)) if count < FEW_ROWS else np.arange(first, first + count)
+
+
+def _distinct(ids: Rows) -> Rows:
+    return sorted(set(ids)) if isinstance(ids, list) else sorted_unique(ids)

@@ -1,0 +1,137 @@
+"""Segments: stretches of a column as Arrow IPC streams, the form in which the file holds them.
+
+A segment is one record batch. Its column `id` is left out when the ids are consecutive. Every
+other column is named for a Cypher type, such as `Integer` or `List<Float>`, and each row is
+non-null in exactly one of them.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+
+from minigds.store.run import Run
+from minigds.values.arrays import (
+    Array,
+    arrow_array,
+    chunks_by_weight,
+    narrowed,
+    numpy_values,
+    string_bytes,
+)
+from minigds.values.arrow import from_arrow, to_arrow
+from minigds.values.concat import scatter
+from minigds.values.types import Structured, Value, type_name
+from minigds.values.vectors import (
+    Constant,
+    Lists,
+    Plain,
+    Primitives,
+    Strings,
+    Vector,
+    arrays_of,
+)
+
+MAX_ROWS = 4096
+MAX_BYTES = 64 * 1024
+
+
+def cut(run: Run) -> Iterator[Run]:
+    """Cut a run into the stretches that each become a segment."""
+    for start in range(0, run.size, MAX_ROWS):
+        block = run.slice(start, start + MAX_ROWS)
+        if isinstance(block.values, Primitives):
+            yield block
+        else:
+            for first, stop in chunks_by_weight(_byte_sizes(block.values), MAX_BYTES):
+                yield block.slice(first, stop)
+
+
+def _byte_sizes(values: Vector) -> Array:
+    if isinstance(values, Primitives):
+        return np.full(len(values), values.raw.itemsize)
+    if isinstance(values, Strings):
+        return np.diff(string_bytes(values.array)[0]) + 4
+    if isinstance(values, Lists):
+        return np.diff(np.append(0, np.cumsum(_byte_sizes(values.items)))[values.offsets]) + 4
+    if isinstance(values, Constant):
+        return np.full(len(values), _byte_size(values.value))
+    return np.array([_byte_size(value) for value in values.to_list()], np.int64)
+
+
+def _byte_size(value: Value) -> int:
+    if isinstance(value, list):
+        return 4 + sum(map(_byte_size, value))
+    return 4 + len(value) if isinstance(value, str | bytes) else 8
+
+
+def encode(run: Run) -> pa.Buffer:
+    arrays = _typed_arrays(run.values)
+    if run.sparse_ids is not None:
+        arrays = {"id": arrow_array(narrowed(run.sparse_ids)), **arrays}
+    batch = pa.RecordBatch.from_arrays(list(arrays.values()), list(arrays))
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, batch.schema) as writer:
+        writer.write_batch(batch)
+    return sink.getvalue()
+
+
+def _typed_arrays(values: Vector) -> dict[str, pa.Array]:
+    values = arrays_of(values)
+    if isinstance(values, Primitives):
+        return {_stored_type(values.get(0)): arrow_array(narrowed(values.raw))}
+    if isinstance(values, Strings):
+        return {"String": values.array}
+    if isinstance(values, Lists) and isinstance(values.items, Primitives | Strings):
+        return {_stored_type(values.items.slice(0, 1).to_list()): to_arrow(values)}
+    by_type: dict[str, list[Value]] = defaultdict(lambda: [None] * len(values))
+    for row, value in enumerate(values.to_list()):
+        by_type[_stored_type(value)][row] = _primitive(value)
+    return {
+        name: pa.array(items, pa.binary()) if name == "ByteArray" else to_arrow(Plain(items))
+        for name, items in by_type.items()
+    }
+
+
+def _stored_type(value: Value) -> str:
+    if isinstance(value, list):
+        return f"List<{type_name(value[0]) if value else 'Nothing'}>"
+    return type_name(value)
+
+
+def _primitive(value: Value) -> Value:
+    if isinstance(value, list):
+        return [_primitive(item) for item in value]
+    return value.stored() if isinstance(value, Structured) else value
+
+
+def decode(first_id: int, data: bytes) -> Run:
+    batch = pa.ipc.open_stream(data).read_next_batch()
+    arrays = dict(zip(batch.schema.names, batch.columns, strict=True))
+    ids: Array | range = range(first_id, first_id + batch.num_rows)
+    if "id" in arrays:
+        ids = numpy_values(arrays.pop("id")).astype(np.int64)
+    vectors = [_restored(name, from_arrow(array)) for name, array in arrays.items()]
+    if len(vectors) > 1:
+        pieces = [(rows := np.flatnonzero(v.present()), v.gather(rows)) for v in vectors]
+        return Run(ids, scatter(batch.num_rows, pieces))
+    values = vectors[0]
+    if isinstance(values, Primitives) and values.kind == "b" and values.raw.all():
+        values = Constant(True, len(values))  # a label, which needs no memory beyond its ids
+    return Run(ids, values)
+
+
+def _restored(stored_type: str, values: Vector) -> Vector:
+    kind = Structured.by_type_name.get(stored_type.removeprefix("List<").removesuffix(">"))
+    if kind is None:
+        return values
+
+    def restore(item: Value) -> Value:
+        if isinstance(item, list):
+            return [restore(text) for text in item]
+        return None if item is None else kind.from_stored(item)
+
+    return Plain([restore(item) for item in values.to_list()])

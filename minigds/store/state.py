@@ -1,0 +1,39 @@
+"""One version of the whole database: its columns, names and counters."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, TypeAlias
+
+from minigds.store.column import Column
+
+Kind: TypeAlias = Literal["structure", "label", "node_property", "relationship_property"]
+ColumnKey: TypeAlias = tuple[Kind, str]
+
+NODES: ColumnKey = ("structure", "node")
+SOURCES: ColumnKey = ("structure", "source")
+TARGETS: ColumnKey = ("structure", "target")
+TYPES: ColumnKey = ("structure", "type")
+
+
+@dataclass(slots=True)
+class Slot:
+    """Holds one version of a column, once it is loaded. States that agree on it share the slot."""
+
+    id: int
+    commit: int  # the commit that last changed the column
+    column: Column | None = None
+    earlier: Slot | None = None  # a loaded older version, so that only the changes are read
+
+
+@dataclass(slots=True)
+class State:
+    commit: int = 0
+    next_node_id: int = 0
+    next_relationship_id: int = 0
+    slots: dict[ColumnKey, Slot] = field(default_factory=dict)  # in order of first use
+    type_codes: dict[str, int] = field(default_factory=dict)  # counting from 0; replaced to change
+    schema: dict[str, dict[str, Any]] = field(default_factory=dict)  # replaced to change
+
+    def copy(self) -> State:
+        return replace(self, slots=self.slots.copy())

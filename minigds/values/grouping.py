@@ -1,0 +1,151 @@
+"""Grouping and sorting the rows of vectors, as `compare` defines them."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from minigds.values.arrays import (
+    Array,
+    Rows,
+    arrow_array,
+    numpy_values,
+    offsets_of,
+    stable_order,
+)
+from minigds.values.compare import group_key, order_key
+from minigds.values.vectors import FEW_ROWS, Constant, Entities, Lists, Primitives, Strings, Vector
+
+
+@dataclass(frozen=True, slots=True)
+class Groups:
+    """Rows put in groups, which are numbered in order of first appearance."""
+
+    codes: Array  # the group of each row
+    firsts: Array  # the first row of each group
+
+    @property
+    def count(self) -> int:
+        return len(self.firsts)
+
+    def sizes(self) -> Array:
+        if self.count == 1:
+            return np.array([len(self.codes)])
+        return np.bincount(self.codes, minlength=self.count)
+
+    def keep(self, rows: Array) -> Groups:
+        """The same groups, some perhaps empty, over only these rows."""
+        return Groups(self.codes[rows], self.firsts)
+
+    def collect(self, vector: Vector) -> Lists:
+        """The values of each group, in row order."""
+        items = vector if self.count == 1 else vector.take(stable_order(self.codes))
+        return Lists(offsets_of(self.sizes()), items)
+
+    def occurrences(self) -> Array:
+        """For each row, how many earlier rows are in its group."""
+        order = stable_order(self.codes)
+        earlier = np.empty(len(order), np.int64)
+        earlier[order] = np.arange(len(order)) - offsets_of(self.sizes())[self.codes[order]]
+        return earlier
+
+
+def group_rows(vectors: Sequence[Vector], size: int) -> Groups:
+    """Group the rows that are equivalent in every vector. With no vectors, there is one group."""
+    codes: Array = np.broadcast_to(np.int64(0), size)
+    span = 1
+    for vector in vectors:
+        more, more_span = _codes(vector)
+        if span == 1:
+            codes, span = more, more_span
+        elif more_span > 1:
+            codes, span = _integer_codes(codes * more_span + more)
+    if span <= 1:
+        return Groups(codes, np.zeros(1 if size or not vectors else 0, np.int64))
+    first_rows = np.full(span, size)
+    np.minimum.at(first_rows, codes, np.arange(size))
+    firsts = np.sort(first_rows[first_rows < size])
+    numbering = first_rows  # reused: its contents are no longer needed
+    numbering[codes[firsts]] = np.arange(len(firsts))
+    return Groups(numbering[codes], firsts)
+
+
+def _codes(vector: Vector) -> tuple[Array, int]:
+    """Small non-negative integers that equivalent rows share, and a bound on them."""
+    if isinstance(vector, Constant) or not len(vector):
+        return np.zeros(len(vector), np.int64), 1
+    if isinstance(vector, Entities):
+        return _integer_codes(vector.ids)
+    if isinstance(vector, Strings):
+        encoded = vector.array.dictionary_encode(null_encoding="encode")
+        return numpy_values(encoded.indices).astype(np.int64), len(encoded.dictionary)
+    if isinstance(vector, Primitives):
+        values = vector.values
+        if vector.kind == "f":  # one bit pattern for all zeros, and one for all NaNs
+            values = np.where(np.isnan(values), np.nan, values + 0.0).view(np.int64)
+        codes, span = _integer_codes(values.astype(np.int64, copy=False))
+        if vector.missing is None:
+            return codes, span
+        return np.where(vector.missing, span, codes), span + 1
+    seen: dict[Hashable, int] = {}
+    keys = map(group_key, vector.to_list())
+    return np.array([seen.setdefault(key, len(seen)) for key in keys], np.int64), len(seen)
+
+
+def _integer_codes(values: Array) -> tuple[Array, int]:
+    low, high = int(values.min()), int(values.max())
+    if high - low < 4 * len(values) + 1024:
+        return values - low if low else values, high - low + 1
+    encoded = arrow_array(values).dictionary_encode()
+    return numpy_values(encoded.indices).astype(np.int64), len(encoded.dictionary)
+
+
+def sort_ranks(vector: Vector) -> Array:
+    """Integers that order the rows as ORDER BY does, equal for rows that tie."""
+    ranks: Array
+    if isinstance(vector, Entities):
+        ranks = vector.ids
+    elif isinstance(vector, Strings):
+        import pyarrow.compute as pc
+
+        return numpy_values(pc.rank(vector.array, tiebreaker="dense")).view(np.int64)
+    elif isinstance(vector, Primitives) and vector.kind == "f":
+        values = vector.values
+        bits = np.where(np.isnan(values), np.nan, values + 0.0).view(np.int64)
+        ranks = np.where(bits < 0, bits ^ np.int64(2**63 - 1), bits)
+    elif isinstance(vector, Primitives):
+        ranks = vector.values.astype(np.int64, copy=False)
+    else:
+        keys = list(map(order_key, vector.to_list()))
+        order = sorted(range(len(keys)), key=keys.__getitem__)
+        steps = [i > 0 and keys[row] != keys[order[i - 1]] for i, row in enumerate(order)]
+        ranks = np.empty(len(keys), np.int64)
+        ranks[order] = np.cumsum(steps)
+        return ranks
+    if (nulls := vector.nulls()) is None:
+        return ranks
+    if ranks.max() == 2**63 - 1:  # no room above for null
+        ranks = np.unique(ranks, return_inverse=True)[1]
+    return np.where(nulls, ranks.max() + 1, ranks)
+
+
+def sort_rows(keys: Sequence[tuple[Vector, bool]], limit: int | None = None) -> Rows:
+    """The rows, or the first `limit` of them, in the stable order of (vector, descending) keys."""
+    size = len(keys[0][0])
+    if size < FEW_ROWS:
+        order = list(range(size))
+        for vector, descending in reversed(keys):
+            order.sort(key=list(map(order_key, vector.to_list())).__getitem__, reverse=descending)
+        return order[:limit]
+
+    def ranks(vector: Vector, descending: bool) -> Array:
+        return ~sort_ranks(vector) if descending else sort_ranks(vector)
+
+    leading = ranks(*keys[0])
+    if limit and limit < size // 2:
+        rows = np.flatnonzero(leading <= np.partition(leading, limit - 1)[limit - 1])
+        others = [ranks(vector.take(rows), descending) for vector, descending in keys[1:]]
+        return rows[np.lexsort([*reversed(others), leading[rows]])[:limit]]
+    return np.lexsort([*(ranks(*key) for key in reversed(keys[1:])), leading])[:limit]

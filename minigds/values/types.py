@@ -1,0 +1,123 @@
+"""The Python form of each Cypher type inside the engine.
+
+Null, booleans, integers, floats, strings, lists and maps are the Python built-ins. Nodes and
+relationships are references that hold an id; `entities` has the full objects that users get.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self, TypeAlias
+
+from minigds.errors import CypherArithmeticError, CypherTypeError
+
+Value: TypeAlias = Any
+
+MIN_INTEGER = -(2**63)
+MAX_INTEGER = 2**63 - 1
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class NodeRef:
+    id: int
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class RelationshipRef:
+    id: int
+
+
+@dataclass(slots=True, eq=False)
+class VirtualNode(NodeRef):
+    """A node that a procedure made up, and that the store does not hold."""
+
+    labels: tuple[str, ...]
+    properties: dict[str, Value]
+
+
+@dataclass(slots=True, eq=False)
+class VirtualRelationship(RelationshipRef):
+    """A relationship that a procedure made up, such as a step of a GDS path."""
+
+    type: str
+    start: NodeRef
+    end: NodeRef
+    properties: dict[str, Value]
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class PathRef:
+    nodes: tuple[NodeRef, ...]
+    relationships: tuple[RelationshipRef, ...]
+
+
+class Structured(ABC):
+    """An immutable, hashable value with named components: a temporal value or a point.
+
+    `str()` gives what Cypher's `toString` does. Arithmetic goes through Python's operator
+    methods, which return NotImplemented for operands that they do not take.
+    """
+
+    __slots__ = ()
+    type_name: ClassVar[str]
+    comparable: ClassVar[bool] = True  # whether `<` gives an answer; ORDER BY always does
+    by_type_name: ClassVar[dict[str, type[Structured]]] = {}
+
+    def __init_subclass__(cls) -> None:
+        if "type_name" in vars(cls):
+            Structured.by_type_name[cls.type_name] = cls
+
+    @abstractmethod
+    def order_key(self) -> tuple[Any, ...]:
+        """Orders the values of this one type."""
+
+    @abstractmethod
+    def component(self, name: str) -> Value:
+        """The value of `value.name`."""
+
+    @abstractmethod
+    def stored(self) -> str:
+        """The text that the database file holds, from which `from_stored` restores the value."""
+
+    @classmethod
+    @abstractmethod
+    def from_stored(cls, text: str) -> Self: ...
+
+
+_TYPE_NAMES: dict[type, str] = {
+    type(None): "Null",
+    bool: "Boolean",
+    int: "Integer",
+    float: "Float",
+    str: "String",
+    bytes: "ByteArray",
+    list: "List",
+    dict: "Map",
+    NodeRef: "Node",
+    VirtualNode: "Node",
+    RelationshipRef: "Relationship",
+    VirtualRelationship: "Relationship",
+    PathRef: "Path",
+}
+
+
+def type_name(value: Value) -> str:
+    """Cypher's name for the type of a value."""
+    return _TYPE_NAMES.get(type(value)) or value.type_name
+
+
+def is_number(value: Value) -> bool:
+    return type(value) is int or type(value) is float
+
+
+def checked_integer(value: int) -> int:
+    if not MIN_INTEGER <= value <= MAX_INTEGER:
+        raise CypherArithmeticError(
+            "Integer overflow: the result does not fit in 64 bits. Use toFloat() on an operand."
+        )
+    return value
+
+
+def type_mismatch(what: str, expected: str, value: Value) -> CypherTypeError:
+    return CypherTypeError(f"Type mismatch: {what} expected {expected} but was {type_name(value)}.")

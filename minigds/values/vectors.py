@@ -1,0 +1,449 @@
+"""Vectors: immutable columns of Cypher values.
+
+Any values can be held as a `Plain` list. The other classes hold values of one type in arrays, so
+that shortcuts can work on them whole. Which class holds a value never changes what it means.
+"""
+
+from __future__ import annotations
+
+import itertools
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import ClassVar, Self
+
+import numpy as np
+import pyarrow as pa
+
+from minigds.values.arrays import (
+    Array,
+    Mask,
+    Rows,
+    arrow_array,
+    arrow_strings,
+    as_array,
+    as_list,
+    either,
+    numpy_nulls,
+    offsets_of,
+    ranges,
+    validity_buffer,
+)
+from minigds.values.types import NodeRef, RelationshipRef, Value
+
+FEW_ROWS = 24
+"""Below this many rows, a Python loop beats NumPy's fixed cost per call."""
+
+_MANY_ITEMS = 1 << 22
+"""Past this many items, a list that many rows repeat is shared between them, not copied."""
+
+
+class Vector(ABC):
+    __slots__ = ()
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def get(self, row: int) -> Value: ...
+
+    @abstractmethod
+    def to_list(self) -> list[Value]:
+        """The values. The caller must not change the list."""
+
+    @abstractmethod
+    def nulls(self) -> Mask | None:
+        """Which rows are null. None means that none is."""
+
+    @abstractmethod
+    def slice(self, start: int, stop: int) -> Vector: ...
+
+    @abstractmethod
+    def masked(self, missing: Mask) -> Vector:
+        """This vector with null in the rows marked."""
+
+    @abstractmethod
+    def gather(self, rows: Array) -> Vector: ...
+
+    def take(self, rows: Rows) -> Vector:
+        if isinstance(rows, list):
+            return Plain([self.get(row) for row in rows])
+        return self.gather(rows)
+
+    def take_or_null(self, rows: Array) -> Vector:
+        """Like `take`, with null for a row number of -1."""
+        missing = rows < 0
+        if not missing.any():
+            return self.gather(rows)
+        if missing.all():
+            return Constant(None, len(rows))
+        return self.gather(np.maximum(rows, 0)).masked(missing)
+
+    def present(self) -> Mask:
+        nulls = self.nulls()
+        return np.ones(len(self), bool) if nulls is None else ~nulls
+
+    def typed(self) -> Vector:
+        """The same values in arrays, if they are of one type that has such a form."""
+        return self
+
+
+class Plain(Vector):
+    __slots__ = ("values",)
+
+    def __init__(self, values: list[Value]) -> None:
+        self.values = values
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def get(self, row: int) -> Value:
+        return self.values[row]
+
+    def to_list(self) -> list[Value]:
+        return self.values
+
+    def nulls(self) -> Mask | None:
+        return _null_mask(self.values)
+
+    def slice(self, start: int, stop: int) -> Vector:
+        return Plain(self.values[start:stop])
+
+    def masked(self, missing: Mask) -> Vector:
+        pairs = zip(self.values, missing.tolist(), strict=True)
+        return Plain([None if hidden else value for value, hidden in pairs])
+
+    def gather(self, rows: Array) -> Vector:
+        return self.take(rows)
+
+    def take(self, rows: Rows) -> Vector:
+        values = self.values
+        return Plain([values[row] for row in as_list(rows)])
+
+    def typed(self) -> Vector:
+        return _typed(self.values) or self
+
+
+class Constant(Vector):
+    __slots__ = ("size", "value")
+
+    def __init__(self, value: Value, size: int) -> None:
+        self.value = value
+        self.size = size
+
+    def __len__(self) -> int:
+        return self.size
+
+    def get(self, row: int) -> Value:
+        return self.value
+
+    def to_list(self) -> list[Value]:
+        return [self.value] * self.size
+
+    def nulls(self) -> Mask | None:
+        return np.ones(self.size, bool) if self.value is None else None
+
+    def slice(self, start: int, stop: int) -> Vector:
+        return Constant(self.value, max(min(stop, self.size) - start, 0))
+
+    def masked(self, missing: Mask) -> Vector:
+        return self if self.value is None else self.spread().masked(missing)
+
+    def gather(self, rows: Array) -> Vector:
+        return self.take(rows)
+
+    def take(self, rows: Rows) -> Vector:
+        return Constant(self.value, len(rows))
+
+    def spread(self) -> Vector:
+        """The value once for each row."""
+        one = Plain([self.value]).typed()
+        if isinstance(one, Primitives):
+            return Primitives(np.broadcast_to(one.raw, self.size))
+        return Plain(self.to_list()) if self.value is None else one.take(np.zeros(self.size, int))
+
+
+class _Nullable(Vector):
+    """A vector that marks its nulls in a mask of its own."""
+
+    __slots__ = ("missing",)
+    missing: Mask | None
+
+    def nulls(self) -> Mask | None:
+        return self.missing
+
+    def _missing_at(self, rows: Array | slice) -> Mask | None:
+        return None if self.missing is None else self.missing[rows]
+
+    def _with_nulls(self, values: list[Value]) -> list[Value]:
+        if self.missing is not None:
+            for row in np.flatnonzero(self.missing).tolist():
+                values[row] = None
+        return values
+
+
+class Primitives(_Nullable):
+    """Integers, floats or booleans. `raw` may be narrower than the 64 bits of `values`."""
+
+    __slots__ = ("raw",)
+    _WIDE: ClassVar[dict[str, type]] = {"i": np.int64, "u": np.int64, "f": np.float64, "b": bool}
+
+    def __init__(self, raw: Array, missing: Mask | None = None) -> None:
+        self.raw = raw
+        self.missing = missing
+
+    @property
+    def values(self) -> Array:
+        return self.raw.astype(self._WIDE[self.raw.dtype.kind], copy=False)
+
+    @property
+    def kind(self) -> str:
+        """`i`, `f` or `b`."""
+        return self.raw.dtype.kind.replace("u", "i")
+
+    def __len__(self) -> int:
+        return len(self.raw)
+
+    def get(self, row: int) -> Value:
+        return None if self.missing is not None and self.missing[row] else self.raw.item(row)
+
+    def to_list(self) -> list[Value]:
+        return self._with_nulls(self.raw.tolist())
+
+    def slice(self, start: int, stop: int) -> Vector:
+        return Primitives(self.raw[start:stop], self._missing_at(np.s_[start:stop]))
+
+    def masked(self, missing: Mask) -> Vector:
+        return Primitives(self.raw, either(self.missing, missing))
+
+    def gather(self, rows: Array) -> Vector:
+        return Primitives(self.raw[rows], self._missing_at(rows))
+
+
+class Strings(Vector):
+    """An Arrow `large_string` array."""
+
+    __slots__ = ("array",)
+
+    def __init__(self, array: pa.Array) -> None:
+        self.array = array
+
+    def __len__(self) -> int:
+        return len(self.array)
+
+    def get(self, row: int) -> Value:
+        return self.array[row].as_py()
+
+    def to_list(self) -> list[Value]:
+        return self.array.to_pylist()  # type: ignore[no-any-return]
+
+    def nulls(self) -> Mask | None:
+        return numpy_nulls(self.array)
+
+    def slice(self, start: int, stop: int) -> Vector:
+        return Strings(self.array[start:stop])
+
+    def masked(self, missing: Mask) -> Vector:
+        _, offsets, data = self.array.buffers()
+        validity = validity_buffer(either(self.nulls(), missing))
+        buffers = [validity, offsets.slice(self.array.offset * 8), data]
+        return Strings(pa.Array.from_buffers(pa.large_string(), len(self), buffers))
+
+    def gather(self, rows: Array) -> Vector:
+        return Strings(self.array.take(arrow_array(rows)))
+
+
+class Entities(Vector):
+    """Stored nodes or relationships by id, with -1 for null."""
+
+    __slots__ = ("ids",)
+    reference: ClassVar[type[NodeRef | RelationshipRef]]
+
+    def __init__(self, ids: Array) -> None:
+        self.ids = ids
+
+    @classmethod
+    def of(cls, ids: Rows) -> Vector:
+        if isinstance(ids, list):
+            return Plain([None if i < 0 else cls.reference(i) for i in ids])
+        return cls(as_array(ids))
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def get(self, row: int) -> Value:
+        entity_id = self.ids.item(row)
+        return None if entity_id < 0 else self.reference(entity_id)
+
+    def to_list(self) -> list[Value]:
+        return self.of(self.ids.tolist()).to_list()
+
+    def nulls(self) -> Mask | None:
+        return self.ids < 0 if len(self.ids) and self.ids.min() < 0 else None
+
+    def slice(self, start: int, stop: int) -> Self:
+        return type(self)(self.ids[start:stop])
+
+    def masked(self, missing: Mask) -> Self:
+        return type(self)(np.where(missing, -1, self.ids))
+
+    def gather(self, rows: Array) -> Self:
+        return type(self)(self.ids[rows])
+
+
+class Nodes(Entities):
+    __slots__ = ()
+    reference = NodeRef
+
+
+class Relationships(Entities):
+    __slots__ = ()
+    reference = RelationshipRef
+
+
+class Lists(_Nullable):
+    """Row `i` is `items[offsets[i]:offsets[i + 1]]`. The offsets run from 0 to `len(items)`."""
+
+    __slots__ = ("items", "offsets")
+
+    def __init__(self, offsets: Array, items: Vector, missing: Mask | None = None) -> None:
+        self.offsets = offsets
+        self.items = items
+        self.missing = missing
+
+    @classmethod
+    def of_matrix(cls, matrix: Array, missing: Mask | None = None) -> Lists:
+        offsets = np.arange(len(matrix) + 1) * matrix.shape[1]
+        return cls(offsets, Primitives(matrix.reshape(-1)), missing)
+
+    def lengths(self) -> Array:
+        return np.diff(self.offsets)
+
+    def matrix(self) -> Array | None:
+        """The items as rows of a matrix, without a copy, if they are numbers and fill one."""
+        items = self.items
+        if not isinstance(items, Primitives) or items.missing is not None or not len(items):
+            return None
+        width = int(self.offsets[1])
+        if width * len(self) != len(items) or (self.lengths() != width).any():
+            return None
+        return items.raw.reshape(-1, width)
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def get(self, row: int) -> Value:
+        if self.missing is not None and self.missing[row]:
+            return None
+        return self.items.slice(self.offsets.item(row), self.offsets.item(row + 1)).to_list()
+
+    def to_list(self) -> list[Value]:
+        items = self.items.to_list()
+        return self._with_nulls([items[a:b] for a, b in itertools.pairwise(self.offsets.tolist())])
+
+    def slice(self, start: int, stop: int) -> Vector:
+        offsets = self.offsets[min(start, len(self)) : stop + 1]
+        items = self.items.slice(offsets.item(0), offsets.item(-1))
+        return Lists(offsets - offsets[0], items, self._missing_at(np.s_[start:stop]))
+
+    def masked(self, missing: Mask) -> Vector:
+        return Lists(self.offsets, self.items, either(self.missing, missing))
+
+    def gather(self, rows: Array) -> Vector:
+        starts = self.offsets[rows]
+        lengths = self.offsets[1:][rows] - starts
+        if lengths.sum() > max(_MANY_ITEMS, 2 * len(self.items)):
+            distinct, places = np.unique(rows, return_inverse=True)
+            return Plain(self.gather(distinct).to_list()).gather(places)
+        # Asking for the matrix reads every offset, which only a large gather repays.
+        if len(rows) * 64 > len(self) and (matrix := self.matrix()) is not None:
+            return Lists.of_matrix(matrix[rows], self._missing_at(rows))
+        items = self.items.gather(ranges(starts, lengths))
+        return Lists(offsets_of(lengths), items, self._missing_at(rows))
+
+
+class Maps(_Nullable):
+    """Maps that all have the same keys, as one vector for each key."""
+
+    __slots__ = ("fields", "size")
+
+    def __init__(self, fields: dict[str, Vector], size: int, missing: Mask | None = None) -> None:
+        self.fields = fields
+        self.size = size
+        self.missing = missing
+
+    def field(self, key: str) -> Vector:
+        if key not in self.fields:
+            return Constant(None, self.size)
+        return self.fields[key] if self.missing is None else self.fields[key].masked(self.missing)
+
+    def __len__(self) -> int:
+        return self.size
+
+    def get(self, row: int) -> Value:
+        if self.missing is not None and self.missing[row]:
+            return None
+        return {key: field.get(row) for key, field in self.fields.items()}
+
+    def to_list(self) -> list[Value]:
+        rows = rows_of(list(self.fields.values()), self.size)
+        return self._with_nulls([dict(zip(self.fields, row, strict=True)) for row in rows])
+
+    def slice(self, start: int, stop: int) -> Vector:
+        fields = {key: field.slice(start, stop) for key, field in self.fields.items()}
+        size = max(min(stop, self.size) - start, 0)
+        return Maps(fields, size, self._missing_at(np.s_[start:stop]))
+
+    def masked(self, missing: Mask) -> Vector:
+        return Maps(self.fields, self.size, either(self.missing, missing))
+
+    def gather(self, rows: Array) -> Vector:
+        fields = {key: field.gather(rows) for key, field in self.fields.items()}
+        return Maps(fields, len(rows), self._missing_at(rows))
+
+
+def rows_of(vectors: Sequence[Vector], size: int) -> list[tuple[Value, ...]]:
+    if not vectors:
+        return [()] * size
+    return list(zip(*[vector.to_list() for vector in vectors], strict=True))
+
+
+def vector_of(values: list[Value]) -> Vector:
+    """The best form for these values: arrays if there are enough of them, and of one type."""
+    return Plain(values) if len(values) < FEW_ROWS else Plain(values).typed()
+
+
+def arrays_of(vector: Vector) -> Vector:
+    """Like `Vector.typed`, but spreads a constant too."""
+    return vector.spread() if isinstance(vector, Constant) else vector.typed()
+
+
+def _null_mask(values: list[Value]) -> Mask | None:
+    missing = np.array([value is None for value in values], bool)
+    return missing if missing.any() else None
+
+
+def _typed(values: list[Value]) -> Vector | None:
+    kinds = set(map(type, values))
+    missing = _null_mask(values) if type(None) in kinds else None
+    kinds.discard(type(None))
+    if len(kinds) != 1:
+        return None
+    kind = kinds.pop()
+    if kind is str:
+        return Strings(arrow_strings(values))
+    if kind in (int, float, bool):
+        filled = values if missing is None else [0 if v is None else v for v in values]
+        return Primitives(np.array(filled, np.int64 if kind is int else kind), missing)
+    if kind in (NodeRef, RelationshipRef):
+        ids = np.array([-1 if value is None else value.id for value in values], np.int64)
+        return Nodes(ids) if kind is NodeRef else Relationships(ids)
+    if kind is list:
+        lists = [value or () for value in values]
+        offsets = offsets_of(list(map(len, lists)))
+        if offsets[-1] > _MANY_ITEMS and 2 * len(set(map(id, filter(None, lists)))) < len(lists):
+            return None
+        return Lists(offsets, Plain(list(itertools.chain.from_iterable(lists))).typed(), missing)
+    if kind is dict and missing is None and len(set(map(tuple, values))) == 1:
+        fields = {key: Plain([value[key] for value in values]).typed() for key in values[0]}
+        return Maps(fields, len(values))
+    return None
