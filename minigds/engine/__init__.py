@@ -1,0 +1,1 @@
+"""Runs plans over batches of columns."""

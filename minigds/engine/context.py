@@ -1,0 +1,144 @@
+"""What a running statement works with: the graph, parameters, settings, counters and its job."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
+
+from minigds.errors import LimitError, TerminatedError, TimedOutError
+from minigds.store.graph import Graph
+from minigds.values.types import Value
+from minigds.values.vectors import FEW_ROWS
+
+if TYPE_CHECKING:
+    from minigds.engine.batch import Batch
+    from minigds.engine.library import Library
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Settings:
+    import_dir: Path | None  # None allows no file to be read
+    import_dir_advice: str = (
+        "Pass `import_dir` to connect(), or `--import-dir` on the command line."
+    )
+    url_refusal: str | None = None  # why URLs may not be fetched, if they may not
+    memory_limit: int
+    timeout: float | None = None
+    # These three change speed only. Tests vary them, and compare the answers.
+    batch_size: int = 1 << 16
+    shortcut_rows: int = FEW_ROWS  # the fewest rows on which array shortcuts are tried
+    optimise: bool = True
+
+
+@dataclass(slots=True)
+class Counters:
+    """What a statement changed, under the official driver's names."""
+
+    nodes_created: int = 0
+    nodes_deleted: int = 0
+    relationships_created: int = 0
+    relationships_deleted: int = 0
+    properties_set: int = 0
+    labels_added: int = 0
+    labels_removed: int = 0
+    indexes_added: int = 0
+    indexes_removed: int = 0
+    constraints_added: int = 0
+    constraints_removed: int = 0
+
+    def changes(self) -> dict[str, int]:
+        """The counts that are not zero."""
+        return {name: count for name in self.__slots__ if (count := getattr(self, name))}
+
+    @property
+    def contains_updates(self) -> bool:
+        return bool(self.changes())
+
+
+@dataclass(slots=True, eq=False)
+class Job:
+    """A running statement as other threads see it: they read its progress, and may cancel it."""
+
+    on_progress: Callable[[Job], None] | None = None  # called on the statement's own thread
+    id: str | None = None  # the `jobId` of the procedure that is running
+    task: str | None = None
+    progress: float | None = None  # from 0 to 1, if known
+    cancelled: bool = False
+    deadline: float | None = None
+    started: float = field(default_factory=time.time)
+
+    def cancel(self) -> None:
+        self.cancelled = True
+
+    def check(self) -> None:
+        """Call this often in long work."""
+        if self.cancelled:
+            raise TerminatedError("The query was cancelled, and its changes were undone.")
+        if self.deadline is not None and time.monotonic() > self.deadline:
+            raise TimedOutError("The query ran past its time-out. Narrow it, or raise `timeout`.")
+
+    def report(self, task: str | None, progress: float | None) -> None:
+        self.task, self.progress = task, progress
+        if self.on_progress is not None:
+            self.on_progress(self)
+        self.check()
+
+
+class Host(Protocol):
+    """The transaction that a statement runs in."""
+
+    catalog: Any  # a `catalog.CatalogTransaction`, which only procedures know
+    jobs: set[Job]  # of all statements that are running on the database
+    auto_commit: bool
+    started_ns: int
+
+    @property
+    def graph(self) -> Graph: ...
+
+    def commit_batch(self) -> None:
+        """Commit what the statement has done so far. Only an auto-commit statement may."""
+
+    def undo_batch(self) -> None:
+        """Undo what the statement has done since it began, or since `commit_batch`."""
+
+    def execute(
+        self, query: str, parameters: Mapping[str, Value], parent: Context, read_only: bool
+    ) -> Batch:
+        """Run Cypher as part of a statement. The batch has the query's columns, by name."""
+
+
+@dataclass(slots=True)
+class Context:
+    host: Host
+    library: Library
+    settings: Settings
+    query: str
+    parameters: Mapping[str, Value]
+    job: Job
+    counters: Counters
+    started_ns: int  # the statement's clock, in nanoseconds since 1970
+
+    @property
+    def graph(self) -> Graph:
+        return self.host.graph
+
+    def reserve(self, size: float, what: str) -> None:
+        """Refuse work that needs more bytes than the memory limit allows."""
+        limit = self.settings.memory_limit
+        if size > limit:
+            raise LimitError(
+                f"{what} needs about {byte_text(size)}, over the memory limit of "
+                f"{byte_text(limit)}. Ask for less, or raise `memory_limit`."
+            )
+
+
+def byte_text(size: float) -> str:
+    """A size as GDS prints it."""
+    for unit in ("Bytes", "KiB", "MiB", "GiB", "TiB"):
+        if size < 10_000:
+            return f"{int(size)} {unit}"
+        size /= 1024
+    return f"{int(size)} PiB"

@@ -1,0 +1,238 @@
+"""Reading nodes and relationships through vectors: their ids, properties and labels."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from minigds.cypher.syntax import Labels
+from minigds.engine.batch import all_rows, compact
+from minigds.errors import EntityNotFoundError
+from minigds.store.graph import Graph
+from minigds.store.state import NODES, TYPES, ColumnKey, Kind
+from minigds.values.arrays import Array, Mask, Rows, as_array, as_list, pick
+from minigds.values.types import (
+    NodeRef,
+    PathRef,
+    RelationshipRef,
+    Structured,
+    Value,
+    VirtualNode,
+    VirtualRelationship,
+    type_mismatch,
+)
+from minigds.values.vectors import (
+    FEW_ROWS,
+    Constant,
+    Entities,
+    Lists,
+    Maps,
+    Nodes,
+    Plain,
+    Primitives,
+    Relationships,
+    Vector,
+    vector_of,
+)
+
+PROPERTY_KINDS: dict[type, Kind] = {
+    NodeRef: "node_property",
+    RelationshipRef: "relationship_property",
+}
+EXISTENCE: dict[type, ColumnKey] = {NodeRef: NODES, RelationshipRef: TYPES}
+ENTITY_VECTORS: dict[str, type[Entities]] = {"Node": Nodes, "Relationship": Relationships}
+
+
+def ids_of(vector: Vector, kind: type[Entities], what: str) -> Rows:
+    """The ids of stored nodes or relationships, with -1 for null."""
+    if isinstance(vector, kind):
+        return vector.ids
+    if isinstance(vector, Constant) and vector.size >= FEW_ROWS:
+        return np.full(vector.size, ids_of(vector.slice(0, 1), kind, what)[0])
+    ids = []
+    for value in vector.to_list():
+        if value is not None and type(value) is not kind.reference:
+            raise type_mismatch(what, f"a stored {kind.__name__[:-1]}", value)
+        ids.append(-1 if value is None else value.id)
+    return compact(ids)
+
+
+def split_entities(vector: Vector, what: str) -> Iterator[tuple[type, Rows, Rows]]:
+    """For nodes, and for relationships: their reference class, their rows and their ids."""
+    if len(vector) >= FEW_ROWS and isinstance(vector := vector.typed(), Entities):
+        nulls = vector.nulls()
+        rows = all_rows(len(vector)) if nulls is None else np.flatnonzero(~nulls)
+        yield vector.reference, rows, vector.ids if nulls is None else vector.ids[rows]
+        return
+    found: dict[type, tuple[list[int], list[int]]] = {}
+    for row, value in enumerate(vector.to_list()):
+        if value is not None:
+            if type(value) not in EXISTENCE:
+                raise type_mismatch(what, "a stored Node or Relationship", value)
+            own_rows, ids = found.setdefault(type(value), ([], []))
+            own_rows.append(row)
+            ids.append(value.id)
+    for reference, (own_rows, ids) in found.items():
+        yield reference, compact(own_rows), compact(ids)
+
+
+def require_alive(graph: Graph, reference: type, ids: Rows) -> None:
+    """For writes: the entities may have come as parameters, or been deleted since."""
+    alive = graph.column(EXISTENCE[reference]).holding(ids)
+    if len(alive) < len(ids):
+        raise _deleted(reference, min(set(as_list(ids)) - set(as_list(pick(ids, alive)))))
+
+
+def require_readable(graph: Graph, reference: type, ids: Rows) -> None:
+    deleted = graph.deleted.get(EXISTENCE[reference])
+    if deleted is not None and len(rows := deleted.holding(ids)):
+        raise _deleted(reference, int(ids[rows[0]]))
+
+
+def _deleted(reference: type, entity_id: int) -> EntityNotFoundError:
+    name = reference.__name__.removesuffix("Ref")
+    return EntityNotFoundError(f"{name} with id {entity_id} has been deleted.")
+
+
+def property_value(graph: Graph, subject: Value, key: str) -> Value:
+    kind = type(subject)
+    if kind is dict:
+        return subject.get(key)
+    if kind in PROPERTY_KINDS:
+        value = graph.column((PROPERTY_KINDS[kind], key)).get(subject.id)
+        if value is None and graph.deleted:
+            require_readable(graph, kind, [subject.id])
+        return value
+    if isinstance(subject, VirtualNode | VirtualRelationship):
+        return subject.properties.get(key)
+    if isinstance(subject, Structured):
+        return subject.component(key)
+    if subject is not None:
+        raise type_mismatch(f"`.{key}`", "a Map, Node or Relationship", subject)
+    return None
+
+
+def property_of(graph: Graph, subjects: Vector, key: str) -> Vector:
+    if isinstance(subjects, Constant):
+        return Constant(property_value(graph, subjects.value, key), subjects.size)
+    if isinstance(subjects, Maps):
+        return subjects.field(key)
+    if isinstance(subjects, Entities):
+        require_readable(graph, subjects.reference, subjects.ids)
+        return graph.column((PROPERTY_KINDS[subjects.reference], key)).gather(subjects.ids)
+    return vector_of([property_value(graph, subject, key) for subject in subjects.to_list()])
+
+
+def stored_properties(graph: Graph, reference: type, ids: Rows) -> list[dict[str, Value]]:
+    maps: list[dict[str, Value]] = [{} for _ in range(len(ids))]
+    kind = PROPERTY_KINDS[reference]
+    for key in graph.names(kind):
+        column = graph.column((kind, key))
+        rows = column.holding(ids)
+        for row, value in zip(as_list(rows), column.gather(pick(ids, rows)).to_list(), strict=True):
+            maps[row][key] = value.copy() if type(value) is list else value
+    return maps
+
+
+def stored_labels(graph: Graph, ids: Rows) -> list[list[str]]:
+    labels: list[list[str]] = [[] for _ in range(len(ids))]
+    for name in graph.names("label"):
+        for row in as_list(graph.label(name).holding(ids)):
+            labels[row].append(name)
+    return labels
+
+
+def properties_of(graph: Graph, subjects: Vector, what: str) -> Vector:
+    """Maps as they are, and the properties of nodes and relationships as maps."""
+    if isinstance(subjects, Maps):
+        return subjects
+    maps, stored = list(subjects.to_list()), [None] * len(subjects)
+    for row, subject in enumerate(maps):
+        if isinstance(subject, VirtualNode | VirtualRelationship):
+            maps[row] = subject.properties
+        elif isinstance(subject, NodeRef | RelationshipRef):
+            stored[row] = subject  # type: ignore[call-overload]
+        elif subject is not None and not isinstance(subject, dict):
+            raise type_mismatch(what, "a Map, Node or Relationship", subject)
+    for reference, rows, ids in split_entities(Plain(stored), what):
+        require_readable(graph, reference, ids)
+        for row, found in zip(as_list(rows), stored_properties(graph, reference, ids), strict=True):
+            maps[row] = found
+    return Plain(maps)
+
+
+def has_labels(graph: Graph, subjects: Vector, labels: Labels) -> Vector:
+    """Test nodes for their labels, and relationships for their type."""
+    if isinstance(subjects, Entities):
+        return Primitives(_test(graph, subjects.reference, subjects.ids, labels), subjects.nulls())
+    return vector_of([_test_one(graph, subject, labels) for subject in subjects.to_list()])
+
+
+def _test(graph: Graph, reference: type, ids: Array, labels: Labels) -> Mask:
+    if labels.operator == "name" and reference is NodeRef:
+        return graph.label(labels.name).contains(ids)
+    if labels.operator == "name":
+        return has_type(graph, ids, [graph.state.type_codes.get(labels.name, -1)])
+    tests = [_test(graph, reference, ids, operand) for operand in labels.operands]
+    if labels.operator == "not":
+        return ~tests[0]
+    if labels.operator == "wildcard" and reference is NodeRef:
+        tests = [graph.label(name).contains(ids) for name in graph.names("label")]
+    elif not tests:
+        return graph.column(EXISTENCE[reference]).contains(ids)
+    combine = np.all if labels.operator == "all" else np.any
+    return combine(np.reshape(tests, (len(tests), len(ids))), axis=0)  # type: ignore[no-any-return]
+
+
+def has_type(graph: Graph, ids: Array, codes: list[int]) -> Mask:
+    types = graph.column(TYPES).gather(ids)
+    if isinstance(types, Constant):
+        return np.full(len(ids), types.value in codes)
+    if isinstance(types, Primitives):
+        return np.isin(types.raw, codes) & types.present()
+    return np.array([code in codes for code in types.to_list()], bool)
+
+
+def _test_one(graph: Graph, subject: Value, labels: Labels) -> bool | None:
+    if subject is None:
+        return None
+    if type(subject) is NodeRef and labels.operator == "name":
+        return graph.label(labels.name).get(subject.id) is not None
+    if type(subject) in EXISTENCE:
+        return bool(_test(graph, type(subject), as_array([subject.id]), labels)[0])
+    if not isinstance(subject, VirtualNode | VirtualRelationship):
+        raise type_mismatch("a label test", "a Node or Relationship", subject)
+    names = subject.labels if isinstance(subject, VirtualNode) else (subject.type,)
+    tests = [_test_one(graph, subject, operand) for operand in labels.operands]
+    return {
+        "name": labels.name in names,
+        "wildcard": bool(names),
+        "not": not any(tests),
+        "all": all(tests),
+        "any": any(tests),
+    }[labels.operator]
+
+
+def holds_entities(vector: Vector) -> bool:
+    """Whether a node, relationship or path is anywhere inside."""
+    if isinstance(vector, Lists):
+        return holds_entities(vector.items)
+    if isinstance(vector, Maps):
+        return any(map(holds_entities, vector.fields.values()))
+    if isinstance(vector, Constant):
+        return _holds_entity([vector.value])
+    return (
+        _holds_entity(vector.values) if isinstance(vector, Plain) else isinstance(vector, Entities)
+    )
+
+
+def _holds_entity(values: list[Value]) -> bool:
+    kinds = set(map(type, values))
+    if any(issubclass(kind, NodeRef | RelationshipRef | PathRef) for kind in kinds):
+        return True
+    return (list in kinds or dict in kinds) and any(
+        _holds_entity(value if type(value) is list else list(value.values()))
+        for value in values
+        if type(value) in (list, dict)
+    )

@@ -1,0 +1,162 @@
+"""EXPLAIN and PROFILE: a plan as text, with the rows and the time of each step if it ran."""
+
+from __future__ import annotations
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from minigds.cypher import plan as p
+from minigds.cypher import syntax as s
+from minigds.engine.batch import Stream
+from minigds.engine.compiler import Operator
+from minigds.engine.context import Context
+from minigds.values.text import literal
+
+_JOINERS = {"all": "&", "any": "|"}
+
+
+@dataclass
+class _Cost:
+    rows: int = 0
+    seconds: float = 0.0
+
+
+class Profile:
+    """Wraps operators to count their rows, and the time in them but not in their inputs."""
+
+    def __init__(self) -> None:
+        self.costs: dict[int, _Cost] = defaultdict(_Cost)
+
+    def watch(self, step: p.Step, operator: Operator) -> Operator:
+        cost = self.costs[id(step)]
+
+        def timed(stream: Stream, sign: int) -> Stream:
+            while True:
+                started = time.perf_counter()
+                batch = next(stream, None)
+                cost.seconds += sign * (time.perf_counter() - started)
+                if batch is None:
+                    return
+                cost.rows += batch.size if sign > 0 else 0
+                yield batch
+
+        def run(stream: Stream, context: Context) -> Stream:
+            started = time.perf_counter()
+            output = operator(timed(stream, -1), context)
+            cost.seconds += time.perf_counter() - started
+            return timed(output, 1)
+
+        return run
+
+
+def describe(plan: p.Plan, profile: Profile | None = None) -> str:
+    """One line for each step, in the order that rows pass them. Nested steps are indented."""
+    lines, margin = [], 30 if profile else 0
+    for step, depth in _outline(plan.steps, 0):
+        cost = profile and profile.costs.get(id(step))
+        figures = f"{cost.rows:>10,} rows {cost.seconds * 1000:>9.1f} ms  " if cost else ""
+        name = "  " * depth + type(step).__name__
+        lines.append(f"{figures:<{margin}}{name} {_details(step)}".rstrip())
+    if plan.columns:
+        lines.append(f"{'':<{margin}}Return {', '.join(name for name, _ in plan.columns)}")
+    return "\n".join(lines)
+
+
+def _outline(steps: p.Steps, depth: int) -> Iterator[tuple[p.Step, int]]:
+    for step in steps:
+        if not isinstance(step, p.Drop):
+            yield step, depth
+            bodies = [node for node in s.walk(step) if isinstance(node, p.Nested)]
+            deeper = {id(node) for body in bodies for node in s.walk(body.steps)}
+            for body in bodies:
+                if id(body) not in deeper:
+                    yield from _outline(body.steps, depth + 1)
+
+
+def _details(step: p.Step) -> str:
+    match step:
+        case p.NodeScan(node, label):
+            return f"({node}{':' + label if label else ''})"
+        case p.Seek(entity, _, label, keys):
+            return f"({entity}{':' + label if label else ''} {_text(s.MapOf(keys))})"
+        case p.Expand() | p.VariableExpand() | p.ShortestPath():
+            source, hop, relationship, target = s.parts(step)[:4]
+            low, high = getattr(step, "length", (None, None))
+            inside = (relationship or "") + "".join(
+                f":{'|'.join(hop.types)}" for _ in hop.types[:1]
+            )
+            inside += "" if low is None else f"*{low}..{'' if high is None else high}"
+            arrow = {"out": "-[{}]->", "in": "<-[{}]-", "both": "-[{}]-"}[hop.direction]
+            return f"({_text(source)}){arrow.format(inside)}({_text(target)})"
+        case p.Project(assignments):
+            return ", ".join(f"{_text(value)} AS {slot}" for slot, value in assignments)
+        case p.Unwind(source, item) | p.LoadCsv(url=source, row=item):
+            return f"{_text(source)} AS {item}"
+        case p.Aggregate(keys, aggregations):
+            return _text(aggregations) + (f" by {_text(keys)}" if keys else "")
+        case p.Sort(keys, counts):
+            order = ", ".join(_text(key) + " DESC" * descending for key, descending in keys)
+            return order + (f", first {' + '.join(map(_text, counts))}" if counts else "")
+        case p.Call(name, arguments, yields):
+            return f"{name}({_text(arguments)}) {', '.join(column for column, _, _ in yields)}"
+        case p.Apply(_, rows, batching):
+            return rows + (f", in transactions of {_text(batching.size)} rows" if batching else "")
+        case p.Merge(create=create):
+            return _text(create.elements)
+    return _text(tuple(s.parts(step)))
+
+
+def _text(node: Any) -> str:
+    match node:
+        case s.Constant(value):
+            return literal(value)
+        case s.Parameter(name):
+            return f"${name}"
+        case s.Variable(name) | s.Labels("name", _, name) | str(name):
+            return name
+        case s.Property(subject, key):
+            return f"{_text(subject)}.{key}"
+        case s.Operation("[]" | "[..]", (subject, *bounds)):
+            return f"{_text(subject)}[{'..'.join(map(_text, bounds))}]"
+        case s.Operation(symbol, (operand,)):
+            return (
+                f"{_text(operand)} {symbol}"
+                if symbol.startswith("IS")
+                else f"{symbol.removeprefix('unary ')} {_text(operand)}"
+            )
+        case s.Operation(symbol, operands) | s.Logical(symbol, operands):
+            nested = (
+                f"({_text(o)})" if isinstance(o, s.Operation | s.Logical) else _text(o)
+                for o in operands
+            )
+            return f" {symbol} ".join(nested)
+        case s.FunctionCall(name, arguments):
+            return f"{name}({_text(arguments)})"
+        case p.Aggregation(slot, name, arguments, distinct):
+            return f"{name}({'DISTINCT ' * distinct}{_text(arguments)}) AS {slot}"
+        case s.ListOf(items):
+            return f"[{_text(items)}]"
+        case s.MapOf(entries):
+            return "{" + ", ".join(f"{key}: {_text(value)}" for key, value in entries) + "}"
+        case s.HasLabels(subject, labels):
+            return f"{_text(subject)}:{_text(labels)}"
+        case s.Labels(operator, operands):
+            return "!" * (operator == "not") + (
+                _JOINERS.get(operator, "").join(map(_text, operands)) or "%"
+            )
+        case p.NewNode(slot, labels, properties):
+            return f"({':'.join((slot, *labels))} {_text(properties)}".rstrip() + ")"
+        case p.NewRelationship(slot, kind, source, target):
+            return f"({_text(source)})-[{slot}:{kind}]->({_text(target)})"
+        case s.SetProperty(subject, key, value):
+            return f"{_text(subject)}[{_text(key)}] = {_text(value)}"
+        case p.NestedValue(kind):
+            return f"{kind} {{...}}"
+        case tuple():
+            return ", ".join(filter(None, map(_text, node)))
+        case s.Tree() if not isinstance(node, p.Nested):
+            return f"{type(node).__name__}({_text(tuple(s.parts(node)))})"
+    return ""

@@ -1,0 +1,121 @@
+"""Building, indexing and measuring lists."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from minigds.engine.context import Context
+from minigds.engine.entities import property_of, property_value
+from minigds.engine.library import LIBRARY, function, operator
+from minigds.errors import ArgumentError
+from minigds.values.arrays import offsets_of, ranges
+from minigds.values.concat import concat
+from minigds.values.types import Value, type_mismatch
+from minigds.values.vectors import Constant, Lists, Plain, Primitives, Vector, rows_of
+
+
+def _interleaved(*items: Vector) -> Vector | None:
+    if not items or all(isinstance(item, Constant) for item in items):
+        return None
+    size, width = len(items[0]), len(items)
+    order = np.arange(size * width).reshape(width, size).T.ravel()
+    return Lists(np.arange(size + 1) * width, concat(items).gather(order))
+
+
+@operator("[,]", "", "List", takes_null=True, variadic=True, shortcut=_interleaved)
+def list_of(*items: Value) -> list[Value]:
+    return list(items)
+
+
+def _item_of_each(context: Context, subjects: Vector, index: Vector) -> Vector | None:
+    if isinstance(index, Constant) and type(index.value) is str and not isinstance(subjects, Lists):
+        return property_of(context.graph, subjects, index.value)
+    if isinstance(subjects, Lists) and isinstance(index, Constant) and type(index.value) is int:
+        lengths = subjects.lengths()
+        places = lengths + index.value if index.value < 0 else np.minimum(lengths, index.value)
+        inside = (places >= 0) & (places < lengths) & subjects.present()
+        return subjects.items.take_or_null(np.where(inside, subjects.offsets[:-1] + places, -1))
+    return None
+
+
+@operator("[]", "subject: Any, index: Any", "Any", uses_context=True, shortcut=_item_of_each)
+def item_at(context: Context, subject: Value, index: Value) -> Value:
+    if isinstance(subject, list | bytes):
+        if type(index) is not int:
+            raise type_mismatch("a list index", "an Integer", index)
+        return subject[index] if -len(subject) <= index < len(subject) else None
+    if isinstance(subject, str | int | float):
+        raise type_mismatch("`[]`", "a List, Map, Node or Relationship", subject)
+    if type(index) is not str:
+        raise type_mismatch("a map key", "a String", index)
+    return property_value(context.graph, subject, index)
+
+
+@operator("[..]", "list: List, start: Integer, end: Integer", "List")
+def sublist(items: list[Value], start: int, end: int) -> list[Value]:
+    return items[start:end]
+
+
+def _lengths(vector: Vector) -> Vector | None:
+    return Primitives(vector.lengths(), vector.missing) if isinstance(vector, Lists) else None
+
+
+@function("size", "input: List or String or ByteArray", "Integer", shortcut=_lengths)
+def size(value: Value) -> int:
+    """The number of items in a list, or of characters in a string."""
+    return len(value)
+
+
+@function("isEmpty", "input: List or String or Map", "Boolean")
+def is_empty(value: Value) -> bool:
+    """Whether a list, string or map is empty."""
+    return not value
+
+
+@function("head", "list: List", "Any")
+def head(items: list[Value]) -> Value:
+    """The first item of a list."""
+    return items[0] if items else None
+
+
+@function("last", "list: List", "Any")
+def last(items: list[Value]) -> Value:
+    """The last item of a list."""
+    return items[-1] if items else None
+
+
+@function("tail", "list: List", "List")
+def tail(items: list[Value]) -> list[Value]:
+    """All but the first item of a list."""
+    return items[1:]
+
+
+@function("reverse", "input: List or String", "Any")
+def reverse(value: Value) -> Value:
+    """A list or string backwards."""
+    return value[::-1]
+
+
+@function(
+    "range",
+    "start: Integer, end: Integer, step: Integer = 1",
+    "List",
+    uses_context=True,
+    on_vectors=True,
+)
+def integer_range(context: Context, *bounds: Vector) -> Vector:
+    """The integers from `start` to `end`, both included."""
+    LIBRARY.function("range").check_types([bound.to_list() for bound in bounds])
+    rows = [(*row, 1)[:3] for row in rows_of(bounds, len(bounds[0]))]
+    missing = Plain([None if None in row else True for row in rows]).nulls()
+    rows = [(0, -1, 1) if None in row else row for row in rows]
+    if any(step == 0 for _, _, step in rows):
+        raise ArgumentError("The step of range() cannot be 0.")
+    counts = [max((end - start) // step + 1, 0) for start, end, step in rows]
+    context.reserve(32 * sum(counts), "range()")
+    starts, _, steps = np.array(rows, np.int64).T
+    lengths = np.array(counts, np.int64)
+    items = ranges(np.zeros(len(rows), np.int64), lengths)
+    items *= steps[0] if len(rows) == 1 else steps.repeat(lengths)
+    items += starts[0] if len(rows) == 1 else starts.repeat(lengths)
+    return Lists(offsets_of(lengths), Primitives(items), missing)

@@ -1,0 +1,181 @@
+"""The library of operators, functions and procedures, and how a function is lifted over vectors."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from minigds.cypher.plan import Use
+from minigds.cypher.signatures import FunctionSignature, ProcedureSignature, parse_parameters
+from minigds.engine.batch import Batch
+from minigds.engine.context import Context
+from minigds.errors import (
+    CypherSyntaxError,
+    Error,
+    ProcedureNotFoundError,
+    did_you_mean,
+)
+from minigds.values.grouping import Groups
+from minigds.values.types import Value, type_mismatch, type_name
+from minigds.values.vectors import Constant, Vector, rows_of, vector_of
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Function(FunctionSignature):
+    """An operator or function, defined once on plain values.
+
+    Null in gives null out, unless `takes_null`. With `uses_context`, the definition and the
+    shortcut get the Context first. A shortcut gets one vector for each argument, and gives None
+    where it does not apply. With `on_vectors`, the definition itself takes vectors.
+    """
+
+    definition: Callable[..., Any]
+    shortcut: Callable[..., Vector | None] | None = None
+    takes_null: bool = False
+    uses_context: bool = False
+    reads_properties: bool = False  # or labels, so its result can change when they are set
+    on_vectors: bool = False
+
+    def apply(self, context: Context, arguments: Sequence[Vector], size: int) -> Vector:
+        if size > 1 and not self.volatile and all(type(a) is Constant for a in arguments):
+            once = self.apply(context, [argument.slice(0, 1) for argument in arguments], 1)
+            return Constant(once.get(0), size)
+        leading = (context,) if self.uses_context else ()
+        if self.on_vectors:
+            return self.definition(*leading, *arguments)  # type: ignore[no-any-return]
+        if self.shortcut is not None and size >= context.settings.shortcut_rows:
+            result = self.shortcut(*leading, *[argument.typed() for argument in arguments])
+            if result is not None:
+                return result
+        lists = [argument.to_list() for argument in arguments]
+        self.check_types(lists)
+        definition = self.definition
+        rows = zip(*lists, strict=True) if lists else rows_of((), size)
+        if self.takes_null:
+            return vector_of([definition(*leading, *row) for row in rows])
+        return vector_of([None if None in row else definition(*leading, *row) for row in rows])
+
+    def check_types(self, arguments: Sequence[list[Value]]) -> None:
+        for parameter, values in zip(self.parameters, arguments, strict=False):
+            if parameter.types:
+                for value in dict(zip(map(type, values), values, strict=True)).values():
+                    if not parameter.takes(type_name(value)):
+                        raise type_mismatch(f"`{self.name}`", parameter.declared, value)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Aggregator(Function):
+    """An aggregating function, defined on the list of a group's non-null values.
+
+    Further arguments come from the group's first row. A shortcut gets the Groups and the vector.
+    With `on_vectors`, the definition gets the Context, the Groups and every argument, nulls too.
+    """
+
+    aggregates: bool = True
+    folds: bool = False  # f([f(a), *b]) is f(a + b), so earlier rows need not be kept
+
+    def summarise(self, context: Context, groups: Groups, arguments: Sequence[Vector]) -> Vector:
+        if self.on_vectors:
+            return self.definition(context, groups, *arguments)  # type: ignore[no-any-return]
+        if (nulls := arguments[0].nulls()) is not None:
+            rows = (~nulls).nonzero()[0]
+            groups, arguments = groups.keep(rows), [a.gather(rows) for a in arguments]
+        if self.shortcut is not None and len(groups.codes) >= max(
+            context.settings.shortcut_rows, 1
+        ):
+            result = self.shortcut(groups, *[argument.typed() for argument in arguments])
+            if result is not None:
+                return result
+        grouped = [groups.collect(argument).to_list() for argument in arguments]
+        results = []
+        for values, *others in zip(*grouped, strict=True):
+            extra = [other[0] if other else None for other in others]
+            self.check_types([values, *([value] for value in extra)])
+            results.append(self.definition(values, *extra))
+        return vector_of(results)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Procedure(ProcedureSignature):
+    """`run` gets all arguments, defaults filled in, and how the query reads each wanted column.
+
+    It gives batches with at least the wanted columns, under their own names.
+    """
+
+    run: Callable[[Context, list[Value], Mapping[str, Use]], Iterable[Batch]]
+    deprecated_by: str | None = None
+    details: Any = None  # for help and reference pages
+
+
+@dataclass
+class Library:
+    operators: dict[str, Function] = field(default_factory=dict)
+    functions: dict[str, Function] = field(default_factory=dict)  # by lower-case name
+    procedures: dict[str, Procedure] = field(default_factory=dict)
+    # For a name that is missing here but known to Neo4j or GDS, an error that says so.
+    explain_missing: Callable[[str, str], Error | None] = lambda kind, name: None
+
+    def operator(self, symbol: str) -> Function:
+        return self.operators[symbol]
+
+    def function(self, name: str) -> Function:
+        if (function := self.functions.get(name.lower())) is not None:
+            return function
+        hint = did_you_mean(name, (known.name for known in self.functions.values()))
+        if name in self.procedures:
+            hint = " It is a procedure: run it with CALL."
+        unknown = CypherSyntaxError(f"Unknown function '{name}'.{hint}")
+        raise self.explain_missing("function", name) or unknown
+
+    def procedure(self, name: str) -> Procedure:
+        if (procedure := self.procedures.get(name)) is not None:
+            return procedure
+        hint = did_you_mean(name, self.procedures)
+        if name.lower() in self.functions:
+            hint = f" It is a function: write `RETURN {name}(...)`."
+        raise self.explain_missing("procedure", name) or ProcedureNotFoundError(
+            f"There is no procedure with the name `{name}` registered for this database instance."
+            + hint
+        )
+
+
+LIBRARY = Library()
+"""Filled by the declarations in `engine.functions` and `procedures`, as those are imported."""
+
+
+def _declare(
+    kind: type[Function], table: dict[str, Function], key: str, parameters: str, **options: Any
+) -> Callable[[F], F]:
+    def declare(definition: F) -> F:
+        table[key] = kind(
+            parameters=parse_parameters(parameters),
+            definition=definition,
+            **{"description": inspect.cleandoc(definition.__doc__ or ""), **options},
+        )
+        return definition
+
+    return declare
+
+
+def function(name: str, parameters: str, returns: str, **options: Any) -> Callable[[F], F]:
+    """Declare a function; the options are `Function`'s fields. Only given arguments are passed."""
+    table = LIBRARY.functions
+    return _declare(
+        Function, table, name.lower(), parameters, name=name, returns=returns, **options
+    )
+
+
+def aggregator(name: str, parameters: str, returns: str, **options: Any) -> Callable[[F], F]:
+    table = LIBRARY.functions
+    return _declare(
+        Aggregator, table, name.lower(), parameters, name=name, returns=returns, **options
+    )
+
+
+def operator(symbol: str, parameters: str, returns: str, **options: Any) -> Callable[[F], F]:
+    table = LIBRARY.operators
+    return _declare(Function, table, symbol, parameters, name=symbol, returns=returns, **options)

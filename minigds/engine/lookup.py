@@ -1,0 +1,159 @@
+"""Searching the store for many rows at once: by property values, and along relationships.
+
+Results come in stretches of bounded size, ordered by row and then by id.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from minigds.cypher.plan import Hop
+from minigds.engine.batch import compact, integer_vector
+from minigds.engine.context import Context
+from minigds.engine.entities import has_type
+from minigds.engine.truth import rows_that_are
+from minigds.store.column import Column, by_row_and_id
+from minigds.store.graph import Graph
+from minigds.store.index import build_index
+from minigds.store.state import SOURCES, TARGETS, TYPES
+from minigds.values.arrays import Array, Rows, as_array, chunks_by_weight, pick, sorted_unique
+from minigds.values.concat import concat
+from minigds.values.grouping import group_rows
+from minigds.values.vectors import FEW_ROWS, Primitives, Vector
+
+Key: TypeAlias = tuple[Column, Vector]
+"""A column, and the value that each row wants in it."""
+
+
+class Found(NamedTuple):
+    rows: Rows
+    ids: Rows
+
+    def keep(self, places: Rows) -> Found:
+        if len(places) == len(self.rows):
+            return self
+        return Found(pick(self.rows, places), pick(self.ids, places))
+
+
+def find(context: Context, alternatives: Sequence[Sequence[Key]]) -> Iterator[Found]:
+    """The ids that match every key of some alternative."""
+    size = len(alternatives[0][0][1])
+    if size < FEW_ROWS:
+        yield _union([_find_few(context, keys) for keys in alternatives])
+        return
+    most = context.settings.batch_size
+    if size * sum(min(column.most() for column, _ in keys) for keys in alternatives) <= 8 * most:
+        yield _union([_find_many(context, keys) for keys in alternatives])
+        return
+    weights = np.sum(
+        [np.min([c.bounds(v) for c, v in keys], axis=0) for keys in alternatives], axis=0
+    )
+    if len(alternatives) == 1 and len(alternatives[0]) > 1 and weights.sum() > 256 * size:
+        yield _join(context, alternatives[0])
+        return
+    for start, stop in chunks_by_weight(weights, 4 * most):
+        context.job.check()
+        parts = [[(c, v.slice(start, stop)) for c, v in keys] for keys in alternatives]
+        rows, ids = _union([_find_many(context, keys) for keys in parts])
+        yield Found(as_array(rows) + start, ids)
+
+
+def _find_few(context: Context, keys: Sequence[Key]) -> Found:
+    rows: list[int] = []
+    ids: list[int] = []
+    for row in range(len(keys[0][1])):
+        column, values = keys[0]
+        if len(keys) > 1:
+            column, values = min(keys, key=lambda key: key[0].bound_one(key[1].get(row)))
+        found = column.find_one(values.get(row))
+        rows += [row] * len(found)
+        ids += found
+    return _verified(context, keys, Found(compact(rows), compact(ids)))
+
+
+def _find_many(context: Context, keys: Sequence[Key]) -> Found:
+    """Each row searches the column in which its value is rarest."""
+    if len(keys) == 1:
+        return Found(*keys[0][0].find(keys[0][1]))
+    rarest = np.argmin([column.bounds(values) for column, values in keys], axis=0)
+    parts = []
+    for place, (column, values) in enumerate(keys):
+        if len(own := np.flatnonzero(rarest == place)):
+            rows, ids = column.find(values.gather(own))
+            parts.append(_verified(context, keys, Found(own[rows], ids)))
+    return _union(parts)
+
+
+def _verified(context: Context, keys: Sequence[Key], found: Found) -> Found:
+    equal = context.library.operator("=")
+    for column, values in keys if len(keys) > 1 else ():
+        if len(found.ids):
+            pair = [column.gather(found.ids), values.take(found.rows)]
+            found = found.keep(rows_that_are(equal.apply(context, pair, len(found.ids)), True))
+    return found
+
+
+def _join(context: Context, keys: Sequence[Key]) -> Found:
+    """For keys that are rare only together, such as the x and y of a grid: group them all."""
+    column, values = keys[0]
+    distinct = values.gather(group_rows([values], len(values)).firsts)
+    candidates = sorted_unique(column.find(distinct)[1])
+    both = [concat([column.gather(candidates), values]) for column, values in keys]
+    codes = group_rows(both, len(both[0])).codes
+    index = build_index(Primitives(codes[: len(candidates)]))
+    rows, places = index.find(Primitives(codes[len(candidates) :]))
+    return _verified(context, keys, Found(rows, candidates[places]))
+
+
+def _union(parts: Sequence[Found]) -> Found:
+    parts = [part for part in parts if len(part.ids)] or parts[:1]
+    if len(parts) == 1:
+        return parts[0]
+    if all(isinstance(part.ids, list) for part in parts):
+        pairs = sorted({pair for part in parts for pair in zip(*part, strict=True)})
+        return Found([row for row, _ in pairs], [found for _, found in pairs])
+    rows, ids = by_row_and_id(*(np.concatenate(side) for side in zip(*parts, strict=True)))
+    fresh = np.append(True, (ids[1:] != ids[:-1]) | (rows[1:] != rows[:-1]))
+    return Found(rows, ids) if fresh.all() else Found(rows[fresh], ids[fresh])
+
+
+def relationships_at(
+    context: Context, nodes: Rows, hop: Hop, far_nodes: Rows | None = None
+) -> Iterator[Found]:
+    """The relationships that lead from each row's node, to its far node if that is given."""
+    graph = context.graph
+    known = graph.state.type_codes
+    codes = [known[name] for name in hop.types if name in known]
+    if hop.types and not codes:
+        return
+    ends = [integer_vector(ids) for ids in (nodes, far_nodes) if ids is not None]
+    sources, targets = graph.column(SOURCES), graph.column(TARGETS)
+    alternatives = []
+    if hop.direction != "in":
+        alternatives.append(list(zip((sources, targets), ends, strict=False)))
+    if hop.direction != "out":
+        alternatives.append(list(zip((targets, sources), ends, strict=False)))
+    for found in find(context, alternatives):
+        if 0 < len(codes) < len(known):
+            found = found.keep(_of_types(graph, found.ids, codes))
+        if len(found.ids):
+            yield found
+
+
+def _of_types(graph: Graph, ids: Rows, codes: list[int]) -> Rows:
+    if isinstance(ids, list):
+        types = graph.column(TYPES)
+        return [place for place, found in enumerate(ids) if types.get(found) in codes]
+    return np.flatnonzero(has_type(graph, ids, codes))
+
+
+def far_ends(graph: Graph, nodes: Rows, found: Found, hop: Hop) -> Rows:
+    """The node at the other end of each relationship found."""
+    if hop.direction != "both":
+        return graph.ends(TARGETS if hop.direction == "out" else SOURCES, found.ids)
+    sources, targets = (as_array(graph.ends(key, found.ids)) for key in (SOURCES, TARGETS))
+    far: Array = sources + targets - as_array(pick(nodes, found.rows))
+    return compact(far)

@@ -1,0 +1,106 @@
+"""Turning references into full nodes, relationships and paths, once a query has its result."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from minigds.engine.batch import compact
+from minigds.engine.entities import stored_labels, stored_properties
+from minigds.store.graph import Graph
+from minigds.store.state import SOURCES, TARGETS, TYPES
+from minigds.values.arrays import as_list
+from minigds.values.entities import Node, Path, Relationship
+from minigds.values.types import (
+    NodeRef,
+    PathRef,
+    RelationshipRef,
+    Value,
+    VirtualNode,
+    VirtualRelationship,
+)
+from minigds.values.vectors import Lists, Maps, Plain, Primitives, Strings, Vector
+
+_SIMPLE = {type(None), bool, int, float, str}
+
+
+def materialise(graph: Graph, vector: Vector) -> Vector:
+    """The vector with full entities, and with no list or map that the store shares."""
+    if isinstance(vector, Primitives | Strings):
+        return vector
+    if isinstance(vector, Lists):
+        return Lists(vector.offsets, materialise(graph, vector.items), vector.missing)
+    if isinstance(vector, Maps):
+        fields = {key: materialise(graph, field) for key, field in vector.fields.items()}
+        return Maps(fields, vector.size, vector.missing)
+    values = vector.to_list()
+    if _SIMPLE.issuperset(map(type, values)):
+        return vector
+    loader = _Loader()
+    loader.note(values)
+    loader.load(graph)
+    return Plain([loader.resolve(value) for value in values])
+
+
+class _Loader:
+    def __init__(self) -> None:
+        self._node_ids: set[int] = set()
+        self._relationship_ids: set[int] = set()
+        self._nodes: dict[int, Node] = {}
+        self._relationships: dict[int, Relationship] = {}
+
+    def note(self, values: Iterable[Value]) -> None:
+        for value in values:
+            kind = type(value)
+            if kind is NodeRef:
+                self._node_ids.add(value.id)
+            elif kind is RelationshipRef:
+                self._relationship_ids.add(value.id)
+            elif kind is list or kind is dict:
+                self.note(value if kind is list else value.values())
+            elif kind is PathRef:
+                self.note(value.nodes + value.relationships)
+            elif kind is VirtualRelationship:
+                self.note((value.start, value.end))
+
+    def load(self, graph: Graph) -> None:
+        ids = compact(sorted(self._relationship_ids))
+        sources, targets = (
+            as_list(graph.ends(key, ids)) if len(ids) else [] for key in (SOURCES, TARGETS)
+        )
+        node_ids = compact(sorted(self._node_ids.union(sources, targets)))
+        labels = map(frozenset, stored_labels(graph, node_ids))
+        nodes = map(Node, as_list(node_ids), labels, stored_properties(graph, NodeRef, node_ids))
+        self._nodes = {node.id: node for node in nodes}
+        if len(ids):
+            names = graph.type_names()
+            relationships = map(
+                Relationship,
+                as_list(ids),
+                [
+                    "" if code is None else names[code]
+                    for code in graph.structure(TYPES, ids).to_list()
+                ],
+                map(self._nodes.__getitem__, sources),
+                map(self._nodes.__getitem__, targets),
+                stored_properties(graph, RelationshipRef, ids),
+            )
+            self._relationships = {relationship.id: relationship for relationship in relationships}
+
+    def resolve(self, value: Value) -> Value:
+        kind, resolve = type(value), self.resolve
+        if kind is NodeRef:
+            return self._nodes[value.id]
+        if kind is RelationshipRef:
+            return self._relationships[value.id]
+        if kind is list:
+            return list(map(resolve, value))
+        if kind is dict:
+            return {key: resolve(item) for key, item in value.items()}
+        if kind is PathRef:
+            return Path(tuple(map(resolve, value.nodes)), tuple(map(resolve, value.relationships)))
+        if kind is VirtualNode:
+            return Node(value.id, frozenset(value.labels), value.properties)
+        if kind is VirtualRelationship:
+            ends = resolve(value.start), resolve(value.end)
+            return Relationship(value.id, value.type, *ends, value.properties)
+        return value

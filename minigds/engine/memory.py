@@ -1,0 +1,61 @@
+"""Holding rows back, within the memory limit."""
+
+from __future__ import annotations
+
+from minigds.engine.batch import Batch
+from minigds.engine.context import Context
+from minigds.values.arrays import string_bytes
+from minigds.values.types import PathRef, Value
+from minigds.values.vectors import Entities, Lists, Maps, Plain, Primitives, Strings, Vector
+
+_OBJECT_BYTES = 48
+_BATCH_BYTES = 256
+_WORKING_COPIES = 3  # joining and reordering what was held
+
+
+class Buffer:
+    def __init__(self, context: Context, what: str) -> None:
+        self.batches: list[Batch] = []
+        self.size = 0
+        self._bytes = 0
+        self._context = context
+        self._what = what
+
+    def add(self, batch: Batch) -> None:
+        self.batches.append(batch)
+        self.size += batch.size
+        if self.size > 1:
+            self._bytes += _BATCH_BYTES + batch.size + sum(map(bytes_of, batch.columns.values()))
+            self._context.reserve(_WORKING_COPIES * self._bytes, self._what)
+
+    def release(self) -> list[Batch]:
+        batches, self.batches, self.size, self._bytes = self.batches, [], 0, 0
+        return batches
+
+
+def bytes_of(vector: Vector) -> int:
+    """Roughly. A plain list is judged by a sample."""
+    match vector:
+        case Primitives(raw=array) | Entities(ids=array):
+            return array.nbytes
+        case Strings(array=strings):
+            offsets = string_bytes(strings)[0]
+            return int(offsets[-1] - offsets[0]) + offsets.nbytes
+        case Lists(offsets=offsets, items=items):
+            return offsets.nbytes + bytes_of(items)
+        case Maps(fields=fields):
+            return sum(map(bytes_of, fields.values()))
+        case Plain(values=values) if values:
+            shared = len(values) > 1 and values[0] is values[1]
+            return len(values) * (8 if shared else _value_bytes(values[len(values) // 2]))
+    return 8 * len(vector)  # a constant, which joining may spread
+
+
+def _value_bytes(value: Value) -> int:
+    if isinstance(value, PathRef):
+        return 2 * _OBJECT_BYTES * (1 + len(value.nodes))
+    if isinstance(value, dict):
+        return _OBJECT_BYTES + sum(map(_value_bytes, value.values()))
+    if isinstance(value, list) and value:
+        return _OBJECT_BYTES + len(value) * _value_bytes(value[0])
+    return _OBJECT_BYTES + (len(value) if isinstance(value, str | bytes) else 0)

@@ -1,0 +1,61 @@
+"""A statement, from its text to its rows."""
+
+from __future__ import annotations
+
+import importlib
+
+from minigds.cypher.planner import plan_statement
+from minigds.engine.batch import Batch, join_batches
+from minigds.engine.compiler import Compiler, Pipeline
+from minigds.engine.context import Context
+from minigds.engine.explain import Profile, describe
+from minigds.engine.library import Library
+from minigds.engine.memory import Buffer
+from minigds.errors import ParameterMissingError, listing
+from minigds.values.vectors import Plain
+
+# Importing these registers how each kind of expression and step is compiled.
+for _module in (
+    *("aggregation", "calling", "expressions", "functions", "iteration", "matching", "merging"),
+    *("paths", "shaping", "subqueries", "updating", "writing"),
+):
+    importlib.import_module(f"minigds.engine.{_module}")
+
+
+class Statement:
+    """A compiled statement. It holds no data, so one serves every run of the same text."""
+
+    def __init__(self, text: str, library: Library, optimise: bool) -> None:
+        self.text = text
+        self.plan = plan_statement(text, library, optimise)
+        self._pipeline = Pipeline(self.plan.steps, Compiler(library))
+        self.writes = self.plan.access in ("write", "schema") and self.plan.mode != "EXPLAIN"
+        self._slots = [slot for _, slot in self.plan.columns]
+
+    def run_as_asked(self, context: Context) -> tuple[Batch, str | None]:
+        """The rows and, for EXPLAIN or PROFILE, the plan as text."""
+        if self.plan.mode == "RUN":
+            return self.run(context), None
+        if self.plan.mode == "EXPLAIN":
+            return Batch(0, {name: Plain([]) for name, _ in self.plan.columns}), describe(self.plan)
+        profile = Profile()
+        rows = self.run(
+            context, Pipeline(self.plan.steps, Compiler(context.library, profile.watch))
+        )
+        return rows, describe(self.plan, profile)
+
+    def run(self, context: Context, pipeline: Pipeline | None = None) -> Batch:
+        """All rows, with the columns under their names. Entities are still references."""
+        if missing := self.plan.parameters - context.parameters.keys():
+            raise ParameterMissingError(
+                f"Expected parameter(s): {listing(sorted(missing))}. Pass a value for each."
+            )
+        buffer = Buffer(context, "The result")
+        for batch in (pipeline or self._pipeline).run(Batch(1, {}), context):
+            if self._slots:
+                buffer.add(batch.select(self._slots))
+        rows = join_batches(buffer.release())
+        columns = {
+            name: rows.columns[slot] if rows.size else Plain([]) for name, slot in self.plan.columns
+        }
+        return Batch(rows.size, columns)
