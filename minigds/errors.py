@@ -15,24 +15,30 @@ class Error(Exception):
 
     def __init__(self, message: str, position: int | None = None) -> None:
         super().__init__(message)
-        self.message = message
-        self.position = position
+        self.reason = message
+        self.position = position  # an offset into the statement, if the fault has a place
         self.line: int | None = None
         self.column: int | None = None
+        self._pointer = ""
+
+    @property
+    def message(self) -> str:
+        return self.reason + self._pointer
 
     def __str__(self) -> str:
         return self.message
 
-    def point_into(self, text: str) -> None:
-        """Add the line, the column and a caret under `position` in the query `text`."""
-        if self.position is None or self.line is not None:
+    def point_into(self, text: str, statement_start: int = 0) -> None:
+        """Show the line, the column and a caret, in the statement or the script that holds it."""
+        if self.position is None:
             return
-        start = text.rfind("\n", 0, self.position) + 1
+        position = statement_start + self.position
+        start = text.rfind("\n", 0, position) + 1
         self.line = text.count("\n", 0, start) + 1
-        self.column = self.position - start + 1
-        before = text[max(start, self.position - _CARET_CONTEXT) : self.position].expandtabs(4)
-        after = text[self.position : self.position + _CARET_CONTEXT].partition("\n")[0].rstrip()
-        self.message += (
+        self.column = position - start + 1
+        before = text[max(start, position - _CARET_CONTEXT) : position].expandtabs(4)
+        after = text[position : position + _CARET_CONTEXT].partition("\n")[0].rstrip()
+        self._pointer = (
             f" (line {self.line}, column {self.column})\n{before}{after}\n{' ' * len(before)}^"
         )
 

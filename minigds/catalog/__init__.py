@@ -1,0 +1,1 @@
+"""Named in-memory projections of the graph, and the views of them that algorithms read."""

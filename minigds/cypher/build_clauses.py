@@ -156,7 +156,9 @@ class ClauseBuilder(ExpressionBuilder):
         if isinstance(target, s.Variable):
             return s.SetProperties(target, value, operator == "=", position=target.position)
         if operator == "+=":
-            raise CypherSyntaxError("`+=` adds a map to a variable: `SET n += {...}`.", at(operator))
+            raise CypherSyntaxError(
+                "`+=` adds a map to a variable: `SET n += {...}`.", at(operator)
+            )
         return _property_item(target, value)
 
     def remove(self, parts: Parts) -> s.Clause:

@@ -73,7 +73,11 @@ class ExpressionBuilder:
 
     def unary(self, parts: Parts) -> s.Expression:
         token, operand = parts
-        if token == "-" and isinstance(operand, s.Constant) and operand.type in ("Integer", "Float"):
+        if (
+            token == "-"
+            and isinstance(operand, s.Constant)
+            and operand.type in ("Integer", "Float")
+        ):
             return constant(-operand.value, at(token))
         operator = "NOT" if token == "NOT" else f"unary {token}"
         return s.Operation(operator, (operand,), position=at(token))

@@ -34,7 +34,9 @@ def check_query(
     query: s.Query, scopes: Sequence[Scope], place: Place
 ) -> tuple[list[p.Step], Columns]:
     """The steps and the columns of a query, given the scope that each branch starts in."""
-    branches = [_check_branch(b, scope, place) for b, scope in zip(query.branches, scopes, strict=True)]
+    branches = [
+        _check_branch(b, scope, place) for b, scope in zip(query.branches, scopes, strict=True)
+    ]
     if len(branches) == 1:
         return branches[0]
     planning, first = scopes[0].planning, branches[0][1]
@@ -75,13 +77,18 @@ def _check_branch(
     if isinstance(last, s.Projection) and last.returns:
         for item in last.items if place == "subquery" else ():
             if item.alias is None and not isinstance(item.expression, s.Variable | s.MapProjection):
-                raise CypherSyntaxError("A subquery must name what it returns with AS.", item.position)
+                raise CypherSyntaxError(
+                    "A subquery must name what it returns with AS.", item.position
+                )
         more, columns = check_projection(last, scope)
         return steps + more, columns
     steps += _check_clause(last, scope)
-    if place != "expression" and not (isinstance(last, s.Finish) or _gives_nothing(steps[-1:], last)):
+    if place != "expression" and not (
+        isinstance(last, s.Finish) or _gives_nothing(steps[-1:], last)
+    ):
         raise CypherSyntaxError(
-            "A query cannot end with this clause. Add RETURN, or a clause that writes.", last.position
+            "A query cannot end with this clause. Add RETURN, or a clause that writes.",
+            last.position,
         )
     return steps, {}
 
@@ -106,7 +113,9 @@ def _check_clause(clause: s.Clause, scope: Scope) -> Sequence[p.Step]:
         case s.Projection():
             return check_projection(clause, scope)[0]
         case s.Unwind(source, name):
-            return [p.Unwind(checked(source, scope), scope.declare(name, ANY, clause.position).slot)]
+            return [
+                p.Unwind(checked(source, scope), scope.declare(name, ANY, clause.position).slot)
+            ]
         case s.Call():
             return _check_call(clause, scope, standalone=False)
         case s.Subquery():
@@ -168,7 +177,9 @@ def _check_call(call: s.Call, scope: Scope, standalone: bool) -> list[p.Step]:
                 f"`{signature.name}` yields {listing(signature.columns)}.",
                 item.position,
             )
-        symbol = scope.declare(item.alias, static_type(signature.columns[item.column]), item.position)
+        symbol = scope.declare(
+            item.alias, static_type(signature.columns[item.column]), item.position
+        )
         yields.append((item.column, symbol.slot, p.Use()))
     steps: list[p.Step] = [
         p.Call(signature.name, arguments, tuple(yields), signature.access, not signature.columns)
@@ -200,7 +211,9 @@ def _subquery_scope(clause: s.Subquery, branch: Sequence[s.Clause], outer: Scope
         inner = Scope(outer.planning, dict(outer.symbols))  # the leading WITH picks from them
     else:
         inner = Scope(outer.planning)
-    inner.hidden = dict.fromkeys(outer.symbols, " To use it in the subquery, write `CALL (name) {`.")
+    inner.hidden = dict.fromkeys(
+        outer.symbols, " To use it in the subquery, write `CALL (name) {`."
+    )
     inner.csv = outer.csv
     return inner
 
@@ -209,20 +222,30 @@ def _check_subquery(clause: s.Subquery, scope: Scope) -> p.Step:
     scopes = [_subquery_scope(clause, branch, scope) for branch in clause.query.branches]
     steps, columns = check_query(clause.query, scopes, "subquery")
     # Fresh slots, as the body may return one of the outer row's own.
-    outputs = [scope.declare(name, symbol.type, clause.position) for name, symbol in columns.items()]
+    outputs = [
+        scope.declare(name, symbol.type, clause.position) for name, symbol in columns.items()
+    ]
     if outputs:
         pairs = zip(outputs, columns.values(), strict=True)
         steps.append(p.Project(tuple((new.slot, old.variable) for new, old in pairs)))
     body = p.Nested(tuple(steps), scope.planning.new_slot(), tuple(o.variable for o in outputs))
-    batching = clause.transactions and _check_batching(clause.transactions, body, scope, clause.position)
-    return p.Apply(body, "keep" if not outputs else "optional" if clause.optional else "join", batching)
+    batching = clause.transactions and _check_batching(
+        clause.transactions, body, scope, clause.position
+    )
+    return p.Apply(
+        body, "keep" if not outputs else "optional" if clause.optional else "join", batching
+    )
 
 
-def _check_batching(options: s.Transactions, body: p.Nested, scope: Scope, position: int) -> p.Batching:
+def _check_batching(
+    options: s.Transactions, body: p.Nested, scope: Scope, position: int
+) -> p.Batching:
     if any(isinstance(node, p.Batching) for node in s.walk(body)):
         raise CypherSyntaxError("IN TRANSACTIONS cannot be nested.", position)
     if options.status is not None and options.on_error == "FAIL":
-        raise CypherSyntaxError("REPORT STATUS needs ON ERROR CONTINUE or ON ERROR BREAK.", position)
+        raise CypherSyntaxError(
+            "REPORT STATUS needs ON ERROR CONTINUE or ON ERROR BREAK.", position
+        )
     size = check_count(options.size or constant(_DEFAULT_BATCH_ROWS), "OF ... ROWS", scope)
     status = options.status and scope.declare(options.status, "Map", position).slot
     return p.Batching(size, options.on_error, status)

@@ -24,7 +24,9 @@ def check(expression: s.Expression, scope: Scope) -> Typed:
     match expression:
         case s.Constant(value, kind):
             if kind == "Integer" and not MIN_INTEGER <= value <= MAX_INTEGER:
-                raise CypherSyntaxError("This integer does not fit in 64 bits.", expression.position)
+                raise CypherSyntaxError(
+                    "This integer does not fit in 64 bits.", expression.position
+                )
             return Typed(expression, kind)
         case s.Variable():
             symbol = scope.lookup(expression)
@@ -82,7 +84,7 @@ def check_condition(expression: s.Expression, scope: Scope) -> s.Expression:
     """Check an expression where a boolean is wanted. There, a pattern tests for a match."""
     if isinstance(expression, s.PatternExpression) and not expression.pattern.shortest:
         pattern = expression.pattern
-        for element in (*pattern.nodes, *pattern.relationships):
+        for element in pattern.elements():
             if element.variable is not None:
                 scope.lookup(s.Variable(element.variable, position=element.position))
         query = s.Query(((s.Match((pattern,), None),),))
@@ -212,7 +214,9 @@ def _function_call(call: s.FunctionCall, scope: Scope) -> Typed:
 def _case(case: s.Case, scope: Scope) -> Typed:
     subject = case.subject and checked(case.subject, scope)
     check_when = checked if subject else check_condition
-    branches = tuple((check_when(when, scope), checked(then, scope)) for when, then in case.branches)
+    branches = tuple(
+        (check_when(when, scope), checked(then, scope)) for when, then in case.branches
+    )
     return Typed(s.Case(subject, branches, case.otherwise and checked(case.otherwise, scope)), ANY)
 
 

@@ -119,7 +119,9 @@ def _aggregate(
     def add(call: s.FunctionCall) -> Typed:
         signature = lookup_function(call, scope)
         given = (constant(True),) if call.star else call.arguments
-        arguments = tuple(a.expression for a in check_arguments(signature, given, scope, call.position))
+        arguments = tuple(
+            a.expression for a in check_arguments(signature, given, scope, call.position)
+        )
         if any(is_volatile(argument, scope.planning) for argument in arguments):
             raise CypherSyntaxError(
                 "A random function cannot be aggregated. Compute it in WITH first.", call.position
@@ -172,7 +174,9 @@ def _sort(clause: s.Projection, scope: Scope, aggregated: bool) -> list[p.Step]:
     for place, (key, _) in enumerate(clause.order):
         visible = scope
         if aggregated and aggregates(key, scope):  # beside an aggregate, as in the items
-            usable = {e: v for e, v in scope.projected.items() if _is_simple(e) or aggregates(e, scope)}
+            usable = {
+                e: v for e, v in scope.projected.items() if _is_simple(e) or aggregates(e, scope)
+            }
             visible = replace(scope, projected=usable)
         keys[f"sort key {place + 1}"] = check(key, visible)
     slots = [symbol.variable for symbol in _assign(keys, scope, steps).values()]

@@ -33,7 +33,9 @@ def _check_item(item: s.SetItem, scope: Scope) -> s.SetItem:
     if isinstance(item, s.SetProperty):
         key = check_as(item.key, ("String",), "a property key", scope)
         return s.SetProperty(subject, key, checked(item.value, scope))
-    return s.SetProperties(subject, check_as(item.value, ("Map", *_ENTITY), "SET", scope), item.replace)
+    return s.SetProperties(
+        subject, check_as(item.value, ("Map", *_ENTITY), "SET", scope), item.replace
+    )
 
 
 def check_delete(clause: s.Delete, scope: Scope) -> p.Delete:
@@ -47,7 +49,7 @@ def check_delete(clause: s.Delete, scope: Scope) -> p.Delete:
 def check_merge(clause: s.Merge, scope: Scope) -> p.Merge:
     """MERGE checks one pattern twice, to match and to create, and both must fill the same slots."""
     written = clause.pattern
-    own_names = {e.variable for e in (*written.nodes, *written.relationships)} - set(scope.symbols)
+    own_names = {e.variable for e in written.elements()} - set(scope.symbols)
     keys: list[tuple[str, s.Expression]] = []
     temporary: list[str] = []
 
@@ -69,7 +71,10 @@ def check_merge(clause: s.Merge, scope: Scope) -> p.Merge:
         scope.symbols[temporary[-1]] = Symbol(slot, typed.type)
         return s.Variable(temporary[-1])
 
-    nodes, relationships = tuple(map(named, written.nodes)), tuple(map(named, written.relationships))
+    nodes, relationships = (
+        tuple(map(named, written.nodes)),
+        tuple(map(named, written.relationships)),
+    )
     pattern = replace(written, nodes=nodes, relationships=relationships)
     create, paths = check_creation([pattern], scope, "MERGE")
     made = [element.slot for element in create.elements]
@@ -77,7 +82,9 @@ def check_merge(clause: s.Merge, scope: Scope) -> p.Merge:
     problem.new_slots = made
     # `check_match` took the new nodes for known ones, and would test that they still exist.
     problem.conditions = [
-        c for c in problem.conditions if not (isinstance(c, s.HasLabels) and c.labels == s.Labels("all"))
+        c
+        for c in problem.conditions
+        if not (isinstance(c, s.HasLabels) and c.labels == s.Labels("all"))
     ]
     steps = plan_match(problem, scope.planning)
     match = p.Nested(steps, scope.planning.new_slot(), tuple(map(s.Variable, made)))

@@ -32,7 +32,7 @@ _MISSING = {
     r"(DATABASE|USER|ROLE|ALIAS|SERVER))": "Administration of databases, users and roles",
     r"(MATCH|=|,|\)) \( (\w+ §= |§)\(|\) §\( \(": "A quantified or parenthesised path pattern",
     r"(MATCH|=) §?(ANY|ALL|SHORTEST) §?(SHORTEST|\d|PATHS?|\()": "A path selector (ANY, SHORTEST)",
-    r"MATCH (REPEATABLE|DIFFERENT) §": "A match mode (REPEATABLE ELEMENTS, DIFFERENT RELATIONSHIPS)",
+    r"MATCH (REPEATABLE|DIFFERENT) §": "A match mode such as REPEATABLE ELEMENTS",
     r"§\$ (ANY |ALL )?\(|§?\$(ANY|ALL) §?\(": "A dynamic label or type, `$(...)`,",
     r"§(INSERT|LET|FILTER|NEXT|WHEN) ": "This GQL clause",
     r"§(ORDER BY|SKIP|OFFSET|LIMIT) ": "ORDER BY, SKIP or LIMIT other than directly after the "
@@ -79,19 +79,29 @@ def diagnose(
             "Expected one statement, but there are more. Use `run_script`, or run them one by one.",
             stopped.start,
         )
-    found = "Unexpected end of input" if stopped.kind == "end" else f"Invalid input `{stopped.text}`"
-    return CypherSyntaxError(f"{found[:80]}{_advice(stopped, set(expected), spellings)}", stopped.start)
+    found = (
+        "Unexpected end of input" if stopped.kind == "end" else f"Invalid input `{stopped.text}`"
+    )
+    return CypherSyntaxError(
+        f"{found[:80]}{_advice(stopped, set(expected), spellings)}", stopped.start
+    )
 
 
 def _advice(stopped: Word, expected: set[str], spellings: dict[str, str]) -> str:
     keywords = [spellings[name] for name in expected if spellings.get(name, "").isalpha()]
-    if stopped.kind == "name" and len(stopped.text) > 2 and (match := nearest(stopped.text, keywords)):
+    if (
+        stopped.kind == "name"
+        and len(stopped.text) > 2
+        and (match := nearest(stopped.text, keywords))
+    ):
         return f". Did you mean `{match}`?"
     if stopped.text in "\u2018\u2019\u201c\u201d" and stopped.text:
         return ": this is a typographic quote. Write `'` or `\"`."
     if "FUNCTION" in expected:
         return ": expected an expression."
-    said = {_SAID_AS.get(name) or f"`{spellings[name]}`" for name in expected & {*_SAID_AS, *spellings}}
+    said = {
+        _SAID_AS.get(name) or f"`{spellings[name]}`" for name in expected & {*_SAID_AS, *spellings}
+    }
     if "MATCH" in expected:
         return ": expected a clause, such as MATCH, CALL or RETURN."
     if len(said) > _MOST_ALTERNATIVES:

@@ -24,7 +24,17 @@ _INTEGER = re.compile(r"\d[\d_]*|0[xX][\da-fA-F_]+|0o[0-7_]+")
 _TYPE_WORDS = {
     *("ANY", "ARRAY", "BOOL", "BOOLEAN", "DATE", "DATETIME", "DURATION", "EDGE", "FLOAT", "INT"),
     *("INTEGER", "LIST", "LOCAL", "MAP", "NODE", "NOT", "NOTHING", "NULL", "PATH", "POINT"),
-    *("PROPERTY", "RELATIONSHIP", "SIGNED", "STRING", "TIME", "VALUE", "VARCHAR", "VERTEX", "ZONED"),
+    *(
+        "PROPERTY",
+        "RELATIONSHIP",
+        "SIGNED",
+        "STRING",
+        "TIME",
+        "VALUE",
+        "VARCHAR",
+        "VERTEX",
+        "ZONED",
+    ),
 }
 
 

@@ -135,7 +135,10 @@ class _Planner:
             for operator, side, value in _sides(condition):
                 if slot in s.variables(value):
                     continue
-                if side in (s.FunctionCall("id", (subject,)), s.FunctionCall("elementId", (subject,))):
+                if side in (
+                    s.FunctionCall("id", (subject,)),
+                    s.FunctionCall("elementId", (subject,)),
+                ):
                     ids = value if operator == "IN" else s.ListOf((value,))
                     self._found(p.IdSeek(slot, kind, ids), slot)  # the condition is tested too
                     return True
@@ -157,7 +160,9 @@ class _Planner:
     def _ends(self, link: Link, left: str, right: str) -> None:
         relationship = s.Variable(link.slot)
         names = tuple(s.Labels("name", name=name) for name in link.hop.types)
-        self.steps.append(p.Filter(s.HasLabels(relationship, s.Labels("any" if names else "all", names))))
+        self.steps.append(
+            p.Filter(s.HasLabels(relationship, s.Labels("any" if names else "all", names)))
+        )
         ends = self.planning.new_slot(), self.planning.new_slot()
         self.steps.append(p.Ends(relationship, *ends, link.hop.direction))
         for node, end in zip((left, right), map(s.Variable, ends), strict=True):
@@ -204,7 +209,9 @@ class _Planner:
             if node in self.unknown and not self._look_up(node, "Node"):
                 self._scan(node)
         (link,), path = chain.links, (s.Variable(chain.path or ""),)
-        relationships = self._take_each(s.Variable(link.slot), s.FunctionCall("relationships", path))
+        relationships = self._take_each(
+            s.Variable(link.slot), s.FunctionCall("relationships", path)
+        )
         nodes = self._take_each(s.FunctionCall("nodes", path))
         own = {link.slot, chain.path}
         tests = [c for c, needs in self.waiting if needs & own and needs & self.unknown <= own]
@@ -223,7 +230,9 @@ class _Planner:
 
 
 def _path_of(chain: Chain) -> p.PathOf:
-    return p.PathOf(s.Variable(chain.nodes[0]), tuple(s.Variable(link.slot) for link in chain.links))
+    return p.PathOf(
+        s.Variable(chain.nodes[0]), tuple(s.Variable(link.slot) for link in chain.links)
+    )
 
 
 def _sides(condition: s.Expression) -> Iterator[tuple[str, s.Expression, s.Expression]]:

@@ -70,7 +70,9 @@ def narrow_maps_before_buffering(pipeline: p.Nested) -> p.Nested:
         steps.append(step)
         slot_uses(step, later)
         if p.changes_state(step) or isinstance(step, p.Apply | p.Sort):
-            narrowed = [(row, later[row].keys) for row in rows & later.keys() if not later[row].whole]
+            narrowed = [
+                (row, later[row].keys) for row in rows & later.keys() if not later[row].whole
+            ]
             steps += [p.Drop((), tuple(sorted(narrowed)))] if narrowed else []
     return replace(pipeline, steps=tuple(reversed(steps)))
 

@@ -21,6 +21,9 @@ def tree(cls: type[T]) -> type[T]:
 class Tree:
     position: int = field(default=0, compare=False, kw_only=True)
 
+    def __bool__(self) -> Literal[True]:
+        return True  # tells the type checker that `tree and f(tree)` is never the tree
+
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(map(repr, parts(self)))})"
 
@@ -212,6 +215,9 @@ class Pattern(Tree):
     nodes: tuple[NodePattern, ...]
     relationships: tuple[RelationshipPattern, ...]
     shortest: Literal["one", "all"] | None = None
+
+    def elements(self) -> tuple[NodePattern | RelationshipPattern, ...]:
+        return (*self.nodes, *self.relationships)
 
 
 # Clauses

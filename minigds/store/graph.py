@@ -222,7 +222,9 @@ def id_vector(ids: Rows) -> Vector:
 
 
 def _id_range(first: int, count: int) -> Rows:
-    return list(range(first, first + count)) if count < FEW_ROWS else np.arange(first, first + count)
+    return (
+        list(range(first, first + count)) if count < FEW_ROWS else np.arange(first, first + count)
+    )
 
 
 def _distinct(ids: Rows) -> Rows:

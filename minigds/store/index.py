@@ -66,7 +66,7 @@ def scan_for(values: Vector, value: Value) -> list[int] | None:
         matches = numpy_values(pc.equal(values.array, arrow_strings([value])[0]))
     if (nulls := values.nulls()) is not None:
         matches = matches & ~nulls
-    return np.flatnonzero(matches).tolist()  # type: ignore[no-any-return]
+    return np.flatnonzero(matches).tolist()
 
 
 class DictIndex:
@@ -244,7 +244,9 @@ def _hash_strings(strings: Strings) -> Array:
     for start in range(0, min(int(lengths.max(initial=0)), _HASHED_BYTES + 1), 8):
         rows = np.s_[:] if lengths.min() > start else np.flatnonzero(lengths > start)
         skipped = start if start < _HASHED_BYTES else lengths[rows] - 8
-        piece = word_at[starts[rows] + skipped] & _WORD_MASKS[np.minimum(lengths[rows] - skipped, 8)]
+        piece = (
+            word_at[starts[rows] + skipped] & _WORD_MASKS[np.minimum(lengths[rows] - skipped, 8)]
+        )
         mixed = (words[rows] ^ piece) * np.uint64(_SCATTER)
         words[rows] = mixed ^ (mixed >> np.uint64(32))
     return words

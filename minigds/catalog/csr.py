@@ -1,0 +1,64 @@
+"""Adjacency lists in compressed sparse rows, the form that kernels read."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from minigds.kernels.adjacency import build_adjacency, transpose
+from minigds.kernels.runtime import Workers
+from minigds.values.arrays import Array, Mask, offsets_of
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Csr:
+    """Node `u` points to `targets[offsets[u]:offsets[u + 1]]`, ascending. Never changed."""
+
+    offsets: Array  # int64
+    targets: Array  # uint32
+    weights: Array | None = None  # float64
+
+    @classmethod
+    def of(
+        cls,
+        node_count: int,
+        sources: Array,
+        targets: Array,
+        weights: Array | None,
+        workers: Workers,
+    ) -> Csr:
+        offsets, sorted_targets, order = build_adjacency(node_count, sources, targets, workers)
+        return cls(offsets, sorted_targets, None if weights is None else weights[order])
+
+    @property
+    def node_count(self) -> int:
+        return len(self.offsets) - 1
+
+    def degrees(self) -> Array:
+        return np.diff(self.offsets)
+
+    def sources(self) -> Array:
+        return np.repeat(np.arange(self.node_count, dtype=np.uint32), self.degrees())
+
+    def keep(self, kept: Mask) -> Csr:
+        weights = None if self.weights is None else self.weights[kept]
+        return Csr(offsets_of(kept)[self.offsets], self.targets[kept], weights)
+
+    def reversed(self, workers: Workers) -> Csr:
+        offsets, sources, order = transpose(self.offsets, self.targets, workers)
+        return Csr(offsets, sources, None if self.weights is None else self.weights[order])
+
+
+def union(parts: list[Csr], node_count: int, workers: Workers) -> Csr:
+    """All the relationships of several graphs on the same nodes."""
+    if len(parts) == 1:
+        return parts[0]
+    if not parts:
+        return Csr(np.zeros(node_count + 1, np.int64), np.empty(0, np.uint32))
+    sources = np.concatenate([part.sources() for part in parts])
+    targets = np.concatenate([part.targets for part in parts])
+    weights = [part.weights for part in parts if part.weights is not None]
+    return Csr.of(
+        node_count, sources, targets, np.concatenate(weights) if weights else None, workers
+    )

@@ -1,0 +1,131 @@
+"""`connect` and `Database`: the one way in, which every front end uses."""
+
+from __future__ import annotations
+
+import functools
+import os
+import weakref
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Self
+
+from minigds.cypher.tokens import split_script
+from minigds.engine.context import Job, Settings
+from minigds.errors import ArgumentError, Error
+from minigds.result import Result
+from minigds.store.store import Store
+from minigds.transaction import Shared, Transaction, prepare
+
+_MEMORY_SHARE = 0.75
+
+
+def connect(
+    path: str | os.PathLike[str] | None = None,
+    *,
+    import_dir: str | os.PathLike[str] | None = None,
+    read_only: bool = False,
+    memory_limit: int | None = None,
+    timeout: float | None = None,
+    lock_timeout: float = 10.0,
+) -> Database:
+    """Open the database in a file, creating it if need be. With no path it lives in memory.
+
+    Queries read files only inside `import_dir`, by default the working directory. A statement
+    may hold `memory_limit` bytes and run for `timeout` seconds. A writer waits `lock_timeout`
+    seconds for another to finish.
+    """
+    folder = Path(import_dir or ".").expanduser().resolve()
+    if not folder.is_dir():
+        raise ArgumentError(f"The import folder {folder} does not exist. Name an existing folder.")
+    settings = Settings(
+        import_dir=folder, memory_limit=memory_limit or _default_memory_limit(), timeout=timeout
+    )
+    file = None if path in (None, ":memory:") else Path(path or "").expanduser()
+    return Database(Shared(Store(file, read_only, lock_timeout), settings, read_only))
+
+
+@functools.cache
+def _default_memory_limit() -> int:
+    import psutil
+
+    sizes = [psutil.virtual_memory().total]
+    for name in ("memory.max", "memory/memory.limit_in_bytes"):  # a container's, cgroup 2 and 1
+        file = Path("/sys/fs/cgroup", name)
+        if file.is_file() and (text := file.read_text().strip()).isdigit():
+            sizes.append(int(text))
+    return int(min(sizes) * _MEMORY_SHARE)
+
+
+class Database:
+    """A graph and its catalog of projections. Threads may share it."""
+
+    def __init__(self, shared: Shared) -> None:
+        self.shared = shared
+        self._explicit: weakref.WeakSet[Transaction] = weakref.WeakSet()
+
+    @property
+    def path(self) -> Path | None:
+        file = self.shared.store.file
+        return file.path if file else None
+
+    def run(
+        self, query: str, parameters: Mapping[str, object] | None = None, **named: object
+    ) -> Result:
+        """Run one statement. When this returns, its writes are committed."""
+        return self.execute(query, {**parameters, **named} if parameters else named)
+
+    def execute(
+        self,
+        query: str,
+        parameters: Mapping[str, object],
+        *,
+        job: Job | None = None,
+        read_only: bool = False,
+        settings: Settings | None = None,
+    ) -> Result:
+        """`run` for front ends, which watch or cancel the job, and may have their own settings."""
+        statement = prepare(query, settings or self.shared.settings)
+        writable = statement.writes and not read_only
+        with Transaction(self.shared, writable, settings, auto_commit=True) as transaction:
+            return transaction.run_prepared(statement, parameters, job)
+
+    def run_script(
+        self, text: str, parameters: Mapping[str, object] | None = None, **named: object
+    ) -> list[Result]:
+        """Run statements separated by `;`, each as its own transaction, up to the first error."""
+        return list(self._run_each(text, {**(parameters or {}), **named}))
+
+    def _run_each(self, text: str, parameters: Mapping[str, object]) -> Iterator[Result]:
+        for statement in split_script(text):
+            try:
+                yield self.execute(statement.text, parameters)
+            except Error as error:
+                error.point_into(text, statement.start)
+                raise
+
+    def transaction(
+        self, *, read_only: bool = False, settings: Settings | None = None
+    ) -> Transaction:
+        """Begin a transaction. Unless it is `read_only`, other writers wait until it ends."""
+        transaction = Transaction(self.shared, not read_only, settings)
+        self._explicit.add(transaction)
+        return transaction
+
+    def close(self) -> None:
+        """Cancel what is running, roll back what is open, and drop all projections."""
+        self.shared.closed = True
+        for job in list(self.shared.jobs):
+            job.cancel()
+        for transaction in list(self._explicit):
+            transaction.rollback()
+        self.shared.store.close()
+        self.shared.catalog.graphs = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<Database {self.path or 'in memory'}>"

@@ -1,0 +1,85 @@
+"""Everything that touches numba, which is imported only when a kernel is to be compiled."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import hashlib
+import re
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.core.caching import FunctionCache
+from numba.extending import intrinsic, overload, register_jitable
+
+from minigds.kernels import runtime
+
+_IMPORT = re.compile(r"^from minigds\.kernels\.(\w+) import", re.MULTILINE)
+_registering = threading.Lock()
+
+
+def compile_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A function that compiles at its first call, or loads what an earlier process compiled."""
+    with _registering:
+        while runtime.unregistered_helpers:
+            register_jitable(error_model="numpy", forceinline=True)(
+                runtime.unregistered_helpers.pop()
+            )
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    with contextlib.suppress(RuntimeError):  # raised where no folder can be written to
+        compiled._cache = _SourceCache(function)
+    return compiled  # type: ignore[no-any-return]
+
+
+class _SourceCache(FunctionCache):  # type: ignore[misc]
+    """numba watches only a kernel's own file. This also watches the kernel files it imports."""
+
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        module = self._py_func.__module__.rpartition(".")[2]
+        return (*super()._index_key(signature, codegen), _digest(module), numba.config.BOUNDSCHECK)
+
+
+@functools.cache
+def _digest(module: str) -> str:
+    sources: dict[str, str] = {}
+    pending = [module, "compiling"]
+    while pending:
+        if (name := pending.pop()) not in sources:
+            sources[name] = Path(__file__).with_name(f"{name}.py").read_text("utf-8")
+            pending += _IMPORT.findall(sources[name])
+    return hashlib.sha256("".join(sources.values()).encode()).hexdigest()
+
+
+def _compiled_edges(offsets: Any, node: Any) -> Any:
+    def edges(offsets: Any, node: Any) -> range:
+        place = np.uint64(node)
+        return range(np.uint64(offsets[place]), np.uint64(offsets[place + np.uint64(1)]))
+
+    return edges
+
+
+def _prefetch_instruction(typing_context: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        place = context.cast(builder, arguments[1], signature.args[1], types.intp)
+        address = builder.bitcast(builder.gep(data, [place]), cgutils.voidptr_t)
+        word = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
+        instruction = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(instruction, [address, word(0), word(3), word(1)])  # read, keep, data
+        return context.get_dummy_value()
+
+    return types.void(array, index), generate
+
+
+_prefetch = intrinsic(_prefetch_instruction)
+overload(runtime.edges, jit_options={"forceinline": True})(_compiled_edges)
+overload(runtime.prefetch, jit_options={"forceinline": True})(
+    lambda array, index: lambda array, index: _prefetch(array, index)
+)

@@ -1,0 +1,179 @@
+"""From one declaration of an algorithm to its procedures: the modes, and their estimates."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import time
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from minigds.catalog.view import GraphView
+from minigds.cypher.signatures import Access, parse_parameters
+from minigds.engine.batch import Batch
+from minigds.engine.context import Context
+from minigds.errors import ProcedureError
+from minigds.procedures.config import AlgorithmConfig, Details
+from minigds.procedures.estimates import ESTIMATE_COLUMNS, Size, estimate_row, size_of_unprojected
+from minigds.procedures.outcomes import Outcome, require_database_nodes
+from minigds.procedures.registry import Row, Wanted, catalog_of, procedure, workers_for
+from minigds.values.types import Value
+
+F = TypeVar("F", bound=Callable[[GraphView, Any], Outcome])
+
+USUAL_TAIL = "pre, compute, post, millis, nodePropertiesWritten, configuration"
+_SHORTHANDS = {
+    "pre": "preProcessingMillis: Integer",
+    "compute": "computeMillis: Integer",
+    "post": "postProcessingMillis: Integer",
+    "configuration": "configuration: Map",
+}
+_STORING_SHORTHANDS = {
+    "millis": "{mode}Millis: Integer",
+    "nodePropertiesWritten": "nodePropertiesWritten: Integer",
+    "relationshipsWritten": "relationshipsWritten: Integer",
+}
+_ACCESS: dict[str, Access] = {"mutate": "catalog", "write": "write"}
+_ZEROS: dict[str, Callable[[], Value]] = {
+    "Integer": int,
+    "Float": float,
+    "Boolean": bool,
+    "Map": dict,
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Algorithm:
+    """`summary` lists the columns of stats, mutate and write mode in their order.
+
+    Beside `name: Type` it takes the shorthands of USUAL_TAIL and `relationshipsWritten`; `millis`
+    is `mutateMillis` or `writeMillis`. Stats mode leaves out those that count what was stored.
+    """
+
+    name: str
+    config: type[AlgorithmConfig]
+    compute: Callable[[GraphView, Any], Outcome]
+    memory: Callable[[Size, Any], float]  # the bytes that a run needs, beyond the projection
+    stream: str = ""
+    summary: str = ""
+    summary_of: Mapping[str, str] = field(default_factory=dict)  # for modes that differ
+    modes: tuple[str, ...] = (
+        "stream",
+        "stats",
+        "mutate",
+        "write",
+    )  # "" streams under the bare name
+    estimates: bool = True
+    requires_undirected: bool = False
+
+    @property
+    def description(self) -> str:
+        return inspect.cleandoc(self.compute.__doc__ or "")
+
+    def columns(self, mode: str) -> str:
+        if mode == "stream":
+            return self.stream
+        known = _SHORTHANDS | _STORING_SHORTHANDS
+        parts = self.summary_of.get(mode, self.summary).split(", ")
+        kept = [part for part in parts if mode != "stats" or part not in _STORING_SHORTHANDS]
+        return ", ".join(known.get(part, part) for part in kept).format(mode=mode)
+
+    def view(self, context: Context, graph_name: str, config: AlgorithmConfig) -> GraphView:
+        projection = catalog_of(context).get(graph_name)
+        work = projection.node_count + projection.relationship_count
+        workers = workers_for(context, self.name, config.job_id, config.concurrency, work)
+        return GraphView(projection, workers, config.node_labels, config.relationship_types)
+
+    def _check(self, context: Context, graph: GraphView, config: Any) -> None:
+        """Refuse, before the work starts, a run that could not finish."""
+        projection = graph.projection
+        if self.requires_undirected and not graph.undirected:
+            directed = [
+                name for name in graph.types if not projection.relationships[name].undirected
+            ]
+            raise ProcedureError(
+                f"{self.name} requires relationship projections to be UNDIRECTED. Selected "
+                f"relationships {directed} are not. Project them with `orientation: 'UNDIRECTED'`."
+            )
+        if config.mode == "write":
+            require_database_nodes(projection)
+        elif config.mode == "mutate" and hasattr(config, "mutate_relationship_type"):
+            projection.require_new_type(config.mutate_relationship_type)
+        elif config.mode == "mutate" and hasattr(config, "mutate_property"):
+            projection.require_new_property(config.mutate_property)
+        if not config.sudo:
+            context.reserve(self.memory(Size.of(graph), config), self.name)
+
+    def run(
+        self, mode: str, context: Context, graph_name: str, entries: Row | None, wanted: Wanted
+    ) -> Iterator[Row | Batch]:
+        clock = _Clock()
+        config = self.config.parse(entries, mode)
+        graph = self.view(context, graph_name, config)
+        self._check(context, graph, config)
+        row: dict[str, Value] = {"preProcessingMillis": clock.lap(), "configuration": config.echo}
+        if not graph.node_count:
+            if mode != "stream":
+                columns = parse_parameters(self.columns(mode))
+                yield {c.name: _ZEROS.get(c.declared, list)() for c in columns} | row
+            return
+        outcome = self.compute(graph, config)
+        if mode == "stream":
+            yield from outcome.stream(context, graph, wanted)
+            return
+        row["computeMillis"] = clock.lap()
+        row |= {k: v() if callable(v) else v for k, v in outcome.summary.items() if k in wanted}
+        row["postProcessingMillis"] = clock.lap()
+        if mode != "stats":
+            stored = (outcome.mutate if mode == "mutate" else outcome.write)(context, graph, config)
+            row = {"nodePropertiesWritten": stored, "relationshipsWritten": stored} | row
+            row[f"{mode}Millis"] = clock.lap()
+        yield row
+
+    def estimate(self, mode: str, context: Context, graph: Value, entries: Row | None) -> list[Row]:
+        config = self.config.parse(entries, mode)
+        if isinstance(graph, dict):
+            size, projecting = size_of_unprojected(context, graph)
+            parts = {"graph": projecting}
+        else:
+            size, parts = Size.of(self.view(context, graph, config)), {}
+        return [estimate_row(context, size, parts | {self.name: self.memory(size, config)})]
+
+
+class _Clock:
+    def __init__(self) -> None:
+        self._last = time.perf_counter()
+
+    def lap(self) -> int:
+        started, self._last = self._last, time.perf_counter()
+        return int((self._last - started) * 1000)
+
+
+def algorithm(name: str, config: type[AlgorithmConfig], **details: Any) -> Callable[[F], F]:
+    """Declare an algorithm: a function of a view and a config. The details are `Algorithm`'s."""
+
+    def declare(compute: F) -> F:
+        declared = Algorithm(name=name, config=config, compute=compute, **details)
+        for suffix in declared.modes:
+            mode, full_name = suffix or "stream", f"{name}.{suffix}".rstrip(".")
+            procedure(
+                full_name,
+                "graphName: String, configuration: Map = {}",
+                declared.columns(mode),
+                lazy=True,
+                access=_ACCESS.get(mode, "read"),
+                description=declared.description,
+                details=Details(config, mode, declared),
+            )(functools.partial(declared.run, mode))
+            if declared.estimates:
+                procedure(
+                    f"{full_name}.estimate",
+                    "graphNameOrConfiguration: String or Map, algoConfiguration: Map",
+                    ESTIMATE_COLUMNS,
+                    description=f"The memory that `{full_name}` needs.",
+                    details=Details(config, mode, declared),
+                )(functools.partial(declared.estimate, mode))
+        return compute
+
+    return declare

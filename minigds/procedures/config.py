@@ -1,0 +1,242 @@
+"""Configuration maps. A class with `option` fields gives the keys, checks, defaults and docs."""
+
+from __future__ import annotations
+
+import uuid
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self, TypeAlias
+
+from minigds.errors import ProcedureError, did_you_mean, listing
+from minigds.values.text import literal
+from minigds.values.types import NodeRef, Value, is_number, type_name
+
+NodeId: TypeAlias = int
+"""As a field's type: takes a node or its id."""
+
+REQUIRED: Any = object()
+
+_DECLARED_TYPES = {
+    "int": "Integer",
+    "float": "Float",
+    "bool": "Boolean",
+    "str": "String",
+    "NodeId": "Node or Integer",
+    "dict[str, Value]": "Map",
+    "Value": "Any",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Option:
+    default: Any
+    description: str
+    key: str = ""  # by default the field's name in camelCase
+    type: str = ""  # by default from the field's annotation
+    modes: Collection[str] | None = None  # the only modes that have this key
+    default_from: str | None = None  # the field whose value is the default
+    values: Collection[str] | None = None  # matched in any case, and given in this one
+    min: float | None = None
+    max: float | None = None
+    above: float | None = None
+    below: float | None = None
+    parse: Callable[[Value], Any] | None = None  # replaces the type check
+
+    def read(self, value: Value) -> Any:
+        value = self.parse(value) if self.parse else self._converted(value, self.type)
+        if self.values is not None:
+            known = {name.casefold(): name for name in self.values}
+            if value.casefold() not in known:
+                raise ProcedureError(
+                    f"`{value}` is not supported for `{self.key}`."
+                    f"{did_you_mean(value, self.values)} Must be one of: {listing(self.values)}."
+                )
+            return known[value.casefold()]
+        if is_number(value) and not self._allows(value):
+            raise ProcedureError(
+                f"Value for `{self.key}` was `{literal(value)}`, "
+                f"but must be within the range {self.range_text()}."
+            )
+        return value
+
+    def _converted(self, value: Value, declared: str) -> Any:
+        if declared.startswith("List of "):
+            items = value if isinstance(value, list) else [value]
+            return [self._converted(item, declared.removeprefix("List of ")) for item in items]
+        if declared == "Float" and type(value) is int:
+            return float(value)
+        if declared != "Any" and type_name(value) not in declared.split(" or "):
+            raise ProcedureError(
+                f"The value of `{self.key}` must be of type `{self.type}` "
+                f"but was `{type_name(value)}`."
+            )
+        return value.id if isinstance(value, NodeRef) and declared != "Any" else value
+
+    def _allows(self, value: float) -> bool:
+        return (
+            value == value
+            and (self.min is None or value >= self.min)
+            and (self.max is None or value <= self.max)
+            and (self.above is None or value > self.above)
+            and (self.below is None or value < self.below)
+        )
+
+    def range_text(self) -> str:
+        low = (
+            f"[{self.min}"
+            if self.min is not None
+            else f"({'-Infinity' if self.above is None else self.above}"
+        )
+        high = (
+            f"{self.max}]"
+            if self.max is not None
+            else f"{'Infinity' if self.below is None else self.below})"
+        )
+        return f"{low}, {high}"
+
+
+def option(default: Any, description: str, **details: Any) -> Any:
+    """A config key. The default may be REQUIRED; the details are `Option`'s fields."""
+    return Option(default=default, description=description, **details)
+
+
+def _declared_type(annotation: str) -> str:
+    annotation = annotation.removesuffix(" | None")
+    if annotation.startswith("list["):
+        return f"List of {_declared_type(annotation[5:-1])}"
+    return _DECLARED_TYPES[annotation]
+
+
+class Config:
+    """Keys match in any case, and a null counts as absent. A field of another mode is None."""
+
+    options: ClassVar[dict[str, Option]] = {}  # by field name
+    mode: str
+    given: frozenset[str]  # the fields that the caller set
+
+    def __init_subclass__(cls) -> None:
+        inherited = {
+            name: o
+            for base in reversed(cls.__mro__[1:])
+            for name, o in vars(base).get("options", {}).items()
+        }
+        cls.options = inherited
+        for name, annotation in cls.__annotations__.items():
+            if isinstance(declared := vars(cls).get(name), Option):
+                first, *others = name.split("_")
+                key = declared.key or first + "".join(word.capitalize() for word in others)
+                cls.options[name] = replace(
+                    declared, key=key, type=declared.type or _declared_type(annotation)
+                )
+
+    @classmethod
+    def options_of(cls, mode: str) -> dict[str, Option]:
+        return {name: o for name, o in cls.options.items() if o.modes is None or mode in o.modes}
+
+    @classmethod
+    def parse(cls, entries: Mapping[str, Value] | None, mode: str = "") -> Self:
+        options = cls.options_of(mode)
+        fields = {option.key.casefold(): name for name, option in options.items()}
+        values = {}
+        for key, value in (entries or {}).items():
+            if value is not None:
+                if key.casefold() not in fields:
+                    raise cls._unexpected(key, mode)
+                values[fields[key.casefold()]] = options[fields[key.casefold()]].read(value)
+        config = cls()
+        vars(config).update(
+            dict.fromkeys(cls.options), **values, mode=mode, given=frozenset(values)
+        )
+        for name, option in options.items():
+            if name not in values:
+                if option.default is REQUIRED:
+                    raise ProcedureError(
+                        f"No value specified for the mandatory configuration parameter "
+                        f"`{option.key}`."
+                    )
+                default = (
+                    getattr(config, option.default_from) if option.default_from else option.default
+                )
+                setattr(config, name, default() if callable(default) else default)
+        config.check()
+        return config
+
+    @classmethod
+    def _unexpected(cls, key: str, mode: str) -> ProcedureError:
+        keys = [option.key for option in cls.options_of(mode).values()]
+        hint = did_you_mean(key, keys) or f" The keys are {listing(sorted(keys))}."
+        for option in cls.options.values():
+            if option.key.casefold() == key.casefold() and option.modes:
+                hint = f" It belongs to the {' or '.join(option.modes)} mode."
+        return ProcedureError(f"Unexpected configuration key: {key}.{hint}")
+
+    def check(self) -> None:
+        """Refuse keys that contradict each other. Overrides call this too."""
+
+    def echo(self) -> dict[str, Value]:
+        """The `configuration` column."""
+        return {
+            option.key: getattr(self, name) for name, option in self.options_of(self.mode).items()
+        }
+
+
+class JobConfig(Config):
+    job_id: str = option(lambda: f"jid-{uuid.uuid4()}", "Names the job in `gds.listProgress`.")
+    log_progress: bool = option(True, "Has no effect: progress is always reported.")
+    sudo: bool = option(False, "Run even if the estimated memory is over the limit.")
+    username: str | None = option(None, "Has no effect: there is one user.")
+
+
+class AlgorithmConfig(JobConfig):
+    concurrency: int = option(
+        4, "The most threads to use. The result does not depend on it.", min=1
+    )
+    node_labels: list[str] = option(["*"], "Use only the nodes with one of these labels.")
+    relationship_types: list[str] = option(["*"], "Use only the relationships of these types.")
+
+
+class Weighted(AlgorithmConfig):
+    relationship_weight_property: str | None = option(None, "The weight. Without it, all are 1.")
+
+
+class Writes(AlgorithmConfig):
+    write_concurrency: int = option(
+        None,
+        "Has no effect: a write is one transaction.",
+        modes=["write"],
+        default_from="concurrency",
+        min=1,
+    )
+
+
+class StoresProperty(Writes):
+    """For a result that is a property, of nodes or of new relationships."""
+
+    mutate_property: str = option(
+        REQUIRED, "The property to add to the projection.", modes=["mutate"]
+    )
+    write_property: str = option(
+        REQUIRED, "The property to write to the database.", modes=["write"]
+    )
+
+
+class StoresRelationships(Writes):
+    mutate_relationship_type: str = option(
+        REQUIRED, "The type to add to the projection.", modes=["mutate"]
+    )
+    write_relationship_type: str = option(
+        REQUIRED, "The type to write to the database.", modes=["write"]
+    )
+
+
+@dataclass(frozen=True)
+class Details:
+    """`Procedure.details` of one that takes a config map: what help and completion show."""
+
+    config: type[Config]
+    mode: str = ""
+    algorithm: Any = None  # the `Algorithm` that it is a mode of, if it is one
+
+    @property
+    def options(self) -> list[Option]:
+        return list(self.config.options_of(self.mode).values())

@@ -1,0 +1,228 @@
+"""What a statement returns, shaped like the official driver's result."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import pyarrow as pa
+
+from minigds.cypher.signatures import Access
+from minigds.engine.batch import Batch
+from minigds.engine.context import Counters
+from minigds.errors import ResultError, did_you_mean
+from minigds.values.arrow import to_arrow
+from minigds.values.entities import Node, Path, Relationship
+from minigds.values.text import to_text
+from minigds.values.types import Structured, Value
+from minigds.values.vectors import Lists, Plain, Primitives, Strings, Vector, arrays_of, rows_of
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Record(tuple[Value, ...]):
+    """One row, indexed by column name or by position."""
+
+    __slots__ = ()
+    _places: ClassVar[dict[str, int]] = {}
+
+    def __getitem__(self, key: Any) -> Value:
+        if isinstance(key, str) and key not in self._places:
+            raise KeyError(f"No column `{key}`.{did_you_mean(key, self._places)}")
+        return super().__getitem__(self._places[key] if isinstance(key, str) else key)
+
+    def get(self, key: str, default: Value = None) -> Value:
+        return self[key] if key in self._places else default
+
+    def keys(self) -> list[str]:
+        return list(self._places)
+
+    def value(self, key: str | int = 0) -> Value:
+        return self[key]
+
+    def values(self, *keys: str | int) -> list[Value]:
+        return [self[key] for key in keys] if keys else list(self)
+
+    def items(self) -> list[tuple[str, Value]]:
+        return list(zip(self._places, self, strict=True))
+
+    def data(self, *keys: str) -> dict[str, Value]:
+        """A dict in which nodes are dicts too, as in the official driver."""
+        return {key: _as_data(self[key]) for key in keys or self._places}
+
+    def __repr__(self) -> str:
+        return f"<Record {' '.join(f'{key}={value!r}' for key, value in self.items())}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _record, (tuple(self._places), tuple(self))
+
+
+_record_classes: dict[tuple[str, ...], type[Record]] = {}
+_MOST_RECORD_CLASSES = 1024
+
+
+def _record_class(keys: tuple[str, ...]) -> type[Record]:
+    """The keys live in a subclass, so that a record is no larger than a tuple."""
+    if (known := _record_classes.get(keys)) is None:
+        if len(_record_classes) > _MOST_RECORD_CLASSES:
+            _record_classes.clear()
+        places = {key: place for place, key in enumerate(keys)}
+        known = _record_classes[keys] = type(
+            "Record", (Record,), {"__slots__": (), "_places": places}
+        )
+    return known
+
+
+def _record(keys: tuple[str, ...], values: tuple[Value, ...]) -> Record:
+    return _record_class(keys)(values)
+
+
+def _as_data(value: Value) -> Value:
+    match value:
+        case Relationship():
+            return dict(value.start_node), value.type, dict(value.end_node)
+        case Path():
+            hops = zip(value.relationships, value.nodes[1:], strict=True)
+            return [
+                dict(value.start_node),
+                *(x for step, node in hops for x in (step.type, dict(node))),
+            ]
+        case Node() | dict():
+            return {key: _as_data(item) for key, item in value.items()}
+        case list():
+            return [_as_data(item) for item in value]
+    return value
+
+
+@dataclass(slots=True)
+class Summary:
+    query: str
+    counters: Counters
+    access: Access
+    seconds: float
+    plan: str | None = None  # for EXPLAIN and PROFILE
+
+
+class Result:
+    """The rows of a statement that has run to its end. They can be read any number of times."""
+
+    def __init__(self, rows: Batch, summary: Summary) -> None:
+        self.batch = rows
+        self._summary = summary
+
+    def keys(self) -> list[str]:
+        return list(self.batch.columns)
+
+    def __len__(self) -> int:
+        return self.batch.size
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __iter__(self) -> Iterator[Record]:
+        record = _record_class(tuple(self.batch.columns))
+        for piece in self.batch.pieces(4096):
+            yield from map(record, rows_of(list(piece.columns.values()), piece.size))
+
+    def _column(self, key: str | int) -> Vector:
+        keys = self.keys()
+        if key not in (keys if isinstance(key, str) else range(-len(keys), len(keys))):
+            raise ResultError(f"The result has no column {key!r}.{did_you_mean(str(key), keys)}")
+        return self.batch.columns[key if isinstance(key, str) else keys[key]]
+
+    def value(self, key: str | int = 0) -> list[Value]:
+        """One column."""
+        return list(self._column(key).to_list())
+
+    def values(self, *keys: str | int) -> list[list[Value]]:
+        """The rows as lists, with all columns or just these."""
+        vectors = map(self._column, keys) if keys else self.batch.columns.values()
+        return list(map(list, zip(*[vector.to_list() for vector in vectors], strict=True)))
+
+    def data(self, *keys: str) -> list[dict[str, Value]]:
+        """The rows as dicts."""
+        return [record.data(*keys) for record in self]
+
+    def single(self, strict: bool = False) -> Record | None:
+        """The only row. With none it gives None, and with more it warns, unless `strict`."""
+        if len(self) != 1:
+            message = f"Expected a result with a single record, but found {len(self)}."
+            if strict:
+                raise ResultError(message)
+            if len(self):
+                warnings.warn(message, stacklevel=2)
+        return next(iter(self), None)
+
+    def consume(self) -> Summary:
+        return self._summary
+
+    def to_df(self) -> pd.DataFrame:
+        try:
+            import pandas as pd
+        except ImportError:
+            raise ResultError("to_df() needs pandas. Run `pip install pandas`.") from None
+        return pd.DataFrame({key: _series(vector) for key, vector in self.batch.columns.items()})
+
+    def to_arrow(self) -> pa.Table:
+        """An Arrow table. Nodes become structs, and a column of mixed types becomes text."""
+        return pa.table({key: _arrow_column(vector) for key, vector in self.batch.columns.items()})
+
+    def __repr__(self) -> str:
+        return f"<Result columns={self.keys()} rows={len(self)}>"
+
+
+def _series(vector: Vector) -> Any:
+    import pandas as pd
+
+    match arrays_of(vector):
+        case Primitives(missing=missing, values=values) if missing is None or not missing.any():
+            return values
+        case Strings(array=array):
+            return array.to_pandas()
+        case Lists(missing=None) as lists if (m := lists.matrix()) is not None and m.dtype == "f4":
+            return pd.Series(list(m.copy()), dtype=object)  # embeddings stay float32
+    return pd.Series(vector.to_list(), dtype=None if len(vector) else object)
+
+
+def _arrow_column(vector: Vector) -> pa.Array:
+    typed = arrays_of(vector)
+    array = to_arrow(
+        Primitives(typed.values, typed.missing) if isinstance(typed, Primitives) else typed
+    )
+    if array is not None:
+        return array
+    values = vector.to_list()
+    try:
+        return pa.array([_for_arrow(value) for value in values])
+    except pa.ArrowException:
+        return to_arrow(Plain([None if value is None else to_text(value) for value in values]))
+
+
+def _for_arrow(value: Value) -> Value:
+    match value:
+        case Node():
+            return {
+                "id": value.id,
+                "labels": sorted(value.labels),
+                "properties": _for_arrow(dict(value)),
+            }
+        case Relationship():
+            ends = {"start": value.start_node.id, "end": value.end_node.id}
+            return {
+                "id": value.id,
+                "type": value.type,
+                **ends,
+                "properties": _for_arrow(dict(value)),
+            }
+        case Path():
+            return _for_arrow(
+                {"nodes": list(value.nodes), "relationships": list(value.relationships)}
+            )
+        case dict():
+            return {key: _for_arrow(item) for key, item in value.items()}
+        case list():
+            return [_for_arrow(item) for item in value]
+    return str(value) if isinstance(value, Structured) else value

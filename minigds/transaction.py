@@ -1,0 +1,217 @@
+"""Transactions: running statements against one snapshot, and committing store and catalog."""
+
+from __future__ import annotations
+
+import functools
+import threading
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from types import TracebackType
+from typing import Self
+
+from minigds.catalog.catalog import Catalog, CatalogTransaction
+from minigds.engine.batch import Batch
+from minigds.engine.context import Context, Counters, Job, Settings
+from minigds.engine.materialise import materialise
+from minigds.engine.statement import Statement
+from minigds.errors import AccessModeError, ArgumentError, LimitError, TransactionError
+from minigds.procedures import library
+from minigds.result import Result, Summary
+from minigds.store.graph import Graph
+from minigds.store.store import Store, StoreTransaction
+from minigds.values.python import from_python
+from minigds.values.types import Value
+
+_LONGEST_CACHED_QUERY = 20_000
+
+
+@dataclass
+class Shared:
+    """What all the transactions of one database share."""
+
+    store: Store
+    settings: Settings
+    read_only: bool
+    catalog: Catalog = field(default_factory=Catalog)
+    jobs: set[Job] = field(default_factory=set)
+    closed: bool = False
+
+
+_cached_statement = functools.lru_cache(maxsize=512)(
+    lambda text, optimise: Statement(text, library(), optimise)
+)
+
+
+def prepare(query: str, settings: Settings) -> Statement:
+    if not isinstance(query, str):
+        raise ArgumentError(f"A query must be a string, not {type(query).__name__}.")
+    compile_text = (
+        _cached_statement if len(query) < _LONGEST_CACHED_QUERY else _cached_statement.__wrapped__
+    )
+    try:
+        return compile_text(from_python(query), settings.optimise)
+    except RecursionError:
+        raise _too_deep() from None
+
+
+def _too_deep() -> LimitError:
+    return LimitError("The query, or a value in it, is nested too deeply. Split it up with WITH.")
+
+
+class Transaction:
+    """Commits at the end of a `with` block, or rolls back if the block raises.
+
+    A statement that fails undoes its own changes, and leaves the transaction open.
+    """
+
+    def __init__(
+        self,
+        shared: Shared,
+        writable: bool,
+        settings: Settings | None = None,
+        auto_commit: bool = False,
+    ) -> None:
+        self._store: StoreTransaction | None = None
+        if shared.closed:
+            raise TransactionError("The database is closed. Call connect() again.")
+        self._shared = shared
+        self._settings = settings or shared.settings
+        self._writable = writable and not shared.read_only
+        self._busy = threading.RLock()
+        self.auto_commit = auto_commit
+        self.jobs = shared.jobs
+        self.started_ns = time.time_ns()
+        self._begin()
+
+    def _begin(self) -> None:
+        self._store = StoreTransaction(self._shared.store, self._writable)
+        self.graph: Graph = self._store.graph
+        self.catalog = CatalogTransaction(self._shared.catalog)
+
+    def run(
+        self, query: str, parameters: Mapping[str, object] | None = None, **named: object
+    ) -> Result:
+        return self.run_prepared(prepare(query, self._settings), {**(parameters or {}), **named})
+
+    def run_prepared(
+        self, statement: Statement, parameters: Mapping[str, object], job: Job | None = None
+    ) -> Result:
+        """Run a statement under a job, through which another thread can watch or cancel it."""
+        started, job, settings = time.perf_counter(), job or Job(), self._settings
+        if settings.timeout is not None and job.deadline is None:
+            job.deadline = time.monotonic() + settings.timeout
+        with self._busy:
+            self._require_open()
+            self._check_access(statement, self._writable, self.auto_commit)
+            self.jobs.add(job)
+            try:
+                values = {name: from_python(value) for name, value in parameters.items()}
+                context = Context(
+                    self,
+                    library(),
+                    settings,
+                    statement.text,
+                    values,
+                    job,
+                    Counters(),
+                    time.time_ns(),
+                )
+                rows, plan = statement.run_as_asked(context)
+                for name, vector in rows.columns.items():
+                    rows.columns[name] = materialise(self.graph, vector)
+                self._finish_statement()
+            except BaseException as error:
+                self.undo_batch()
+                if isinstance(error, RecursionError):
+                    raise _too_deep() from None
+                if isinstance(error, MemoryError):
+                    raise LimitError(
+                        "The machine ran out of memory. Ask for less at once."
+                    ) from None
+                raise
+            finally:
+                self.jobs.discard(job)
+        seconds = time.perf_counter() - started
+        return Result(
+            rows, Summary(statement.text, context.counters, statement.plan.access, seconds, plan)
+        )
+
+    def _check_access(self, statement: Statement, writable: bool, may_commit: bool) -> None:
+        if statement.writes and not writable:
+            where = (
+                "The database is open read-only."
+                if self._shared.read_only
+                else "Use a transaction that may write."
+            )
+            raise AccessModeError(f"Writing in read access mode not allowed. {where}")
+        if statement.plan.in_transactions and not may_commit:
+            raise TransactionError(
+                "`CALL { ... } IN TRANSACTIONS` can only be executed in an implicit transaction. "
+                "Run it outside this one, with `run`."
+            )
+
+    def _finish_statement(self) -> None:
+        self.graph.finish_statement()
+        self.catalog.finish_statement()
+
+    def commit(self) -> None:
+        with self._busy:
+            store = self._require_open()
+            try:
+                self.catalog.commit(store.commit)
+            finally:
+                self.rollback()
+
+    def rollback(self) -> None:
+        with self._busy:
+            store, self._store = self._store, None
+            if store is not None:
+                store.close()
+
+    close = rollback
+
+    def closed(self) -> bool:
+        return self._store is None
+
+    def _require_open(self) -> StoreTransaction:
+        if self._shared.closed:
+            self.rollback()
+        if self._store is None:
+            raise TransactionError("The transaction has ended. Start a new one.")
+        return self._store
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        trace: TracebackType | None,
+    ) -> None:
+        if kind is None and not self.closed():
+            self.commit()
+        self.rollback()
+
+    def __del__(self) -> None:
+        if self._store is not None:  # abandoned: it must not keep other writers out
+            self._store.close()
+
+    # What a running statement may ask of its transaction
+
+    def commit_batch(self) -> None:
+        self._finish_statement()
+        self.commit()
+        self._begin()
+
+    def undo_batch(self) -> None:
+        self.graph.undo_statement()
+        self.catalog.undo_statement()
+
+    def execute(
+        self, query: str, parameters: Mapping[str, Value], parent: Context, read_only: bool
+    ) -> Batch:
+        statement = prepare(query, parent.settings)
+        self._check_access(statement, self._writable and not read_only, may_commit=False)
+        return statement.run(replace(parent, query=query, parameters=parameters))
