@@ -1,0 +1,1 @@
+"""Timings of minigds beside its peers, with answers checked. Run `make bench`."""

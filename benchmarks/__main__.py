@@ -1,0 +1,32 @@
+"""Run suites and print one table, the worst ratio first."""
+
+import argparse
+import importlib
+import math
+import pkgutil
+
+from benchmarks import suites
+from benchmarks.harness import HEADER, Bench
+
+
+def main():
+    known = [module.name for module in pkgutil.iter_modules(suites.__path__)]
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"default: {' '.join(known)}")
+    parser.add_argument("--scale", type=float, default=1.0, help="multiplies the input sizes")
+    parser.add_argument("--only", default="", help="only rows whose work or input has this text")
+    parser.add_argument("--no-peers", action="store_true", help="time minigds alone, unchecked")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.suites) - set(known):
+        parser.error(f"no suite {', '.join(unknown)}; choose from {', '.join(known)}")
+    bench = Bench(arguments.scale, arguments.only, not arguments.no_peers)
+    for name in arguments.suites or known:
+        bench.suite = name
+        importlib.import_module(f"benchmarks.suites.{name}").run(bench)
+    print(HEADER)
+    for row in sorted(bench.rows, key=lambda row: (row.ratio or math.inf) / (row.target or 1)):
+        print(row.markdown())
+
+
+if __name__ == "__main__":
+    main()
