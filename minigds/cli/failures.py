@@ -1,0 +1,54 @@
+"""The one place where a failure becomes a short message and an exit status."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import sys
+from collections.abc import Iterator
+
+import click
+
+from minigds.cli.terminal import harmless
+from minigds.errors import Error
+
+# What shells report for a process that SIGINT or SIGPIPE ended.
+_INTERRUPTED = 130
+_PIPE_CLOSED = 141
+
+USER_FAILURES = (Error, OSError, UnicodeError, MemoryError)
+
+
+def complain(error: BaseException) -> None:
+    """Tell the user about one of `USER_FAILURES`."""
+    match error:
+        case OSError(filename=name, strerror=reason) if name is not None and reason:
+            message = f"Cannot use {name}: {reason}."
+        case UnicodeDecodeError():
+            message = f"The input is not UTF-8 text ({error}). Save it as UTF-8."
+        case UnicodeEncodeError():
+            message = f"The output cannot be written as {error.encoding}. Set PYTHONUTF8=1."
+        case MemoryError():
+            message = "The machine ran out of memory. Ask for less at once."
+        case _:
+            message = str(error)
+    lines = "\n".join(map(harmless, message.split("\n")))
+    click.echo(f"{click.style('Error:', fg='red', bold=True)} {lines}", err=True)
+
+
+@contextlib.contextmanager
+def reported() -> Iterator[None]:
+    """End the process on a failure that is the user's to mend, with no traceback."""
+    try:
+        yield
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader has all it wants, as with `| head`. Python flushes once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(_PIPE_CLOSED)
+    except KeyboardInterrupt:
+        click.echo("\nInterrupted.", err=True)
+        sys.exit(_INTERRUPTED)
+    except USER_FAILURES as error:
+        complain(error)
+        sys.exit(1)
