@@ -52,7 +52,7 @@ class Vector(ABC):
 
     @abstractmethod
     def nulls(self) -> Mask | None:
-        """Which rows are null. None means that none is."""
+        """Which rows are null; None, never an empty mask, if none is."""
 
     @abstractmethod
     def slice(self, start: int, stop: int) -> Vector: ...
@@ -189,7 +189,7 @@ class Primitives(_Nullable):
 
     def __init__(self, raw: Array, missing: Mask | None = None) -> None:
         self.raw = raw
-        self.missing = missing
+        self.missing = _if_any(missing)
 
     @property
     def values(self) -> Array:
@@ -308,7 +308,7 @@ class Lists(_Nullable):
     def __init__(self, offsets: Array, items: Vector, missing: Mask | None = None) -> None:
         self.offsets = offsets
         self.items = items
-        self.missing = missing
+        self.missing = _if_any(missing)
 
     @classmethod
     def of_matrix(cls, matrix: Array, missing: Mask | None = None) -> Lists:
@@ -369,7 +369,7 @@ class Maps(_Nullable):
     def __init__(self, fields: dict[str, Vector], size: int, missing: Mask | None = None) -> None:
         self.fields = fields
         self.size = size
-        self.missing = missing
+        self.missing = _if_any(missing)
 
     def field(self, key: str) -> Vector:
         if key not in self.fields:
@@ -418,8 +418,12 @@ def arrays_of(vector: Vector) -> Vector:
 
 
 def _null_mask(values: list[Value]) -> Mask | None:
-    missing = np.array([value is None for value in values], bool)
-    return missing if missing.any() else None
+    missing = [value is None for value in values]
+    return np.array(missing) if True in missing else None
+
+
+def _if_any(missing: Mask | None) -> Mask | None:
+    return missing if missing is not None and missing.any() else None
 
 
 def _typed(values: list[Value]) -> Vector | None:

@@ -1,0 +1,206 @@
+"""Random graphs and random queries on them that cannot fail."""
+
+import random
+
+SETUP = """
+UNWIND $nodes AS n CREATE (x:N {k: n.k, v: n.v, s: n.s, f: n.f})
+FOREACH (_ IN CASE WHEN n.k % 2 = 0 THEN [1] ELSE [] END | SET x:A)
+FOREACH (_ IN CASE WHEN n.v = 1 THEN [1] ELSE [] END | SET x:B);
+UNWIND $links AS l MATCH (a), (b) WHERE id(a) = l[0] AND id(b) = l[1] CREATE (a)-[:R {w: l[2]}]->(b);
+UNWIND $links[..20] AS l MATCH (a), (b) WHERE id(a) = l[0] AND id(b) = l[2] CREATE (b)-[:S {w: l[1]}]->(a);
+MATCH (n {k: 3}) DETACH DELETE n
+"""
+
+
+def fill(db, seed):
+    rng = random.Random(seed)
+    nodes = [
+        {
+            "k": k,
+            "v": rng.choice([0, 1, 2, 3, None]),
+            "s": rng.choice(["a", "b", "ab", None]),
+            "f": rng.choice([0.5, 1.0, 2, None]),
+        }
+        for k in range(30)
+    ]
+    links = [[rng.randrange(30), rng.randrange(30), rng.randrange(4)] for _ in range(36)]
+    db.run_script(SETUP, nodes=nodes, links=links)
+
+
+class Writer:
+    def __init__(self, seed):
+        self.rng = random.Random(seed)
+        self.nodes, self.links, self.numbers = [], [], []
+        self.count = 0
+
+    def pick(self, *options):
+        option = self.rng.choice(options)
+        return option() if callable(option) else option
+
+    def name(self, kind=None):
+        self.count += 1
+        if kind is not None:
+            kind.append(f"x{self.count}")
+        return f"x{self.count}"
+
+    def number(self, depth=2):
+        options = [str(self.rng.randrange(4)), *self.numbers * 2]
+        options += [f"{n}.{key}" for n in self.nodes for key in "kvf"]
+        options += [f"{r}.w" for r in self.links]
+        if depth:
+            inner = lambda: self.number(depth - 1)  # noqa: E731
+            options += [
+                lambda: f"({inner()} {self.pick('+', '-', '*')} {inner()})",
+                lambda: f"({inner()} % 3)",
+                lambda: f"coalesce({inner()}, {inner()})",
+                lambda: f"CASE WHEN {self.test(depth - 1)} THEN {inner()} ELSE {inner()} END",
+                lambda: f"size([y IN [{inner()}, {inner()}, 1] WHERE y > {inner()} | y])",
+                lambda: f"reduce(t = 0, y IN range(1, toInteger({inner()}) % 4) | t + y)",
+                *[f"COUNT {{ ({n})--() }}" for n in self.nodes],
+            ]
+        return self.pick(*options)
+
+    def test(self, depth=2):
+        options = [
+            lambda: (
+                f"{self.number(depth)} {self.pick('=', '=', '<>', '<', '>=')} {self.number(depth)}"
+            ),
+            lambda: f"{self.number(depth)} IS {self.pick('', 'NOT ')}NULL",
+            lambda: f"{self.number(depth)} IN {self.pick('[1, 2]', '[0, null]', '[1.0, 3]')}",
+            *[
+                self.pick(f"{n}:A", f"{n}:A|B", f"{n}.s STARTS WITH 'a'", f"({n})-->(:B)")
+                for n in self.nodes
+            ],
+            *[f"id({n}) {self.pick('= 4', 'IN [9, 2, 2, 3]')}" for n in self.nodes],
+        ]
+        if depth:
+            options += [
+                lambda: f"({self.test(depth - 1)} {self.pick('AND', 'OR')} {self.test(depth - 1)})",
+                lambda: f"NOT {self.test(depth - 1)}",
+                lambda: (
+                    f"{self.pick('any', 'all', 'single')}(y IN [1, {self.number(0)}] WHERE y > 0)"
+                ),
+            ]
+        return self.pick(*options)
+
+    def pattern(self):
+        known, fresh_nodes, fresh_links = list(self.nodes), [], []
+
+        def node():
+            if known and self.rng.random() < 0.4:
+                return f"({self.pick(*known)})"
+            keys = self.pick("", "", "", f" {{v: {self.number(0)}}}", " {v: 1, s: 'a'}")
+            return f"({self.name(fresh_nodes)}{self.pick('', ':A', ':N:B')}{keys})"
+
+        def link():
+            inside = self.pick(
+                lambda: self.name(fresh_links) + self.pick("", ":R", ":R|S", " {w: 1}"),
+                self.pick(":R", ":S", ""),
+                self.pick("*1..2", ":R*0..2", "*2 {w: 1}"),
+            )
+            return self.pick("-[{}]->", "<-[{}]-", "-[{}]-").replace("{}", inside, 1)
+
+        text = node() + "".join(link() + node() for _ in range(self.pick(0, 1, 1, 2)))
+        self.nodes += fresh_nodes
+        self.links += fresh_links
+        return text
+
+    def match(self):
+        return f"{self.pick('', '', 'OPTIONAL ')}MATCH {self.pattern()}" + self.pick(
+            "", lambda: f" WHERE {self.test()}"
+        )
+
+    def unwind(self):
+        source = self.pick("range(0, 29)", f"[{self.number()}, 1]", "[y IN range(0, 40) | y % 5]")
+        return f"UNWIND {source} AS {self.name(self.numbers)}"
+
+    def project(self):
+        values = [self.number(), self.number(1)]
+        values[0] = self.pick(
+            values[0],
+            "count(*)",
+            f"{self.pick('sum', 'min', 'max', 'count', 'avg')}({self.pick('', 'DISTINCT ')}{values[0]})",
+            f"size(collect({values[0]}))",
+        )
+        self.nodes, self.links, self.numbers = self.nodes[-self.pick(1, 2) :], [], []
+        items = self.nodes + [f"{value} AS {self.name(self.numbers)}" for value in values]
+        order = self.pick(
+            "",
+            f" ORDER BY {self.numbers[0]} DESC",
+            f" ORDER BY {self.numbers[1]}, {items[0].split()[-1]}",
+        )
+        return f"WITH {self.pick('', 'DISTINCT ')}{', '.join(items)}{order}{self.pick('', '', ' LIMIT 40', ' SKIP 2 LIMIT 5')}"
+
+    def subquery(self, clauses, returns):
+        outer = list(self.nodes), list(self.links), list(self.numbers)
+        body = " ".join(clause() for clause in clauses)
+        value = self.pick(self.number, "count(*)")
+        self.nodes, self.links, self.numbers = outer
+        ending = f" RETURN {value} AS {self.name(self.numbers)}" if returns else ""
+        return f"CALL (*) {{ {body}{ending} }}"
+
+    def key(self):
+        return f"coalesce({self.number(1)}, 0)"
+
+    def assignment(self, subjects):
+        subject, key = self.pick(*subjects), self.pick("v", "f", "w", "z")
+        return self.pick(
+            f"{subject}.{key} = {self.number(1)} % 7",
+            f"{subject}.{key} = coalesce({subject}.{key}, 0) + 1",
+            f"{subject} += {{{key}: {self.number(0)}, y: 1}}",
+            f"{subject} = {{k: {self.number(0)}}}",
+            *[f"{subject}:B"] * (subject in self.nodes),
+        )
+
+    def merge(self):
+        if self.rng.random() < 0.5:
+            keys = self.pick(f"v: {self.key()}", f"k: {self.key()}, v: {self.key()}")
+            text = f"MERGE ({self.name(self.nodes)}{self.pick(':A', ':M', '')} {{{keys}}})"
+            subjects = self.nodes[-self.pick(1, 1, 2) :]
+        else:
+            keys = self.pick("", f" {{w: {self.key()}}}")
+            text, ends = self.two_nodes()
+            text += f" MERGE ({ends[0]})-[{self.name(self.links)}:R{keys}]-{self.pick('', '>')}({ends[1]})"
+            subjects = self.links[-1:]
+        for event in ("CREATE", "MATCH"):
+            text += self.pick("", f" ON {event} SET {self.assignment(subjects)}")
+        return text
+
+    def two_nodes(self):
+        keys = self.key(), self.key()
+        ends = self.name(self.nodes), self.name(self.nodes)
+        labels = self.pick(("N", "N"), ("M", "M"), ("M", "O"))
+        return " ".join(map("MERGE ({}:{} {{k: {}}})".format, ends, labels, keys)), ends
+
+    def create(self):
+        value, other = self.number(1), self.pick("", "-[:R {w: 1}]->(:B)")
+        return f"CREATE ({self.name(self.nodes)}:A {{v: {value}}}){other}"
+
+    def update(self):
+        subjects = self.nodes + self.links
+        if not subjects:
+            return self.create()
+        return "SET " + ", ".join(self.assignment(subjects) for _ in range(self.pick(1, 2)))
+
+    def write(self):
+        return self.pick(self.merge, self.merge, self.create, self.update, self.update)
+
+    def ending(self):
+        return f"RETURN {', '.join([*self.nodes, *self.links, self.number() + ' AS last'])}"
+
+    def reading_query(self):
+        subquery = lambda: self.subquery([self.match], returns=True)  # noqa: E731
+        clauses = [self.pick(self.match, self.match, self.unwind)]
+        for _ in range(self.pick(0, 1, 2)):
+            clauses += [
+                "WITH * LIMIT 60",
+                self.pick(self.match, self.unwind, self.project, subquery),
+            ]
+        return " ".join([*clauses, "WITH * LIMIT 300", self.ending()])
+
+    def writing_query(self):
+        subquery = lambda: self.subquery([self.write] * self.pick(1, 2), self.pick(True, False))  # noqa: E731
+        clauses = [self.pick(self.match, self.unwind, self.unwind)]
+        for _ in range(self.pick(1, 2)):
+            clauses += ["WITH * LIMIT 45", self.pick(self.write, self.write, subquery)]
+        return " ".join([*clauses, self.ending()])
