@@ -37,9 +37,9 @@ class Word(NamedTuple):
         return self.start + len(self.text)
 
 
-def words(text: str) -> Iterator[Word]:
+def words(text: str, offset: int = 0) -> Iterator[Word]:
     """The words of any text, without spaces and comments. The last is of kind `end`."""
-    for match in _WORD.finditer(text):
+    for match in _WORD.finditer(text, offset):
         kind = match.lastgroup or "end"
         yield Word(kind, match[kind], match.start(kind))
         if kind == "end":
@@ -52,10 +52,10 @@ class ScriptStatement(NamedTuple):
     terminated: bool  # whether a semicolon ends it
 
 
-def split_script(script: str) -> Iterator[ScriptStatement]:
+def split_script(script: str, offset: int = 0) -> Iterator[ScriptStatement]:
     """The statements of a script. Semicolons in strings, names and comments end nothing."""
     start = stop = None
-    for word in words(script):
+    for word in words(script, offset):
         if word.kind == "end" or word.text == ";":
             if start is not None:
                 yield ScriptStatement(script[start:stop], start, word.kind != "end")
