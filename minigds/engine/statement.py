@@ -17,7 +17,7 @@ from minigds.values.vectors import Plain
 # Importing these registers how each kind of expression and step is compiled.
 for _module in (
     *("aggregation", "calling", "expressions", "functions", "iteration", "matching", "merging"),
-    *("paths", "shaping", "subqueries", "updating", "writing"),
+    *("loading.load_csv", "paths", "shaping", "subqueries", "updating", "writing"),
 ):
     importlib.import_module(f"minigds.engine.{_module}")
 

@@ -1,0 +1,1 @@
+"""The APOC procedures and functions that scripts around GDS use."""
