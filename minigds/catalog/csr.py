@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from minigds.kernels.adjacency import build_adjacency, transpose
+from minigds.kernels.adjacency import sort_relationships, sources_of
 from minigds.kernels.runtime import Workers
 from minigds.values.arrays import Array, Mask, offsets_of
 
@@ -28,8 +28,10 @@ class Csr:
         weights: Array | None,
         workers: Workers,
     ) -> Csr:
-        offsets, sorted_targets, order = build_adjacency(node_count, sources, targets, workers)
-        return cls(offsets, sorted_targets, None if weights is None else weights[order])
+        offsets, targets, values = sort_relationships(
+            node_count, sources, targets, weights, workers
+        )
+        return cls(offsets, targets, None if weights is None else values)
 
     @property
     def node_count(self) -> int:
@@ -39,15 +41,14 @@ class Csr:
         return np.diff(self.offsets)
 
     def sources(self) -> Array:
-        return np.repeat(np.arange(self.node_count, dtype=np.uint32), self.degrees())
+        return sources_of(self.offsets)
 
     def keep(self, kept: Mask) -> Csr:
         weights = None if self.weights is None else self.weights[kept]
         return Csr(offsets_of(kept)[self.offsets], self.targets[kept], weights)
 
     def reversed(self, workers: Workers) -> Csr:
-        offsets, sources, order = transpose(self.offsets, self.targets, workers)
-        return Csr(offsets, sources, None if self.weights is None else self.weights[order])
+        return Csr.of(self.node_count, self.targets, self.sources(), self.weights, workers)
 
 
 def union(parts: list[Csr], node_count: int, workers: Workers) -> Csr:

@@ -14,7 +14,7 @@ import numpy as np
 
 from minigds.catalog.csr import Csr
 from minigds.errors import ProcedureError
-from minigds.kernels.adjacency import build_adjacency
+from minigds.kernels.adjacency import sort_relationships
 from minigds.kernels.runtime import Workers
 from minigds.store.index import build_index
 from minigds.values.arrays import Array, Mask
@@ -39,13 +39,34 @@ class NodeIds:
         return bool((self.ids == np.arange(len(self.ids))).all())
 
     @cached_property
+    def _table(self) -> Array | None:
+        """The position of each id and then a -1, unless the ids are too sparse for that."""
+        span = int(self.ids.max()) + 1
+        if span > 32 * len(self) + 1024:
+            return None
+        table = np.full(span + 1, -1, np.int32)
+        table[self.ids] = np.arange(len(self))
+        return table
+
+    @cached_property
     def _index(self) -> Value:
         return build_index(Primitives(self.ids))
 
     def positions(self, ids: Array) -> Array:
         """The position of each id, or -1."""
+        return self.narrow_positions(ids).astype(np.int64)
+
+    def narrow_positions(self, ids: Array) -> Array:
+        """Like `positions`, but in any integer type, and perhaps the very array given."""
+        if not len(ids):
+            return ids
+        low, high = int(ids.min()), int(ids.max())
         if self._are_positions:
-            return np.where((ids >= 0) & (ids < len(self)), ids, -1)
+            inside = low >= 0 and high < len(self)
+            return ids if inside else np.where((ids >= 0) & (ids < len(self)), ids, -1)
+        if (table := self._table) is not None:
+            inside = low >= 0 and high < len(table)
+            return table[ids if inside else np.where((ids >= 0) & (ids < len(table)), ids, -1)]
         positions = np.full(len(ids), -1)
         rows, found = self._index.find(Primitives(ids))
         positions[rows] = found
@@ -88,18 +109,16 @@ class RelationshipSet:
         undirected: bool = False,
     ) -> RelationshipSet:
         """From positions. If `undirected`, each relationship is given once, and stored twice."""
-        count = len(sources)
-        if undirected:
-            sources, targets = (
-                np.concatenate(p, dtype=np.uint32, casting="unsafe")
-                for p in ((sources, targets), (targets, sources))
-            )
-        offsets, sorted_targets, order = build_adjacency(node_count, sources, targets, workers)
-        if undirected and properties:
-            order %= np.uint32(max(count, 1))
+        columns = [np.asarray(values, np.float64) for values in properties.values()]
+        # One property travels with its relationships; several follow by their row numbers.
+        several = len(columns) > 1
+        carried = np.arange(len(sources), dtype=np.uint32) if several else next(iter(columns), None)
+        offsets, sorted_targets, arrived = sort_relationships(
+            node_count, sources, targets, carried, workers, undirected
+        )
         stored = {
-            key: RelationshipProperty(np.asarray(v, np.float64)[order])
-            for key, v in properties.items()
+            key: RelationshipProperty(values[arrived] if several else arrived)
+            for key, values in zip(properties, columns, strict=True)
         }
         return cls(Csr(offsets, sorted_targets), stored, undirected)
 

@@ -4,54 +4,193 @@ from __future__ import annotations
 
 import numpy as np
 
-from minigds.kernels.runtime import Array, Workers, edges, kernel
+from minigds.kernels.runtime import Array, Workers, kernel
+
+_SORT_BELOW = 1_000_000  # entries that NumPy sorts sooner than compiled kernels load
+_BUCKET_BITS = 9
+_DIGIT_BITS = 11
 
 
 def build_adjacency(
     node_count: int, sources: Array, targets: Array, workers: Workers
 ) -> tuple[Array, Array, Array]:
-    """Offsets, sorted targets, and for each place the relationship that it came from.
-
-    Parallel relationships keep their order. Cost: O(n + m), as two counting sorts.
-    """
-    sources, targets = sources.astype(np.uint32, copy=False), targets.astype(np.uint32, copy=False)
-    in_offsets, in_sources, places = workers.run(_group_by_key, node_count, targets, sources)
-    offsets, sorted_targets, order = transpose(in_offsets, in_sources, workers)
-    return offsets, sorted_targets, places[order]
+    """Offsets, sorted targets, and for each place the relationship that it came from."""
+    origins = np.arange(len(sources), dtype=np.uint32)
+    return sort_relationships(node_count, sources, targets, origins, workers)
 
 
 def transpose(offsets: Array, targets: Array, workers: Workers) -> tuple[Array, Array, Array]:
     """The reversed graph, with sorted targets, and for each place the one that it came from."""
-    return workers.run(_transpose, offsets, targets)
+    return build_adjacency(len(offsets) - 1, targets, sources_of(offsets), workers)
+
+
+def sources_of(offsets: Array) -> Array:
+    return np.repeat(np.arange(len(offsets) - 1, dtype=np.uint32), np.diff(offsets))
+
+
+def sort_relationships(
+    node_count: int,
+    sources: Array,
+    targets: Array,
+    values: Array | None,
+    workers: Workers,
+    both_ways: bool = False,
+) -> tuple[Array, Array, Array]:
+    """Offsets, sorted targets, and the values beside them (none, if none were given).
+
+    Parallel relationships keep their order, which is the same at both ends if `both_ways`.
+    Cost: O(n + m). The relationships are dealt into buckets of consecutive sources, straight into
+    the result, and then each bucket is radix-sorted while it fits in the processor's cache.
+    """
+    sources, targets = _as_positions(sources), _as_positions(targets)
+    values = _read_only(np.empty(0) if values is None else values)
+    size = len(sources) * (1 + both_ways)
+    if size < _SORT_BELOW and not workers.force_compiled:
+        return _sort_at_once(node_count, sources, targets, values, both_ways)
+    workers.expect(size)
+    bits = max(node_count - 1, 1).bit_length()
+    shift = min(max(bits - _BUCKET_BITS, 0), 16)
+    bucket_count = (node_count >> shift) + 1
+    shares = np.linspace(0, len(sources), 2 * workers.threads + 1).astype(np.int64)
+    places = np.zeros((len(shares) - 1, bucket_count), np.int64)
+    dealing = np.arange(len(shares)), shares, sources, targets, both_ways, shift, places
+    workers.map(_count_buckets, *dealing)
+    ends = places.T.cumsum().reshape(bucket_count, -1).T
+    places[:] = ends - places
+    bounds = np.append(places[0], size)
+    low_bits, sorted_targets = np.empty(size, np.uint16), np.empty(size, np.uint32)
+    sorted_values = np.empty(size if len(values) else 0, values.dtype)
+    dealt = low_bits, sorted_targets, sorted_values
+    workers.map(_deal, *dealing, values, *dealt)
+    offsets = np.empty((bucket_count << shift) + 1, np.int64)
+    passes = -(-bits // _DIGIT_BITS)
+    width = -(-bits // passes)
+    workers.map(_sort_buckets, bucket_count, bounds, shift, passes, width, *dealt, offsets)
+    return offsets[: node_count + 1], sorted_targets, sorted_values
+
+
+def _read_only(array: Array) -> Array:
+    """numba compiles a kernel anew for each mix of writable and read-only arrays."""
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view
+
+
+def _as_positions(array: Array) -> Array:
+    return _read_only(array.view(np.uint32) if array.itemsize == 4 else array.astype(np.uint32))
+
+
+def _sort_at_once(
+    node_count: int, sources: Array, targets: Array, values: Array, both_ways: bool
+) -> tuple[Array, Array, Array]:
+    if both_ways:
+        pairs = np.column_stack((sources, targets))
+        sources, targets, values = pairs.ravel(), pairs[:, ::-1].ravel(), values.repeat(2)
+    keys = sources.astype(np.int64) << 32 | targets
+    offsets = np.append(0, np.bincount(sources, minlength=node_count).cumsum())
+    if not len(values):
+        return offsets, np.sort(keys).astype(np.uint32), values.copy()
+    order = keys.argsort(kind="stable")
+    return offsets, targets[order], values[order]
 
 
 @kernel
-def _group_by_key(node_count: int, keys: Array, values: Array) -> tuple[Array, Array, Array]:
-    offsets = np.zeros(node_count + 2, np.int64)
-    for key in keys:
-        offsets[np.int64(key) + 2] += 1
-    offsets = np.cumsum(offsets)
-    cursor = offsets[1:]
-    grouped, origins = np.empty(len(keys), np.uint32), np.empty(len(keys), np.uint32)
-    for origin in range(len(keys)):
-        place = cursor[keys[origin]]
-        cursor[keys[origin]] = place + 1
-        grouped[place], origins[place] = values[origin], origin
-    return offsets[:-1], grouped, origins
+def _count_buckets(
+    start: int,
+    stop: int,
+    shares: Array,
+    sources: Array,
+    targets: Array,
+    both_ways: bool,
+    shift: int,
+    counts: Array,
+) -> None:
+    own = counts[start]
+    for source in sources[shares[start] : shares[stop]]:
+        own[np.uint64(np.int64(source) >> shift)] += 1
+    if both_ways:
+        for target in targets[shares[start] : shares[stop]]:
+            own[np.uint64(np.int64(target) >> shift)] += 1
 
 
 @kernel
-def _transpose(offsets: Array, targets: Array) -> tuple[Array, Array, Array]:
-    node_count = len(offsets) - 1
-    reversed_offsets = np.zeros(node_count + 2, np.int64)
-    for target in targets:
-        reversed_offsets[np.int64(target) + 2] += 1
-    reversed_offsets = np.cumsum(reversed_offsets)
-    cursor = reversed_offsets[1:]
-    sources, origins = np.empty(len(targets), np.uint32), np.empty(len(targets), np.uint32)
-    for node in range(node_count):
-        for edge in edges(offsets, node):
-            place = cursor[targets[edge]]
-            cursor[targets[edge]] = place + 1
-            sources[place], origins[place] = node, edge
-    return reversed_offsets[:-1], sources, origins
+def _deal(
+    start: int,
+    stop: int,
+    shares: Array,
+    sources: Array,
+    targets: Array,
+    both_ways: bool,
+    shift: int,
+    places: Array,
+    values: Array,
+    low_bits: Array,
+    dealt_targets: Array,
+    dealt_values: Array,
+) -> None:
+    cursors, mask, has_values = places[start], (1 << shift) - 1, len(values) > 0
+    for row in range(np.uint64(shares[start]), np.uint64(shares[stop])):
+        source, target = np.int64(sources[row]), np.int64(targets[row])
+        for _ in range(2 if both_ways else 1):
+            bucket = np.uint64(source >> shift)
+            place = np.uint64(cursors[bucket])
+            cursors[bucket] += 1
+            low_bits[place], dealt_targets[place] = source & mask, target
+            if has_values:
+                dealt_values[place] = values[row]
+            source, target = target, source
+
+
+@kernel
+def _sort_buckets(
+    start: int,
+    stop: int,
+    bounds: Array,
+    shift: int,
+    passes: int,
+    width: int,
+    low_bits: Array,
+    targets: Array,
+    values: Array,
+    offsets: Array,
+) -> None:
+    most, has_values, mask = 0, len(values) > 0, (1 << width) - 1
+    for bucket in range(start, stop):
+        most = max(most, bounds[bucket + 1] - bounds[bucket])
+    keys, spare = np.empty(most, np.int64), np.empty(most, np.int64)  # target, then old place
+    old_values = np.empty(most if has_values else 0, values.dtype)
+    digits = np.empty(mask + 1, np.int64)
+    for bucket in range(start, stop):
+        first, last = bounds[bucket], bounds[bucket + 1]
+        size = np.uint64(last - first)
+        own_bits, own_targets = low_bits[first:last], targets[first:last]
+        own_values = values[first:last]
+        cursors = np.zeros(1 << shift, np.int64)
+        for item in range(size):
+            keys[item] = np.int64(own_targets[item]) << 32 | np.int64(item)
+            cursors[own_bits[item]] += 1
+            if has_values:
+                old_values[item] = own_values[item]
+        for low in range(32, 32 + passes * width, width):
+            digits[:] = 0
+            for item in range(size):
+                digits[np.uint64(keys[item] >> low & mask)] += 1
+            total = 0
+            for digit in range(mask + 1):
+                digits[digit], total = total, total + digits[digit]
+            for item in range(size):
+                slot = np.uint64(keys[item] >> low & mask)
+                spare[np.uint64(digits[slot])] = keys[item]
+                digits[slot] += 1
+            keys, spare = spare, keys
+        total = 0
+        for node in range(1 << shift):
+            offsets[(bucket << shift) + node] = first + total
+            cursors[node], total = total, total + cursors[node]
+        for item in range(size):
+            origin = np.uint64(keys[item] & 0xFFFFFFFF)
+            place = np.uint64(cursors[own_bits[origin]])
+            cursors[own_bits[origin]] += 1
+            own_targets[place] = keys[item] >> 32
+            if has_values:
+                own_values[place] = old_values[origin]

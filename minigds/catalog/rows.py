@@ -1,0 +1,139 @@
+"""The parts of a projection, from the columns that a Cypher query gave."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from minigds.catalog.projection import ALL, NodeProperty
+from minigds.catalog.properties import node_values
+from minigds.errors import ProcedureError
+from minigds.kernels.numbering import number_by_appearance
+from minigds.kernels.runtime import Workers
+from minigds.values.arrays import Array, Mask, owners
+from minigds.values.grouping import group_rows
+from minigds.values.types import NodeRef, Value, type_name
+from minigds.values.vectors import (
+    Constant,
+    Lists,
+    Maps,
+    Nodes,
+    Plain,
+    Primitives,
+    Strings,
+    Vector,
+    arrays_of,
+    vector_of,
+)
+
+
+def node_ids(nodes: Vector, what: str, optional: bool = False) -> tuple[Array, bool]:
+    """The ids of nodes or integers, with -1 for null, and whether all came as stored nodes."""
+    nodes = arrays_of(nodes)
+    nulls = nodes.nulls()
+    if not optional and nulls is not None and nulls.any():
+        raise ProcedureError(f"The {what} is null. Filter such rows out with WHERE.")
+    if isinstance(nodes, Nodes):
+        return nodes.ids, True
+    stored = False
+    if isinstance(nodes, Primitives) and nodes.kind == "i":
+        ids = nodes.values
+    elif nulls is not None and nulls.all():
+        return np.full(len(nodes), -1), True
+    else:
+        values = nodes.to_list()
+        for value in values:
+            if value is not None and type(value) is not int and not isinstance(value, NodeRef):
+                raise ProcedureError(
+                    f"The {what} has to be either a Node or an Integer, but was {type_name(value)}."
+                )
+        ids = np.array([v.id if isinstance(v, NodeRef) else v or 0 for v in values], np.int64)
+    if (ids if nulls is None else ids[~nulls]).min(initial=0) < 0:
+        raise ProcedureError(f"The {what} is a negative id. Node ids count from 0.")
+    return ids if nulls is None else np.where(nulls, -1, ids), stored
+
+
+def numbered(sources: Array, targets: Array, workers: Workers) -> tuple[Array, Array, Array]:
+    """`number_by_appearance`, for ids of any size."""
+    span = int(max(sources.max(), targets.max())) + 1
+    if span > 16 * len(sources) + 1024:
+        groups = group_rows([Primitives(np.concatenate((sources, targets)))], 2 * len(sources))
+        sources, codes = np.split(groups.codes, 2)
+        targets, span = np.where(targets < 0, -1, codes), groups.count
+    ends = [np.require(ids, np.int64, ["C", "W"]) for ids in (sources, targets)]
+    return workers.run(number_by_appearance, ends[0], ends[1], span)
+
+
+def fields_of(maps: Vector, what: str) -> dict[str, Vector]:
+    """A vector for each key that any of the maps has. A null map has none."""
+    nulls = maps.nulls()
+    if not len(maps) or (nulls is not None and nulls.all()):
+        return {}
+    if isinstance(maps, Constant) and isinstance(maps.value, dict):
+        return {key: Constant(value, len(maps)) for key, value in maps.value.items()}
+    if isinstance(maps, Maps):
+        return {key: maps.field(key) for key in maps.fields}
+    entries = [{} if value is None else value for value in maps.to_list()]
+    for value in entries:
+        if not isinstance(value, dict):
+            raise _wrong_type(what, "Map", value)
+    keys = dict.fromkeys(key for value in entries for key in value)
+    return {key: vector_of([value.get(key) for value in entries]) for key in keys}
+
+
+def named_rows(names: Vector, what: str) -> Iterator[tuple[str, Array | None]]:
+    """Each distinct name, `__ALL__` for null, with its rows: None if it has them all."""
+    names = names.typed()
+    groups = group_rows([names], len(names))
+    members = groups.collect(Primitives(np.arange(len(names)))) if groups.count > 1 else None
+    for place, name in enumerate(names.take(groups.firsts).to_list()):
+        if name is not None and not isinstance(name, str):
+            raise _wrong_type(what, "String", name)
+        if name == "*":
+            raise ProcedureError(f"`*` cannot be a name in `{what}`: it stands for all of them.")
+        rows = None if members is None else members.slice(place, place + 1)
+        assert rows is None or (isinstance(rows, Lists) and isinstance(rows.items, Primitives))
+        yield ALL if name is None else name, None if rows is None else rows.items.raw
+
+
+def label_masks(labels: Vector, what: str) -> dict[str, Mask | None]:
+    """From a name or a list of names for each node. Nodes with none get `__ALL__`."""
+    count, labels = len(labels), arrays_of(labels)
+    if not isinstance(labels, Lists | Strings):
+        values = labels.to_list()
+        listed = [
+            v if isinstance(v, list) else [] if v is None or v is False else [v] for v in values
+        ]
+        labels = Plain([list(names) for names in listed]).typed()
+    names, nodes = labels, np.arange(count)
+    if isinstance(labels, Lists):
+        names, nodes = labels.items, owners(labels.lengths())
+    given = np.flatnonzero(names.present() & labels.present()[nodes])
+    names, nodes = names.gather(given), nodes[given]
+    masks: dict[str, Mask] = {}
+    for name, rows in named_rows(names, what):
+        masks[name] = np.zeros(count, bool)
+        masks[name][nodes if rows is None else nodes[rows]] = True
+    unlabelled = np.bincount(nodes, minlength=count) == 0
+    if unlabelled.any() or not masks:
+        masks[ALL] = masks.get(ALL, unlabelled) | unlabelled
+    return {name: None if mask.all() else mask for name, mask in masks.items()}
+
+
+def node_properties(
+    columns: Mapping[str, Vector], labels: Mapping[str, Mask | None]
+) -> dict[str, NodeProperty]:
+    """A label has a property if any of its nodes has a value for it."""
+    properties = {}
+    for key, values in columns.items():
+        if (present := values.present()).any():
+            having = (name for name, m in labels.items() if m is None or (m & present).any())
+            properties[key] = NodeProperty(node_values(values, key), frozenset(having))
+    return properties
+
+
+def _wrong_type(what: str, expected: str, value: Value) -> ProcedureError:
+    return ProcedureError(
+        f"The value of `{what}` must be of type `{expected}` but was `{type_name(value)}`."
+    )

@@ -1,0 +1,188 @@
+"""The Cypher projection: `gds.graph.project` as an aggregating function."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from minigds.catalog.projection import NodeIds, Projection, RelationshipSet
+from minigds.catalog.properties import relationship_values
+from minigds.catalog.rows import (
+    fields_of,
+    label_masks,
+    named_rows,
+    node_ids,
+    node_properties,
+    numbered,
+)
+from minigds.catalog.sizes import relationship_bytes
+from minigds.engine.context import Context
+from minigds.engine.library import LIBRARY, aggregator
+from minigds.errors import ProcedureError, did_you_mean, listing
+from minigds.kernels.runtime import Workers
+from minigds.procedures.config import option
+from minigds.procedures.graphs.common import ProjectConfig, publish, require_known
+from minigds.procedures.registry import blamed_on, catalog_of, workers_for
+from minigds.values.arrays import Array
+from minigds.values.concat import scatter
+from minigds.values.grouping import Groups
+from minigds.values.types import Value
+from minigds.values.vectors import Constant, Plain, Vector
+
+_NAME = "gds.graph.project"
+_DATA_KEYS = (
+    "sourceNodeLabels",
+    "targetNodeLabels",
+    "sourceNodeProperties",
+    "targetNodeProperties",
+    "relationshipType",
+    "relationshipProperties",
+)
+
+
+class AggregationConfig(ProjectConfig):
+    undirected_relationship_types: list[str] = option([], "The types to store both ways, or `*`.")
+    inverse_indexed_relationship_types: list[str] = option(
+        [], "Has no effect: any type can be followed backwards."
+    )
+
+
+@aggregator(
+    _NAME,
+    "graphName: String, sourceNode: Node or Integer, targetNode: Node or Integer = null, "
+    "dataConfig: Map = null, configuration: Map = null",
+    "Map",
+    on_vectors=True,
+    volatile=True,
+)
+def project(context: Context, groups: Groups, *arguments: Vector) -> Vector:
+    """Make a named graph with one relationship for each row; a null target adds only the source.
+
+    `dataConfig` takes `sourceNodeLabels`, `targetNodeLabels`, `sourceNodeProperties`,
+    `targetNodeProperties`, `relationshipType` and `relationshipProperties`. `configuration`
+    takes `undirectedRelationshipTypes`.
+    """
+    size = len(groups.codes)
+    if not size:
+        return Constant(None, groups.count)
+    vectors = [*arguments, *[Constant(None, size)] * (5 - len(arguments))]
+    with blamed_on("function", _NAME):
+        if groups.count == 1:
+            return Plain([_project(context, *vectors)])
+        grouped = [groups.collect(vector) for vector in vectors]
+        offsets = grouped[0].offsets.tolist()
+        return Plain(
+            [
+                _project(context, *(g.items.slice(*offsets[place : place + 2]) for g in grouped))
+                for place in range(groups.count)
+            ]
+        )
+
+
+def _project(
+    context: Context, names: Vector, sources: Vector, targets: Vector, data: Vector, entries: Vector
+) -> dict[str, Value]:
+    started, size = time.perf_counter(), len(names)
+    name, first_entries = names.get(0), entries.get(0)
+    LIBRARY.function(_NAME).check_types([[name], [], [], [], [first_entries]])
+    catalog_of(context).require_free(name)
+    config = AggregationConfig.parse(first_entries)
+    fields = _data_fields(data)
+    workers = workers_for(context, _NAME, config.job_id, config.read_concurrency, size)
+    source_ids, sources_stored = node_ids(sources, "source node")
+    target_ids, targets_stored = node_ids(targets, "target node", optional=True)
+    source_positions, target_positions, firsts = numbered(source_ids, target_ids, workers)
+    first_rows, as_target = firsts >> 1, (firsts & 1).astype(bool)
+    ids = np.where(as_target, target_ids[first_rows], source_ids[first_rows])
+    sides = {"source": np.flatnonzero(~as_target), "target": np.flatnonzero(as_target)}
+
+    def at_first_rows(suffix: str) -> dict[str, Vector]:
+        return {side: fields[side + suffix].gather(first_rows[own]) for side, own in sides.items()}
+
+    named = [(sides[side], values) for side, values in at_first_rows("NodeLabels").items()]
+    labels = label_masks(scatter(len(ids), named), "sourceNodeLabels or targetNodeLabels")
+    pieces: dict[str, list[tuple[Array, Vector]]] = {}
+    for side, maps in at_first_rows("NodeProperties").items():
+        for key, values in fields_of(maps, f"{side}NodeProperties").items():
+            pieces.setdefault(key, []).append((sides[side], values))
+    columns = {key: scatter(len(ids), own) for key, own in pieces.items()}
+    ends = source_positions, target_positions
+    relationships = _relationships(context, len(ids), ends, fields, config, workers)
+    echoed = config.echo() | {"query": context.query}
+    projection = Projection(
+        name,
+        NodeIds(ids),
+        labels,
+        node_properties(columns, labels),
+        relationships,
+        echoed,
+        in_database=sources_stored and targets_stored,
+    )
+    return publish(context, projection, started) | {"configuration": echoed, "query": context.query}
+
+
+def _data_fields(data: Vector) -> dict[str, Vector]:
+    spelled = {key.casefold(): key for key in _DATA_KEYS}
+    fields = {}
+    for key, values in fields_of(data, "dataConfig").items():
+        if key.casefold() not in spelled:
+            hint = did_you_mean(key, _DATA_KEYS) or f" The keys are {listing(_DATA_KEYS)}."
+            if key in (own.key for own in AggregationConfig.options.values()):
+                hint = " It belongs in the fifth argument, `configuration`."
+            raise ProcedureError(f"Unexpected configuration key: {key}.{hint}")
+        fields[spelled[key.casefold()]] = values
+    for pair in (_DATA_KEYS[:2], _DATA_KEYS[2:4]):
+        if (pair[0] in fields) != (pair[1] in fields):
+            raise ProcedureError(
+                f"`{pair[0]}` and `{pair[1]}` must be given together. Set the other one to NULL "
+                "if those nodes have none."
+            )
+    return dict.fromkeys(_DATA_KEYS, Constant(None, len(data))) | fields
+
+
+def _relationships(
+    context: Context,
+    node_count: int,
+    ends: tuple[Array, Array],
+    fields: Mapping[str, Vector],
+    config: AggregationConfig,
+    workers: Workers,
+) -> dict[str, RelationshipSet]:
+    (sources, targets), types = ends, fields["relationshipType"]
+    maps = fields["relationshipProperties"]
+    if targets.min() < 0:
+        kept = np.flatnonzero(targets >= 0)
+        sources, targets = sources[kept], targets[kept]
+        types, maps = types.gather(kept), maps.gather(kept)
+    rows_by_type = dict(named_rows(types, "relationshipType"))
+    undirected, indexed = (
+        _chosen(names, rows_by_type, key)
+        for key, names in (
+            ("undirectedRelationshipTypes", config.undirected_relationship_types),
+            ("inverseIndexedRelationshipTypes", config.inverse_indexed_relationship_types),
+        )
+    )
+    built, needed = {}, 0.0
+    for name, rows in rows_by_type.items():
+        own = fields_of(maps if rows is None else maps.gather(rows), "relationshipProperties")
+        own_ends = (sources, targets) if rows is None else (sources[rows], targets[rows])
+        count = len(own_ends[0]) * (2 if name in undirected else 1)
+        needed += relationship_bytes(node_count, count, len(own))
+        if not config.sudo:
+            context.reserve(needed, _NAME)
+        columns = {key: relationship_values(values, key) for key, values in own.items()}
+        stored = RelationshipSet.of(node_count, *own_ends, columns, workers, name in undirected)
+        built[name] = replace(stored, inverse_indexed=name in indexed)
+    return built
+
+
+def _chosen(names: list[str], types: Mapping[str, Value], key: str) -> list[str]:
+    require_known(
+        [name for name in names if name != "*"],
+        types,
+        f"Specified {key} were not projected in the graph",
+    )
+    return list(types) if "*" in names else names

@@ -1,0 +1,117 @@
+"""Reading the node and relationship projections of `gds.graph.project`, in all their spellings."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TypeVar
+
+from minigds.catalog.parallel import AGGREGATIONS, merges
+from minigds.catalog.projection import ALL
+from minigds.errors import ProcedureError
+from minigds.procedures.config import Config, option
+from minigds.values.types import Value, type_name
+
+ORIENTATIONS = ("NATURAL", "REVERSE", "UNDIRECTED")
+
+
+class NodeKey(Config):
+    property: str = option(None, "The key in the database.")
+    default_value: Value = option(None, "The value of a node that lacks the property.")
+
+
+class RelationshipKey(Config):
+    property: str = option(None, "The key in the database, or `*` to count relationships.")
+    default_value: float | None = option(None, "The value of a relationship that lacks it.")
+    aggregation: str = option("DEFAULT", "How parallel ones merge.", values=AGGREGATIONS)
+
+
+class Label(Config):
+    label: str = option(None, "The label in the database.")
+    properties: Value = option([], "The properties to project.")
+    keys: dict[str, NodeKey]
+
+
+class Type(Config):
+    type: str = option(None, "The type in the database.")
+    orientation: str = option("NATURAL", "The direction to store.", values=ORIENTATIONS)
+    aggregation: str = option("DEFAULT", "How parallel ones merge.", values=AGGREGATIONS)
+    index_inverse: bool = option(False, "Has no effect: any type can be followed backwards.")
+    properties: Value = option([], "The properties to project.")
+    keys: dict[str, RelationshipKey]
+    merging: bool
+
+
+C = TypeVar("C", bound=Config)
+
+
+def read_labels(projection: Value, shared: Value) -> dict[str, Label]:
+    labels = _read(Label, "label", projection, "node projection")
+    if not labels:
+        raise ProcedureError("An empty node projection was given. Name a label, or '*' for all.")
+    for label in labels.values():
+        label.keys = _read(NodeKey, "property", [label.properties, shared], "node properties")
+    return labels
+
+
+def read_types(projection: Value, shared: Value) -> dict[str, Type]:
+    types = _read(Type, "type", projection, "relationship projection")
+    if not types:
+        raise ProcedureError(
+            "An empty relationship projection was given. Name a type, or '*' for all."
+        )
+    for name, own in types.items():
+        own.keys = _read(
+            RelationshipKey, "property", [own.properties, shared], "relationship properties"
+        )
+        for key in own.keys.values():
+            key.aggregation = own.aggregation if key.aggregation == "DEFAULT" else key.aggregation
+            if key.property == "*" and key.aggregation != "COUNT":
+                raise ProcedureError("A '*' property key can only be used with COUNT aggregation.")
+        own.merging = merges(name, own.aggregation, [key.aggregation for key in own.keys.values()])
+        if own.index_inverse and own.orientation == "UNDIRECTED":
+            raise ProcedureError(
+                f"Relationship projection `{name}` cannot be UNDIRECTED and inverse indexed. "
+                "Leave `indexInverse` out."
+            )
+    return types
+
+
+def echo(projection: dict[str, Label] | dict[str, Type]) -> dict[str, Value]:
+    """A projection with every default spelled out."""
+    return {
+        name: own.echo() | {"properties": {key: k.echo() for key, k in own.keys.items()}}
+        for name, own in projection.items()
+    }
+
+
+def _read(kind: type[C], source: str, value: Value, what: str) -> dict[str, C]:
+    """Details by new name. `source` is the field with the old name, by default the same."""
+    found: dict[str, C] = {}
+    for name, details in _entries(value, what):
+        if not isinstance(details, str | dict):
+            raise ProcedureError(
+                f"Cannot read `{name}` in the {what}: expected a String or a Map, "
+                f"but found {type_name(details)}."
+            )
+        entry = kind.parse({source: details} if isinstance(details, str) else details)
+        if getattr(entry, source) is None:
+            setattr(entry, source, name)
+        name = ALL if name == "*" else name
+        if found.setdefault(name, entry).echo() != entry.echo():
+            raise ProcedureError(f"Duplicate key `{name}` in the {what}, with different details.")
+    return found
+
+
+def _entries(value: Value, what: str) -> Iterator[tuple[str, Value]]:
+    if isinstance(value, str):
+        yield value, {}
+    elif isinstance(value, dict):
+        yield from value.items()
+    elif isinstance(value, list):
+        for item in value:
+            yield from _entries(item, what)
+    elif value is not None:
+        raise ProcedureError(
+            f"Cannot read the {what}: expected a String, a List or a Map, "
+            f"but found {type_name(value)}."
+        )
