@@ -1,0 +1,32 @@
+"""The functions on points."""
+
+from __future__ import annotations
+
+from minigds.engine.context import Context
+from minigds.engine.entities import properties_of
+from minigds.engine.library import function
+from minigds.values.spatial import Point
+from minigds.values.types import Value
+from minigds.values.vectors import Plain
+
+
+@function("point", "input: Map or Entity", "Point", uses_context=True, reads_properties=True)
+def point(context: Context, source: Value) -> Point | None:
+    """A point from `x`, `y` and `z`, or `longitude`, `latitude` and `height`; null if any is."""
+    if type(source) is not dict:
+        source = properties_of(context.graph, Plain([source]), "`point`").get(0)
+    return None if None in source.values() else Point.from_map(source)
+
+
+@function("point.distance", "from: Any, to: Any", "Float")
+def distance(start: Value, end: Value) -> float | None:
+    """The distance between two points of one system: straight, or in metres along the globe."""
+    return start.distance(end) if type(start) is type(end) is Point else None
+
+
+@function("point.withinBBox", "point: Any, lowerLeft: Any, upperRight: Any", "Boolean")
+def within_box(inner: Value, lower_left: Value, upper_right: Value) -> bool | None:
+    """Whether a point is in a box, or on its edge."""
+    if not type(inner) is type(lower_left) is type(upper_right) is Point:
+        return None
+    return Point.within(inner, lower_left, upper_right)

@@ -1,0 +1,1 @@
+"""Indexes and constraints, the SHOW commands, and the `db.*` procedures."""

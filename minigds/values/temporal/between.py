@@ -1,0 +1,61 @@
+"""The duration from one temporal value to another."""
+
+from __future__ import annotations
+
+from minigds.values.temporal import calendar
+from minigds.values.temporal.calendar import quotient
+from minigds.values.temporal.duration import Duration
+from minigds.values.temporal.instants import DateTime, Instant
+
+
+def _completed(value: Instant, other: Instant) -> DateTime:
+    """The value with the other's date and zone where it lacks its own, and else at midnight."""
+    zoned = value if value.has_zone else other
+    days = value.days if value.has_date else other.days
+    preferred = value.offset if value.has_zone else None
+    return DateTime.from_local(days, value.nanos, zoned.timezone, preferred)
+
+
+def _last_whole_day(start: DateTime, end: DateTime) -> int:
+    """The date closest to `end` on which the start's time of day is not beyond it."""
+    end = DateTime.from_epoch_nanos(end.epoch_nanos, start.timezone)
+    if end.days > start.days and end.nanos < start.nanos:
+        return end.days - 1
+    return end.days + (end.days < start.days and end.nanos > start.nanos)
+
+
+def _months(start: DateTime, end: DateTime) -> int:
+    def place(days: int) -> int:
+        year, month, day = calendar.civil(days)
+        return (12 * year + month) * 32 + day
+
+    return quotient(place(_last_whole_day(start, end)) - place(start.days), 32)
+
+
+def between(start: Instant, end: Instant) -> Duration:
+    """Whole months, then whole days, and then the rest."""
+    first, last = _completed(start, end), _completed(end, start)
+    months = days = 0
+    if start.has_date and end.has_date:
+        months = _months(first, last)
+        first += Duration(months=months)
+        days = _last_whole_day(first, last) - first.days
+        first += Duration(days=days)
+    return Duration.of(months, days, last.epoch_nanos - first.epoch_nanos)
+
+
+def in_months(start: Instant, end: Instant) -> Duration:
+    """The whole months."""
+    return Duration(months=between(start, end).months)
+
+
+def in_days(start: Instant, end: Instant) -> Duration:
+    """The whole days."""
+    first, last = _completed(start, end), _completed(end, start)
+    return Duration(days=_last_whole_day(first, last) - first.days)
+
+
+def in_seconds(start: Instant, end: Instant) -> Duration:
+    """The seconds, with their fraction."""
+    first, last = _completed(start, end), _completed(end, start)
+    return Duration.of(nanos=last.epoch_nanos - first.epoch_nanos)

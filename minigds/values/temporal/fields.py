@@ -1,0 +1,228 @@
+"""Temporal values from maps of fields, as in `date({year: 1984, week: 10})`, and truncation."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from minigds.errors import ArgumentError, did_you_mean, listing
+from minigds.values.temporal import calendar, zones
+from minigds.values.temporal.calendar import DAY, HOUR, MILLISECOND, MINUTE, SECOND, within
+from minigds.values.temporal.duration import Duration, exact
+from minigds.values.temporal.instants import DateTime, Instant, Time
+from minigds.values.temporal.zones import Zone
+from minigds.values.types import Value, is_number, type_mismatch
+
+Fields = dict[str, Value]
+
+_DATE_FORMS = (
+    ("year", "month", "day"),
+    ("year", "week", "dayOfWeek"),
+    ("year", "quarter", "dayOfQuarter"),
+    ("year", "ordinalDay"),
+)
+_DATE_FIELDS = tuple(dict.fromkeys(name for form in _DATE_FORMS for name in form))
+_CLOCK = {"hour": (HOUR, 24), "minute": (MINUTE, 60), "second": (SECOND, 60)}
+_FRACTIONS = {"millisecond": MILLISECOND, "microsecond": 1000, "nanosecond": 1}
+_EPOCHS = {"epochSeconds": SECOND, "epochMillis": MILLISECOND}
+_TIME_UNITS = {"day": DAY, "hour": HOUR, "minute": MINUTE, "second": SECOND} | _FRACTIONS
+_YEAR_UNITS = {"millennium": 1000, "century": 100, "decade": 10, "year": 1}
+_DATE_UNITS = (*_YEAR_UNITS, "weekYear", "quarter", "month", "week", "day")
+_DURATION_FIELDS = (
+    {"years": 12, "quarters": 3, "months": 1},
+    {"weeks": 7, "days": 1},
+    {f"{unit}s": nanos for unit, nanos in _TIME_UNITS.items() if unit != "day"},
+)
+
+
+def _named(name: str, known: Iterable[str], what: str) -> str:
+    """The known name, whatever its case."""
+    by_folded = {candidate.lower(): candidate for candidate in known}
+    if name.lower() not in by_folded:
+        hint = did_you_mean(name, by_folded.values()) or f" Use {listing(by_folded.values())}."
+        raise ArgumentError(f"`{name}` is not a {what}.{hint}")
+    return by_folded[name.lower()]
+
+
+def _checked(kind: type[Instant], entries: Fields) -> Fields:
+    numbers = [*_DATE_FIELDS] * kind.has_date + [*_CLOCK, *_FRACTIONS] * kind.has_time
+    numbers += [*_EPOCHS] * (kind is DateTime)
+    sources = ["date"] * kind.has_date + ["time"] * kind.has_time
+    known = [*numbers, *sources, *["datetime"] * (len(sources) == 2), "timezone"]
+    fields = {_named(k, known, f"field of a {kind.type_name}"): v for k, v in entries.items()}
+    for name, value in fields.items():
+        if name in numbers and type(value) is not int:
+            raise type_mismatch(f"the field `{name}`", "an Integer", value)
+    return fields
+
+
+def zone_of(value: Value) -> Zone:
+    if type(value) is not str:
+        raise type_mismatch("`timezone`", "a String", value)
+    return zones.parse_zone(value)
+
+
+def _source(value: Value, date: bool, time: bool) -> Instant:
+    """A value from which a date, a time or both are taken."""
+    if not isinstance(value, Instant) or date > value.has_date or time > value.has_time:
+        parts = " and ".join(["a date"] * date + ["a time"] * time)
+        raise type_mismatch("a temporal function", f"a value with {parts}", value)
+    return value
+
+
+def _require(fields: Fields, names: Iterable[str], reason: str) -> None:
+    for name in names:
+        if name not in fields:
+            raise ArgumentError(f"`{name}` must be specified{reason}.")
+
+
+def _require_larger(fields: Fields, names: tuple[str, ...]) -> None:
+    for place, name in enumerate(names):
+        if name in fields:
+            _require(fields, names[:place], f" along with `{name}`")
+
+
+def days_from(fields: Fields, base: int | None, complete: bool = False) -> int:
+    """The date that the fields give. Those left out come from `base`, or are the first."""
+    given = [name for name in _DATE_FIELDS if name in fields]
+    form = next((form for form in _DATE_FORMS if set(form).issuperset(given)), None)
+    if form is None:
+        raise ArgumentError(f"The fields {listing(given)} cannot be combined in one date.")
+    if base is None:
+        _require(fields, form if complete else ["year"], " for this date")
+        _require_larger(fields, form)
+    if "year" in fields:
+        within("year", fields["year"], -calendar.MAX_YEAR, calendar.MAX_YEAR)
+    if "week" in form:
+        year, week = (0, 1) if base is None else calendar.iso_week(base)
+        year = fields.get("year", year)
+        start = calendar.week_year_start(year)
+        weeks = (calendar.week_year_start(year + 1) - start) // 7
+        week = within("week", fields.get("week", min(week, weeks)), 1, 53)
+        weekday = fields.get("dayOfWeek", 1 if base is None else calendar.weekday(base))
+        return start + 7 * (week - 1) + within("dayOfWeek", weekday, 1, 7) - 1
+    days = base or 0
+    year, month, _ = calendar.civil(days)
+    days = calendar.plus_months(days, 12 * (fields.get("year", year) - year))
+    if "month" in fields:
+        days = calendar.plus_months(days, within("month", fields["month"], 1, 12) - month)
+    if "quarter" in fields:
+        quarters = within("quarter", fields["quarter"], 1, 4) - (month + 2) // 3
+        days = calendar.plus_months(days, 3 * quarters)
+    year, month, _ = calendar.civil(days)
+    for name, months in (("day", 1), ("dayOfQuarter", 3), ("ordinalDay", 12)):
+        if name in fields:
+            return calendar.nth_day(name, fields[name], year, month - (month - 1) % months, months)
+    return days
+
+
+def nanos_from(fields: Fields, base: int | None) -> int:
+    """The time of day that the fields give. Those left out come from `base`, or are zero."""
+    fractions = [name for name in _FRACTIONS if name in fields]
+    if base is None:
+        _require_larger(fields, (*_CLOCK, *fractions[:1]))
+    nanos = base or 0
+    for name, (unit, count) in _CLOCK.items():
+        if name in fields:
+            nanos += (within(name, fields[name], 0, count - 1) - nanos // unit % count) * unit
+    if fractions:
+        nanos -= nanos % SECOND
+    room = SECOND
+    for name in fractions:
+        nanos += within(name, fields[name], 0, room // _FRACTIONS[name] - 1) * _FRACTIONS[name]
+        room = _FRACTIONS[name]
+    return nanos
+
+
+def _sources(fields: Fields, zone: Zone) -> tuple[Instant | None, Instant | None]:
+    """The values that the date and the time start from."""
+    whole = [name for name in ("datetime", *_EPOCHS) if name in fields]
+    parts = [name for name in ("date", "time") if name in fields]
+    if whole and len(whole + parts) > 1:
+        raise ArgumentError(f"The fields {listing(whole + parts)} cannot be selected together.")
+    if whole == ["datetime"]:
+        return (both := _source(fields["datetime"], True, True)), both
+    if whole:
+        return (both := DateTime.from_epoch_nanos(fields[whole[0]] * _EPOCHS[whole[0]], zone)), both
+    return (
+        _source(fields["date"], True, False) if "date" in fields else None,
+        _source(fields["time"], False, True) if "time" in fields else None,
+    )
+
+
+def instant_from(kind: type[Instant], entries: Fields, now: int) -> Instant:
+    """`now` gives the offset of a region for a time, and the value for a lone `timezone`."""
+    fields = _checked(kind, entries)
+    zone = zone_of(fields.pop("timezone")) if "timezone" in fields else None
+    if not fields:
+        if zone is None:
+            raise ArgumentError("At least one temporal unit must be specified.")
+        return kind.from_epoch_nanos(now, zone)
+    if zone is not None and not kind.has_zone:
+        raise ArgumentError(f"A {kind.type_name} takes `timezone` only without other fields.")
+    if zone is not None and kind is Time:
+        zone = zones.offset_at(zone, now)
+    date, time = _sources(fields, zone or 0)
+    timed = time is not None or any(name in fields for name in (*_CLOCK, *_FRACTIONS))
+    days = days_from(fields, date.days if date else None, timed) if kind.has_date else 0
+    nanos = nanos_from(fields, time.nanos if time else None)
+    if time is None or not time.has_zone:
+        return kind.from_local(days, nanos, zone or 0)
+    result = kind.from_local(days, nanos, _own_zone(kind, time), time.offset)
+    return result if zone is None else kind.from_epoch_nanos(result.epoch_nanos, zone)
+
+
+def _own_zone(kind: type[Instant], source: Instant) -> Zone:
+    return source.timezone if kind.has_date else source.offset
+
+
+def converted(kind: type[Instant], value: Value) -> Instant:
+    """The parts of another value that this type has. A missing zone is UTC."""
+    source = _source(value, kind.has_date, kind.has_time)
+    return kind.from_local(source.days, source.nanos, _own_zone(kind, source), source.offset)
+
+
+def truncated(kind: type[Instant], unit: str, value: Value, entries: Fields, now: int) -> Instant:
+    """The start of the unit that the value is in, with smaller fields then set from the map."""
+    units = [*_DATE_UNITS] * kind.has_date + [*_TIME_UNITS][:-1] * kind.has_time
+    unit = _named(unit, units, f"unit to which a {kind.type_name} is truncated")
+    source = _source(value, kind.has_date, not kind.has_date or unit not in _DATE_UNITS)
+    fields = _checked(kind, entries)
+    zone = _own_zone(kind, source)
+    if kind.has_zone and "timezone" in fields:
+        zone = zone_of(fields.pop("timezone"))
+        zone = zone if kind.has_date else zones.offset_at(zone, now)
+    if others := fields.keys() - {*_DATE_FIELDS, *_CLOCK, *_FRACTIONS}:
+        raise ArgumentError(f"Truncating to a {kind.type_name} cannot set {listing(others)}.")
+    nanos = source.nanos - source.nanos % _TIME_UNITS.get(unit, DAY)
+    if unit in _FRACTIONS and any(_FRACTIONS.get(f, SECOND) < _FRACTIONS[unit] for f in fields):
+        # Setting a smaller fraction must keep the digits that truncation left.
+        fields.setdefault("millisecond", nanos % SECOND // MILLISECOND)
+        fields.setdefault("microsecond", nanos % MILLISECOND // 1000)
+    days = days_from(fields, _start_of(unit, source.days))
+    return kind.from_local(days, nanos_from(fields, nanos), zone, source.offset)
+
+
+def _start_of(unit: str, days: int) -> int:
+    year, _, day = calendar.civil(days)
+    if years := _YEAR_UNITS.get(unit):
+        return calendar.month_start(calendar.quotient(year, years) * years, 1)
+    return {
+        "weekYear": calendar.week_year_start(calendar.iso_week(days)[0]),
+        "quarter": calendar.quarter_start(days),
+        "month": days - day + 1,
+        "week": days - calendar.weekday(days) + 1,
+    }.get(unit, days)
+
+
+def duration_from(entries: Fields) -> Duration:
+    known = [name for group in _DURATION_FIELDS for name in group]
+    amounts = {}
+    for key, value in entries.items():
+        if not is_number(value):
+            raise type_mismatch(f"the field `{key}`", "a Number", value)
+        amounts[_named(key, known, "field of a Duration")] = exact(value)
+    if not amounts:
+        raise ArgumentError("At least one temporal unit must be specified.")
+    return Duration.of(
+        *(sum(amounts.get(f, 0) * size for f, size in group.items()) for group in _DURATION_FIELDS)
+    )

@@ -1,0 +1,96 @@
+"""Temporal values from ISO 8601 text."""
+
+from __future__ import annotations
+
+import functools
+import re
+from fractions import Fraction
+
+from minigds.errors import ArgumentError, CypherSyntaxError
+from minigds.values.temporal import zones
+from minigds.values.temporal.calendar import DAY, HOUR, MINUTE, SECOND, within
+from minigds.values.temporal.duration import Duration
+from minigds.values.temporal.fields import days_from, nanos_from
+from minigds.values.temporal.instants import DateTime, Instant
+from minigds.values.text import literal
+
+_DATES = (
+    r"(?P<year>\d{4}|[+-]\d{1,9})(?:-(?:(?P<month>\d\d?)(?:-(?P<day>\d\d?))?"
+    r"|W(?P<week>\d\d?)(?:-(?P<dayOfWeek>\d))?"
+    r"|Q(?P<quarter>\d)(?:-(?P<dayOfQuarter>\d\d?))?|(?P<ordinalDay>\d{3})))?",
+    r"(?P<year>\d{4})(?:(?P<month>\d\d)(?P<day>\d\d)?|W(?P<week>\d\d)(?P<dayOfWeek>\d)?"
+    r"|Q(?P<quarter>\d)(?P<dayOfQuarter>\d\d)?|(?P<ordinalDay>\d{3}))",
+)
+_FRACTION = r"(?:[.,](?P<fraction>\d{1,9}))?"
+_TIMES = (
+    rf"(?P<hour>\d\d?)(?::(?P<minute>\d\d?)(?::(?P<second>\d\d?){_FRACTION})?)?",
+    rf"(?P<hour>\d\d)(?P<minute>\d\d)(?:(?P<second>\d\d){_FRACTION})?",
+)
+_AMOUNT = r"(?:([+-]?\d{1,19}(?:[.,]\d{1,19})?)%s)?"
+_DURATION = (
+    rf"([+-]?)P(?=.){''.join(_AMOUNT % unit for unit in 'YMWD')}"
+    rf"(?:T(?=.){''.join(_AMOUNT % unit for unit in 'HMS')})?"
+)
+_DURATION_AS_DATE_TIME = (
+    r"([+-]?)P(?=.)(?:(\d{4})-?(\d\d)-?()(\d\d))?(?:T(\d\d):?(\d\d)(?::?(\d\d(?:[.,]\d{1,9})?))?)?"
+)
+_EXAMPLE = DateTime.from_epoch_nanos(1_437_514_832 * SECOND, 3600)
+
+
+@functools.cache
+def _patterns(kind: type[Instant]) -> list[re.Pattern[str]]:
+    zone = rf"(?P<offset>{zones.OFFSET})?" if kind.has_zone else ""
+    if not kind.has_time:
+        patterns = list(_DATES)
+    elif not kind.has_date:
+        patterns = [f"T?{time}{zone}" for time in _TIMES]
+    else:
+        region = r"(?:\[(?P<region>[^\]]+)\])?" if kind.has_zone else ""
+        patterns = [f"{d}(?:T{time}{zone}{region})?" for d in _DATES for time in _TIMES]
+    return [re.compile(pattern, re.ASCII) for pattern in patterns]
+
+
+def _unreadable(text: str, type_name: str, example: object) -> CypherSyntaxError:
+    return CypherSyntaxError(
+        f"Text cannot be parsed to a {type_name}: {literal(text[:80])}. "
+        f"Write it in ISO 8601, such as '{example}'."
+    )
+
+
+def parse_instant(kind: type[Instant], text: str) -> Instant:
+    match = next(filter(None, (pattern.fullmatch(text) for pattern in _patterns(kind))), None)
+    if match is None:
+        raise _unreadable(text, kind.type_name, kind.from_epoch_nanos(_EXAMPLE.epoch_nanos, 3600))
+    parts = {name: part for name, part in match.groupdict().items() if part}
+    offset = zones.parse_zone(parts.pop("offset")) if "offset" in parts else None
+    region = zones.parse_zone(parts.pop("region")) if "region" in parts else None
+    fraction = int(parts.pop("fraction", "").ljust(9, "0"))
+    fields = {name: int(part) for name, part in parts.items()}
+    days = days_from(fields, None) if kind.has_date else 0
+    nanos = nanos_from(fields, None) + fraction
+    if region is None or offset is None:
+        return kind.from_local(days, nanos, region or offset or 0)
+    result = kind.from_epoch_nanos(zones.instant_of(offset, days * DAY + nanos), region)
+    if result.offset != offset:
+        raise ArgumentError(f"Timezone and offset do not match: {text}. Leave one of them out.")
+    return result
+
+
+def parse_duration(text: str) -> Duration:
+    flags = re.ASCII | re.IGNORECASE
+    by_units = re.fullmatch(_DURATION, text, flags)
+    match = by_units or re.fullmatch(_DURATION_AS_DATE_TIME, text, flags)
+    if match is None:
+        raise _unreadable(text, "Duration", "P1Y2M3DT4H5M6.7S")
+    sign, *parts = match.groups()
+    years, months, weeks, days, hours, minutes, seconds = (
+        Fraction((part or "0").replace(",", ".")) for part in parts
+    )
+    if not by_units:
+        limits = {"months": (months, 12), "days": (days, 31), "hours": (hours, 24)}
+        for name, (amount, most) in (limits | {"minutes": (minutes, 60)}).items():
+            within(name, int(amount), 0, most)
+        within("seconds", int(seconds), 0, 60)
+    nanos = hours * HOUR + minutes * MINUTE + seconds * SECOND
+    duration = Duration.of(12 * years + months, 7 * weeks + days, nanos)
+    return -duration if sign == "-" else duration
