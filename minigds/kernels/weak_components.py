@@ -6,14 +6,31 @@ import numpy as np
 
 from minigds.kernels.runtime import Array, Workers, edges, helper, kernel
 
+_SAMPLED_NEIGHBOURS = 2
+_SAMPLED_NODES = 1000
 
-def weak_components(offsets: Array, targets: Array, workers: Workers) -> Array:
+
+def weak_components(
+    offsets: Array, targets: Array, workers: Workers, symmetric: bool = False
+) -> Array:
     """Label each node with the smallest node of its component, ignoring direction.
 
+    If every relationship has a reverse, a few of each node's find most of the largest component,
+    and the nodes in it need no further look.
     Cost: O(n + m log n) time, O(n) space. Union-find with path halving.
-    Paper: Tarjan and van Leeuwen, "Worst-Case Analysis of Set Union Algorithms", 1984.
+    Paper: Sutton, Ben-Nun and Barak, "Optimizing Parallel Graph Connectivity Computation via
+    Subgraph Sampling", 2018.
     """
-    return workers.run(_union_all, offsets, targets).astype(np.int64)
+    parent = np.arange(len(offsets) - 1, dtype=np.uint32)
+    pending = np.ones(len(parent), bool)
+    if symmetric and len(parent):
+        workers.run(_join, offsets, targets, parent, pending, 0, _SAMPLED_NEIGHBOURS)
+        sample = parent[:: len(parent) // _SAMPLED_NODES + 1]
+        roots, counts = np.unique(sample, return_counts=True)
+        pending = parent != roots[counts.argmax()]
+    skipped = _SAMPLED_NEIGHBOURS if symmetric else 0
+    workers.run(_join, offsets, targets, parent, pending, skipped, len(targets))
+    return parent.astype(np.int64)
 
 
 @helper
@@ -24,13 +41,44 @@ def find_root(parent: Array, node: np.uint32) -> np.uint32:
     return node
 
 
-@kernel
-def _union_all(offsets: Array, targets: Array) -> Array:
-    parent = np.arange(len(offsets) - 1).astype(np.uint32)
-    for node in range(len(parent)):
-        for edge in edges(offsets, node):
-            a, b = find_root(parent, np.uint32(node)), find_root(parent, targets[edge])
-            parent[max(a, b)] = min(a, b)
+@helper
+def unite(parent: Array, root: np.uint32, node: np.uint32) -> np.uint32:
+    """Join a node's set to that of a root, and give the root of both, which is the smaller."""
+    if parent[node] == root:
+        return root
+    other = find_root(parent, node)
+    parent[max(root, other)] = min(root, other)
+    return min(root, other)
+
+
+@helper
+def flatten(parent: Array) -> None:
     for node in range(len(parent)):  # parent[u] <= u, so one ascending pass reaches every root
         parent[node] = parent[parent[node]]
+
+
+@kernel
+def _join(
+    offsets: Array, targets: Array, parent: Array, pending: Array, first: int, last: int
+) -> None:
+    """Join each pending node to its neighbours from number `first` to before number `last`."""
+    for node in range(len(parent)):
+        if pending[node]:
+            root = find_root(parent, np.uint32(node))
+            for edge in range(offsets[node] + first, min(offsets[node] + last, offsets[node + 1])):
+                root = unite(parent, root, targets[edge])
+    flatten(parent)
+
+
+@kernel
+def connected_parts(offsets: Array, targets: Array, labels: Array) -> Array:
+    """The components of a symmetric graph when only nodes with equal labels are joined."""
+    parent = np.empty(len(labels), np.uint32)
+    for node in range(len(labels)):
+        root = np.uint32(node)
+        parent[node] = root
+        for edge in edges(offsets, node):
+            if targets[edge] < node and labels[targets[edge]] == labels[node]:
+                root = unite(parent, root, targets[edge])
+    flatten(parent)
     return parent

@@ -1,4 +1,4 @@
-"""What community algorithms share: their config keys, seeds, and the way from labels to a result."""
+"""What community algorithms share: config keys, seeds, and the way from labels to a result."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from minigds.catalog.view import GraphView
 from minigds.errors import ProcedureError
+from minigds.kernels.runtime import core_count
 from minigds.procedures.config import AlgorithmConfig, StoresProperty, option
 from minigds.procedures.distributions import count_distribution
 from minigds.procedures.outcomes import Lazy, NodeValues
@@ -69,14 +70,16 @@ class Seeds(NamedTuple):
     values: Array  # int64; meaningless where a node has none
     present: Mask
 
-    def filled(self, fresh: Array) -> Array:
+    def filled(self, fresh: Array, above: int | None = None) -> Array:
         """The seeds, and for a node without one, its `fresh` number counted past the largest."""
         if self.present.all():
             return self.values
-        first = int(self.values[self.present].max()) + 1 if self.present.any() else 0
+        if above is None:
+            above = int(self.values[self.present].max()) if self.present.any() else -1
+        first = above + 1
         if first + int(fresh[~self.present].max()) > MAX_INTEGER:
             raise ProcedureError(
-                f"The largest seed, {first - 1}, leaves no labels above it for the nodes without "
+                f"The largest seed, {above}, leaves no labels above it for the nodes without "
                 "a seed. Use smaller seeds."
             )
         return np.where(self.present, self.values, fresh.astype(np.int64) + first)
@@ -90,7 +93,7 @@ def seeds_of(graph: GraphView, config: Seeded, negative: bool = True) -> Seeds |
     present = column.present()
     if not present.any():
         return Seeds(np.zeros(graph.node_count, np.int64), present)
-    if not isinstance(column, Primitives) or column.raw.dtype.kind != "i":
+    if not isinstance(column, Primitives) or column.kind != "i":
         raise ProcedureError(
             f"The seed property `{key}` must hold integers. Convert it with toInteger(), and "
             "project it again."
@@ -102,6 +105,37 @@ def seeds_of(graph: GraphView, config: Seeded, negative: bool = True) -> Seeds |
             f"`{key}` = {values[wrong.argmax()]}. Leave the value out for a node without a seed."
         )
     return Seeds(values, present)
+
+
+def first_labels(
+    graph: GraphView, config: Seeded, fresh: Array, negative: bool = True
+) -> tuple[Array, Array]:
+    """The labels that nodes start with, ascending, and the place of each node's among them.
+
+    A node starts with its seed, or else with its `fresh` number, counted past the largest seed.
+    """
+    seeds = seeds_of(graph, config, negative)
+    labels = fresh if seeds is None else seeds.filled(fresh)
+    if (labels[1:] > labels[:-1]).all():
+        return labels, np.arange(len(labels), dtype=np.uint32)
+    return np.unique(labels, return_inverse=True)
+
+
+def node_numbers(graph: GraphView, key: str, what: str) -> Array:
+    """A node property that has a finite number for every node."""
+    column = graph.node_property(key, what, complete=True).typed()
+    if not isinstance(column, Primitives):
+        raise ProcedureError(f"{what} `{key}` must hold one number for each node, not a list.")
+    if not (finite := np.isfinite(column.values)).all():
+        raise ProcedureError(
+            f"Node {graph.node_ids[finite.argmin()]} has no finite value for `{key}`. Correct it, "
+            "and project the property again."
+        )
+    return column.values
+
+
+def thread_count(config: AlgorithmConfig) -> int:
+    return min(config.concurrency, core_count())
 
 
 def dense(labels: Array) -> Array:

@@ -1,0 +1,88 @@
+"""Label propagation.
+
+Paper: Raghavan, Albert and Kumara, "Near Linear Time Algorithm to Detect Community Structures in
+Large-Scale Networks", 2007. Cost: O(n + m) for each pass.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from minigds.kernels.colouring import colour_schedule
+from minigds.kernels.partitions import Network, look_ahead, tally_space, weight_at
+from minigds.kernels.runtime import Array, Workers, edges, kernel
+
+BY_POSITION_UP_TO = 10_000
+"""Nodes. GDS visits that many in one batch, by position; beyond it, its order is not fixed."""
+
+
+def propagate_labels(
+    network: Network,
+    symmetric: bool,
+    first_labels: Array,
+    node_weights: Array | None,
+    max_passes: int,
+    workers: Workers,
+) -> tuple[Array, int, bool]:
+    """From labels below the number of nodes: the last labels, the passes, and if they settled."""
+    labels, count = first_labels.astype(np.uint32), network.node_count
+    if node_weights is not None:
+        votes = node_weights[network.targets]
+        network = network._replace(
+            weights=votes * network.weights if len(network.weights) else votes
+        )
+    if symmetric and count > BY_POSITION_UP_TO:
+        order, _, steps = colour_schedule(network.offsets, network.targets, workers)
+    else:
+        order, steps = np.arange(count, dtype=np.uint32), [np.array([0, count])]
+    stale = np.ones(count, bool)
+    arguments = network, symmetric, labels, stale, order, *tally_space(network)
+    for done in range(max_passes):
+        workers.progress(done / max_passes)
+        if not sum(sum(workers.map(_vote, ranges, *arguments)) for ranges in steps):
+            return labels, done + 1, True
+    return labels, max_passes, False
+
+
+@kernel
+def _vote(
+    start: int,
+    stop: int,
+    network: Network,
+    symmetric: bool,
+    labels: Array,
+    stale: Array,
+    order: Array,
+    sums: Array,
+    touched: Array,
+) -> int:
+    """Count the labels changed. A node is `stale` if a neighbour changed since its last visit."""
+    offsets, targets, weights = network
+    changed = 0
+    for place in range(start, stop):
+        node = order[place]
+        if not stale[node]:
+            continue
+        look_ahead(network, order, place)
+        stale[node] = not symmetric  # without the reverse relationships, nobody could mark it
+        count = 0
+        for edge in edges(offsets, node):
+            label = labels[targets[edge]]
+            before = sums[label]
+            touched[count] = label
+            count += before == 0
+            sums[label] = before + weight_at(weights, edge)
+        best, most = labels[node], -np.inf
+        for slot in range(count):
+            label = touched[slot]
+            wins = (sums[label] > most) | ((sums[label] == most) & (label < best))
+            best, most = label if wins else best, sums[label] if wins else most
+        for slot in range(count):
+            sums[touched[slot]] = 0
+        if best != labels[node]:
+            labels[node] = best
+            changed += 1
+            if symmetric:
+                for edge in edges(offsets, node):
+                    stale[targets[edge]] = True
+    return changed

@@ -1,0 +1,199 @@
+"""Pieces for kernels that divide a graph into groups: tallies, modularity, and condensing."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from minigds.kernels.runtime import (
+    Array,
+    PerThread,
+    Workers,
+    balanced_ranges,
+    edges,
+    helper,
+    kernel,
+    prefetch,
+)
+
+
+class Network(NamedTuple):
+    """A graph whose targets may be in any order."""
+
+    offsets: Array
+    targets: Array
+    weights: Array  # empty if all are 1, so that one compiled kernel serves both cases
+
+    @classmethod
+    def of(cls, offsets: Array, targets: Array, weights: Array | None) -> Network:
+        return cls(offsets, targets, np.empty(0) if weights is None else weights)
+
+    @property
+    def node_count(self) -> int:
+        return len(self.offsets) - 1
+
+
+@helper
+def weight_at(weights: Array, edge: int) -> float:
+    return weights[edge] if len(weights) else 1.0
+
+
+@helper
+def look_ahead(network: Network, order: Array, place: int) -> None:
+    """Start to load the relationships of the nodes that come soon after this place of `order`."""
+    offsets, targets, weights = network
+    if place + 8 < len(order):
+        prefetch(offsets, order[place + 8])
+        first = offsets[order[place + 4]]
+        prefetch(targets, first)
+        prefetch(targets, first + 16)
+        if len(weights):
+            prefetch(weights, first)
+            prefetch(weights, first + 8)
+
+
+def tally_space(network: Network) -> tuple[PerThread, PerThread]:
+    """The `sums` and `touched` of `tally`."""
+    longest = int(np.diff(network.offsets).max(initial=0))
+    return (
+        PerThread(lambda: np.zeros(network.node_count)),
+        PerThread(lambda: np.empty(longest + 1, np.uint32)),
+    )
+
+
+@helper
+def tally(network: Network, labels: Array, node: int, sums: Array, touched: Array) -> int:
+    """Add a node's weight to each label, without self-loops, and count the labels in `touched`.
+
+    The caller sets the sums back to 0. A label may be listed again after a weight of 0.
+    """
+    offsets, targets, weights = network
+    count = 0
+    for edge in edges(offsets, node):
+        if targets[edge] != node:
+            label = labels[targets[edge]]
+            before = sums[label]
+            touched[count] = label  # always stored and sometimes kept: no branch to mispredict
+            count += before == 0
+            sums[label] = before + weight_at(weights, edge)
+    return count
+
+
+def volumes_of(network: Network) -> Array:
+    """The weight that leaves each node."""
+    degrees = np.diff(network.offsets)
+    if not len(network.weights):
+        return degrees.astype(np.float64)
+    volumes, linked = np.zeros(network.node_count), np.flatnonzero(degrees)
+    volumes[linked] = np.add.reduceat(network.weights, network.offsets[linked])
+    return volumes
+
+
+def inner_weight(network: Network, labels: Array, workers: Workers) -> float:
+    """The weight of the relationships whose ends have the same label."""
+    ranges = balanced_ranges(network.offsets, 16)
+    return float(np.sum(workers.map(_inner_weight, ranges, network, labels)))
+
+
+@kernel
+def _inner_weight(start: int, stop: int, network: Network, labels: Array) -> float:
+    offsets, targets, weights = network
+    total = 0.0
+    for node in range(start, stop):
+        own, inside = labels[node], 0.0
+        for edge in edges(offsets, node):
+            inside += weight_at(weights, edge) * (labels[targets[edge]] == own)
+        total += inside
+    return total
+
+
+def modularity(inner: float, group_volumes: Array, total: float, gamma: float = 1.0) -> float:
+    if not total:
+        return 0.0
+    return inner / total - gamma * float(np.square(group_volumes).sum()) / (total * total)
+
+
+@kernel
+def renumber(labels: Array) -> tuple[Array, Array]:
+    """Labels below their count, numbered by first appearance, and the old label of each number."""
+    numbers = np.zeros(len(labels), np.uint32)  # plus 1, by old label
+    renumbered, old = np.empty(len(labels), np.uint32), np.empty(len(labels), np.uint32)
+    count = 0
+    for node in range(len(labels)):
+        if not numbers[labels[node]]:
+            old[count] = labels[node]
+            count += 1
+            numbers[labels[node]] = count
+        renumbered[node] = numbers[labels[node]] - 1
+    return renumbered, old[:count]
+
+
+@kernel
+def members_of(labels: Array, count: int, offsets: Array) -> tuple[Array, Array, Array]:
+    """The nodes by label, then position; and where each label's nodes and relationships start."""
+    starts, costs = np.zeros(count + 2, np.int64), np.zeros(count + 1, np.int64)
+    for node in range(len(labels)):
+        starts[np.int64(labels[node]) + 2] += 1
+        costs[np.int64(labels[node]) + 1] += offsets[node + 1] - offsets[node]
+    for label in range(count):
+        starts[label + 2] += starts[label + 1]
+        costs[label + 1] += costs[label]
+    members, cursor = np.empty(len(labels), np.uint32), starts[1:]
+    for node in range(len(labels)):
+        members[cursor[labels[node]]] = node
+        cursor[labels[node]] += 1
+    return members, starts[:-1], costs
+
+
+def joined(degrees: Array, pieces: Sequence[Array]) -> tuple[Array, Array]:
+    """Offsets and targets from the pieces that ranges of nodes made."""
+    offsets = np.zeros(len(degrees) + 1, np.int64)
+    np.cumsum(degrees, out=offsets[1:])
+    return offsets, np.concatenate(pieces or [np.empty(0, np.uint32)])
+
+
+def condense(network: Network, labels: Array, count: int, workers: Workers) -> Network:
+    """The graph of the groups 0 to count - 1. Weights add up; inner weight becomes a self-loop."""
+    members, starts, costs = workers.run(members_of, labels, count, network.offsets)
+    degrees, sums = np.empty(count, np.int64), PerThread(lambda: np.zeros(count))
+    seen = PerThread(lambda: np.zeros(count, np.uint32))
+    arguments = network, labels, members, starts, costs, degrees, sums, seen
+    pieces = workers.map(_condense, balanced_ranges(costs, 16), *arguments)
+    targets, weights = zip(*pieces, strict=True)
+    return Network(*joined(degrees, targets), np.concatenate(weights))
+
+
+@kernel
+def _condense(
+    start: int,
+    stop: int,
+    network: Network,
+    labels: Array,
+    members: Array,
+    starts: Array,
+    costs: Array,
+    degrees: Array,
+    sums: Array,
+    seen: Array,
+) -> tuple[Array, Array]:
+    offsets, targets, weights = network
+    room = min(costs[stop] - costs[start], (stop - start) * len(sums)) + 1
+    new_targets, new_weights = np.empty(room, np.uint32), np.empty(room)
+    count = 0
+    for group in range(start, stop):
+        first = count
+        for place in range(starts[group], starts[group + 1]):
+            look_ahead(network, members, place)
+            for edge in edges(offsets, members[place]):
+                label = labels[targets[edge]]
+                new_targets[count] = label
+                count += seen[label] != group + 1
+                seen[label] = group + 1
+                sums[label] += weight_at(weights, edge)
+        for place in range(first, count):
+            new_weights[place] = sums[new_targets[place]]
+            sums[new_targets[place]] = 0
+        degrees[group] = count - first
+    return new_targets[:count].copy(), new_weights[:count].copy()

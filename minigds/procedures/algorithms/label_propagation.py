@@ -1,0 +1,61 @@
+"""Label propagation."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from minigds.catalog.view import GraphView
+from minigds.kernels.label_propagation import propagate_labels
+from minigds.kernels.partitions import Network
+from minigds.procedures.algorithm import USUAL_TAIL, algorithm
+from minigds.procedures.communities import (
+    COMMUNITY_COLUMNS,
+    Consecutive,
+    MinCommunitySize,
+    Seeded,
+    communities,
+    first_labels,
+    node_numbers,
+    thread_count,
+)
+from minigds.procedures.config import Weighted, option
+from minigds.procedures.outcomes import NodeValues
+
+
+class LabelPropagationConfig(Weighted, Seeded, Consecutive, MinCommunitySize):
+    max_iterations: int = option(10, "The most passes over the nodes.", min=1)
+    node_weight_property: str | None = option(None, "Multiplies the votes for a node's label.")
+
+
+@algorithm(
+    "gds.labelPropagation",
+    LabelPropagationConfig,
+    stream="nodeId: Integer, communityId: Integer",
+    summary=f"ranIterations: Integer, didConverge: Boolean, {COMMUNITY_COLUMNS}, {USUAL_TAIL}",
+    memory=lambda size, config: (
+        (32 + 8 * thread_count(config)) * size.nodes
+        + (12 * size.relationships if config.node_weight_property else 0)
+    ),
+)
+def label_propagation(graph: GraphView, config: LabelPropagationConfig) -> NodeValues:
+    """Let each node take the label that is heaviest among its neighbours, until none changes.
+
+    A node starts with its seed, or else its id, counted past the largest seed. Each outgoing
+    relationship votes for its target's label, with its weight times the target's node weight.
+    Ties go to the smallest label. Nodes are visited by position or, in an undirected graph of
+    over 10,000 nodes, in the order of a greedy colouring.
+    """
+    csr, key = graph.csr(config.relationship_weight_property), config.node_weight_property
+    node_weights = None if key is None else node_numbers(graph, key, "Node weight property")
+    names, start = first_labels(graph, config, graph.node_ids)
+    graph.workers.expect(3 * len(csr.targets))
+    labels, passes, converged = propagate_labels(
+        Network.of(csr.offsets, csr.targets, csr.weights),
+        graph.undirected,
+        start,
+        None if node_weights is None else node_weights.astype(np.float64),
+        config.max_iterations,
+        graph.workers,
+    )
+    summary = {"ranIterations": passes, "didConverge": converged}
+    return communities(graph, config, names[labels], summary=summary)
