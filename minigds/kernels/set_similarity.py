@@ -1,0 +1,189 @@
+"""The most similar sets of each set, found through the items that they share."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from minigds.kernels.adjacency import transpose
+from minigds.kernels.ranking import VACANT, empty_rankings, offer, sort_best_first
+from minigds.kernels.runtime import Array, PerThread, Workers, edges, helper, kernel
+
+METRICS = ("JACCARD", "OVERLAP", "COSINE")
+PAIRS_PER_WAVE = 1 << 21
+_JACCARD, _OVERLAP, _COSINE = range(3)
+_STEPS_PER_RANGE = 1 << 22
+
+
+class Sets(NamedTuple):
+    """Set `u` is `items[offsets[u]:offsets[u + 1]]`. Items are below the number of sets."""
+
+    offsets: Array
+    items: Array
+    weights: Array  # empty if there are none
+
+
+class _Peers(NamedTuple):
+    """Node `u` may be paired with `members[starts[u]:stops[u]]`, which share its group."""
+
+    groups: Array
+    starts: Array
+    stops: Array
+    members: Array
+
+
+def similar_sets(
+    sets: Sets,
+    sources: Array,
+    is_target: Array,
+    metric: str,
+    count: int,
+    cutoff: float,
+    workers: Workers,
+    worst: bool = False,
+    groups: Array | None = None,
+) -> Iterator[tuple[Array, Array, Array]]:
+    """Each source's `count` best targets in its group, as waves of sources, targets and scores.
+
+    Cost: O(sum over items of the sources times the targets that hold it), and O(n + m) space
+    beside the result. Pairs that share nothing are never compared: if the cutoff lets their
+    zeros in, the lowest positions fill up the list.
+    """
+    sizes = np.diff(sets.offsets)
+    holders = _holders(sets, is_target, workers)
+    steps = _sums(np.diff(holders.offsets)[sets.items], sets.offsets)[sources]
+    totals = sizes.astype(np.float64)
+    if len(sets.weights):
+        powers = sets.weights**2 if metric == "COSINE" else sets.weights
+        totals = np.bincount(np.repeat(np.arange(len(sizes)), sizes), powers, len(sizes))
+    count = min(count, int(is_target.sum()))
+    room = np.minimum(steps, count) if cutoff > 0 else np.full(len(sources), count)
+    peers = _peers(groups, is_target)
+    costs = np.cumsum(steps + 8 * room)
+    workers.expect(costs[-1] if len(costs) else 0)
+    scratch = PerThread(
+        lambda: (
+            np.zeros(len(sizes), np.uint32),
+            np.zeros(len(sizes) if len(sets.weights) else 0),
+            np.empty(len(sizes) + 1, np.uint32),
+            *empty_rankings(1, count),
+        )
+    )
+    rule = METRICS.index(metric), cutoff, -1.0 if worst else 1.0
+    arguments = sources, room, sets, holders, totals, peers, rule, scratch
+    ranges = _cuts(costs, _STEPS_PER_RANGE)
+    for start, stop in itertools.pairwise(_cuts(np.cumsum(room), PAIRS_PER_WAVE)):
+        bounds = np.unique(ranges.clip(start, stop))
+        counts, targets, scores = map(
+            np.concatenate, zip(*workers.map(_rank, bounds, *arguments), strict=True)
+        )
+        workers.progress(stop / len(sources))
+        yield np.repeat(sources[start:stop].astype(np.int32), counts), targets, scores
+
+
+def _sums(values: Array, offsets: Array) -> Array:
+    return np.diff(np.concatenate(([0], np.cumsum(values)))[offsets])
+
+
+def _cuts(running_totals: Array, step: int) -> Array:
+    inner = np.flatnonzero(np.diff(running_totals // step)) + 1
+    return np.unique(np.concatenate(([0], inner, [len(running_totals)])))
+
+
+def _holders(sets: Sets, is_target: Array, workers: Workers) -> Sets:
+    """For each item, the targets that hold it."""
+    sizes = np.diff(sets.offsets)
+    kept = np.repeat(is_target, sizes)
+    offsets = np.concatenate(([0], np.cumsum(sizes * is_target)))
+    offsets, nodes, order = transpose(offsets, sets.items[kept], workers)
+    return Sets(offsets, nodes, sets.weights[kept][order] if len(sets.weights) else sets.weights)
+
+
+def _peers(groups: Array | None, is_target: Array) -> _Peers:
+    members = np.flatnonzero(is_target)
+    if groups is None:
+        zeros = np.zeros(len(is_target), np.int64)
+        return _Peers(zeros, zeros, zeros + len(members), members)
+    members = members[np.argsort(groups[members], kind="stable")]
+    starts, stops = (groups[members].searchsorted(groups, side) for side in ("left", "right"))
+    return _Peers(groups, starts, stops, members)
+
+
+@helper
+def _score(metric: int, shared: Any, total: Any, other_total: Any) -> Any:
+    if metric == _JACCARD:
+        divisor = total + other_total - shared
+    elif metric == _OVERLAP:
+        divisor = min(total, other_total)
+    else:
+        divisor = np.sqrt(total * other_total)
+    return min(shared / divisor, 1.0) if divisor > 0 else 0.0
+
+
+@kernel
+def _rank(
+    start: int,
+    stop: int,
+    sources: Array,
+    room: Array,
+    sets: Sets,
+    holders: Sets,
+    totals: Array,
+    peers: _Peers,
+    rule: tuple[int, float, float],
+    scratch: tuple[Array, Array, Array, Array, Array],
+) -> tuple[Array, Array, Array]:
+    metric, cutoff, sign = rule
+    shared, sums, touched, best_scores, best_nodes = scratch
+    offsets, items, weights = sets
+    holder_offsets, holder_nodes, holder_weights = holders
+    groups, first_peers, last_peers, members = peers
+    weighted, capacity, written = len(weights) > 0, 0, 0
+    for place in range(start, stop):
+        capacity += room[place]
+    counts = np.zeros(stop - start, np.int64)
+    targets, scores = np.empty(capacity, np.int32), np.empty(capacity, np.float64)
+    for place in range(start, stop):
+        node, size, met = sources[place], room[place], np.uint64(0)
+        if size == 0:
+            continue
+        for edge in edges(offsets, node):
+            for holding in edges(holder_offsets, items[edge]):
+                other = holder_nodes[holding]
+                touched[met] = other
+                met += np.uint64(shared[other] == 0)
+                shared[other] += np.uint32(1)
+            if weighted:
+                for holding in edges(holder_offsets, items[edge]):
+                    own, theirs = weights[edge], holder_weights[holding]
+                    part = own * theirs if metric == _COSINE else min(own, theirs)
+                    sums[holder_nodes[holding]] += part
+        for rank in range(size):
+            best_scores[0, rank], best_nodes[0, rank] = -np.inf, VACANT
+        peer, zeros = first_peers[node], size if cutoff <= 0 else 0
+        while zeros > 0 and peer < last_peers[node]:
+            if shared[members[peer]] == 0 and members[peer] != node:
+                offer(best_scores, best_nodes, 0, size, sign * 0.0, members[peer])
+                zeros -= 1
+            peer += 1
+        total, bar = totals[node], best_scores[0, 0]
+        for index in range(met):
+            other = touched[index]
+            common, shared[other] = np.float64(shared[other]), 0
+            if weighted:
+                common, sums[other] = sums[other], 0.0
+            score = _score(metric, common, total, totals[other])
+            wanted = sign * score >= bar and score >= cutoff
+            if wanted and other != node and groups[other] == groups[node]:
+                offer(best_scores, best_nodes, 0, size, sign * score, np.int64(other))
+                bar = best_scores[0, 0]
+        sort_best_first(best_scores, best_nodes, 0, size)
+        for rank in range(size):
+            if best_nodes[0, rank] != VACANT:
+                targets[written], scores[written] = best_nodes[0, rank], sign * best_scores[0, rank]
+                written += 1
+                counts[place - start] += 1
+    return counts, targets[:written], scores[:written]

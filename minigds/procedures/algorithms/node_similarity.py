@@ -1,0 +1,161 @@
+"""Node similarity: how alike the neighbourhoods of nodes are."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from minigds.catalog.csr import Csr
+from minigds.catalog.view import GraphView
+from minigds.errors import ProcedureError
+from minigds.kernels.set_similarity import METRICS, PAIRS_PER_WAVE, Sets, similar_sets
+from minigds.kernels.weak_components import weak_components
+from minigds.procedures.algorithm import algorithm
+from minigds.procedures.config import Weighted, option
+from minigds.procedures.estimates import Size
+from minigds.procedures.outcomes import NewRelationships
+from minigds.procedures.similar_pairs import (
+    STREAM,
+    FiltersPairs,
+    StoresPairs,
+    pair_ends,
+    similar_pairs,
+)
+from minigds.values.arrays import Array
+from minigds.values.vectors import Primitives
+
+
+class NodeSimilarityConfig(Weighted, StoresPairs):
+    similarity_metric: str = option("JACCARD", "How two sets are compared.", values=METRICS)
+    similarity_cutoff: float = option(1e-42, "Drop the pairs that score less.", min=0, max=1)
+    degree_cutoff: int = option(1, "Leave out the nodes with fewer neighbours.", min=1)
+    upper_degree_cutoff: int = option(2**31 - 1, "Leave out the nodes with more neighbours.", min=1)
+    top_k: int = option(10, "Keep this many of each node's best pairs.", min=1)
+    bottom_k: int = option(10, "If given, keep this many of each node's worst pairs.", min=1)
+    top_n: int = option(0, "If positive, keep only this many pairs in all: the best.", min=0)
+    bottom_n: int = option(0, "If positive, keep only this many pairs in all: the worst.", min=0)
+    use_components: bool | str = option(
+        False,
+        "Pair nodes only within a weak component, or within equal values of this property.",
+        type="Boolean or String",
+    )
+
+    def check(self) -> None:
+        super().check()
+        for clash, keys in (
+            ({"top_k", "bottom_k"} <= self.given, "topK combined with bottomK"),
+            (self.top_n and self.bottom_n, "topN combined with bottomN"),
+        ):
+            if clash:
+                raise ProcedureError(f"Invalid parameter combination: {keys}. Give one of them.")
+        if self.upper_degree_cutoff < self.degree_cutoff:
+            raise ProcedureError("`upperDegreeCutoff` cannot be smaller than `degreeCutoff`.")
+
+    @property
+    def keeps_worst(self) -> bool:
+        return "bottom_k" in self.given
+
+    @property
+    def per_node(self) -> int:
+        count = self.bottom_k if self.keeps_worst else self.top_k
+        return min(count, (self.bottom_n if self.keeps_worst else self.top_n) or count)
+
+
+class FilteredNodeSimilarityConfig(NodeSimilarityConfig, FiltersPairs):
+    pass
+
+
+def _memory(size: Size, config: NodeSimilarityConfig) -> float:
+    sources, targets = min(size.nodes, size.relationships), size.nodes
+    pairs = float(sources * min(config.per_node, targets))
+    if size.graph is not None and pairs > PAIRS_PER_WAVE:  # worth a closer look
+        csr = size.graph.csr()
+        ends = [mask & (csr.degrees() > 0) for mask in pair_ends(size.graph, config)]
+        sources, targets = (int(mask.sum()) for mask in ends)
+        pairs = float(sources * min(config.per_node, targets))
+        if config.similarity_cutoff > 0:
+            pairs = min(pairs, np.square(np.bincount(csr.targets), dtype=float).sum())
+    if limit := config.top_n or config.bottom_n:
+        pairs = min(pairs, limit + PAIRS_PER_WAVE)
+    return 90 * size.nodes + 28 * size.relationships + 36 * pairs
+
+
+def _declaration() -> dict[str, Any]:
+    summary = "pre, compute, millis, post, nodesCompared: Integer, {}, {}, configuration"
+    distribution = "similarityDistribution: Map"
+    return {
+        "stream": STREAM,
+        "summary": summary.format("relationshipsWritten", distribution),
+        "summary_of": {"stats": summary.format("similarityPairs: Integer", distribution)},
+        "memory": _memory,
+    }
+
+
+@algorithm("gds.nodeSimilarity", NodeSimilarityConfig, **_declaration())
+def node_similarity(graph: GraphView, config: NodeSimilarityConfig) -> NewRelationships:
+    """Pair each node with those whose outgoing neighbours are most like its own.
+
+    With 0 as the weight of an absent neighbour, Jaccard is sum(min) / sum(max), overlap is
+    sum(min) over the smaller total, and cosine is the usual one. Only cosine takes negative
+    weights. Self-loops do not count, and of parallel relationships only the first does. Rows come
+    by `node1`, best first; ties keep the earlier node.
+    """
+    signed = config.similarity_metric == "COSINE"
+    stored = graph.csr(config.relationship_weight_property, negative_weights=signed)
+    csr = _distinct_neighbours(stored)
+    sizes = csr.degrees()
+    eligible = (sizes >= config.degree_cutoff) & (sizes <= config.upper_degree_cutoff)
+    is_source, is_target = pair_ends(graph, config)
+    sources = np.flatnonzero(is_source & eligible)
+    waves = similar_sets(
+        Sets(csr.offsets, csr.targets, np.empty(0) if csr.weights is None else csr.weights),
+        sources,
+        is_target & eligible,
+        config.similarity_metric,
+        config.per_node,
+        config.similarity_cutoff,
+        graph.workers,
+        config.keeps_worst,
+        _components(graph, csr, config),
+    )
+    return similar_pairs(*_limited(waves, config), nodesCompared=len(sources))
+
+
+@algorithm("gds.nodeSimilarity.filtered", FilteredNodeSimilarityConfig, **_declaration())
+def filtered_node_similarity(
+    graph: GraphView, config: FilteredNodeSimilarityConfig
+) -> NewRelationships:
+    """Node similarity from chosen sources to chosen targets. Any node counts as a neighbour."""
+    return node_similarity(graph, config)
+
+
+def _distinct_neighbours(csr: Csr) -> Csr:
+    sources = csr.sources()
+    kept = sources != csr.targets
+    kept[1:] &= (csr.targets[1:] != csr.targets[:-1]) | (sources[1:] != sources[:-1])
+    return csr if kept.all() else csr.keep(kept)
+
+
+def _components(graph: GraphView, csr: Csr, config: NodeSimilarityConfig) -> Array | None:
+    if isinstance(config.use_components, str):
+        values = graph.node_property(config.use_components, "Component property", complete=True)
+        if not isinstance(values, Primitives) or values.kind != "i":
+            raise ProcedureError(f"Component property `{config.use_components}` must be integers.")
+        return values.values
+    if config.use_components and config.similarity_cutoff == 0:  # only zeros cross components
+        return weak_components(csr.offsets, csr.targets, graph.workers)
+    return None
+
+
+def _limited(waves: Iterable[tuple[Array, ...]], config: NodeSimilarityConfig) -> list[Array]:
+    """All the pairs, or the `topN` or `bottomN`, which are picked as the waves come."""
+    kept: list[tuple[Array, ...]] = [(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0))]
+    for wave in waves:
+        kept.append(wave)
+        if limit := config.top_n or config.bottom_n:
+            columns = [np.concatenate(parts) for parts in zip(*kept, strict=True)]
+            order = np.argsort(-columns[2] if config.top_n else columns[2], kind="stable")[:limit]
+            kept = [tuple(column[order] for column in columns)]
+    return [np.concatenate(parts) for parts in zip(*kept, strict=True)]
