@@ -63,7 +63,7 @@ class Option:
         if declared.startswith("List of "):
             items = value if isinstance(value, list) else [value]
             return [self._converted(item, declared.removeprefix("List of ")) for item in items]
-        if declared == "Float" and type(value) is int:
+        if declared in ("Float", "Number") and is_number(value):
             return float(value)
         if declared != "Any" and type_name(value) not in declared.split(" or "):
             raise ProcedureError(
