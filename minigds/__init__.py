@@ -31,6 +31,7 @@ _MODULES = {
     "connect": "database",
 }
 __all__ = list(_MODULES)
+_MODULES["load_ipython_extension"] = "notebook"  # what `%load_ext minigds` looks for
 
 
 def __getattr__(name: str) -> Any:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import html
+import itertools
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -21,6 +23,9 @@ from minigds.values.vectors import Lists, Plain, Primitives, Strings, Vector, ar
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_HTML_ROWS = 100
+_HTML_CHARACTERS = 500  # of a cell
 
 
 class Record(tuple[Value, ...]):
@@ -172,6 +177,28 @@ class Result:
 
     def __repr__(self) -> str:
         return f"<Result columns={self.keys()} rows={len(self)}>"
+
+    def _repr_html_(self) -> str:
+        """What a notebook shows."""
+        parts, summary = [], self._summary
+        notes = [f"{n.replace('_', ' ')}: {c:,}" for n, c in summary.counters.changes().items()]
+        if self.keys():
+            shown = itertools.islice(self, _HTML_ROWS)
+            body = "".join(_html_row("td", map(to_text, record)) for record in shown)
+            head = _html_row("th", self.keys())
+            parts.append(f"<table><thead>{head}</thead><tbody>{body}</tbody></table>")
+            cut = f" (the first {_HTML_ROWS} are shown)" * (len(self) > _HTML_ROWS)
+            notes.insert(0, f"rows: {len(self):,}{cut}")
+        if summary.plan is not None:
+            parts.append(f"<pre>{html.escape(summary.plan)}</pre>")
+        parts.append(f"<p>{', '.join(notes) or 'done'}</p>")
+        # These classes keep MathJax from reading text between dollar signs as a formula.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+
+def _html_row(tag: str, texts: Iterable[str]) -> str:
+    cut = (text[:_HTML_CHARACTERS] + "…" * (len(text) > _HTML_CHARACTERS) for text in texts)
+    return f"<tr>{''.join(f'<{tag}>{html.escape(text)}</{tag}>' for text in cut)}</tr>"
 
 
 def _series(vector: Vector) -> Any:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 import click
 
-from minigds.cli.terminal import harmless
+from minigds.cli.terminal import harmless_lines
 from minigds.errors import Error
 
 # What shells report for a process that SIGINT or SIGPIPE ended.
@@ -32,7 +32,7 @@ def complain(error: BaseException) -> None:
             message = "The machine ran out of memory. Ask for less at once."
         case _:
             message = str(error)
-    lines = "\n".join(map(harmless, message.split("\n")))
+    lines = harmless_lines("\n".join([message, *getattr(error, "__notes__", [])]))
     click.echo(f"{click.style('Error:', fg='red', bold=True)} {lines}", err=True)
 
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 Connect: TypeAlias = Callable[..., "Database"]
 
+FORMATS = ("table", "vertical", "csv", "json")
 FILE = click.Path(dir_okay=False, path_type=Path)
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -29,6 +30,29 @@ def byte_size(text: str) -> int:
             return size
     raise ValueError(f"{text!r} is not a size. Write one such as 500MB or 2GB.")
 
+
+def _parameters(context: click.Context, _: object, pairs: tuple[str, ...]) -> dict[str, str]:
+    for pair in pairs:
+        if pair.find("=") < 1:
+            raise click.BadParameter(f"{pair!r} is not NAME=VALUE, such as city=Goa or limit=5.")
+    return dict(pair.split("=", 1) for pair in pairs)
+
+
+format_option = click.option(
+    "--format",
+    "format_name",
+    type=click.Choice(FORMATS, case_sensitive=False),
+    default="table",
+    help="How rows are printed. Default: table.",
+)
+param_option = click.option(
+    "--param",
+    "parameters",
+    multiple=True,
+    callback=_parameters,
+    metavar="NAME=VALUE",
+    help="Set $NAME to a number, true, false, null, a list or a map; anything else is text.",
+)
 
 _OPTIONS = {
     "import_dir": click.option(

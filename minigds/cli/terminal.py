@@ -8,3 +8,7 @@ _ESCAPES = {code: f"\\u{code:04X}" for code in _UNSAFE} | {9: "\\t", 10: "\\n", 
 def harmless(text: str) -> str:
     """The text on one line, with whatever a terminal would act on spelled out."""
     return text if text.isprintable() else text.translate(_ESCAPES)
+
+
+def harmless_lines(text: str) -> str:
+    return "\n".join(map(harmless, text.split("\n")))

@@ -1,0 +1,110 @@
+"""Columns of values as the text of their cells, in each format. A column at a time is quick."""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+
+import numpy as np
+
+from minigds.cli.terminal import harmless
+from minigds.values.entities import Node, Path, Relationship
+from minigds.values.text import float_text, literal, to_text
+from minigds.values.types import Value, is_number
+from minigds.values.vectors import Primitives, Strings, Vector
+
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
+_SIGNED_NUMBER = re.compile(r"[-+]\d+(\.\d+)?([eE][-+]?\d+)?")
+_CSV_SPECIAL = re.compile(r'[",;\t\r\n]')
+
+
+def table_cells(vector: Vector) -> list[str]:
+    """Cypher literals, so that `"1"`, `1` and `null` look different."""
+    vector = vector.typed()
+    if (numbers := _numbers(vector, "null")) is not None:
+        return numbers
+    return _quoted(vector) or [harmless(literal(value)) for value in vector.to_list()]
+
+
+def csv_cells(vector: Vector) -> list[str]:
+    vector = vector.typed()
+    if (numbers := _numbers(vector, "")) is not None:
+        return numbers
+    return list(map(csv_cell, vector.to_list()))
+
+
+def csv_cell(value: Value) -> str:
+    """Null is an empty cell, and empty text is `""`, which is how LOAD CSV reads them."""
+    if type(value) is str and value.isalnum():
+        return value
+    if value is None:
+        return ""
+    text = to_text(value)
+    if _FORMULA.match(text) and not is_number(value) and not _SIGNED_NUMBER.fullmatch(text):
+        text = "'" + text
+    return '"' + text.replace('"', '""') + '"' if not text or _CSV_SPECIAL.search(text) else text
+
+
+def json_cells(vector: Vector) -> list[str]:
+    vector = vector.typed()
+    if isinstance(vector, Primitives) and np.isfinite(vector.raw).all():
+        return json.dumps(vector.to_list())[1:-1].split(", ")
+    return _quoted(vector) or list(map(json_cell, vector.to_list()))
+
+
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
+
+
+def json_cell(value: Value) -> str:
+    return harmless(_encode(_for_json(value)))  # whose escapes are JSON's too
+
+
+def _for_json(value: Value) -> Value:
+    match value:
+        case None | str() | int():
+            return value
+        case float():
+            return value if math.isfinite(value) else float_text(value)
+        case list() | tuple() | bytes():
+            return list(map(_for_json, value))
+        case dict():
+            return {key: _for_json(item) for key, item in value.items()}
+        case Node():
+            return {"id": value.id, "labels": sorted(value.labels), **_properties(value)}
+        case Relationship():
+            ends = {"start": value.start_node.id, "end": value.end_node.id}
+            return {"id": value.id, "type": value.type, **ends, **_properties(value)}
+        case Path():
+            return _for_json({"nodes": value.nodes, "relationships": value.relationships})
+    return str(value)
+
+
+def _properties(entity: Node | Relationship) -> dict[str, Value]:
+    return {"properties": _for_json(dict(entity.items()))}
+
+
+def _numbers(vector: Vector, null: str) -> list[str] | None:
+    if not isinstance(vector, Primitives) or vector.kind == "b":
+        return None
+    values = vector.raw.tolist()
+    cells = list(map(repr, values))
+    if vector.kind == "f":
+        size = np.abs(vector.values)
+        for row in np.flatnonzero(~((size >= 1e-3) & (size < 1e7)) & (size != 0)).tolist():
+            cells[row] = float_text(values[row])  # only these differ from Python's form
+    if vector.missing is not None:
+        for row in np.flatnonzero(vector.missing).tolist():
+            cells[row] = null
+    return cells
+
+
+def _quoted(vector: Vector) -> list[str] | None:
+    """Strings in quotes, if none needs an escape."""
+    if not isinstance(vector, Strings):
+        return None
+    values = vector.to_list()
+    joined = "".join(filter(None, values))
+    if not joined.isprintable() or '"' in joined or "\\" in joined:
+        return None
+    return ["null" if value is None else f'"{value}"' for value in values]
