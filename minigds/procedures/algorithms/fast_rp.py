@@ -1,0 +1,102 @@
+"""FastRP node embeddings."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from minigds.catalog.view import GraphView
+from minigds.errors import ProcedureError
+from minigds.kernels.fast_rp import propagate, sparse_signs
+from minigds.kernels.randomness import seed_key
+from minigds.procedures.algorithm import algorithm
+from minigds.procedures.config import REQUIRED, Weighted, option
+from minigds.procedures.embeddings import STREAM, SUMMARY, EmbeddingConfig, require_sane_dimension
+from minigds.procedures.estimates import Size
+from minigds.procedures.features import feature_matrix, feature_width
+from minigds.procedures.outcomes import NodeValues
+from minigds.values.arrays import Array
+
+
+class FastRpConfig(Weighted, EmbeddingConfig):
+    embedding_dimension: int = option(REQUIRED, "The length of each embedding.", min=1)
+    iteration_weights: list[float] = option(
+        [0.0, 1.0, 1.0], "How much each step counts.", type="List of Number"
+    )
+    node_self_influence: float = option(0, "How much a node's own vector counts.", type="Number")
+    normalization_strength: float = option(0.0, "Scales a node's vector by its degree to this.")
+    feature_properties: list[str] = option([], "The node properties to mix in.")
+    property_ratio: float = option(
+        0.0, "The share of the dimensions that come from the properties.", min=0.0, max=1.0
+    )
+
+    def check(self) -> None:
+        super().check()
+        require_sane_dimension("embeddingDimension", self.embedding_dimension)
+        if not all(map(math.isfinite, [*self.iteration_weights, self.node_self_influence])):
+            raise ProcedureError("`iterationWeights` and `nodeSelfInfluence` must be finite.")
+        if not self.iteration_weights and not self.node_self_influence:
+            raise ProcedureError(
+                "With empty `iterationWeights`, `nodeSelfInfluence` must not be 0: nothing would "
+                "go into the embedding."
+            )
+        if self.property_ratio > 0 and not self.feature_properties:
+            raise ProcedureError(
+                "When `propertyRatio` is non-zero, `featureProperties` may not be empty."
+            )
+
+
+def _memory(size: Size, config: FastRpConfig) -> float:
+    width, features = config.embedding_dimension, feature_width(size, config.feature_properties)
+    matrices = min(max(len(config.iteration_weights), 1), 3)
+    per_node = width * (4 * matrices + (5 if features or config.normalization_strength else 1))
+    return size.nodes * (per_node + 16 * features + 16) + 5 * features * width
+
+
+@algorithm("gds.fastRP", FastRpConfig, stream=STREAM, summary=SUMMARY, memory=_memory)
+def fast_rp(graph: GraphView, config: FastRpConfig) -> NodeValues:
+    """Embed nodes so that those with similar neighbourhoods get similar vectors.
+
+    Each node starts with a sparse random vector, which depends only on `randomSeed` and its id.
+    The last `propertyRatio` of it is instead a random projection of its `featureProperties`. In
+    each step, a node's vector becomes the weighted mean of its out-neighbours'. The embedding
+    adds up those vectors, each at unit length times its entry of `iterationWeights`, and the
+    first one times `nodeSelfInfluence`. So by default a node without neighbours is all zeros.
+    Embeddings are 32-bit floats.
+    """
+    csr = graph.csr(config.relationship_weight_property)
+    embedding = propagate(
+        csr.offsets,
+        csr.targets,
+        csr.weights,
+        _first_vectors(graph, csr.degrees(), config),
+        config.iteration_weights,
+        config.node_self_influence,
+        graph.workers,
+    )
+    if not np.isfinite(embedding.sum()):
+        raise ProcedureError(
+            "The embedding overflowed 32-bit floats. Scale down the `featureProperties`, the "
+            "`normalizationStrength` or the `iterationWeights`."
+        )
+    return NodeValues({"embedding": embedding}, summary={"nodeCount": graph.node_count})
+
+
+def _first_vectors(graph: GraphView, degrees: Array, config: FastRpConfig) -> Array:
+    """Without their common factor sqrt(3 / dimension), so that plain ones fit in a byte."""
+    width, seed = config.embedding_dimension, config.random_seed
+    features = feature_matrix(graph, config.feature_properties)
+    signs = sparse_signs(graph.node_ids, width, seed_key(seed), graph.workers)
+    mixed = int(config.property_ratio * width)
+    if not mixed and not config.normalization_strength:
+        return signs
+    with np.errstate(all="ignore"):  # the result is checked
+        scales = np.maximum(degrees, 1).astype(float) ** config.normalization_strength
+        vectors: Array = signs * scales.astype(np.float32)[:, None]
+        if mixed:
+            ids = np.arange(features.shape[1])
+            vectors[:, -mixed:] = features @ sparse_signs(
+                ids, mixed, seed_key(seed, 1), graph.workers
+            )
+    return vectors
