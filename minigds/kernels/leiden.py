@@ -24,6 +24,7 @@ from minigds.kernels.partitions import (
     volumes_of,
     weight_at,
 )
+from minigds.kernels.randomness import random_fraction, seed_key
 from minigds.kernels.runtime import Array, Workers, balanced_ranges, edges, helper, kernel
 from minigds.kernels.weak_components import connected_parts
 
@@ -33,11 +34,11 @@ class Settings(NamedTuple):
     theta: float
     tolerance: float
     max_levels: int
-    seed: int
+    seed: int | None
 
 
 class _Parts(NamedTuple):
-    """The parts that refinement divides communities into, each under its first member."""
+    """The parts that refinement divides communities into, each under the node that it grew from."""
 
     labels: Array
     volumes: Array
@@ -49,7 +50,6 @@ def leiden(
     network: Network, first_labels: Array, settings: Settings, workers: Workers
 ) -> tuple[list[Array], list[float], bool]:
     """Each level's communities and modularity, and whether it stopped before `max_levels`."""
-    random = np.random.default_rng(settings.seed % 2**64)
     labels, homes = first_labels.astype(np.uint32), np.arange(network.node_count, dtype=np.uint32)
     volumes = volumes_of(network)
     total = float(volumes.sum())
@@ -89,9 +89,10 @@ def leiden(
             _refine,
             balanced_ranges(costs, 32),
             *(network, labels, group_volumes, members, starts, parts),
-            *(price, settings.theta, random.random(count), *tally_space(network)),
+            *(price, settings.theta, seed_key(settings.seed, len(levels)), *tally_space(network)),
         )
-        groups, old = workers.run(renumber, parts.labels)
+        founded = parts.labels == np.arange(count)
+        groups, old = (founded.cumsum(dtype=np.uint32) - 1)[parts.labels], np.flatnonzero(founded)
         network = condense(network, groups, len(old), workers)
         labels, volumes, homes = labels[old], parts.volumes[old], groups[homes]
 
@@ -157,7 +158,7 @@ def _refine(
     parts: _Parts,
     price: float,
     theta: float,
-    draws: Array,
+    key: np.uint64,
     sums: Array,
     touched: Array,
 ) -> None:
@@ -190,7 +191,7 @@ def _refine(
                 part = touched[slot]
                 well_connected = outward[part] >= price * volumes[part] * (whole - volumes[part])
                 odds[slot] = sums[part] - price * volume * volumes[part] if well_connected else -1
-            chosen = _draw(odds, count, theta, draws[node])
+            chosen = _draw(odds, count, theta, random_fraction(key, node))
             if chosen >= 0:
                 part = touched[chosen]
                 part_of[node], single[part] = part, False

@@ -57,7 +57,7 @@ class LouvainConfig(LevelsConfig):
 class LeidenConfig(LevelsConfig):
     gamma: float = option(1.0, "The resolution: a higher one gives smaller communities.")
     theta: float = option(0.01, "How much chance there is in dividing communities into parts.")
-    random_seed: int | None = option(None, "Seeds that chance. Without it, the seed is 0.")
+    random_seed: int | None = option(None, "Seeds that chance. Without it, a fixed seed is used.")
 
     def check(self) -> None:
         super().check()
@@ -170,7 +170,7 @@ def leiden(graph: GraphView, config: LeidenConfig) -> NodeValues:
     """
     _, start = first_labels(graph, config, np.arange(graph.node_count), negative=False)
     settings = leiden_kernels.Settings(
-        config.gamma, config.theta, config.tolerance, config.max_levels, config.random_seed or 0
+        config.gamma, config.theta, config.tolerance, config.max_levels, config.random_seed
     )
     found, scores, converged = leiden_kernels.leiden(
         _network(graph, config), start, settings, graph.workers
