@@ -201,22 +201,10 @@ def communities(
         },
         stored=by_level if intermediate else ids,
         shown=shown,
-        unchanged=None if intermediate else _stored_already(graph, config, labels),
+        only_changes=isinstance(config, Seeded) and config.seed_property == config.write_property,
         summary={
             f"{noun}Count": lambda: int(np.count_nonzero(slot_sizes())),
             f"{noun}Distribution": lambda: count_distribution(slot_sizes()[slot_sizes() > 0]),
             **(summary or {}),
         },
     )
-
-
-def _stored_already(graph: GraphView, config: AlgorithmConfig, labels: Array) -> Mask | None:
-    """The nodes whose label is the seed that was loaded from the property to be written."""
-    if not isinstance(config, Seeded) or config.mode != "write" or config.seed_property is None:
-        return None
-    projected = graph.projection.node_properties[config.seed_property]
-    if projected.database_key != config.write_property or not (seeds := seeds_of(graph, config)):
-        return None
-    unchanged: Mask = seeds.present & (seeds.values == labels)
-    # A seed that equals the default may never have been in the database.
-    return unchanged if projected.default is None else unchanged & (labels != projected.default)

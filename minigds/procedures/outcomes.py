@@ -70,7 +70,7 @@ class NodeValues(Outcome):
     columns: Mapping[str, Lazy]
     stored: Lazy | None = None  # what mutate and write store, if not the first column
     shown: Mask | None = None  # the only nodes to stream or write
-    unchanged: Mask | None = None  # nodes whose value the database holds already
+    only_changes: bool = False  # write skips the integers that the database holds already
 
     def properties(self, key: str) -> Mapping[str, Vector]:
         """What to store under `mutateProperty` or `writeProperty`."""
@@ -95,8 +95,9 @@ class NodeValues(Outcome):
     def write(self, context: Context, graph: GraphView, config: Any) -> int:
         written = 0
         for key, values in self.properties(config.write_property).items():
-            for skipped in (None if self.shown is None else ~self.shown, self.unchanged):
-                values = values if skipped is None else values.masked(skipped)
+            if self.only_changes and isinstance(values, Primitives):
+                values = values.masked(_held_already(context, graph.node_ids, key, values.values))
+            values = values if self.shown is None else values.masked(~self.shown)
             written += write_node_property(context, graph.node_ids, key, values)
         return written
 
@@ -149,6 +150,15 @@ def require_database_nodes(projection: Projection) -> None:
             f"Graph `{projection.name}` was not projected from database nodes, so it cannot be "
             "written back. Use the stream or mutate mode."
         )
+
+
+def _held_already(context: Context, node_ids: Array, key: str, integers: Array) -> Mask:
+    """Ask the database, which may have changed since it was projected."""
+    held = context.graph.column(("node_property", key)).gather(node_ids).typed()
+    if not isinstance(held, Primitives) or held.kind != "i":
+        return np.zeros(len(node_ids), bool)
+    same: Mask = held.present() & (held.values == integers)
+    return same
 
 
 def write_node_property(context: Context, node_ids: Array, key: str, values: Vector) -> int:
