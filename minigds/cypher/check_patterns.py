@@ -141,8 +141,12 @@ def _different_relationships(chains: Sequence[Chain]) -> Iterator[s.Expression]:
     links = [link for chain in chains if not chain.shortest for link in chain.links]
     for a, b in itertools.combinations(links, 2):
         if not (a.hop.types and b.hop.types) or set(a.hop.types) & set(b.hop.types):
-            operator = "shares none with" if a.length or b.length else "<>"
-            yield s.Operation(operator, (s.Variable(a.slot), s.Variable(b.slot)))
+            pair = s.Variable(a.slot), s.Variable(b.slot)
+            yield (
+                s.Operation("shares none with", pair)
+                if a.length or b.length
+                else p.Different("<>", pair)
+            )
 
 
 def check_creation(

@@ -49,7 +49,7 @@ def check_delete(clause: s.Delete, scope: Scope) -> p.Delete:
 def check_merge(clause: s.Merge, scope: Scope) -> p.Merge:
     """MERGE checks one pattern twice, to match and to create, and both must fill the same slots."""
     written = clause.pattern
-    own_names = {e.variable for e in written.elements()} - set(scope.symbols)
+    own_names = {e.variable for e in written.elements() if e.variable not in scope.symbols}
     keys: list[tuple[str, s.Expression]] = []
     temporary: list[str] = []
 

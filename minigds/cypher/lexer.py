@@ -11,6 +11,7 @@ from minigds.cypher.tokens import Word, unquote_name, words
 from minigds.errors import CypherSyntaxError, LimitError
 
 MAX_NESTING = 100
+MAX_CHARACTERS = 20_000_000
 
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _NAMES = ("name", "quoted")
@@ -40,6 +41,11 @@ _TYPE_WORDS = {
 
 class Lexer:
     def __init__(self, text: str, terminals: Mapping[str, str]) -> None:
+        if len(text) > MAX_CHARACTERS:
+            raise LimitError(
+                f"The statement is over {MAX_CHARACTERS:,} characters long. Split it up, or pass "
+                "its data as a parameter or a CSV file."
+            )
         self.text = text
         self.words = list(words(text))
         self.at = 0  # the word that the next token starts at

@@ -11,7 +11,16 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from minigds.cypher.signatures import Access
-from minigds.cypher.syntax import Direction, Expression, SetItem, Tree, Variable, tree
+from minigds.cypher.syntax import (
+    Direction,
+    Expression,
+    Labels,
+    Operation,
+    SetItem,
+    Tree,
+    Variable,
+    tree,
+)
 
 Assignments: TypeAlias = tuple[tuple[str, Expression], ...]
 EntityKind: TypeAlias = Literal["Node", "Relationship"]
@@ -56,6 +65,21 @@ class PathOf(Expression):
 class NestedValue(Expression):
     kind: str  # EXISTS, COUNT or COLLECT
     body: Nested
+
+
+@tree
+class Different(Operation):
+    """`<>` of two relationships of one pattern, neither of which can be null."""
+
+
+@tree
+class Degree(Expression):
+    """How many relationships, other than the excluded, lead to a node with these labels."""
+
+    source: Variable
+    hop: Hop
+    far_labels: Labels
+    excluded: tuple[Variable, ...]
 
 
 # Finding nodes and relationships

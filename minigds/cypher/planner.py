@@ -7,6 +7,7 @@ from typing import get_args
 from minigds.cypher import plan as p
 from minigds.cypher import syntax as s
 from minigds.cypher.check_clauses import check_query, check_subquery_expression
+from minigds.cypher.counting import count_subquery_as_degree
 from minigds.cypher.parser import parse
 from minigds.cypher.rules import RULES, note_uses, rewrite, slot_uses
 from minigds.cypher.scope import Planning, Scope
@@ -39,7 +40,7 @@ def _plan(statement: s.Statement, planning: Planning) -> p.Plan:
         if isinstance(node, p.Nested) and planning.optimise:
             for rule in RULES:
                 node = rule(node)
-        return note_uses(node, uses)
+        return note_uses(count_subquery_as_degree(node) if planning.optimise else node, uses)
 
     pipeline = rewrite(pipeline, improve)
     if len(batchings) > sum(isinstance(step, p.Apply) and bool(step.batching) for step in steps):

@@ -9,6 +9,7 @@ from typing import Any
 
 from minigds.cypher import plan as p
 from minigds.cypher import syntax as s
+from minigds.cypher.counting import count_last_hop_as_degree
 
 
 def sort_only_leading_rows(pipeline: p.Nested) -> p.Nested:
@@ -77,7 +78,12 @@ def narrow_maps_before_buffering(pipeline: p.Nested) -> p.Nested:
     return replace(pipeline, steps=tuple(reversed(steps)))
 
 
-RULES = (sort_only_leading_rows, narrow_maps_before_buffering, drop_unread_slots)
+RULES = (
+    count_last_hop_as_degree,
+    sort_only_leading_rows,
+    narrow_maps_before_buffering,
+    drop_unread_slots,
+)
 
 
 def slot_uses(root: Any, uses: dict[str, p.Use] | None = None) -> dict[str, p.Use]:

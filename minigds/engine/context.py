@@ -120,6 +120,7 @@ class Context:
     job: Job
     counters: Counters
     started_ns: int  # the statement's clock, in nanoseconds since 1970
+    memory: dict[int, Any] = field(default_factory=dict)  # what evaluators keep between batches
 
     @property
     def graph(self) -> Graph:

@@ -71,6 +71,8 @@ def _reads(node: s.Tree, library: Library) -> Iterator[Effect]:
             yield Effect("property", None, subject)
         case s.SetProperties(value=value) | p.NewNode(properties=s.Expression() as value):
             yield Effect("property", None, value)
+        case p.Degree(far_labels=labels) if labels.operands:
+            yield Effect("label")
         case s.HasLabels(subject, labels):
             for name in labels.names("all") or labels.names("any") or (None,):
                 yield Effect("label", name, subject)

@@ -153,6 +153,8 @@ def _text(node: Any) -> str:
             return f"({_text(source)})-[{slot}:{kind}]->({_text(target)})"
         case s.SetProperty(subject, key, value):
             return f"{_text(subject)}[{_text(key)}] = {_text(value)}"
+        case p.Degree(source, hop):
+            return f"degree({_text(source)}, {hop.direction}{''.join(f', {t}' for t in hop.types)})"
         case p.NestedValue(kind):
             return f"{kind} {{...}}"
         case tuple():

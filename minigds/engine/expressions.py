@@ -58,6 +58,7 @@ def _applying(
 
 
 @compiles(s.Operation)
+@compiles(p.Different)
 def _operation(operation: s.Operation, compiler: Compiler) -> Evaluator:
     return _applying(compiler.library.operator(operation.operator), operation.operands, compiler)
 

@@ -11,6 +11,7 @@ from minigds.cypher import syntax as s
 from minigds.engine.batch import Batch, Stream, compact
 from minigds.engine.compiler import Compiler, Evaluator, Operator, compiles
 from minigds.engine.context import Context
+from minigds.engine.memory import bytes_of
 from minigds.engine.truth import rows_that_are
 from minigds.values.arrays import Array, Mask, as_array, chunks_by_weight, offsets_of, owners, pick
 from minigds.values.concat import concat, scatter
@@ -95,7 +96,7 @@ def _comprehension(loop: s.Comprehension, compiler: Compiler) -> Evaluator:
     result = compiler.expression(loop.result or s.Variable(loop.variable))
 
     def evaluate(batch: Batch, context: Context) -> Vector:
-        parts = []
+        parts, held = [], 0
         for lists, rows, items in each.items(batch, context):
             if where and items.size:
                 kept = rows_that_are(where(items, context), True)
@@ -103,6 +104,8 @@ def _comprehension(loop: s.Comprehension, compiler: Compiler) -> Evaluator:
             values = result(items, context) if items.size else Plain([])
             offsets = offsets_of(np.bincount(rows, minlength=len(lists)))
             parts.append(Lists(offsets, values, lists.missing))
+            held += bytes_of(values)
+            context.reserve(2 * held, "The list comprehension")
         return concat(parts)
 
     return evaluate
@@ -153,7 +156,8 @@ def _reduce(loop: s.Reduce, compiler: Compiler) -> Evaluator:
                 context.job.check()
                 places = [i + place for i in starts] if isinstance(starts, list) else starts + place
                 active.columns[loop.variable] = lists.items.take(places)
-                active.columns[loop.accumulator] = step(active, context)
+                active.columns[loop.accumulator] = totals = step(active, context)
+                context.reserve(3 * bytes_of(totals), "reduce()")  # it may double at each step
             ended, going = (
                 np.flatnonzero(lengths[rows] == length),
                 np.flatnonzero(lengths[rows] > length),

@@ -2,24 +2,29 @@
 
 from __future__ import annotations
 
-import importlib
-
 from minigds.cypher.planner import plan_statement
+
+# Importing these registers how each kind of expression and step is compiled.
+from minigds.engine import (  # noqa: F401
+    aggregation,
+    calling,
+    degrees,
+    expressions,
+    functions,
+    iteration,
+    matching,
+    merging,
+    paths,
+)
 from minigds.engine.batch import Batch, join_batches
 from minigds.engine.compiler import Compiler, Pipeline
 from minigds.engine.context import Context
 from minigds.engine.explain import Profile, describe
 from minigds.engine.library import Library
+from minigds.engine.loading import load_csv  # noqa: F401
 from minigds.engine.memory import Buffer
 from minigds.errors import ParameterMissingError, listing
 from minigds.values.vectors import Plain
-
-# Importing these registers how each kind of expression and step is compiled.
-for _module in (
-    *("aggregation", "calling", "expressions", "functions", "iteration", "matching", "merging"),
-    *("loading.load_csv", "paths", "shaping", "subqueries", "updating", "writing"),
-):
-    importlib.import_module(f"minigds.engine.{_module}")
 
 
 class Statement:

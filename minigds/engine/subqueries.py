@@ -25,6 +25,7 @@ from minigds.engine.context import Context
 from minigds.engine.effects import Effect, Effects
 from minigds.engine.matching import joined
 from minigds.engine.memory import Buffer
+from minigds.engine.renumbering import Renumbered
 from minigds.engine.shaping import row_count
 from minigds.engine.writing import drain, eagerly, one_by_one, runs_together
 from minigds.errors import Error, StorageError, TerminatedError
@@ -39,7 +40,7 @@ class Body:
     """Nested steps, compiled. All outer rows go through them together where that is safe."""
 
     def __init__(self, nested: p.Nested, compiler: Compiler) -> None:
-        self._steps = nested.steps
+        self._nested = nested
         self._library = compiler.library
         self._pipeline = Pipeline(nested.steps, compiler)
         self._imports = s.variables(nested)
@@ -53,19 +54,29 @@ class Body:
         if not self.writes:
             return []
         effects = [
-            Effects(step, self._library) for step in self._steps if not isinstance(step, p.Drop)
+            Effects(step, self._library)
+            for step in self._nested.steps
+            if not isinstance(step, p.Drop)
         ]
         return [
             effect for a, b in itertools.combinations(effects, 2) for effect in a.conflicts_with(b)
         ]
 
+    @cached_property
+    def _renumbered(self) -> Renumbered:
+        return Renumbered(self._nested, Compiler(self._library))
+
     def run(self, outer: Batch, context: Context) -> Stream:
         """The outputs, in order of the outer rows, with each one's number in slot `row`."""
         imports = outer.select(self._imports)
-        if self._mixes_rows or not runs_together(imports, context, lambda: self._conflicts):
-            return coalesce(self._run_apart(imports, context), context.settings.batch_size)
-        imports.columns[self.row] = integer_vector(all_rows(outer.size))
-        return self._pipeline.run(imports, context)
+        if not self._mixes_rows:
+            imports.columns[self.row] = integer_vector(all_rows(outer.size))
+            if runs_together(imports, context, lambda: self._conflicts):
+                return self._pipeline.run(imports, context)
+            if self.writes and runs_together(imports, context, lambda: self._renumbered.conflicts):
+                self._renumbered.run(imports, context)
+                return iter(())
+        return coalesce(self._run_apart(imports, context), context.settings.batch_size)
 
     def _run_apart(self, imports: Batch, context: Context) -> Stream:
         for number, row in enumerate(one_by_one(imports, context)):

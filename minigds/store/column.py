@@ -90,6 +90,10 @@ class Column:
         if len(ids) < FEW_ROWS:
             return Plain([self.get(entity_id) for entity_id in as_list(ids)])
         ids = as_array(ids)
+        first, stop = ids.item(0), ids.item(-1) + 1
+        is_stretch = stop - first == len(ids) and (ids[1:] > ids[:-1]).all()
+        if is_stretch and (run := self.between(first, stop)).size == len(ids):
+            return run.values
         layers = self._layers_meeting(ids)
         if len(layers) == 1:
             if layers[0].covers(ids):
@@ -156,6 +160,13 @@ class Column:
         newer = merge_runs(layers[1:])
         replaced = int((layers[0].positions(newer.ids()) >= 0).sum())
         return layers[0].size - replaced + newer.without_nulls().size
+
+    def size_bound(self) -> int:
+        """At least `count`, at no cost."""
+        return len(self._recent) + sum(run.size for run in self._runs)
+
+    def is_indexed(self) -> bool:
+        return not self._runs or self._runs[0].is_indexed
 
     def is_empty(self) -> bool:
         return next(self.scan(1024), None) is None

@@ -53,6 +53,7 @@ class Graph:
         self.changes: dict[ColumnKey, Changes] = {}  # since the transaction began
         self.statement_changes: dict[ColumnKey, Changes] = {}
         self.deleted: dict[ColumnKey, Column] = {}  # what the structure columns held before
+        self.write_count = 0  # grows with every change
         self._load = load
         self._saved = state
         self._forked: set[ColumnKey] = set()
@@ -119,6 +120,7 @@ class Graph:
             self.changes.setdefault(key, Changes())
             self.statement_changes[key] = Changes()
         self.column(key).put(ids, values)
+        self.write_count += 1
         self.changes[key].add(ids)
         self.statement_changes[key].add(ids)
 
@@ -180,6 +182,23 @@ class Graph:
                 self.clear(key, ids)
         return len(ids)
 
+    def renumber(self, nodes: Array, relationships: Array) -> None:
+        """Give the newest nodes and relationships, which this statement made, ids in this order."""
+        nodes_move = not (nodes[1:] > nodes[:-1]).all()
+        new_nodes, new_relationships = np.sort(nodes), np.sort(relationships)
+        for key in list(self.statement_changes):
+            of_nodes = key == NODES or key[0] in ("label", "node_property")
+            old, new = (nodes, new_nodes) if of_nodes else (relationships, new_relationships)
+            if nodes_move and key in (SOURCES, TARGETS):
+                ends = as_array(self.ends(key, old))
+                moved = ends >= new_nodes[0]
+                ends[moved] = new_nodes[np.argsort(nodes)[ends[moved] - new_nodes[0]]]
+                self.put(key, new, Primitives(ends))
+            elif (old != new).any() and not isinstance(
+                values := self.column(key).gather(old), Constant
+            ):
+                self.put(key, new, values)
+
     def relationships_of(self, node_ids: Rows) -> Rows:
         """The relationships that touch these nodes, some perhaps twice."""
         columns = self.column(SOURCES), self.column(TARGETS)
@@ -200,6 +219,7 @@ class Graph:
 
     def undo_statement(self) -> None:
         self.state = self._saved
+        self.write_count += 1
         self._start_statement()
 
     def _start_statement(self) -> None:

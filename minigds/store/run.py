@@ -109,10 +109,14 @@ class Run:
     def index(self) -> Index:
         return build_index(self.values)
 
+    @property
+    def is_indexed(self) -> bool:
+        return "index" in vars(self)
+
     def find_one(self, value: Value) -> list[int]:
         """The ids that hold the value. The first few lookups scan, as that beats indexing."""
         positions = None
-        if self._scans < _SCANS_BEFORE_INDEX and "index" not in vars(self):
+        if self._scans < _SCANS_BEFORE_INDEX and not self.is_indexed:
             self._scans += 1
             positions = scan_for(self.values, value)
         if positions is None:

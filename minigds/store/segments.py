@@ -37,13 +37,14 @@ from minigds.values.vectors import (
 
 MAX_ROWS = 4096
 MAX_BYTES = 64 * 1024
+_IPC = pa.ipc.IpcWriteOptions()  # given, so that no environment variable can change the format
 
 
 def cut(run: Run) -> Iterator[Run]:
     """Cut a run into the stretches that each become a segment."""
     for start in range(0, run.size, MAX_ROWS):
         block = run.slice(start, start + MAX_ROWS)
-        if isinstance(block.values, Primitives):
+        if isinstance(block.values, Primitives) or block.size == 1:
             yield block
         else:
             for first, stop in chunks_by_weight(_byte_sizes(block.values), MAX_BYTES):
@@ -74,7 +75,7 @@ def encode(run: Run) -> pa.Buffer:
         arrays = {"id": arrow_array(narrowed(run.sparse_ids)), **arrays}
     batch = pa.RecordBatch.from_arrays(list(arrays.values()), list(arrays))
     sink = pa.BufferOutputStream()
-    with pa.ipc.new_stream(sink, batch.schema) as writer:
+    with pa.ipc.new_stream(sink, batch.schema, options=_IPC) as writer:
         writer.write_batch(batch)
     return sink.getvalue()
 

@@ -18,7 +18,10 @@ from minigds.store.run import Run, merge_runs
 from minigds.store.state import Slot, State
 from minigds.values.arrays import Array
 from minigds.values.types import MAX_INTEGER
-from minigds.values.vectors import Constant
+from minigds.values.vectors import FEW_ROWS, Constant
+
+_TINY = 1024  # bytes, and ids spanned
+_MOST_TINY_SEGMENTS = 16
 
 
 def read_state(connection: sqlite3.Connection, known: State) -> State:
@@ -100,8 +103,30 @@ def write_changes(connection: sqlite3.Connection, graph: Graph) -> None:
         if slot is not None and slot is not base.slots.get(key):  # else its statement was undone
             row = (slot.id, *key, state.commit)
             connection.execute("INSERT OR REPLACE INTO columns VALUES (?, ?, ?, ?)", row)
-            for first, stop in _ranges_to_rewrite(connection, slot.id, changes.ids()):
-                _write_range(connection, slot, graph.column(key).between(first, stop), first, stop)
+            _write_column(connection, slot, graph.column(key), changes.ids())
+
+
+def _write_column(
+    connection: sqlite3.Connection, slot: Slot, column: Column, changed: Array
+) -> None:
+    """A few new ids become a tiny segment of their own; many such are joined now and then."""
+    if len(changed) < FEW_ROWS:
+        tail = connection.execute(
+            "SELECT first_id, last_id, length(data) < :tiny AND last_id - first_id < :tiny "
+            "FROM segments WHERE column_id = :column ORDER BY first_id DESC LIMIT :most + 1",
+            {"column": slot.id, "tiny": _TINY, "most": _MOST_TINY_SEGMENTS},
+        ).fetchall()
+        if tail and changed[0] > tail[0][1]:
+            if sum(is_tiny for *_, is_tiny in tail[:-1]) < _MOST_TINY_SEGMENTS:
+                _insert(connection, slot, Run(changed, column.gather(changed)).without_nulls())
+                return
+            changed = np.append([first_id for first_id, *_ in reversed(tail)], changed)
+    for first, stop in _ranges_to_rewrite(connection, slot.id, changed):
+        connection.execute(
+            "DELETE FROM segments WHERE column_id = ? AND first_id >= ? AND first_id < ?",
+            (slot.id, first, stop),
+        )
+        _insert(connection, slot, column.between(first, stop))
 
 
 def _ranges_to_rewrite(
@@ -126,13 +151,7 @@ def _ranges_to_rewrite(
         place += count
 
 
-def _write_range(
-    connection: sqlite3.Connection, slot: Slot, run: Run, first: int, stop: int
-) -> None:
-    connection.execute(
-        "DELETE FROM segments WHERE column_id = ? AND first_id >= ? AND first_id < ?",
-        (slot.id, first, stop),
-    )
+def _insert(connection: sqlite3.Connection, slot: Slot, run: Run) -> None:
     for segment in segments.cut(run):
         data = memoryview(segments.encode(segment))
         row = (slot.id, segment.first, segment.stop - 1, slot.commit, zlib.crc32(data), data)

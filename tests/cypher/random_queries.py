@@ -1,13 +1,16 @@
 """Random graphs and random queries on them that cannot fail."""
 
+import functools
 import random
 
 SETUP = """
 UNWIND $nodes AS n CREATE (x:N {k: n.k, v: n.v, s: n.s, f: n.f})
 FOREACH (_ IN CASE WHEN n.k % 2 = 0 THEN [1] ELSE [] END | SET x:A)
 FOREACH (_ IN CASE WHEN n.v = 1 THEN [1] ELSE [] END | SET x:B);
-UNWIND $links AS l MATCH (a), (b) WHERE id(a) = l[0] AND id(b) = l[1] CREATE (a)-[:R {w: l[2]}]->(b);
-UNWIND $links[..20] AS l MATCH (a), (b) WHERE id(a) = l[0] AND id(b) = l[2] CREATE (b)-[:S {w: l[1]}]->(a);
+UNWIND $links AS l MATCH (a), (b) WHERE id(a) = l[0] AND id(b) = l[1]
+CREATE (a)-[:R {w: l[2]}]->(b);
+UNWIND $links[..20] AS l MATCH (a), (b) WHERE id(a) = l[0] AND id(b) = l[2]
+CREATE (b)-[:S {w: l[1]}]->(a);
 MATCH (n {k: 3}) DETACH DELETE n
 """
 
@@ -48,7 +51,7 @@ class Writer:
         options += [f"{n}.{key}" for n in self.nodes for key in "kvf"]
         options += [f"{r}.w" for r in self.links]
         if depth:
-            inner = lambda: self.number(depth - 1)  # noqa: E731
+            inner = functools.partial(self.number, depth - 1)
             options += [
                 lambda: f"({inner()} {self.pick('+', '-', '*')} {inner()})",
                 lambda: f"({inner()} % 3)",
@@ -56,14 +59,15 @@ class Writer:
                 lambda: f"CASE WHEN {self.test(depth - 1)} THEN {inner()} ELSE {inner()} END",
                 lambda: f"size([y IN [{inner()}, {inner()}, 1] WHERE y > {inner()} | y])",
                 lambda: f"reduce(t = 0, y IN range(1, toInteger({inner()}) % 4) | t + y)",
-                *[f"COUNT {{ ({n})--() }}" for n in self.nodes],
+                *[f"COUNT {{ ({n}){self.pick('--()', '<-[:R]-(:A)')} }}" for n in self.nodes],
             ]
         return self.pick(*options)
 
     def test(self, depth=2):
+        quantifier = self.pick("any", "all", "single", "none")
         options = [
             lambda: (
-                f"{self.number(depth)} {self.pick('=', '=', '<>', '<', '>=')} {self.number(depth)}"
+                self.number(depth) + self.pick(" = ", " = ", " <> ", " < ") + self.number(depth)
             ),
             lambda: f"{self.number(depth)} IS {self.pick('', 'NOT ')}NULL",
             lambda: f"{self.number(depth)} IN {self.pick('[1, 2]', '[0, null]', '[1.0, 3]')}",
@@ -77,9 +81,7 @@ class Writer:
             options += [
                 lambda: f"({self.test(depth - 1)} {self.pick('AND', 'OR')} {self.test(depth - 1)})",
                 lambda: f"NOT {self.test(depth - 1)}",
-                lambda: (
-                    f"{self.pick('any', 'all', 'single')}(y IN [1, {self.number(0)}] WHERE y > 0)"
-                ),
+                lambda: f"{quantifier}(y IN [1, {self.number(0)}] WHERE y > 0)",
             ]
         return self.pick(*options)
 
@@ -111,25 +113,34 @@ class Writer:
         )
 
     def unwind(self):
-        source = self.pick("range(0, 29)", f"[{self.number()}, 1]", "[y IN range(0, 40) | y % 5]")
+        source = self.pick(
+            "range(0, 29)",
+            f"[{self.number()}, 1]",
+            "[y IN range(0, 40) | y % 5]",
+            "[2, 1.0, 1, 2.0]",
+        )
         return f"UNWIND {source} AS {self.name(self.numbers)}"
 
     def project(self):
-        values = [self.number(), self.number(1)]
+        values = [self.number(), self.pick("1", self.number(1))]
         values[0] = self.pick(
             values[0],
             "count(*)",
-            f"{self.pick('sum', 'min', 'max', 'count', 'avg')}({self.pick('', 'DISTINCT ')}{values[0]})",
+            *[f"count({name})" for name in self.nodes[-1:] + self.links[-1:]],
+            self.pick("sum", "min", "max", "count", "avg")
+            + f"({self.pick('', 'DISTINCT ')}{values[0]})",
             f"size(collect({values[0]}))",
         )
-        self.nodes, self.links, self.numbers = self.nodes[-self.pick(1, 2) :], [], []
+        self.nodes, self.links, self.numbers = self.pick(self.nodes[:1], self.nodes[-2:]), [], []
         items = self.nodes + [f"{value} AS {self.name(self.numbers)}" for value in values]
         order = self.pick(
             "",
             f" ORDER BY {self.numbers[0]} DESC",
             f" ORDER BY {self.numbers[1]}, {items[0].split()[-1]}",
         )
-        return f"WITH {self.pick('', 'DISTINCT ')}{', '.join(items)}{order}{self.pick('', '', ' LIMIT 40', ' SKIP 2 LIMIT 5')}"
+        return f"WITH {self.pick('', 'DISTINCT ')}{', '.join(items)}{order}" + self.pick(
+            "", "", " LIMIT 40", " SKIP 2 LIMIT 5"
+        )
 
     def subquery(self, clauses, returns):
         outer = list(self.nodes), list(self.links), list(self.numbers)
@@ -160,7 +171,8 @@ class Writer:
         else:
             keys = self.pick("", f" {{w: {self.key()}}}")
             text, ends = self.two_nodes()
-            text += f" MERGE ({ends[0]})-[{self.name(self.links)}:R{keys}]-{self.pick('', '>')}({ends[1]})"
+            link = f"-[{self.name(self.links)}:R{keys}]-{self.pick('', '>')}"
+            text += f" MERGE ({ends[0]}){link}({ends[1]})"
             subjects = self.links[-1:]
         for event in ("CREATE", "MATCH"):
             text += self.pick("", f" ON {event} SET {self.assignment(subjects)}")
@@ -189,7 +201,7 @@ class Writer:
         return f"RETURN {', '.join([*self.nodes, *self.links, self.number() + ' AS last'])}"
 
     def reading_query(self):
-        subquery = lambda: self.subquery([self.match], returns=True)  # noqa: E731
+        subquery = functools.partial(self.subquery, [self.match], returns=True)
         clauses = [self.pick(self.match, self.match, self.unwind)]
         for _ in range(self.pick(0, 1, 2)):
             clauses += [
@@ -198,8 +210,23 @@ class Writer:
             ]
         return " ".join([*clauses, "WITH * LIMIT 300", self.ending()])
 
+    def counting_query(self):
+        return f"{self.match()} {self.pick('', self.match)} {self.project()} {self.ending()}"
+
+    def loading_query(self):
+        rows, manner = self.unwind(), [self.merge, self.merge, self.create, self.link]
+        return f"{rows} {self.subquery(self.rng.choices(manner, k=self.pick(1, 2, 3)), False)}"
+
+    def link(self):
+        self.nodes, known = [], self.nodes  # so that the keys come from the row alone
+        text, (left, right) = self.two_nodes()
+        self.nodes += known
+        return f"{text} {self.pick('CREATE', 'MERGE')} ({left})-[:{self.name()}]->({right})"
+
     def writing_query(self):
-        subquery = lambda: self.subquery([self.write] * self.pick(1, 2), self.pick(True, False))  # noqa: E731
+        subquery = functools.partial(
+            self.subquery, [self.write] * self.pick(1, 2), self.pick(True, False)
+        )
         clauses = [self.pick(self.match, self.unwind, self.unwind)]
         for _ in range(self.pick(1, 2)):
             clauses += ["WITH * LIMIT 45", self.pick(self.write, self.write, subquery)]

@@ -27,7 +27,8 @@ def outcome(db, query, variation):
     def text(value):
         ends = [node.id for node in getattr(value, "nodes", ())]
         plain = dict(sorted(value.items())) if hasattr(value, "id") else value
-        return f"{getattr(value, 'id', '')} {ends} {sorted(getattr(value, 'labels', ''))} {literal(plain)}"
+        labels = sorted(getattr(value, "labels", ""))
+        return f"{getattr(value, 'id', '')} {ends} {labels} {literal(plain)}"
 
     transaction = db.transaction(settings=dataclasses.replace(db.shared.settings, **variation))
     try:
@@ -40,8 +41,10 @@ def outcome(db, query, variation):
     return rows, results[0].consume().counters
 
 
-@pytest.mark.parametrize("kind", ["reading_query", "writing_query"])
-@pytest.mark.parametrize("group", seeds(6))
+@pytest.mark.parametrize(
+    "kind", ["reading_query", "counting_query", "writing_query", "loading_query"]
+)
+@pytest.mark.parametrize("group", seeds(4))
 def test_every_way_gives_one_answer(databases, kind, group):
     for seed in range(25 * group, 25 * group + 25):
         db, query = databases[seed % 4], getattr(Writer(seed), kind)()

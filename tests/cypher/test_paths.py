@@ -1,0 +1,83 @@
+"""Variable-length and shortest paths against networkx and brute force."""
+
+import networkx as nx
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import minigds
+from tests.graphs import Graph, graphs
+
+ARROWS = {"-[r:R{}]->": (True, False), "<-[r:R{}]-": (False, True), "-[r:R{}]-": (True, True)}
+ENDS = "MATCH (a), (b) WHERE id(a) = $a AND id(b) = $b "
+
+
+def stored(graph):
+    db = minigds.connect()
+    db.run("UNWIND range(1, $count) AS i CREATE ()", count=graph.node_count)
+    db.run(
+        "UNWIND $edges AS e MATCH (a), (b) WHERE id(a) = e[0] AND id(b) = e[1] "
+        "CREATE (a)-[:R {w: e[2]}]->(b)",
+        edges=graph.edges,
+    )
+    return db
+
+
+def trails(graph, node, arrow, most, taken=()):
+    yield list(taken), node
+    for number, (source, target, _) in enumerate(graph.edges if len(taken) < most else ()):
+        forwards, backwards = ARROWS[arrow]
+        if number not in taken and (
+            (forwards and source == node) or (backwards and target == node)
+        ):
+            yield from trails(graph, source + target - node, arrow, most, (*taken, number))
+
+
+@given(graphs(min_nodes=2, max_nodes=5), st.sampled_from(list(ARROWS)), st.integers(0, 2))
+def test_variable_length_gives_every_trail_in_order(graph, arrow, least):
+    query = f"MATCH (a){arrow.format(f'*{least}..3')}(b) RETURN id(a), [x IN r | id(x)], id(b)"
+    assert stored(graph).run(query).values() == [
+        [start, trail, end]
+        for start in range(graph.node_count)
+        for trail, end in trails(graph, start, arrow, 3)
+        if len(trail) >= least
+    ]
+
+
+CONDITIONS = {
+    "true": lambda weights: True,
+    "all(x IN relationships(p) WHERE x.w > 1)": lambda weights: min(weights) > 1,
+    "length(p) > 1": lambda weights: len(weights) > 1,
+}
+
+
+@given(
+    graphs(min_nodes=2, max_nodes=6),
+    st.sampled_from(list(ARROWS)),
+    st.sampled_from(list(CONDITIONS)),
+)
+def test_shortest_paths_are_the_shortest_that_pass_the_condition(graph, arrow, condition):
+    passing = [
+        trail
+        for trail, end in trails(graph, 0, arrow, 3)
+        if end == 1 and CONDITIONS[condition]([graph.edges[number][2] for number in trail])
+    ]
+    shortest = sorted(trail for trail in passing if len(trail) == min(map(len, passing)))
+    db = stored(graph)
+    pattern = f"(a){arrow.format('*..3')}(b)"
+    query = f"{ENDS} MATCH p = FIND({pattern}) WHERE {condition} RETURN [x IN r | id(x)]"
+    assert sorted(db.run(query.replace("FIND", "allShortestPaths"), a=0, b=1).value()) == shortest
+    one = db.run(query.replace("FIND", "shortestPath"), a=0, b=1).value()
+    assert len(one) == min(len(shortest), 1)
+    assert all(trail in shortest for trail in one)
+
+
+@pytest.mark.parametrize(
+    "reference", [nx.gnm_random_graph(3000, 9000, seed=1), nx.path_graph(1500)]
+)
+def test_shortest_path_lengths_on_larger_graphs(reference):
+    db = stored(Graph.of(reference))
+    for target in (1, 77, 1499):
+        path = db.run(f"{ENDS} RETURN shortestPath((a)-[*]-(b))", a=0, b=target).single()[0]
+        assert len(path) == nx.shortest_path_length(reference, 0, target)
+        assert nx.is_path(reference, [node.id for node in path.nodes])
