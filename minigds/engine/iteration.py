@@ -18,6 +18,8 @@ from minigds.values.concat import concat, scatter
 from minigds.values.types import type_mismatch
 from minigds.values.vectors import Lists, Plain, Primitives, Vector, vector_of
 
+_FIRST_ROWS = 64
+
 
 def as_lists(vector: Vector, what: str | None) -> Lists:
     """Lists with no items under their nulls. With no `what` to blame, a scalar is a list of one."""
@@ -32,17 +34,29 @@ def as_lists(vector: Vector, what: str | None) -> Lists:
     return Lists(offsets_of(list(map(len, lists))), items, vector.nulls())
 
 
-def stretches(vector: Vector, what: str | None, most: int) -> Iterator[tuple[int, Lists]]:
-    """The lists, a stretch of rows with about `most` items at a time, and each one's first row."""
-    if len(vector) == 1:
-        yield 0, as_lists(vector, what)
+def stretches(
+    source: Evaluator, batch: Batch, context: Context, what: str | None, most: int
+) -> Iterator[tuple[int, Lists]]:
+    """Evaluate lists, and give them about `most` items at a time, each time with the first row.
+
+    How long the lists have been says how many rows to evaluate next, which bounds the memory.
+    """
+    if batch.size == 1:
+        yield 0, as_lists(source(batch, context), what)
         return
-    if isinstance(vector, Lists):
-        lengths = vector.lengths()
-    else:
-        lengths = as_array([len(v) if isinstance(v, list) else 1 for v in vector.to_list()])
-    for start, stop in chunks_by_weight(lengths, most):
-        yield start, as_lists(vector.slice(start, stop), what)
+    first, count = 0, _FIRST_ROWS
+    while first < batch.size:
+        vector = source(
+            batch if count >= batch.size and not first else batch.slice(first, first + count),
+            context,
+        )
+        if isinstance(vector, Lists):
+            lengths = vector.lengths()
+        else:
+            lengths = as_array([len(v) if isinstance(v, list) else 1 for v in vector.to_list()])
+        for start, stop in chunks_by_weight(lengths, most):
+            yield first + start, as_lists(vector.slice(start, stop), what)
+        first, count = first + count, min(16 * count, count * most // int(lengths.sum() + 1) + 1)
 
 
 @compiles(p.Unwind)
@@ -52,7 +66,7 @@ def _unwind(step: p.Unwind, compiler: Compiler) -> Operator:
     def run(stream: Stream, context: Context) -> Stream:
         most = context.settings.batch_size
         for batch in stream:
-            for first_row, lists in stretches(source(batch, context), None, most):
+            for first_row, lists in stretches(source, batch, context, None, most):
                 for start in range(0, len(lists.items), most):
                     context.job.check()
                     items = lists.items.slice(start, start + most)
@@ -81,7 +95,7 @@ class _Loop:
     def items(self, batch: Batch, context: Context) -> Iterator[tuple[Lists, Array, Batch]]:
         """For each stretch of rows: its lists, the list that each item is in, and the items."""
         outer, most = batch.select(self._slots), context.settings.batch_size
-        for first_row, lists in stretches(self._source(batch, context), "IN", most):
+        for first_row, lists in stretches(self._source, batch, context, "IN", most):
             context.job.check()
             rows = owners(lists.lengths())
             items = outer.take(rows + first_row)
@@ -170,7 +184,7 @@ def _reduce(loop: s.Reduce, compiler: Compiler) -> Evaluator:
     def evaluate(batch: Batch, context: Context) -> Vector:
         outer = batch.select(slots)
         outer.columns[loop.accumulator] = initial(batch, context)
-        parts = stretches(source(batch, context), "IN", 16 * context.settings.batch_size)
+        parts = stretches(source, batch, context, "IN", 16 * context.settings.batch_size)
         return concat(
             [fold(lists, outer.slice(row, row + len(lists)), context) for row, lists in parts]
         )
