@@ -8,6 +8,7 @@ import numpy as np
 
 from minigds.kernels.adjacency import sort_relationships, sources_of
 from minigds.kernels.runtime import Workers
+from minigds.kernels.subgraph import induce
 from minigds.values.arrays import Array, Mask, offsets_of
 
 
@@ -46,6 +47,18 @@ class Csr:
     def keep(self, kept: Mask) -> Csr:
         weights = None if self.weights is None else self.weights[kept]
         return Csr(offsets_of(kept)[self.offsets], self.targets[kept], weights)
+
+    def among(self, nodes: Mask, workers: Workers, wanted: Mask | None = None) -> Csr:
+        """Only the marked nodes, numbered from 0 again, and the wanted relationships."""
+        offsets, targets, weights = induce(
+            self.offsets,
+            self.targets,
+            np.empty(0) if self.weights is None else self.weights,
+            nodes,
+            np.empty(0, bool) if wanted is None else wanted,
+            workers,
+        )
+        return Csr(offsets, targets, None if self.weights is None else weights)
 
     def reversed(self, workers: Workers) -> Csr:
         return Csr.of(self.node_count, self.targets, self.sources(), self.weights, workers)

@@ -122,6 +122,24 @@ class RelationshipSet:
         }
         return cls(Csr(offsets, sorted_targets), stored, undirected)
 
+    @classmethod
+    def described(
+        cls,
+        node_count: int,
+        sources: Array,
+        targets: Array,
+        properties: Mapping[str, RelationshipProperty],
+        workers: Workers,
+        undirected: bool = False,
+    ) -> RelationshipSet:
+        """Like `of`, for properties that have a default or an aggregation."""
+        columns = {key: own.values for key, own in properties.items()}
+        built = cls.of(node_count, sources, targets, columns, workers, undirected)
+        stored = {
+            k: replace(own, values=built.properties[k].values) for k, own in properties.items()
+        }
+        return replace(built, properties=stored)
+
 
 @dataclass(frozen=True, eq=False)
 class Projection:

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from minigds.catalog.projection import ALL, NodeProperty
-from minigds.catalog.properties import node_values
+from minigds.catalog.projection import ALL, NodeProperty, RelationshipSet
+from minigds.catalog.properties import node_values, relationship_values
+from minigds.catalog.sizes import relationship_bytes
+from minigds.catalog.view import selected
+from minigds.engine.context import Context
 from minigds.errors import ProcedureError
 from minigds.kernels.numbering import number_by_appearance
 from minigds.kernels.runtime import Workers
-from minigds.values.arrays import Array, Mask, owners
+from minigds.values.arrays import Array, Mask, offsets_of, owners, stable_order
 from minigds.values.grouping import group_rows
 from minigds.values.types import NodeRef, Value, type_name
 from minigds.values.vectors import (
@@ -86,15 +90,15 @@ def named_rows(names: Vector, what: str) -> Iterator[tuple[str, Array | None]]:
     """Each distinct name, `__ALL__` for null, with its rows: None if it has them all."""
     names = names.typed()
     groups = group_rows([names], len(names))
-    members = groups.collect(Primitives(np.arange(len(names)))) if groups.count > 1 else None
+    order = stable_order(groups.codes) if groups.count > 1 else None
+    offsets = offsets_of(groups.sizes())
     for place, name in enumerate(names.take(groups.firsts).to_list()):
         if name is not None and not isinstance(name, str):
             raise _wrong_type(what, "String", name)
         if name == "*":
             raise ProcedureError(f"`*` cannot be a name in `{what}`: it stands for all of them.")
-        rows = None if members is None else members.slice(place, place + 1)
-        assert rows is None or (isinstance(rows, Lists) and isinstance(rows.items, Primitives))
-        yield ALL if name is None else name, None if rows is None else rows.items.raw
+        rows = None if order is None else order[offsets[place] : offsets[place + 1]]
+        yield ALL if name is None else name, rows
 
 
 def label_masks(labels: Vector, what: str) -> dict[str, Mask | None]:
@@ -131,6 +135,50 @@ def node_properties(
             having = (name for name, m in labels.items() if m is None or (m & present).any())
             properties[key] = NodeProperty(node_values(values, key), frozenset(having))
     return properties
+
+
+@dataclass
+class RelationshipRows:
+    """Positions, a type and a map of properties for each row. A row with a -1 is left out."""
+
+    sources: Array
+    targets: Array
+    types: Vector
+    maps: Vector
+
+    def _at(self, rows: Array) -> RelationshipRows:
+        return RelationshipRows(
+            self.sources[rows], self.targets[rows], self.types.gather(rows), self.maps.gather(rows)
+        )
+
+    def build(
+        self,
+        node_count: int,
+        workers: Workers,
+        limited_by: Context | None,
+        undirected: Sequence[str] = (),
+        indexed: Sequence[str] = (),
+    ) -> dict[str, RelationshipSet]:
+        whole = self
+        if min(self.sources.min(initial=0), self.targets.min(initial=0)) < 0:
+            whole = self._at(np.flatnonzero((self.sources >= 0) & (self.targets >= 0)))
+        rows_by_type = dict(named_rows(whole.types, "relationshipType"))
+        undirected = selected(undirected, rows_by_type, "undirectedRelationshipTypes")
+        indexed = selected(indexed, rows_by_type, "inverseIndexedRelationshipTypes")
+        built, needed = {}, 0.0
+        for name, rows in rows_by_type.items():
+            own = whole if rows is None else whole._at(rows)
+            fields = fields_of(own.maps, "relationshipProperties")
+            count = len(own.sources) * (2 if name in undirected else 1)
+            needed += relationship_bytes(node_count, count, len(fields))
+            if limited_by is not None:
+                limited_by.reserve(needed, "The projection")
+            columns = {key: relationship_values(values, key) for key, values in fields.items()}
+            stored = RelationshipSet.of(
+                node_count, own.sources, own.targets, columns, workers, name in undirected
+            )
+            built[name] = replace(stored, inverse_indexed=name in indexed)
+        return built
 
 
 def _wrong_type(what: str, expected: str, value: Value) -> ProcedureError:

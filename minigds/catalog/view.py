@@ -50,6 +50,7 @@ class GraphView:
             projection.nodes.ids if self.kept is None else projection.nodes.ids[self.kept]
         )
         self.node_count = len(self.node_ids)
+        self._induced: dict[tuple[str, str | None], Csr] = {}
         self._renumbered = (
             None if self.kept is None else np.where(self.kept, self.kept.cumsum() - 1, -1)
         )
@@ -88,11 +89,11 @@ class GraphView:
         stored = self.projection.relationships[name]
         weights = None if weight is None else stored.properties[weight].values
         csr = Csr(stored.csr.offsets, stored.csr.targets, weights)
-        if self.kept is None or self._renumbered is None:
+        if self.kept is None:
             return csr
-        csr = csr.keep(np.repeat(self.kept, csr.degrees()) & self.kept[csr.targets])
-        offsets = np.append(csr.offsets[:-1][self.kept], csr.offsets[-1])
-        return Csr(offsets, self._renumbered[csr.targets].astype(np.uint32), csr.weights)
+        if (name, weight) not in self._induced:
+            self._induced[name, weight] = csr.among(self.kept, self.workers)
+        return self._induced[name, weight]
 
     def _require_relationship_property(self, key: str) -> None:
         keys = [set(self.projection.relationships[name].properties) for name in self.types]

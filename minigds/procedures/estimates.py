@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 from minigds.catalog.view import GraphView
 from minigds.engine.context import Context, byte_text
-from minigds.errors import UnsupportedError
+from minigds.errors import ProcedureError
+from minigds.procedures.graphs.native import NativeConfig, NativeSource
+from minigds.procedures.graphs.two_queries import measure_queries
 from minigds.procedures.registry import Row
 from minigds.values.types import MAX_INTEGER
 
@@ -17,6 +19,7 @@ ESTIMATE_COLUMNS = (
     "nodeCount: Integer, relationshipCount: Integer, heapPercentageMin: Float, "
     "heapPercentageMax: Float"
 )
+_SOURCES = ("nodeprojection", "relationshipprojection", "nodequery", "relationshipquery")
 
 
 class Size(NamedTuple):
@@ -31,7 +34,24 @@ class Size(NamedTuple):
 
 def size_of_unprojected(context: Context, description: Row) -> tuple[Size, float]:
     """The size of the graph that a map of projections or counts describes, and its bytes."""
-    raise UnsupportedError("An estimate needs the name of a projected graph.")
+    entries = {key.casefold(): value for key, value in description.items() if value is not None}
+    spelled = {key: value for key, value in description.items() if key.casefold() not in _SOURCES}
+    labels, types, node_query, relationship_query = map(entries.get, _SOURCES)
+    if node_query is not None or relationship_query is not None:
+        nodes, relationships, needed = measure_queries(
+            context, node_query, relationship_query, spelled
+        )
+    elif "nodecount" in entries or (labels is not None and types is not None):
+        config = NativeConfig.parse(spelled)
+        source = NativeSource(context.graph, labels or "*", types or "*", config)
+        nodes, relationships, needed = source.measure()
+    else:
+        raise ProcedureError(
+            "Missing information for the estimate. Give a graph name, or a map with "
+            "`nodeProjection` and `relationshipProjection`, or with `nodeCount` and "
+            "`relationshipCount`."
+        )
+    return Size(nodes, relationships), needed
 
 
 def estimate_row(context: Context, size: Size, parts: Mapping[str, float]) -> Row:

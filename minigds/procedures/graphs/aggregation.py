@@ -3,28 +3,23 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 
-from minigds.catalog.projection import NodeIds, Projection, RelationshipSet
-from minigds.catalog.properties import relationship_values
+from minigds.catalog.projection import NodeIds, Projection
 from minigds.catalog.rows import (
+    RelationshipRows,
     fields_of,
     label_masks,
-    named_rows,
     node_ids,
     node_properties,
     numbered,
 )
-from minigds.catalog.sizes import relationship_bytes
 from minigds.engine.context import Context
 from minigds.engine.library import LIBRARY, aggregator
 from minigds.errors import ProcedureError, did_you_mean, listing
-from minigds.kernels.runtime import Workers
 from minigds.procedures.config import option
-from minigds.procedures.graphs.common import ProjectConfig, publish, require_known
+from minigds.procedures.graphs.common import ProjectConfig, publish
 from minigds.procedures.registry import blamed_on, catalog_of, workers_for
 from minigds.values.arrays import Array
 from minigds.values.concat import scatter
@@ -109,8 +104,19 @@ def _project(
         for key, values in fields_of(maps, f"{side}NodeProperties").items():
             pieces.setdefault(key, []).append((sides[side], values))
     columns = {key: scatter(len(ids), own) for key, own in pieces.items()}
-    ends = source_positions, target_positions
-    relationships = _relationships(context, len(ids), ends, fields, config, workers)
+    rows = RelationshipRows(
+        source_positions,
+        target_positions,
+        fields["relationshipType"],
+        fields["relationshipProperties"],
+    )
+    relationships = rows.build(
+        len(ids),
+        workers,
+        None if config.sudo else context,
+        config.undirected_relationship_types,
+        config.inverse_indexed_relationship_types,
+    )
     echoed = config.echo() | {"query": context.query}
     projection = Projection(
         name,
@@ -141,48 +147,3 @@ def _data_fields(data: Vector) -> dict[str, Vector]:
                 "if those nodes have none."
             )
     return dict.fromkeys(_DATA_KEYS, Constant(None, len(data))) | fields
-
-
-def _relationships(
-    context: Context,
-    node_count: int,
-    ends: tuple[Array, Array],
-    fields: Mapping[str, Vector],
-    config: AggregationConfig,
-    workers: Workers,
-) -> dict[str, RelationshipSet]:
-    (sources, targets), types = ends, fields["relationshipType"]
-    maps = fields["relationshipProperties"]
-    if targets.min() < 0:
-        kept = np.flatnonzero(targets >= 0)
-        sources, targets = sources[kept], targets[kept]
-        types, maps = types.gather(kept), maps.gather(kept)
-    rows_by_type = dict(named_rows(types, "relationshipType"))
-    undirected, indexed = (
-        _chosen(names, rows_by_type, key)
-        for key, names in (
-            ("undirectedRelationshipTypes", config.undirected_relationship_types),
-            ("inverseIndexedRelationshipTypes", config.inverse_indexed_relationship_types),
-        )
-    )
-    built, needed = {}, 0.0
-    for name, rows in rows_by_type.items():
-        own = fields_of(maps if rows is None else maps.gather(rows), "relationshipProperties")
-        own_ends = (sources, targets) if rows is None else (sources[rows], targets[rows])
-        count = len(own_ends[0]) * (2 if name in undirected else 1)
-        needed += relationship_bytes(node_count, count, len(own))
-        if not config.sudo:
-            context.reserve(needed, _NAME)
-        columns = {key: relationship_values(values, key) for key, values in own.items()}
-        stored = RelationshipSet.of(node_count, *own_ends, columns, workers, name in undirected)
-        built[name] = replace(stored, inverse_indexed=name in indexed)
-    return built
-
-
-def _chosen(names: list[str], types: Mapping[str, Value], key: str) -> list[str]:
-    require_known(
-        [name for name in names if name != "*"],
-        types,
-        f"Specified {key} were not projected in the graph",
-    )
-    return list(types) if "*" in names else names

@@ -17,15 +17,27 @@ COUNT_COLUMNS = "nodeCount: Integer, relationshipCount: Integer"
 _THREADS = "The most threads to use. The result does not depend on it."
 
 
+def _as_for_jobs(field: str) -> Value:
+    return JobConfig.options[field]
+
+
 class BasicConfig(Config):
+    """For work too short to be a job."""
+
     concurrency: int = option(4, _THREADS, min=1)
-    log_progress: bool = JobConfig.options["log_progress"]  # type: ignore[assignment]
-    sudo: bool = JobConfig.options["sudo"]  # type: ignore[assignment]
-    username: str | None = JobConfig.options["username"]  # type: ignore[assignment]
+    log_progress: bool = _as_for_jobs("log_progress")
+    sudo: bool = _as_for_jobs("sudo")
+    username: str | None = _as_for_jobs("username")
 
 
 class CatalogJobConfig(JobConfig):
     concurrency: int = option(4, _THREADS, min=1)
+
+
+class WriteBackConfig(CatalogJobConfig):
+    write_concurrency: int = option(
+        None, "Has no effect: a write is one transaction.", default_from="concurrency", min=1
+    )
 
 
 class LoadingConfig(JobConfig):
@@ -40,7 +52,10 @@ class ProjectConfig(LoadingConfig):
     node_count: int = option(-1, "For estimates: a number to assume.", min=-1)
 
 
-def job_workers(context: Context, task: str, config: CatalogJobConfig, work: float) -> Workers:
+def job_workers(
+    context: Context, task: str, config: CatalogJobConfig, projection: Projection
+) -> Workers:
+    work = projection.node_count + projection.relationship_count
     return workers_for(context, task, config.job_id, config.concurrency, work)
 
 

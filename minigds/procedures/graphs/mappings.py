@@ -40,6 +40,11 @@ class Type(Config):
     keys: dict[str, RelationshipKey]
     merging: bool
 
+    @property
+    def copies(self) -> int:
+        """How often each relationship is stored."""
+        return 2 if self.orientation == "UNDIRECTED" else 1
+
 
 C = TypeVar("C", bound=Config)
 

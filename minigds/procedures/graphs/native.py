@@ -9,7 +9,13 @@ from dataclasses import replace
 import numpy as np
 
 from minigds.catalog.parallel import NEUTRAL, merged
-from minigds.catalog.projection import NodeIds, NodeProperty, Projection, RelationshipSet
+from minigds.catalog.projection import (
+    NodeIds,
+    NodeProperty,
+    Projection,
+    RelationshipProperty,
+    RelationshipSet,
+)
 from minigds.catalog.properties import node_values, relationship_values
 from minigds.catalog.sizes import relationship_bytes
 from minigds.engine.context import Context
@@ -126,7 +132,7 @@ class NativeSource:
         """The most relationships that a type will store."""
         rows = self.rows_of(own)
         count = self.graph.column(TYPES).count() if rows is None else int(np.count_nonzero(rows))
-        return count * (2 if own.orientation == "UNDIRECTED" else 1)
+        return count * own.copies
 
     def _structure(self, key: ColumnKey) -> Array:
         values = arrays_of(self.graph.column(key).between().values)
@@ -147,20 +153,19 @@ class NativeSource:
             else:
                 rows[rows.copy()] = inside
         sources, targets = reversed(ends) if own.orientation == "REVERSE" else ends
-        columns = {name: self._values(key, rows, len(sources)) for name, key in own.keys.items()}
-        built = RelationshipSet.of(
-            len(nodes), sources, targets, columns, workers, own.orientation == "UNDIRECTED"
-        )
         properties = {
-            name: replace(
-                built.properties[name],
+            name: RelationshipProperty(
+                self._values(key, rows, len(sources)),
                 default=np.nan if key.default_value is None else key.default_value,
                 aggregation=key.aggregation.replace("DEFAULT", "NONE"),
                 from_database=True,
             )
             for name, key in own.keys.items()
         }
-        built = replace(built, properties=properties, inverse_indexed=own.index_inverse)
+        built = RelationshipSet.described(
+            len(nodes), sources, targets, properties, workers, own.orientation == "UNDIRECTED"
+        )
+        built = replace(built, inverse_indexed=own.index_inverse)
         return merged(built) if own.merging else built
 
     def _values(self, key: RelationshipKey, rows: Mask | None, count: int) -> Array:
@@ -179,12 +184,23 @@ class NativeSource:
         default = neutral if key.default_value is None else key.default_value
         return relationship_values(values, key.property, default)
 
+    def measure(self) -> tuple[int, int, float]:
+        """The nodes, the most relationships, and the bytes; from the config's counts if given."""
+        nodes, relationships = self.config.node_count, self.config.relationship_count
+        if nodes >= 0 or relationships >= 0:
+            nodes, relationships = max(nodes, 0), max(relationships, 0)
+            return nodes, relationships, self.bytes_needed(nodes, relationships)
+        self.check()
+        nodes = len(self.nodes()[0])
+        return nodes, sum(map(self.count, self.types.values())), self.bytes_needed(nodes)
+
     def bytes_needed(self, nodes: int, relationships: int | None = None) -> float:
         """With `relationships`, as if the types shared that many equally."""
         keys = {key for own in self.labels.values() for key in own.keys}
         total = nodes * (8.0 + len(self.labels) + 8 * len(keys))
         for own in self.types.values():
-            count = self.count(own) if relationships is None else relationships / len(self.types)
+            assumed = (relationships or 0) * own.copies / len(self.types)
+            count = self.count(own) if relationships is None else assumed
             total += relationship_bytes(nodes, count, len(own.keys))
         return total
 

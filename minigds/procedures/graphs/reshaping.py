@@ -1,0 +1,263 @@
+"""Deriving relationships within a projection: undirected copies, and collapsed paths."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from minigds.catalog.parallel import AGGREGATIONS, NEUTRAL, merged, merges
+from minigds.catalog.projection import Projection, RelationshipSet
+from minigds.catalog.sizes import relationship_bytes
+from minigds.catalog.view import GraphView, selected
+from minigds.engine.context import Context
+from minigds.errors import ProcedureError
+from minigds.procedures.config import REQUIRED, AlgorithmConfig, Config, Details, Option, option
+from minigds.procedures.estimates import ESTIMATE_COLUMNS, Size, estimate_row, size_of_unprojected
+from minigds.procedures.graphs.common import (
+    CatalogJobConfig,
+    job_workers,
+    millis_since,
+    require_known,
+    require_name,
+)
+from minigds.procedures.graphs.relationships import require_type
+from minigds.procedures.outcomes import add_relationships
+from minigds.procedures.registry import Row, catalog_of, procedure, workers_for
+from minigds.values.arrays import chunks_by_weight
+from minigds.values.types import Value
+
+_PARAMETERS = "graphName: String, configuration: Map = {}"
+_ESTIMATE_PARAMETERS = "graphNameOrConfiguration: String or Map, algoConfiguration: Map"
+_MILLIS = "preProcessingMillis: Integer, computeMillis: Integer, mutateMillis: Integer"
+_INPUT = f"{_MILLIS}, postProcessingMillis: Integer, inputRelationships: Integer"
+_NEW_TYPE = "The type to add to the projection."
+_PAIRS_AT_ONCE = 1 << 22
+_BYTES_PER_PAIR = 32
+
+_AGGREGATION = Option(
+    default=None, description="", key="aggregation", type="String", values=AGGREGATIONS
+)
+
+
+def read_aggregation(value: Value) -> str | dict[str, str]:
+    """One aggregation, or one for each property."""
+    if isinstance(value, dict):
+        return {key: _AGGREGATION.read(own) for key, own in value.items()}
+    return str(_AGGREGATION.read(value))
+
+
+class UndirectedConfig(CatalogJobConfig):
+    relationship_type: str = option(REQUIRED, "The directed type to copy.")
+    mutate_relationship_type: str = option(REQUIRED, _NEW_TYPE)
+    aggregation: Value = option(
+        None,
+        "How parallel relationships merge, for all properties or by property. "
+        "By default, as they were projected.",
+        type="String or Map",
+        parse=read_aggregation,
+    )
+
+
+class IndexConfig(CatalogJobConfig):
+    relationship_types: list[str] = option(REQUIRED, "The directed types to mark.")
+
+
+class CollapseConfig(AlgorithmConfig):
+    path_templates: list[list[str]] = option(REQUIRED, "Sequences of types to follow.")
+    mutate_relationship_type: str = option(REQUIRED, _NEW_TYPE)
+    allow_self_loops: bool = option(False, "Keep the paths that end where they began.")
+
+    def check(self) -> None:
+        super().check()
+        if not self.path_templates or not all(self.path_templates):
+            raise ProcedureError("`pathTemplates` needs lists of types, as in [['A', 'B']].")
+
+
+def _report(started: float, config: Config, **counts: int) -> Row:
+    return counts | {
+        "preProcessingMillis": 0,
+        "computeMillis": millis_since(started),
+        "mutateMillis": 0,
+        "postProcessingMillis": 0,
+        "configuration": config.echo,
+    }
+
+
+def _undirected_bytes(projection: Projection, name: str) -> float:
+    require_type(projection, name)
+    own = projection.relationships[name]
+    return relationship_bytes(projection.node_count, 2 * len(own.csr.targets), len(own.properties))
+
+
+@procedure(
+    "gds.graph.relationships.toUndirected",
+    _PARAMETERS,
+    f"{_INPUT}, relationshipsWritten: Integer, configuration: Map",
+    access="catalog",
+    details=Details(UndirectedConfig),
+)
+def to_undirected(context: Context, name: str, entries: Row | None) -> Iterator[Row]:
+    """Add an undirected copy of a directed type, with its properties, to a projection."""
+    started, config = time.perf_counter(), UndirectedConfig.parse(entries)
+    projection, new_type = catalog_of(context).get(name), config.mutate_relationship_type
+    needed = _undirected_bytes(projection, config.relationship_type)
+    require_name(new_type, "mutateRelationshipType")
+    projection.require_new_type(new_type)
+    directed = projection.relationships[config.relationship_type]
+    if directed.undirected:
+        raise ProcedureError(f"The type `{config.relationship_type}` is already undirected.")
+    if not config.sudo:
+        context.reserve(needed, "gds.graph.relationships.toUndirected")
+    overall = config.aggregation if isinstance(config.aggregation, str) else "DEFAULT"
+    asked = config.aggregation if isinstance(config.aggregation, dict) else {}
+    require_known(asked, directed.properties, "`aggregation` names properties that the type lacks")
+    properties = {}
+    for key, own in directed.properties.items():
+        way = asked.get(key, overall)
+        values = (~np.isnan(own.values)).astype(float) if way == "COUNT" else own.values
+        way = own.aggregation if way == "DEFAULT" else way
+        values = np.where(np.isnan(values), NEUTRAL[way], values) if way in NEUTRAL else values
+        properties[key] = replace(own, values=values, aggregation=way, from_database=False)
+    merging = merges(new_type, overall, [own.aggregation for own in properties.values()])
+    added = RelationshipSet.described(
+        projection.node_count,
+        directed.csr.sources(),
+        directed.csr.targets,
+        properties,
+        job_workers(context, "gds.graph.relationships.toUndirected", config, projection),
+        undirected=True,
+    )
+    added = merged(added) if merging else added
+    catalog_of(context).update(projection, lambda p: p.with_relationships(new_type, added))
+    yield _report(
+        started,
+        config,
+        inputRelationships=len(directed.csr.targets),
+        relationshipsWritten=len(added.csr.targets),
+    )
+
+
+@procedure(
+    "gds.graph.relationships.toUndirected.estimate",
+    _ESTIMATE_PARAMETERS,
+    ESTIMATE_COLUMNS,
+    details=Details(UndirectedConfig),
+)
+def estimate_undirected(context: Context, graph: Value, entries: Row | None) -> Iterator[Row]:
+    """The memory that `gds.graph.relationships.toUndirected` needs."""
+    config, (size, parts) = UndirectedConfig.parse(entries), _size_of(context, graph)
+    if isinstance(graph, dict):
+        needed = relationship_bytes(size.nodes, 2 * size.relationships, 0)
+    else:
+        needed = _undirected_bytes(catalog_of(context).get(graph), config.relationship_type)
+    yield estimate_row(context, size, parts | {"relationships": needed})
+
+
+def _size_of(context: Context, graph: Value) -> tuple[Size, dict[str, float]]:
+    if isinstance(graph, dict):
+        size, projecting = size_of_unprojected(context, graph)
+        return size, {"graph": projecting}
+    projection = catalog_of(context).get(graph)
+    return Size(projection.node_count, projection.relationship_count), {}
+
+
+@procedure(
+    "gds.graph.relationships.indexInverse",
+    _PARAMETERS,
+    f"{_INPUT}, configuration: Map",
+    access="catalog",
+    details=Details(IndexConfig),
+)
+def index_inverse(context: Context, name: str, entries: Row | None) -> Iterator[Row]:
+    """Mark directed types as indexed. No algorithm here needs that: each reverses what it must."""
+    started, config = time.perf_counter(), IndexConfig.parse(entries)
+    projection = catalog_of(context).get(name)
+    stored = projection.relationships
+    types = selected(config.relationship_types, stored, "relationshipTypes")
+    if undirected := [own for own in types if stored[own].undirected]:
+        raise ProcedureError(f"Undirected types cannot be inverse indexed. Leave out {undirected}.")
+    if indexed := [own for own in types if stored[own].inverse_indexed]:
+        raise ProcedureError(f"Inverse index already exists for {indexed}. Leave them out.")
+
+    def marked(current: Projection) -> Projection:
+        return current.changed(
+            relationships={
+                key: replace(own, inverse_indexed=True) if key in types else own
+                for key, own in current.relationships.items()
+            }
+        )
+
+    catalog_of(context).update(projection, marked)
+    count = sum(len(stored[own].csr.targets) for own in types)
+    yield _report(started, config, inputRelationships=count)
+
+
+@procedure(
+    "gds.graph.relationships.indexInverse.estimate",
+    _ESTIMATE_PARAMETERS,
+    ESTIMATE_COLUMNS,
+    details=Details(IndexConfig),
+)
+def estimate_index(context: Context, graph: Value, entries: Row | None) -> Iterator[Row]:
+    """The memory that `gds.graph.relationships.indexInverse` needs, which is none."""
+    IndexConfig.parse(entries)
+    yield estimate_row(context, *_size_of(context, graph))
+
+
+@procedure(
+    "gds.collapsePath.mutate",
+    _PARAMETERS,
+    f"{_MILLIS}, relationshipsWritten: Integer, configuration: Map",
+    access="catalog",
+    details=Details(CollapseConfig),
+)
+def collapse_path(context: Context, name: str, entries: Row | None) -> Iterator[Row]:
+    """Join the two ends of every walk that follows a sequence of types.
+
+    Each template adds one directed relationship for each pair of nodes, however many walks it has.
+    """
+    from scipy import sparse
+
+    started, config = time.perf_counter(), CollapseConfig.parse(entries)
+    projection, task = catalog_of(context).get(name), "gds.collapsePath"
+    require_name(config.mutate_relationship_type, "mutateRelationshipType")
+    projection.require_new_type(config.mutate_relationship_type)
+    work = projection.node_count + projection.relationship_count
+    workers = workers_for(context, task, config.job_id, config.concurrency, work)
+    graph = GraphView(projection, workers, config.node_labels, config.relationship_types)
+    count, matrices = graph.node_count, {}
+    for own in {own for template in config.path_templates for own in template}:
+        require_known([own], graph.types, "`pathTemplates` names a type that is not selected")
+        csr = GraphView(projection, workers, config.node_labels, [own]).csr()
+        arrays = np.ones(len(csr.targets), bool), csr.targets.view(np.int32), csr.offsets
+        matrices[own] = sparse.csr_array(arrays, shape=(count, count))
+    sources, targets, held = [], [], 0
+
+    def follow(reached: Any, step: Any) -> Any:
+        """The product in pieces, so that one too large is refused before it is all made."""
+        pieces, size = [reached[:0]], held
+        bounds = np.minimum(reached @ np.diff(step.indptr).astype(np.int64), count)
+        for start, stop in chunks_by_weight(bounds, _PAIRS_AT_ONCE):
+            workers.progress(start / count)
+            pieces.append(reached[start:stop] @ step)
+            size += pieces[-1].nnz
+            if not config.sudo:
+                context.reserve(size * _BYTES_PER_PAIR, task)
+        return sparse.vstack(pieces, format="csr")
+
+    for template in config.path_templates:
+        reached = sparse.eye_array(count, dtype=bool, format="csr")
+        for own in template:
+            reached = follow(reached, matrices[own])
+        pairs = reached.tocoo()
+        kept = np.s_[:] if config.allow_self_loops else pairs.row != pairs.col
+        sources.append(pairs.row[kept])
+        targets.append(pairs.col[kept])
+        held += len(sources[-1])
+    ends = np.concatenate(sources), np.concatenate(targets)
+    add_relationships(context, graph, config.mutate_relationship_type, *ends, {})
+    yield _report(started, config, relationshipsWritten=held)
