@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import re
 import sys
 from collections.abc import Iterator
@@ -26,9 +27,8 @@ class Entry(NamedTuple):
 def read_script(path: Path | None) -> str:
     """The text of a file or, with no path, of standard input."""
     try:
-        source = sys.stdin.fileno() if path is None else path
-        with open(source, encoding="utf-8-sig", closefd=path is not None) as file:
-            return file.read()
+        data = sys.stdin.buffer.read() if path is None else path.read_bytes()
+        return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise ArgumentError(

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from importlib import resources
 from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import quote
 
 import click
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from minigds.database import Database
 
 _BLOG_FILE = '"flight_network_spicejet.csv"'
+_COLUMNS = ["origin", "destination", "distance", "lat", "long"]
 _WIDTH = 100
 
 
@@ -28,7 +30,7 @@ _WIDTH = 100
 @click.option(
     "--csv",
     type=EXISTING_FILE,
-    help="Your own flights: a header, then origin, destination, distance, lat, long.",
+    help="Your own flights, under the header origin,destination,distance,lat,long.",
 )
 @database_options("memory_limit", "timeout")
 def command(db: Path | None, csv: Path | None, connect: Connect) -> None:
@@ -37,12 +39,16 @@ def command(db: Path | None, csv: Path | None, connect: Connect) -> None:
     with _new_file(db) as path, resources.as_file(blog / "made_up_flights.csv") as made_up:
         flights = (csv or made_up).resolve()
         with connect(path, import_dir=flights.parent) as database:
+            url = _url(flights.name)
+            if csv:
+                _check_columns(database, url, csv)
             data = csv or "a small airline network that is made up, cities and all"
             _say(
-                'These are the queries of the tutorial "Graph Analytics: Detecting communities in '
-                f'the graph using Neo4j".\nThey run on {data}.'
+                'The queries of "Graph Analytics: Detecting communities in the graph using Neo4j",'
+                f"\nrun on {data}."
             )
-            _replay(database, (blog / "replay.cypher").read_text("utf-8"), flights)
+            script = (blog / "replay.cypher").read_text("utf-8")
+            _replay(database, script.replace(_BLOG_FILE, f'"{url}"'))
     name = shlex.quote(str(db or "demo.db"))
     keep = f"  minigds demo --db {name}" + (f" --csv {shlex.quote(str(csv))}" if csv else "")
     _say(
@@ -80,18 +86,29 @@ def _new_file(path: Path | None) -> Iterator[Path]:
         raise
 
 
-def _replay(database: Database, script: str, flights: Path) -> None:
-    from urllib.parse import quote
+def _url(name: str) -> str:
+    return name if quote(name) == name else f"file:///{quote(name)}"
 
+
+def _check_columns(database: Database, url: str, csv: Path) -> None:
+    """The tutorial takes columns by position, so it would misread any others."""
+    rows = database.run("LOAD CSV FROM $url AS row RETURN row LIMIT 2", url=url).value()
+    header = [(name or "").strip().lower() for name in rows[0]] if len(rows) == 2 else []
+    if header[: len(_COLUMNS)] != _COLUMNS:
+        raise ArgumentError(
+            f"{csv} must start with the header `{','.join(_COLUMNS)}`, and then have a flight on "
+            "each line, with commas between the values. For other data, use `minigds import`."
+        )
+
+
+def _replay(database: Database, script: str) -> None:
     from minigds.cli.highlighting import coloured
     from minigds.cli.printer import Printer
     from minigds.cli.script import entries
     from minigds.cli.session import Session
 
     session = Session(database, Printer(width=_WIDTH))
-    plain = quote(flights.name) == flights.name
-    url = flights.name if plain else f"file:///{quote(flights.name)}"
-    script, shown = script.replace(_BLOG_FILE, f'"{url}"'), 0
+    shown = 0
     for entry in entries(script):
         stop = entry.start + len(entry.text) + len(";")
         click.echo("\n" + coloured(script[shown:stop].strip()))

@@ -1,0 +1,34 @@
+from pathlib import Path
+
+from minigds.procedures import library, reference
+
+
+def test_the_page_is_current():
+    page = Path(__file__).parents[2] / "docs/procedures.md"
+    is_current = page.read_text("utf-8") == reference.markdown()
+    assert is_current, "Run `python -m minigds.procedures.reference > docs/procedures.md`."
+
+
+def test_the_page_has_every_name_and_a_section_per_algorithm():
+    page = reference.markdown()
+    assert "### gds.wcc\n" in page
+    assert "### gds.wcc.stream" not in page
+    for name in library().procedures:
+        assert name.removesuffix(".estimate") in page
+    for function in library().functions.values():
+        assert f"`{function.name}(" in page
+
+
+def test_help_has_each_procedures_keys_and_columns():
+    for name, procedure in library().procedures.items():
+        text = reference.help_text(name)
+        keys = [option.key for option in reference.options_of(procedure)]
+        assert not [word for word in [*keys, *procedure.columns] if word not in text], name
+
+
+def test_help_on_an_algorithm_a_function_and_a_prefix(run):
+    text = run(":help GDS.wcc").stdout
+    assert "threshold: Float, default 0.0" in text
+    assert "writeProperty: String, required\n      (write)" in text
+    assert "toInteger(" in run(":help tointeger()").stdout
+    assert "gds.graph.project " in run(":help gds.graph").stdout
