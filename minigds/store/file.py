@@ -123,29 +123,23 @@ def _pragma(connection: sqlite3.Connection, name: str) -> int:
     return int(connection.execute(f"PRAGMA {name}").fetchone()[0])
 
 
-def _create_tables(connection: sqlite3.Connection) -> None:
-    import sqlite_utils
+# Plain SQL, as importing sqlite-utils imports pandas, which doubles the time of a small job.
+_TABLES = (
+    "state (commit_number INTEGER, next_node_id INTEGER, next_relationship_id INTEGER)",
+    "columns (id INTEGER PRIMARY KEY, kind TEXT, name TEXT, commit_number INTEGER)",
+    "relationship_types (code INTEGER PRIMARY KEY, name TEXT)",
+    "schema_rules (name TEXT PRIMARY KEY, definition TEXT)",
+    "segments (column_id INTEGER, first_id INTEGER, last_id INTEGER, commit_number INTEGER, "
+    "crc32 INTEGER, data BLOB, PRIMARY KEY (column_id, first_id))",
+)
 
-    # sqlite-utils commits as it goes, so it lays the tables out in memory, and one transaction
-    # copies them: the file is then either empty or complete.
-    with contextlib.closing(sqlite3.connect(":memory:")) as scratch:
-        draft = sqlite_utils.Database(scratch, execute_plugins=False)
-        counters = {"commit_number": int, "next_node_id": int, "next_relationship_id": int}
-        draft.create_table("state", counters)
-        draft.create_table(
-            "columns", {"id": int, "kind": str, "name": str, "commit_number": int}, pk="id"
-        )
-        draft.create_table("relationship_types", {"code": int, "name": str}, pk="code")
-        draft.create_table("schema_rules", {"name": str, "definition": str}, pk="name")
-        place = {"column_id": int, "first_id": int, "last_id": int, "commit_number": int}
-        draft.create_table(
-            "segments", {**place, "crc32": int, "data": bytes}, pk=("column_id", "first_id")
-        )
-        statements = [table.schema for table in draft.tables]
+
+def _create_tables(connection: sqlite3.Connection) -> None:
+    """In one transaction, so that the file is either empty or complete."""
     connection.execute("BEGIN IMMEDIATE")
     if not _pragma(connection, "application_id"):  # another process may have been quicker
-        for statement in statements:
-            connection.execute(statement)
+        for table in _TABLES:
+            connection.execute(f"CREATE TABLE {table}")
         connection.execute("INSERT INTO state VALUES (0, 0, 0)")
         connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
         connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")

@@ -125,7 +125,7 @@ def test_the_demo_is_light_and_leaves_nothing(process, tmp_path, monkeypatch):
     )
     imported = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
     assert "numpy" in imported
-    assert not imported & {"numba", "scipy", "prompt_toolkit"}
+    assert not imported & {"numba", "pandas", "scipy", "prompt_toolkit"}
     assert not list(tmp_path.iterdir())
 
 
