@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping
-from decimal import Decimal
 
 from minigds.values.entities import Node, Path, Relationship
 from minigds.values.types import NodeRef, PathRef, RelationshipRef, Value
@@ -21,8 +20,13 @@ def float_text(value: float) -> str:
         return "NaN" if value != value else "Infinity" if value > 0 else "-Infinity"
     if value == 0 or 1e-3 <= abs(value) < 1e7:
         return repr(value)
-    digits, _, exponent = f"{Decimal(repr(value)).normalize():E}".partition("E")
-    return f"{digits if '.' in digits else digits + '.0'}E{int(exponent)}"
+    number, _, exponent = repr(value).partition("e")
+    if exponent:
+        return f"{number if '.' in number else number + '.0'}E{int(exponent)}"
+    whole, _, fraction = number.lstrip("-").partition(".")
+    digits = (whole + fraction).lstrip("0")
+    power = len(digits) - len(fraction) - 1
+    return f"{'-' * (value < 0)}{digits[0]}.{digits[1:].rstrip('0') or 0}E{power}"
 
 
 def to_text(value: Value) -> str:
