@@ -9,7 +9,7 @@ from benchmarks.harness import best_time
 
 MINIGDS = [sys.executable, "-m", "minigds"]
 IMPORTS = [sys.executable, "-c", "import numpy, pyarrow, lark"]
-ROWS = "UNWIND range(1, $rows) AS i RETURN i AS id, 'node' + i AS name, i / 7.0 AS score"
+ROWS = "UNWIND range(1, $rows) AS i RETURN i AS id, 'node' + toString(i) AS name, i / 7.0 AS score"
 
 
 def process(command, script=""):

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import math
 import re
+from collections.abc import Callable
 
 import numpy as np
 
@@ -12,7 +14,7 @@ from minigds.cli.terminal import harmless
 from minigds.values.entities import Node, Path, Relationship
 from minigds.values.text import float_text, literal, to_text
 from minigds.values.types import Value, is_number
-from minigds.values.vectors import Primitives, Strings, Vector
+from minigds.values.vectors import Lists, Primitives, Strings, Vector
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 _SIGNED_NUMBER = re.compile(r"[-+]\d+(\.\d+)?([eE][-+]?\d+)?")
@@ -22,6 +24,8 @@ _CSV_SPECIAL = re.compile(r'[",;\t\r\n]')
 def table_cells(vector: Vector) -> list[str]:
     """Cypher literals, so that `"1"`, `1` and `null` look different."""
     vector = vector.typed()
+    if isinstance(vector, Lists):
+        return _lists(vector, table_cells)
     if (numbers := _numbers(vector, "null")) is not None:
         return numbers
     return _quoted(vector) or [harmless(literal(value)) for value in vector.to_list()]
@@ -29,6 +33,9 @@ def table_cells(vector: Vector) -> list[str]:
 
 def csv_cells(vector: Vector) -> list[str]:
     vector = vector.typed()
+    if isinstance(vector, Lists) and isinstance(vector.items, Primitives):
+        lists = [f'"{cell}"' if "," in cell else cell for cell in table_cells(vector)]
+        return _with_nulls(lists, vector, "")
     if (numbers := _numbers(vector, "")) is not None:
         return numbers
     return list(map(csv_cell, vector.to_list()))
@@ -48,6 +55,8 @@ def csv_cell(value: Value) -> str:
 
 def json_cells(vector: Vector) -> list[str]:
     vector = vector.typed()
+    if isinstance(vector, Lists):
+        return _lists(vector, json_cells)
     if isinstance(vector, Primitives) and np.isfinite(vector.raw).all():
         return json.dumps(vector.to_list())[1:-1].split(", ")
     return _quoted(vector) or list(map(json_cell, vector.to_list()))
@@ -87,14 +96,23 @@ def _properties(entity: Node | Relationship) -> dict[str, Value]:
 def _numbers(vector: Vector, null: str) -> list[str] | None:
     if not isinstance(vector, Primitives) or vector.kind == "b":
         return None
-    values = vector.raw.tolist()
-    cells = list(map(repr, values))
+    text: Callable[[Value], str] = repr
     if vector.kind == "f":
         size = np.abs(vector.values)
-        for row in np.flatnonzero(~((size >= 1e-3) & (size < 1e7)) & (size != 0)).tolist():
-            cells[row] = float_text(values[row])  # only these differ from Python's form
-    if vector.missing is not None:
-        for row in np.flatnonzero(vector.missing).tolist():
+        if not (((size >= 1e-3) & (size < 1e7)) | (size == 0)).all():
+            text = float_text  # elsewhere Python's form is Cypher's
+    return _with_nulls(list(map(text, vector.raw.tolist())), vector, null)
+
+
+def _lists(vector: Lists, cells: Callable[[Vector], list[str]]) -> list[str]:
+    items = cells(vector.items) if len(vector.items) else []
+    bounds = itertools.pairwise(vector.offsets.tolist())
+    return _with_nulls([f"[{', '.join(items[a:b])}]" for a, b in bounds], vector, "null")
+
+
+def _with_nulls(cells: list[str], vector: Vector, null: str) -> list[str]:
+    if (missing := vector.nulls()) is not None:
+        for row in np.flatnonzero(missing).tolist():
             cells[row] = null
     return cells
 

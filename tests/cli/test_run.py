@@ -66,9 +66,10 @@ def test_csv_text_never_becomes_a_formula(run):
     ]
 
 
+LISTS = st.lists(st.none() | st.floats(-1e9, 1e9), max_size=3)
 COLUMNS = st.one_of(
     st.lists(st.none() | kind, min_size=1)
-    for kind in (st.text(), st.floats(), st.integers(-(2**63), 2**63 - 1), st.booleans())
+    for kind in (st.text(), st.floats(), st.integers(-(2**63), 2**63 - 1), st.booleans(), LISTS)
 )
 
 
