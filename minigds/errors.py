@@ -109,6 +109,15 @@ class ConstraintError(Error):
     code = "Neo.ClientError.Schema.ConstraintValidationFailed"
 
 
+class SchemaError(Error):
+    """An index or constraint cannot be created or dropped. `title` is the last part of its code."""
+
+    def __init__(self, title: str, message: str) -> None:
+        super().__init__(message)
+        blame = "DatabaseError" if title.endswith("Failed") else "ClientError"
+        self.code = f"Neo.{blame}.Schema.{title}"
+
+
 class ProcedureNotFoundError(Error):
     """No procedure has the name."""
 

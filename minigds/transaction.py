@@ -80,6 +80,7 @@ class Transaction:
         self._writable = writable and not shared.read_only
         self._busy = threading.RLock()
         self.auto_commit = auto_commit
+        self.read_only = shared.read_only
         self.jobs = shared.jobs
         self.started_ns = time.time_ns()
         self._begin()

@@ -143,6 +143,8 @@ class ExpressionBuilder:
         name, distinct, *arguments = parts
         star = bool(arguments) and isinstance(arguments[0], Token)
         given = () if star else tuple(arguments)
+        if name.lower() == "normalize" and len(given) == 2 and isinstance(given[1], s.Variable):
+            given = (given[0], constant(given[1].name.upper()))  # NFC and its kin are keywords
         return s.FunctionCall(str(name), given, bool(distinct), star, position=at(name))
 
     def when(self, parts: Parts) -> Parts:

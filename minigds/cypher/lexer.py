@@ -25,17 +25,8 @@ _INTEGER = re.compile(r"\d[\d_]*|0[xX][\da-fA-F_]+|0o[0-7_]+")
 _TYPE_WORDS = {
     *("ANY", "ARRAY", "BOOL", "BOOLEAN", "DATE", "DATETIME", "DURATION", "EDGE", "FLOAT", "INT"),
     *("INTEGER", "LIST", "LOCAL", "MAP", "NODE", "NOT", "NOTHING", "NULL", "PATH", "POINT"),
-    *(
-        "PROPERTY",
-        "RELATIONSHIP",
-        "SIGNED",
-        "STRING",
-        "TIME",
-        "VALUE",
-        "VARCHAR",
-        "VERTEX",
-        "ZONED",
-    ),
+    *("PROPERTY", "RELATIONSHIP", "SIGNED", "STRING", "TIME", "TIMESTAMP", "TIMEZONE", "VALUE"),
+    *("VARCHAR", "VERTEX", "WITHOUT", "ZONE", "ZONED"),
 }
 
 
@@ -131,6 +122,8 @@ class Lexer:
             opens = key == "<" and self._keys[stop - 1] in ("LIST", "ARRAY", "ANY")
             closes = key == ">" and depth > 0
             joins = key == "|" and stop not in self._bars
+            if key == "WITH" and self._keys[stop - 1] in ("TIME", "TIMESTAMP"):
+                joins = self._keys[stop - 2] not in ("LOCAL", "ZONED")
             if not (key in _TYPE_WORDS or key == "!" or opens or closes or joins):
                 return self._take("TYPE", " ".join(self._keys[self.at : stop]), stop - self.at)
             stop, depth = stop + 1, depth + opens - closes

@@ -93,6 +93,7 @@ class Host(Protocol):
     catalog: Any  # a `catalog.CatalogTransaction`, which only procedures know
     jobs: set[Job]  # of all statements that are running on the database
     auto_commit: bool
+    read_only: bool  # whether the whole database is
     started_ns: int
 
     @property
