@@ -55,8 +55,8 @@ def _sums(groups: Groups, vector: Vector) -> Vector | None:
 def total(values: list[Value]) -> Value:
     """The sum of numbers or durations."""
     if values and not is_number(values[-1]):  # durations, perhaps after the 0 of an empty fold
-        values = [value for value in values if value != 0]
-    return functools.reduce(add, values) if values else 0
+        return functools.reduce(add, [value for value in values if value != 0])
+    return functools.reduce(add, values, 0)
 
 
 def _means(groups: Groups, vector: Vector) -> Vector | None:
@@ -71,7 +71,7 @@ def _means(groups: Groups, vector: Vector) -> Vector | None:
 def average(values: list[Value]) -> Value:
     """The mean of numbers or durations."""
     terms = [float(value) if is_number(value) else value for value in values]
-    return divide(functools.reduce(add, terms), len(values)) if values else None
+    return divide(total(terms), len(values)) if values else None
 
 
 def _declare_extreme(name: str, choose: Callable[..., Value], description: str) -> None:

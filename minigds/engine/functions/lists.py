@@ -6,12 +6,13 @@ import numpy as np
 
 from minigds.engine.context import Context
 from minigds.engine.entities import property_of, property_value
+from minigds.engine.functions.operands import primitives
 from minigds.engine.library import LIBRARY, function, operator
 from minigds.errors import ArgumentError
 from minigds.values.arrays import offsets_of, ranges
 from minigds.values.concat import concat
 from minigds.values.types import Value, type_mismatch
-from minigds.values.vectors import Constant, Lists, Plain, Primitives, Vector, rows_of
+from minigds.values.vectors import Constant, Lists, Plain, Primitives, Strings, Vector, rows_of
 
 
 def _interleaved(*items: Vector) -> Vector | None:
@@ -56,11 +57,15 @@ def sublist(items: list[Value], start: int, end: int) -> list[Value]:
     return items[start:end]
 
 
-def _lengths(vector: Vector) -> Vector | None:
+def lengths_of(vector: Vector) -> Vector | None:
+    if isinstance(vector, Strings):
+        import pyarrow.compute as pc
+
+        return primitives(pc.utf8_length(vector.array))
     return Primitives(vector.lengths(), vector.missing) if isinstance(vector, Lists) else None
 
 
-@function("size", "input: List or String or ByteArray", "Integer", shortcut=_lengths)
+@function("size", "input: List or String or ByteArray", "Integer", shortcut=lengths_of)
 def size(value: Value) -> int:
     """The number of items in a list, or of characters in a string."""
     return len(value)

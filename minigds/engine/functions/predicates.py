@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import operator as python
 import re
 from collections.abc import Callable
@@ -11,6 +12,7 @@ import numpy as np
 
 from minigds.engine.functions.operands import (
     EXACT_IN_FLOAT,
+    by_distinct_text,
     operand,
     primitives,
     spread,
@@ -162,27 +164,40 @@ def _declare_text_test(
     symbol: str, test: Callable[[str, str], bool], arrow_name: str | None
 ) -> None:
     def on_arrays(texts: Vector, part: Vector) -> Vector | None:
-        if (
-            arrow_name
-            and isinstance(texts, Strings)
-            and isinstance(part, Constant)
-            and type(part.value) is str
-        ):
-            import pyarrow.compute as pc
+        if not (isinstance(texts, Strings) and isinstance(part, Constant)):
+            return None
+        if type(part.value) is not str:
+            return None
+        if arrow_name is None:
+            return by_distinct_text(lambda text: test(text, part.value), texts)
+        import pyarrow.compute as pc
 
-            return primitives(getattr(pc, arrow_name)(texts.array, part.value))
-        return None
+        return primitives(getattr(pc, arrow_name)(texts.array, part.value))
 
     @operator(symbol, _TWO, "Boolean", shortcut=on_arrays)
     def text_test(text: Value, part: Value) -> bool | None:
         return test(text, part) if type(text) is str and type(part) is str else None
 
 
-def _matches(text: str, pattern: str) -> bool:
+@functools.lru_cache(maxsize=256)
+def _compiled(pattern: str) -> re.Pattern[str]:
+    """As in Java, `\\Q...\\E` quotes, and classes and case cover only ASCII without `(?u)`."""
+    plain = re.sub(
+        r"\\Q(.*?)(?:\\E|\Z)|\\.",
+        lambda match: match[0] if match[1] is None else re.escape(match[1]),
+        pattern,
+        flags=re.DOTALL,
+    )
     try:
-        return re.fullmatch(pattern, text) is not None
-    except re.error as error:
+        return re.compile(
+            plain, re.UNICODE if re.match(r"(\(\?\w+\))*\(\?\w*u", plain) else re.ASCII
+        )
+    except (re.error, ValueError, OverflowError) as error:
         raise SemanticError(f"Invalid regular expression `{pattern}`: {error}.") from None
+
+
+def _matches(text: str, pattern: str) -> bool:
+    return _compiled(pattern).fullmatch(text) is not None
 
 
 _declare_text_test("STARTS WITH", str.startswith, "starts_with")
