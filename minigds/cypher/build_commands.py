@@ -17,7 +17,7 @@ from lark import Token
 from minigds.cypher import syntax as s
 from minigds.cypher.build_clauses import ClauseBuilder
 from minigds.cypher.build_expressions import Parts, at, constant, name_of
-from minigds.errors import CypherSyntaxError
+from minigds.errors import CypherSyntaxError, UnsupportedError
 
 _SHOWN = {
     "INDEX": "INDEXES",
@@ -48,7 +48,7 @@ class Builder(ClauseBuilder):
         last = parts[-1]
         if last.type == "TYPE":
             return {"type": "TYPED", "propertyType": str(last)}
-        return {"type": "NOT NULL" if last == "NULL" else str(last)}
+        return {"type": "NOT NULL" if last == "NULL" else str(last), "entity": parts[1]}
 
     def create_index(self, parts: Parts) -> s.Query:
         keyword, kind, head, keys, options = parts
@@ -57,6 +57,9 @@ class Builder(ClauseBuilder):
 
     def create_constraint(self, parts: Parts) -> s.Query:
         keyword, head, keys, requirement, options = parts
+        entity = requirement.pop("entity", None)
+        if entity in (("NODE",) if head[-1].relationships else ("REL", "RELATIONSHIP")):
+            raise CypherSyntaxError(f"`{entity}` does not fit the pattern. Omit it.", at(entity))
         return _creation("CREATE CONSTRAINT", keyword, head, keys, options, requirement)
 
     def drop(self, parts: Parts) -> s.Query:
@@ -71,6 +74,12 @@ class Builder(ClauseBuilder):
         keyword, *names, rest = parts
         said = [_SHOWN.get(name.upper(), name.upper()) for name in names]
         subject = next((word for word in said if word in _SHOWN.values()), " ".join(said))
+        if subject not in _SHOWN.values():
+            raise UnsupportedError(
+                f"`SHOW {subject}` is not supported by minigds, which shows "
+                f"{', '.join(_SHOWN.values())}.",
+                at(keyword),
+            )
         others = s.ListOf(tuple(constant(word) for word in said if word != subject))
         yielding = isinstance(rest, list)
         call = s.Call(f"SHOW {subject}", (others, constant(yielding)), None, position=at(keyword))
@@ -90,6 +99,12 @@ def _creation(
     details: dict[str, Any],
 ) -> s.Query:
     name, if_not_exists, pattern = head
+    if len(pattern.relationships) > 1 or (
+        pattern.relationships and any(node.labels for node in pattern.nodes)
+    ):
+        raise CypherSyntaxError(
+            f"{command} takes a pattern like `(n:Label)` or `()-[r:TYPE]-()`.", at(keyword)
+        )
     subject = pattern.relationships[0] if pattern.relationships else pattern.nodes[0]
     labels = subject.labels.names("any") if subject.labels else ()
     several = details["type"] == "FULLTEXT"

@@ -8,6 +8,7 @@ import numpy as np
 
 from minigds.errors import AccessModeError, ConstraintError
 from minigds.store.column import Column
+from minigds.store.schema import check_statement
 from minigds.store.state import NODES, SOURCES, TARGETS, TYPES, ColumnKey, Kind, Slot, State
 from minigds.store.storable import storable
 from minigds.values.arrays import NO_ROWS, Array, Rows, as_array, pick, sorted_unique
@@ -214,6 +215,7 @@ class Graph:
             return
         if NODES in self.deleted:
             self._check_detached(self.deleted[NODES].between().ids())
+        check_statement(self)
         self._saved = self.state
         self._start_statement()
 
