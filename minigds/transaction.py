@@ -215,4 +215,4 @@ class Transaction:
     ) -> Batch:
         statement = prepare(query, parent.settings)
         self._check_access(statement, self._writable and not read_only, may_commit=False)
-        return statement.run(replace(parent, query=query, parameters=parameters))
+        return statement.run_as_asked(replace(parent, query=query, parameters=parameters))[0]
