@@ -1,0 +1,119 @@
+"""`apoc.load.json` and the JSON conversions."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import re
+from collections.abc import Iterator
+
+from minigds.engine.batch import Batch
+from minigds.engine.context import Context
+from minigds.engine.library import function
+from minigds.engine.loading.sources import Source, UnavailableError, open_url
+from minigds.errors import ProcedureError, UnsupportedError
+from minigds.procedures.apoc.json_path import select
+from minigds.procedures.apoc.options import one_of, read_options
+from minigds.procedures.registry import procedure
+from minigds.values.python import from_python
+from minigds.values.text import to_text
+from minigds.values.types import Structured, Value, type_name
+from minigds.values.vectors import vector_of
+
+_BYTES_PER_JSON_BYTE = 16  # as Python objects, while they are checked and copied
+_SPACE = re.compile(r"\s*")
+_PATH_AND_CONFIG = 'path: String = "", config: Map = {}'
+
+
+@procedure("apoc.load.json", f"urlOrKeyOrBinary: String, {_PATH_AND_CONFIG}", "value: Map")
+def load_json(context: Context, url: Value, path: Value, config: Value) -> Iterator[Batch]:
+    """The objects in a file of JSON or JSON Lines, or those at a JSON path in it.
+
+    A list of objects gives a row for each. Any other list gives one row, `{result: list}`.
+    """
+    return load_json_params(context, url, None, None, path, config)
+
+
+@procedure(
+    "apoc.load.jsonParams",
+    f"urlOrKeyOrBinary: String, headers: Map, payload: String, {_PATH_AND_CONFIG}",
+    "value: Map",
+)
+def load_json_params(
+    context: Context, url: Value, headers: Value, payload: Value, path: Value, config: Value
+) -> Iterator[Batch]:
+    """`apoc.load.json` with HTTP headers, of which `method` names the method, and a body."""
+    options = read_options(config, {"failOnError": True, "compression": "NONE"})
+    one_of("compression", options["compression"], ("NONE", "GZIP"))
+    if url is None:
+        raise ProcedureError("The URL is null. Name a file.")
+    sent = {name: to_text(value) for name, value in (headers or {}).items() if value is not None}
+    maps: list[Value] = []
+    with (
+        contextlib.suppress(*() if options["failOnError"] else (UnavailableError,)),
+        open_url(url, context, sent, payload) as source,
+    ):
+        maps = [row for whole in _documents(source, context) for row in _rows(select(whole, path))]
+    yield Batch(len(maps), {"value": vector_of(maps)})
+
+
+def _documents(source: Source, context: Context) -> Iterator[Value]:
+    data = bytearray()
+    while more := source.read(1 << 20):
+        data += more
+        context.reserve(_BYTES_PER_JSON_BYTE * len(data), f"Loading '{source.name}'")
+        context.job.check()
+    try:
+        text, decoder, position = data.decode("utf-8-sig"), json.JSONDecoder(), 0
+        while (space := _SPACE.match(text, position)) and space.end() < len(text):
+            document, position = decoder.raw_decode(text, space.end())
+            context.job.check()
+            yield from_python(document)
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise source.fault(f"line {line} is not UTF-8 text. Save the file as UTF-8.") from None
+    except ValueError as error:
+        raise source.fault(f"it is not valid JSON. {error}. Correct it there.") from None
+
+
+def _rows(value: Value) -> list[Value]:
+    if isinstance(value, list):
+        return value if all(isinstance(item, dict) for item in value) else [{"result": value}]
+    return [] if value is None else [value if isinstance(value, dict) else {"result": value}]
+
+
+def _parsed(text: str, path: str, kind: type) -> Value:
+    try:
+        value = select(from_python(json.loads(text)), path)
+    except ValueError as error:
+        raise ProcedureError(f"{text[:80]!r} is not valid JSON. {error}.") from None
+    if value is not None and not isinstance(value, kind):
+        raise ProcedureError(f"The JSON holds a {type_name(value)}, not a {type_name(kind())}.")
+    return value
+
+
+@function("apoc.convert.fromJsonList", 'list: String, path: String = ""', "List")
+def from_json_list(text: str, path: str = "") -> Value:
+    """The list that some JSON text holds, or that is at a JSON path in it."""
+    return _parsed(text, path, list)
+
+
+@function("apoc.convert.fromJsonMap", 'map: String, path: String = ""', "Map")
+def from_json_map(text: str, path: str = "") -> Value:
+    """The map that some JSON text holds, or that is at a JSON path in it."""
+    return _parsed(text, path, dict)
+
+
+@function("apoc.convert.toJson", "value: Any", "String", takes_null=True)
+def to_json(value: Value) -> str:
+    """A value as JSON text. A temporal value becomes a string. Give an entity's `properties()`."""
+
+    def as_text(other: Value) -> str:
+        if isinstance(other, Structured) and other.type_name != "Point":
+            return str(other)
+        raise UnsupportedError(
+            f"`apoc.convert.toJson` of a {type_name(other)} is not supported. Give it a map, such "
+            "as properties(n)."
+        )
+
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=as_text)

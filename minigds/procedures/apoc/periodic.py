@@ -1,0 +1,168 @@
+"""`apoc.periodic.iterate`."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from minigds import errors
+from minigds.cypher.tokens import unquote_name, words
+from minigds.engine.batch import Batch
+from minigds.engine.context import Context, Counters
+from minigds.procedures.apoc.cypher import execute, with_variables
+from minigds.procedures.apoc.options import one_of, read_options
+from minigds.procedures.registry import Row, procedure
+from minigds.values.text import identifier
+from minigds.values.types import Value
+from minigds.values.vectors import Maps
+
+_DEFAULTS: dict[str, Value] = {
+    "batchSize": 10_000,
+    "batchMode": None,
+    "iterateList": True,
+    "params": {},
+    "retries": 0,
+    "failedParams": -1,
+    # These three cannot change the result: batches always run in turn.
+    "parallel": False,
+    "concurrency": 1,
+    "planner": "DEFAULT",
+}
+_STATISTICS = {
+    "nodesCreated": "nodes_created",
+    "nodesDeleted": "nodes_deleted",
+    "relationshipsCreated": "relationships_created",
+    "relationshipsDeleted": "relationships_deleted",
+    "propertiesSet": "properties_set",
+    "labelsAdded": "labels_added",
+    "labelsRemoved": "labels_removed",
+}
+_NOT_THE_ROWS_FAULT = (
+    errors.AccessModeError,
+    errors.CypherSyntaxError,
+    errors.ParameterMissingError,
+    errors.ProcedureNotFoundError,
+    errors.StorageError,
+    errors.TerminatedError,
+    errors.TransactionError,
+    errors.UnsupportedError,
+)
+
+
+@dataclass
+class _Tally:
+    """Of batches, or of rows."""
+
+    total: int = 0
+    failed: int = 0
+    errors: Counter[str] = field(default_factory=Counter)
+
+    def add(self, count: int, error: errors.Error | None) -> None:
+        self.total += count
+        if error is not None:
+            self.failed += count
+            self.errors[error.message] += 1
+
+    def as_map(self) -> dict[str, Value]:
+        counts = {"total": self.total, "committed": self.total - self.failed, "failed": self.failed}
+        return {**counts, "errors": dict(self.errors)}
+
+
+@procedure(
+    "apoc.periodic.iterate",
+    "cypherIterate: String, cypherAction: String, config: Map",
+    "batches: Integer, total: Integer, timeTaken: Integer, committedOperations: Integer, "
+    "failedOperations: Integer, failedBatches: Integer, retries: Integer, errorMessages: Map, "
+    "batch: Map, operations: Map, wasTerminated: Boolean, failedParams: Map, updateStatistics: Map",
+    access="write",
+)
+def iterate(context: Context, source: str, action: str | None, config: Value) -> Iterator[Row]:
+    """Run the second statement for the rows of the first, and commit after each batch of them.
+
+    A batch that fails is undone and counted in `errorMessages`, and the rest still run. In an
+    explicit transaction nothing is committed before its end, and a failure stops the call.
+    """
+    started, options = time.monotonic(), read_options(config, _DEFAULTS)
+    if options["batchSize"] < 1:
+        raise errors.ProcedureError("batchSize parameter must be > 0.")
+    if action is None:
+        raise errors.ProcedureError("The second statement is null. Give Cypher as a string.")
+    rows = execute(context, source, options["params"])
+    query, per_row = _statement(action, list(rows.columns), options)
+    if context.host.auto_commit:
+        context.host.commit_batch()  # so that undoing a batch undoes nothing else
+    batches, operations, changes, retries = _Tally(), _Tally(), Counter[str](), 0
+    failed_params: dict[str, Value] = {}
+    for batch in rows.pieces(options["batchSize"]):
+        context.job.report("apoc.periodic.iterate", operations.total / rows.size)
+        for attempt in range(max(options["retries"], 0) + 1):
+            retries += attempt > 0
+            own = replace(context, counters=Counters())
+            runs = _parameters(batch, per_row, operations.total, options["params"])
+            if (error := _attempt(own, query, runs)) is None:
+                changes.update(own.counters.changes())
+                break
+        if error is not None and options["failedParams"] >= 0:
+            kept = batch.slice(0, options["failedParams"])
+            failed_params[str(batches.total)] = Maps(kept.columns, kept.size).to_list()
+        batches.add(1, error)
+        operations.add(batch.size, error)
+    context.job.report(None, None)
+    for name, count in changes.items():
+        setattr(context.counters, name, getattr(context.counters, name) + count)
+    yield {
+        "batches": batches.total,
+        "total": operations.total,
+        "timeTaken": int(time.monotonic() - started),
+        "committedOperations": operations.total - operations.failed,
+        "failedOperations": operations.failed,
+        "failedBatches": batches.failed,
+        "retries": retries,
+        "errorMessages": dict(operations.errors),
+        "batch": batches.as_map(),
+        "operations": operations.as_map(),
+        "wasTerminated": False,
+        "failedParams": failed_params,
+        "updateStatistics": {key: changes[name] for key, name in _STATISTICS.items()},
+    }
+
+
+def _statement(action: str, columns: list[str], options: dict[str, Value]) -> tuple[str, bool]:
+    """What to run, and whether for each row. An action may bind its own variables."""
+    usual = "BATCH" if options["iterateList"] else "SINGLE"
+    mode = one_of("batchMode", options["batchMode"] or usual, ("BATCH", "SINGLE", "BATCH_SINGLE"))
+    used = {
+        unquote_name(word.text[1:]) for word in words(action) if word.kind == "parameter"
+    } - options["params"].keys()
+    if mode == "SINGLE" or not used.isdisjoint(columns):
+        return with_variables({name: f"${identifier(name)}" for name in columns}, action), True
+    if mode == "BATCH_SINGLE" or "_batch" in used:
+        return action, False
+    variables = {name: f"_batch.{identifier(name)}" for name in columns}
+    return f"UNWIND $_batch AS _batch {with_variables(variables, action)}", False
+
+
+def _parameters(batch: Batch, per_row: bool, done: int, given: Row) -> Iterator[Row]:
+    """For each run of the statement on a batch."""
+    rows = Maps(batch.columns, batch.size).to_list()
+    for number, row in enumerate(rows if per_row else [{}]):
+        yield {**given, **row, "_batch": rows, "_count": done + number}
+
+
+def _attempt(context: Context, query: str, runs: Iterator[Row]) -> errors.Error | None:
+    """Run a batch and commit it, or undo it and give the reason."""
+    host = context.host
+    try:
+        for parameters in runs:
+            context.job.check()
+            execute(context, query, parameters)
+        if host.auto_commit:
+            host.commit_batch()
+    except errors.Error as error:
+        if isinstance(error, _NOT_THE_ROWS_FAULT) or not host.auto_commit:
+            raise
+        host.undo_batch()
+        return error
+    return None
