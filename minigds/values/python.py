@@ -37,7 +37,7 @@ def from_python(value: object) -> Value:
         if not MIN_INTEGER <= value <= MAX_INTEGER:
             raise ArgumentError("An integer parameter does not fit in 64 bits. Pass it as text.")
         return int(value)
-    if kind is list or kind is tuple or isinstance(value, range | set | frozenset):
+    if type(value) is list or type(value) is tuple or isinstance(value, range | set | frozenset):
         return [from_python(item) for item in value]
     if isinstance(value, Node):
         return NodeRef(value.id)

@@ -192,7 +192,7 @@ def drop_constraint(context: Context, name: str, if_exists: bool) -> Iterable[Ro
 def _asserted(by_label: dict[str, Value] | None, single: str, composite: str) -> Iterator[Rule]:
     for label, entries in (by_label or {}).items():
         for entry in entries if isinstance(entries, list) else [None]:
-            keys = entry if isinstance(entry, list) else [entry]
+            keys: list[Value] = entry if isinstance(entry, list) else [entry]
             if not keys or not all(type(key) is str for key in keys):
                 raise ProcedureError(
                     f"`{label}` needs a list of property names, or of lists of them, such as "
