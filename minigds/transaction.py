@@ -191,9 +191,10 @@ class Transaction:
         error: BaseException | None,
         trace: TracebackType | None,
     ) -> None:
-        if kind is None and not self.closed():
+        if kind is None and self._store is not None:
             self.commit()
-        self.rollback()
+        else:
+            self.rollback()
 
     def __del__(self) -> None:
         if self._store is not None:  # abandoned: it must not keep other writers out

@@ -174,6 +174,8 @@ def reopening(bench, files):
     query, saved = "MATCH (n:P {id: 7}) RETURN n.name", str(files.folder / "graph.kgl")
     files.kglite.save(saved)
     path = files.ours.path
+    files.ours.close()  # which moves the last commits from the write-ahead log to the file
+    del files.ours
     size = path.stat().st_size
     theirs = (files.ladybug, (files.folder / "ladybug.db").stat().st_size)[1]
 

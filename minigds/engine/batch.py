@@ -39,10 +39,8 @@ class Batch:
 
     def pieces(self, size: int) -> Iterator[Batch]:
         if 0 < self.size <= size:
-            yield self
-        else:
-            for start in range(0, self.size, size):
-                yield self.slice(start, start + size)
+            return iter((self,))
+        return (self.slice(start, start + size) for start in range(0, self.size, size))
 
     def single_rows(self) -> Iterator[Batch]:
         for piece in self.pieces(4096):

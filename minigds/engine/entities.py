@@ -121,7 +121,16 @@ def property_of(graph: Graph, subjects: Vector, key: str) -> Vector:
     if isinstance(subjects, Entities):
         require_readable(graph, subjects.reference, subjects.ids)
         return graph.column((PROPERTY_KINDS[subjects.reference], key)).gather(subjects.ids)
-    return vector_of([property_value(graph, subject, key) for subject in subjects.to_list()])
+    values = subjects.to_list()
+    if not graph.deleted and (ids := _node_ids(values)):
+        return graph.column(("node_property", key)).gather(ids)
+    return vector_of([property_value(graph, subject, key) for subject in values])
+
+
+def _node_ids(values: list[Value]) -> list[int] | None:
+    """The ids, if these are all stored nodes."""
+    ids = [value.id for value in values if type(value) is NodeRef]
+    return ids if len(ids) == len(values) else None
 
 
 def stored_properties(graph: Graph, reference: type, ids: Rows) -> list[dict[str, Value]]:
@@ -166,7 +175,12 @@ def has_labels(graph: Graph, subjects: Vector, labels: Labels) -> Vector:
     """Test nodes for their labels, and relationships for their type."""
     if isinstance(subjects, Entities):
         return Primitives(_test(graph, subjects.reference, subjects.ids, labels), subjects.nulls())
-    return vector_of([_test_one(graph, subject, labels) for subject in subjects.to_list()])
+    values = subjects.to_list()
+    if labels.operator == "name" and (ids := _node_ids(values)):
+        return vector_of(
+            [held is not None for held in graph.label(labels.name).gather(ids).to_list()]
+        )
+    return vector_of([_test_one(graph, subject, labels) for subject in values])
 
 
 def _test(graph: Graph, reference: type, ids: Array, labels: Labels) -> Mask:
@@ -197,8 +211,6 @@ def has_type(graph: Graph, ids: Array, codes: list[int]) -> Mask:
 def _test_one(graph: Graph, subject: Value, labels: Labels) -> bool | None:
     if subject is None:
         return None
-    if type(subject) is NodeRef and labels.operator == "name":
-        return graph.label(labels.name).get(subject.id) is not None
     if type(subject) in EXISTENCE:
         return bool(_test(graph, type(subject), as_array([subject.id]), labels)[0])
     if not isinstance(subject, VirtualNode | VirtualRelationship):

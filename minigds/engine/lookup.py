@@ -42,7 +42,8 @@ def find(context: Context, alternatives: Sequence[Sequence[Key]]) -> Iterator[Fo
     """The ids that match every key of some alternative."""
     size = len(alternatives[0][0][1])
     if size < FEW_ROWS:
-        yield _union([_find_few(context, keys) for keys in alternatives])
+        parts = [_find_few(context, keys) for keys in alternatives]
+        yield parts[0] if len(parts) == 1 else _union(parts)
         return
     most = context.settings.batch_size
     if size * sum(min(column.most() for column, _ in keys) for keys in alternatives) <= 8 * most:
@@ -56,22 +57,23 @@ def find(context: Context, alternatives: Sequence[Sequence[Key]]) -> Iterator[Fo
         return
     for start, stop in chunks_by_weight(weights, 4 * most):
         context.job.check()
-        parts = [[(c, v.slice(start, stop)) for c, v in keys] for keys in alternatives]
-        rows, ids = _union([_find_many(context, keys) for keys in parts])
+        sliced = [[(c, v.slice(start, stop)) for c, v in keys] for keys in alternatives]
+        rows, ids = _union([_find_many(context, keys) for keys in sliced])
         yield Found(as_array(rows) + start, ids)
 
 
 def _find_few(context: Context, keys: Sequence[Key]) -> Found:
     rows: list[int] = []
     ids: list[int] = []
-    for row in range(len(keys[0][1])):
-        column, values = keys[0]
+    column, values = keys[0]
+    for row in range(len(values)):
         if len(keys) > 1:
             column, values = min(keys, key=lambda key: key[0].bound_one(key[1].get(row)))
         found = column.find_one(values.get(row))
         rows += [row] * len(found)
         ids += found
-    return _verified(context, keys, Found(compact(rows), compact(ids)))
+    everything = Found(rows, ids) if len(ids) < FEW_ROWS else Found(as_array(rows), as_array(ids))
+    return everything if len(keys) == 1 else _verified(context, keys, everything)
 
 
 def _find_many(context: Context, keys: Sequence[Key]) -> Found:
@@ -89,7 +91,7 @@ def _find_many(context: Context, keys: Sequence[Key]) -> Found:
 
 def _verified(context: Context, keys: Sequence[Key], found: Found) -> Found:
     equal = context.library.operator("=")
-    for column, values in keys if len(keys) > 1 else ():
+    for column, values in keys:
         if len(found.ids):
             pair = [column.gather(found.ids), values.take(found.rows)]
             found = found.keep(rows_that_are(equal.apply(context, pair, len(found.ids)), True))

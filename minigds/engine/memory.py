@@ -6,7 +6,16 @@ from minigds.engine.batch import Batch
 from minigds.engine.context import Context
 from minigds.values.arrays import string_bytes
 from minigds.values.types import PathRef, Value
-from minigds.values.vectors import Entities, Lists, Maps, Plain, Primitives, Strings, Vector
+from minigds.values.vectors import (
+    FEW_ROWS,
+    Entities,
+    Lists,
+    Maps,
+    Plain,
+    Primitives,
+    Strings,
+    Vector,
+)
 
 _OBJECT_BYTES = 48
 _BATCH_BYTES = 256
@@ -24,7 +33,7 @@ class Buffer:
     def add(self, batch: Batch) -> None:
         self.batches.append(batch)
         self.size += batch.size
-        if self.size > 1:
+        if self.size > batch.size or batch.size >= FEW_ROWS:  # one small batch needs no weighing
             self._bytes += _BATCH_BYTES + batch.size + sum(map(bytes_of, batch.columns.values()))
             self._context.reserve(_WORKING_COPIES * self._bytes, self._what)
 

@@ -51,7 +51,8 @@ class Statement:
 
     def run(self, context: Context, pipeline: Pipeline | None = None) -> Batch:
         """All rows, with the columns under their names. Entities are still references."""
-        if missing := self.plan.parameters - context.parameters.keys():
+        if not context.parameters.keys() >= self.plan.parameters:
+            missing = self.plan.parameters - context.parameters.keys()
             raise ParameterMissingError(
                 f"Expected parameter(s): {listing(sorted(missing))}. Pass a value for each."
             )

@@ -85,10 +85,17 @@ class Column:
                 return run.values.get(position)
         return None
 
+    def _get_each(self, ids: list[int]) -> list[Value]:
+        if len(self._runs) == 1 and not self._recent and self._runs[0].sparse_ids is None:
+            run = self._runs[0]
+            get, first, stop = run.values.get, run.first, run.stop
+            return [get(i - first) if first <= i < stop else None for i in ids]
+        return list(map(self.get, ids))
+
     def gather(self, ids: Rows) -> Vector:
         """The value of each id, or null. Negative ids have none."""
         if len(ids) < FEW_ROWS:
-            return Plain([self.get(entity_id) for entity_id in as_list(ids)])
+            return Plain(self._get_each(as_list(ids)))
         ids = as_array(ids)
         first, stop = ids.item(0), ids.item(-1) + 1
         is_stretch = stop - first == len(ids) and (ids[1:] > ids[:-1]).all()
@@ -128,7 +135,7 @@ class Column:
     def holding(self, ids: Rows) -> Rows:
         """The rows of `ids` that have a value."""
         if isinstance(ids, list):
-            return [row for row, entity_id in enumerate(ids) if self.get(entity_id) is not None]
+            return [row for row, value in enumerate(self._get_each(ids)) if value is not None]
         return np.flatnonzero(self.contains(ids))
 
     def between(self, first: int = 0, stop: int = MAX_INTEGER) -> Run:

@@ -77,7 +77,8 @@ class DatabaseFile:
             return connection
 
     def give_back(self, connection: sqlite3.Connection) -> None:
-        connection.rollback()
+        if connection.in_transaction:
+            connection.execute("ROLLBACK")  # unlike rollback(), this reuses a prepared statement
         self._idle.append(connection)
         if self._closed:
             self.close()

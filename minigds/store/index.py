@@ -55,7 +55,7 @@ def scan_for(values: Vector, value: Value) -> list[int] | None:
     """What an index would find, by one pass over an array; None if there is no such array."""
     if not isinstance(values, Primitives | Strings):
         return None
-    if (value := _as_element(values, value)) is None:
+    if (value := _as_type(_element_type(values), value)) is None:
         return []
     if isinstance(values, Primitives):
         # A Python float would be rounded to the width of a narrow array.
@@ -101,6 +101,7 @@ class BucketIndex:
 
     def __init__(self, values: Primitives | Strings) -> None:
         self._values = values
+        self._type = _element_type(values)
         self._low: int | None = None
         self._count = 1 << len(values).bit_length()
         self._shift = 64 - len(values).bit_length()
@@ -131,7 +132,7 @@ class BucketIndex:
         return buckets
 
     def _span(self, value: Value) -> tuple[int, int]:
-        if (value := _as_element(self._values, value)) is None:
+        if (value := _as_type(self._type, value)) is None:
             return 0, 0
         if self._low is not None:
             bucket = value - self._low
@@ -159,8 +160,8 @@ class BucketIndex:
         """The start and size of each probe's bucket; None if they must be taken one by one."""
         if not isinstance(probes, Primitives | Strings):
             return None
-        kinds = {_kind(probes), _kind(self._values)}
-        if kinds == {"i", "f"}:
+        kinds = {_element_type(probes), self._type}
+        if kinds == {int, float}:
             return None
         buckets = self._buckets(probes) if len(kinds) == 1 else np.full(len(probes), self._count)
         starts = self._starts[buckets]
@@ -189,13 +190,12 @@ class BucketIndex:
         return _bound_each(self, probes) if spans is None else spans[1]
 
 
-def _kind(values: Primitives | Strings) -> str:
-    return values.kind if isinstance(values, Primitives) else "s"
+def _element_type(values: Primitives | Strings) -> type:
+    return str if isinstance(values, Strings) else {"i": int, "f": float, "b": bool}[values.kind]
 
 
-def _as_element(values: Primitives | Strings, value: Value) -> Value:
-    """The value of the vector's own type that equals `value`, or None if there is none."""
-    wanted = {"i": int, "f": float, "b": bool, "s": str}[_kind(values)]
+def _as_type(wanted: type, value: Value) -> Value:
+    """The value of the wanted type that equals `value`, or None if there is none."""
     if type(value) is wanted:
         return value
     if wanted is int and type(value) is float and value.is_integer():

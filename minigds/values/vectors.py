@@ -7,7 +7,7 @@ that shortcuts can work on them whole. Which class holds a value never changes w
 from __future__ import annotations
 
 import itertools
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Sequence
 from typing import ClassVar, Self
 
@@ -37,7 +37,9 @@ _MANY_ITEMS = 1 << 22
 """Past this many items, a list that many rows repeat is shared between them, not copied."""
 
 
-class Vector(ABC):
+class Vector:
+    """Abstract, but no ABC: that would make every `isinstance` on the hot path slower."""
+
     __slots__ = ()
 
     @abstractmethod
