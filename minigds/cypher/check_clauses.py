@@ -17,7 +17,7 @@ from minigds.cypher.check_expressions import (
     static_type,
 )
 from minigds.cypher.check_patterns import check_match
-from minigds.cypher.check_projection import check_count, check_projection
+from minigds.cypher.check_projection import check_count, check_projection, require_names
 from minigds.cypher.check_updates import check_create, check_delete, check_merge, check_update
 from minigds.cypher.plan_match import plan_match
 from minigds.cypher.scope import ANY, Scope, Symbol
@@ -75,11 +75,8 @@ def _check_branch(
         steps += _check_clause(clause, scope)
     last = clauses[-1]
     if isinstance(last, s.Projection) and last.returns:
-        for item in last.items if place == "subquery" else ():
-            if item.alias is None and not isinstance(item.expression, s.Variable | s.MapProjection):
-                raise CypherSyntaxError(
-                    "A subquery must name what it returns with AS.", item.position
-                )
+        if place == "subquery":
+            require_names(last, "the RETURN of a subquery")
         more, columns = check_projection(last, scope)
         return steps + more, columns
     steps += _check_clause(last, scope)

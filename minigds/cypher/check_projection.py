@@ -50,10 +50,20 @@ def check_projection(clause: s.Projection, scope: Scope) -> tuple[list[p.Step], 
         steps.append(p.Limit(check_count(clause.limit, "LIMIT", scope)))
     if clause.where is not None:
         steps += map(p.Filter, conjuncts(check_condition(clause.where, after)))
+    if not clause.returns:
+        require_names(clause, "WITH")
     scope.symbols = scope.imported | columns
     if summaries:
         scope.csv = None
     return steps, columns
+
+
+def require_names(clause: s.Projection, where: str) -> None:
+    for item in clause.items:
+        if item.alias is None and not isinstance(item.expression, s.Variable | s.MapProjection):
+            raise CypherSyntaxError(
+                f"An expression in {where} must be named with AS.", item.position
+            )
 
 
 def check_count(count: s.Expression, what: str, scope: Scope) -> s.Expression:
@@ -71,8 +81,6 @@ def _named_items(clause: s.Projection, scope: Scope) -> dict[str, s.Expression]:
             name = item.expression.name
         elif item.alias is None and isinstance(item.expression, s.MapProjection):
             name = item.expression.subject.name  # type: ignore[attr-defined]
-        elif item.alias is None and not clause.returns:
-            raise CypherSyntaxError("An expression in WITH must be named with AS.", item.position)
         if name in items:
             raise CypherSyntaxError(
                 f"Two columns are named `{name}`. Rename one with AS.", item.position

@@ -72,9 +72,8 @@ def _summing_degrees(steps: p.Steps) -> p.Steps:
         a.function == "count" and not a.distinct and a.arguments in countable
         for a in aggregate.aggregations
     )
-    calls = any(isinstance(node, s.FunctionCall) and not node.arguments for node in s.walk(between))
-    if not only_counts or calls or slots & s.variables((between, aggregate.keys)):
-        return steps  # a call without arguments, such as rand(), may differ for each row
+    if not only_counts or may_vary(between) or slots & s.variables((between, aggregate.keys)):
+        return steps
     count = s.Variable(f"{aggregate.aggregations[0].slot} each")
     matched = () if optional else (p.Filter(s.Operation(">", (count, constant(0)))),)
     sums = tuple(p.Aggregation(a.slot, "sum", (count,), False) for a in aggregate.aggregations)
@@ -84,3 +83,8 @@ def _summing_degrees(steps: p.Steps) -> p.Steps:
         *between,
         p.Aggregate(aggregate.keys, sums),
     )
+
+
+def may_vary(steps: p.Step | p.Steps) -> bool:
+    """Whether they may differ for equal rows, as a call without arguments such as rand() does."""
+    return any(isinstance(node, s.FunctionCall) and not node.arguments for node in s.walk(steps))

@@ -151,6 +151,7 @@ class VariableExpand(Step):
     length: tuple[int, int | None]
     each_relationship: tuple[Condition, ...]
     backwards: bool  # the pattern is written from target to source, and so is the list
+    ends_only: bool = False  # each node reached is wanted once, however many trails lead to it
 
 
 @tree

@@ -9,6 +9,7 @@ from minigds.cypher import syntax as s
 from minigds.cypher.check_clauses import check_query, check_subquery_expression
 from minigds.cypher.counting import count_subquery_as_degree
 from minigds.cypher.parser import parse
+from minigds.cypher.reachability import reach_each_node_once
 from minigds.cypher.rules import RULES, note_uses, rewrite, slot_uses
 from minigds.cypher.scope import Planning, Scope
 from minigds.cypher.signatures import Access, Signatures
@@ -37,6 +38,7 @@ def _plan(statement: s.Statement, planning: Planning) -> p.Plan:
             accesses.add(node.access if isinstance(node, p.Call) else "write")
         if isinstance(node, p.Batching):
             batchings.append(node)
+        node = reach_each_node_once(node)
         if isinstance(node, p.Nested) and planning.optimise:
             for rule in RULES:
                 node = rule(node)

@@ -54,9 +54,8 @@ def _variable_expand(step: p.VariableExpand, compiler: Compiler) -> Operator:
             if walker is None or tests:  # without conditions, all rows see the same neighbours
                 walker = Walker(step.hop, tests, [], batch.take([row]), context)
             wanted = None if targets is None else int(targets[row])
-            for trail, end in (
-                walker.trails(start, *step.length) if start >= 0 and wanted != -1 else ()
-            ):
+            walk = walker.ends if step.ends_only else walker.trails
+            for trail, end in walk(start, *step.length) if start >= 0 and wanted != -1 else ():
                 if wanted is None or wanted == end:
                     yield row, trail[order], end
 

@@ -120,6 +120,37 @@ class Walker:
                     yield trail, node
                 choices.append(iter(self.neighbours(node)))
 
+    def ends(self, start: int, least: int, most: int | None) -> Iterator[tuple[list[int], int]]:
+        """Like `trails` for a `least` of 0 or 1, but each node once and without the way to it."""
+        # The first relationship of the way to each node. Where two ways with different ones meet,
+        # they close a trail back to the start, if direction does not matter.
+        found = {start: (0, -1)}
+        frontier, start_given = [start], least == 0
+        if start_given:
+            yield [], start
+        for depth in itertools.count(1) if most is None else range(1, most + 1):
+            self.context.job.check()
+            nodes, frontier = compact(frontier), []
+            for steps in self.steps(nodes, self.hop):
+                for near, relationship, far in zip(*map(as_list, steps), strict=True):
+                    first = relationship if near == start else found[near][1]
+                    if far not in found:
+                        found[far] = depth, first
+                        frontier.append(far)
+                        yield [], far
+                    elif not start_given:
+                        if self.hop.direction != "both":
+                            start_given = far == start
+                        elif far == start:
+                            start_given = near == start or relationship != first
+                        else:
+                            fits = most is None or depth + found[far][0] <= most
+                            start_given = fits and first != found[far][1]
+                        if start_given:
+                            yield [], start
+            if not frontier:
+                return
+
 
 class _Search:
     """One side of a breadth-first search, which keeps every shortest way to each node."""

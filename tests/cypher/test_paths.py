@@ -44,6 +44,21 @@ def test_variable_length_gives_every_trail_in_order(graph, arrow, least):
     ]
 
 
+@given(graphs(min_nodes=1, max_nodes=6), st.integers(0, 1), st.integers(1, 4))
+def test_distinct_ends_are_those_of_every_trail(graph, least, most):
+    db = stored(graph._replace(edges=graph.edges[:8]))
+    for arrow in ARROWS:
+        pattern = f"MATCH (a){arrow.format(f'*{least}..{most}')}(b) "
+        every = db.run(pattern + "RETURN id(a), id(b)")
+        assert sorted(db.run(pattern + "RETURN DISTINCT id(a), id(b)")) == sorted(set(every))
+
+
+def test_reachability_does_not_list_every_trail():
+    db = stored(Graph.of(nx.disjoint_union(nx.complete_graph(30), nx.empty_graph(1))))
+    assert db.run(f"{ENDS} RETURN EXISTS {{ (a)-[*]-(b) }}", a=0, b=30).value() == [False]
+    assert db.run("MATCH (a)-[*]-(b) WHERE id(a) = 0 RETURN count(DISTINCT b)").value() == [30]
+
+
 CONDITIONS = {
     "true": lambda weights: True,
     "all(x IN relationships(p) WHERE x.w > 1)": lambda weights: min(weights) > 1,
