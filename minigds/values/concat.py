@@ -63,6 +63,8 @@ def _same_constant(first: Constant, other: Vector) -> bool:
     if not isinstance(other, Constant):
         return False
     a, b = first.value, other.value
+    if type(a) is list and type(b) is list and all(type(item) is str for item in a):
+        return a == b
     return a is b or (type(a) is type(b) and type(a) in (int, str) and a == b)
 
 

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from minigds.engine.batch import compact
 from minigds.engine.context import Context
 from minigds.engine.entities import properties_of, require_readable, stored_labels
 from minigds.engine.library import LIBRARY, function
+from minigds.store.graph import Graph
 from minigds.store.state import SOURCES, TARGETS, TYPES, ColumnKey
+from minigds.values.arrays import offsets_of
 from minigds.values.entities import node_element_id, relationship_element_id
 from minigds.values.types import NodeRef, PathRef, RelationshipRef, Value, VirtualRelationship
 from minigds.values.vectors import (
+    Constant,
     Entities,
+    Lists,
     Nodes,
     Plain,
     Primitives,
@@ -38,9 +44,23 @@ def element_id(entity: NodeRef | RelationshipRef) -> str:
     return (node_element_id if isinstance(entity, NodeRef) else relationship_element_id)(entity.id)
 
 
+def _label_lists(graph: Graph, nodes: Nodes) -> Vector:
+    require_readable(graph, NodeRef, nodes.ids)
+    masks = {name: graph.label(name).contains(nodes.ids) for name in graph.names("label")}
+    masks = {name: mask for name, mask in masks.items() if mask.any()}
+    if all(mask.all() for mask in masks.values()):
+        same = Constant(list(masks), len(nodes))
+        return same if (nulls := nodes.nulls()) is None else same.masked(nulls)
+    table = np.column_stack(list(masks.values()))
+    names = Plain(list(masks)).typed().gather(table.nonzero()[1])
+    return Lists(offsets_of(table.sum(axis=1)), names, nodes.nulls())
+
+
 @function("labels", "input: Node", "List of String", **_READS)
 def labels(context: Context, nodes: Vector) -> Vector:
     """The labels of a node."""
+    if isinstance(nodes, Nodes) and len(nodes) >= context.settings.shortcut_rows:
+        return _label_lists(context.graph, nodes)
     values = nodes.to_list()
     LIBRARY.function("labels").check_types([values])
     ids = compact([node.id for node in values if type(node) is NodeRef])
@@ -69,7 +89,11 @@ def _types(context: Context, relationships: Vector) -> Vector | None:
         return None
     codes = context.graph.structure(TYPES, relationships.ids).typed()
     names = Plain(list(context.graph.type_names())).typed()
+    if isinstance(codes, Constant):
+        return Constant(None if codes.value is None else names.get(codes.value), len(codes))
     if isinstance(codes, Primitives):
+        if codes.missing is None and len(codes) and codes.raw.min() == codes.raw.max():
+            return Constant(names.get(codes.get(0)), len(codes))
         return names.gather(codes.values).masked(~codes.present())
     return vector_of([None if code is None else names.get(code) for code in codes.to_list()])
 
