@@ -103,6 +103,8 @@ def named_rows(names: Vector, what: str) -> Iterator[tuple[str, Array | None]]:
 
 def label_masks(labels: Vector, what: str) -> dict[str, Mask | None]:
     """From a name or a list of names for each node. Nodes with none get `__ALL__`."""
+    if isinstance(labels, Constant):
+        return label_masks(Plain([labels.value]), what)
     count, labels = len(labels), arrays_of(labels)
     if not isinstance(labels, Lists | Strings):
         values = labels.to_list()

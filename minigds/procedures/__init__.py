@@ -5,6 +5,8 @@ import importlib
 import pkgutil
 
 from minigds.engine.library import LIBRARY, Library
+from minigds.procedures.missing import explain_missing
+from minigds.procedures.names import register_older_names
 
 
 @functools.cache
@@ -12,4 +14,6 @@ def library() -> Library:
     """The library, once every module here has made its declarations."""
     for module in pkgutil.walk_packages(__path__, f"{__name__}."):
         importlib.import_module(module.name)
+    register_older_names(LIBRARY)
+    LIBRARY.explain_missing = functools.partial(explain_missing, LIBRARY)
     return LIBRARY

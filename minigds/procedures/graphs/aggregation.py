@@ -21,7 +21,7 @@ from minigds.errors import ProcedureError, did_you_mean, listing
 from minigds.procedures.config import option
 from minigds.procedures.graphs.common import ProjectConfig, publish
 from minigds.procedures.registry import blamed_on, catalog_of, workers_for
-from minigds.values.arrays import Array
+from minigds.values.arrays import Array, Mask
 from minigds.values.concat import scatter
 from minigds.values.grouping import Groups
 from minigds.values.types import Value
@@ -95,10 +95,18 @@ def _project(
     sides = {"source": np.flatnonzero(~as_target), "target": np.flatnonzero(as_target)}
 
     def at_first_rows(suffix: str) -> dict[str, Vector]:
-        return {side: fields[side + suffix].gather(first_rows[own]) for side, own in sides.items()}
+        return {
+            side: fields[side + suffix].gather(first_rows[own])
+            for side, own in sides.items()
+            if len(own)
+        }
 
-    named = [(sides[side], values) for side, values in at_first_rows("NodeLabels").items()]
-    labels = label_masks(scatter(len(ids), named), "sourceNodeLabels or targetNodeLabels")
+    masks: dict[str, Mask] = {}
+    for side, values in at_first_rows("NodeLabels").items():
+        for label, mask in label_masks(values, f"{side}NodeLabels").items():
+            marked = masks.setdefault(label, np.zeros(len(ids), bool))
+            marked[sides[side]] = True if mask is None else mask
+    labels = {label: None if mask.all() else mask for label, mask in masks.items()}
     pieces: dict[str, list[tuple[Array, Vector]]] = {}
     for side, maps in at_first_rows("NodeProperties").items():
         for key, values in fields_of(maps, f"{side}NodeProperties").items():
