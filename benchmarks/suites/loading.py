@@ -116,8 +116,9 @@ def kuzu_load(rows, path):
     run("CREATE NODE TABLE Person(id INT64 PRIMARY KEY, name STRING, age INT64)")
     run("CREATE REL TABLE KNOWS(FROM Person TO Person, weight DOUBLE)")
     run(f"COPY Person FROM '{files}/nodes.csv' (header = true)")
+    # With both nodes in one MATCH, kuzu plans a cross product.
     query = f"""LOAD FROM '{files}/edges.csv' (header = true)
-        MATCH (a:Person {{id: source}}), (b:Person {{id: target}})
+        MATCH (a:Person {{id: source}}) MATCH (b:Person {{id: target}})
         CREATE (a)-[:KNOWS {{weight: weight}}]->(b)"""
     seconds, _ = best_time(lambda: run(query), repeats=1)
     assert run(COUNT).get_next()[0] == _all(graphs.planted(rows))
