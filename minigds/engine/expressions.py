@@ -27,7 +27,14 @@ def _constant(constant: s.Constant, compiler: Compiler) -> Evaluator:
 @compiles(s.Parameter)
 def _parameter(parameter: s.Parameter, compiler: Compiler) -> Evaluator:
     name = parameter.name
-    return lambda batch, context: Constant(context.parameters[name], batch.size)
+
+    def evaluate(batch: Batch, context: Context) -> Vector:
+        value = context.parameters[name]
+        if isinstance(value, Vector):  # of one row: a procedure passes a long list in its columns
+            return value if batch.size == 1 else Constant(value.get(0), batch.size)
+        return Constant(value, batch.size)
+
+    return evaluate
 
 
 @compiles(s.Variable)
