@@ -17,8 +17,7 @@ from typing import IO, Any
 from urllib.parse import quote, unquote, urlsplit
 
 from minigds.engine.context import Context
-from minigds.engine.loading.sources import unavailable
-from minigds.errors import ExternalResourceError
+from minigds.engine.loading.sources import cannot_load, unavailable
 
 SILENCE_SECONDS = 30.0
 """How long a server may take to connect, or to send its next bytes."""
@@ -33,7 +32,7 @@ class Download(io.RawIOBase):
         self._received = 0
         self.shown_url = re.sub(r"(?<=://)[^/?#]*@", "", url, count=1)  # with no password
         if refusal := context.settings.url_refusal:
-            raise ExternalResourceError(f"Cannot load '{self.shown_url}': {refusal}")
+            raise cannot_load(self.shown_url, refusal)
         self._patience = SILENCE_SECONDS
         if (deadline := context.job.deadline) is not None:
             self._patience = min(self._patience, max(deadline - time.monotonic(), 0) + 0.01)

@@ -12,7 +12,7 @@ from collections.abc import Collection, Sequence
 
 from minigds.cypher.plan import Use
 from minigds.engine.loading.blocks import USUAL_SEPARATORS, separator_advice
-from minigds.engine.loading.sources import Source
+from minigds.engine.loading.sources import cannot_load
 from minigds.errors import listing
 
 _ALIKE = 0.8
@@ -24,16 +24,15 @@ def places_read(header: Sequence[str], use: Use) -> dict[str, int]:
     return {name: place for place, name in enumerate(header) if use.whole or name in use.keys}
 
 
-def check_header(
-    source: Source, header: Sequence[str], keys: Collection[str], separator: str
-) -> None:
+def check_header(file: str, header: Sequence[str], keys: Collection[str], separator: str) -> None:
     """A key that the header lacks is an optional column, unless something shows it is not."""
     for key in sorted(set(keys).difference(header)):
         if advice := _advice(key, header, keys, separator):
             shown = listing(name[:200] for name in header[:_MOST_SHOWN])
             more = ", ..." if len(header) > _MOST_SHOWN else ""
-            raise source.fault(
-                f"the query reads the column `{key}`, but the header has {shown}{more}. {advice}"
+            raise cannot_load(
+                file,
+                f"the query reads the column `{key}`, but the header has {shown}{more}. {advice}",
             )
 
 

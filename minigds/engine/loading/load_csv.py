@@ -42,7 +42,7 @@ def _load(step: p.LoadCsv, url: str, context: Context) -> Iterator[Batch]:
     with open_url(url, context) as source:
         reader = CsvReader(source, Dialect(step.separator), step.headers, context.job)
         if reader.header:
-            check_header(source, reader.header, step.use.keys, step.separator)
+            check_header(source.name, reader.header, step.use.keys, step.separator)
         places = places_read(reader.header, step.use)
         as_lists = not step.headers and (step.use.whole or bool(step.use.keys))
 

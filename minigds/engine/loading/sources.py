@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import IO, TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, Any
 
 from minigds.engine.context import Context, Settings
 from minigds.errors import ExternalResourceError, UnsupportedError, did_you_mean
@@ -37,7 +37,7 @@ class Source:
     progress: Callable[[], float | None] = lambda: None
 
     def fault(self, problem: str) -> ExternalResourceError:
-        return ExternalResourceError(f"Cannot load '{self.name}': {problem}")
+        return cannot_load(self.name, problem)
 
 
 @contextlib.contextmanager
@@ -78,6 +78,10 @@ def open_path(path: Path, name: str | None = None, entry: str | None = None) -> 
         yield Source(name, str(path), read, lambda: min(stream.tell() / size, 1) if size else None)
 
 
+def cannot_load(name: str, problem: str) -> ExternalResourceError:
+    return ExternalResourceError(f"Cannot load '{name}': {problem}")
+
+
 def unavailable(name: str, problem: str) -> UnavailableError:
     return UnavailableError(f"Couldn't load the external resource at '{name}': {problem}")
 
@@ -88,16 +92,17 @@ def resolve(url: str, settings: Settings) -> Path:
 
     advice = settings.import_dir_advice
     if settings.import_dir is None:
-        raise ExternalResourceError(f"Cannot load '{url}': no import folder is set. {advice}")
+        raise cannot_load(url, f"no import folder is set. {advice}")
     folder = settings.import_dir.resolve()
     name = re.sub(r"(?i)^file:(//localhost(?=/))?", "", url)
     spellings = [unquote(name), name] if name != url else [name, unquote(name)]
     try:
         paths = [(folder / spelling.lstrip("/")).resolve() for spelling in spellings]
         if not paths[0].is_relative_to(folder):
-            raise ExternalResourceError(
-                f"Cannot load '{url}': it leads out of the import folder {folder}. Move the file "
-                f"there, or choose a folder that holds it. {advice}"
+            raise cannot_load(
+                url,
+                f"it leads out of the import folder {folder}. Move the file "
+                f"there, or choose a folder that holds it. {advice}",
             )
         full = Path(re.sub(r"^/+(?=/|[A-Za-z]:)", "", spellings[0]))
         for path in [*paths, (folder / full).resolve()]:
@@ -121,7 +126,7 @@ def _files_beside(path: Path, folder: Path) -> list[str]:
 
 @contextlib.contextmanager
 def _unpacked(
-    stream: io.BufferedReader,
+    stream: io.BufferedReader[Any],
     name: str,
     entry: str | None,
     seekable: Callable[[IO[bytes]], IO[bytes]],
@@ -134,9 +139,9 @@ def _unpacked(
         try:
             yield
         except faults as error:
-            raise ExternalResourceError(
-                f"Cannot load '{name}': the file is damaged or unreadable ({error}). Get a new "
-                "copy, or unpack it first."
+            raise cannot_load(
+                name,
+                f"the file is damaged or unreadable ({error}). Get a new copy, or unpack it first.",
             ) from None
 
     def read(size: int) -> bytes:
@@ -181,4 +186,4 @@ def _open_entry(archive: ZipFile, name: str, entry: str | None) -> IO[bytes]:
         problem = "the archive is not compressed with deflate. Unpack it first."
     else:
         return archive.open(member)
-    raise ExternalResourceError(f"Cannot load '{name}': {problem}")
+    raise cannot_load(name, problem)

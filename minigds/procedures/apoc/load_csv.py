@@ -71,7 +71,8 @@ class _Column:
         texts = _without(texts, self.null_values)
         if self.array_separator is None:
             return self._converted(texts, context, source)
-        lists = [text.split(self.array_separator) if text else [] for text in texts.to_list()]
+        strings: list[str | None] = texts.to_list()
+        lists = [text.split(self.array_separator) if text else [] for text in strings]
         items = _without(vector_of([item for own in lists for item in own]), self.null_values)
         offsets = np.cumsum([0, *map(len, lists)])
         return Lists(offsets, self._converted(items, context, source), texts.nulls())
@@ -131,7 +132,9 @@ def _load(
     columns = _columns(reader.header, options, source)
     names = [column.name for column in columns]
     for name in results & {"map", "stringMap"} if reader.header else ():
-        check_header(source, names, wanted[name].keys - set(options["ignore"]), dialect.separator)
+        check_header(
+            source.name, names, wanted[name].keys - set(options["ignore"]), dialect.separator
+        )
 
     def result(name: str, rows: Fields) -> Vector:
         def values(column: _Column) -> Vector:
@@ -164,7 +167,7 @@ def _load(
 
 def _dialect(options: dict[str, Value]) -> Dialect:
     separator, quote, escape = (
-        _CHARACTER_NAMES.get(options[key], options[key])
+        _CHARACTER_NAMES.get(options[key], str(options[key]))
         for key in ("sep", "quoteChar", "escapeChar")
     )
     if len(separator) != 1:

@@ -2,21 +2,28 @@
 
 from __future__ import annotations
 
+import contextlib
 import time
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from minigds import errors
+from minigds.cypher import syntax as s
+from minigds.cypher.parser import parse
+from minigds.cypher.plan import Use
+from minigds.cypher.rules import slot_uses
 from minigds.cypher.tokens import unquote_name, words
 from minigds.engine.batch import Batch
 from minigds.engine.context import Context, Counters
+from minigds.engine.loading.header import check_header
 from minigds.procedures.apoc.cypher import execute, with_variables
 from minigds.procedures.apoc.options import one_of, read_options
 from minigds.procedures.registry import Row, procedure
+from minigds.values.arrays import offsets_of
 from minigds.values.text import identifier
 from minigds.values.types import Value
-from minigds.values.vectors import Maps
+from minigds.values.vectors import Lists, Maps
 
 _DEFAULTS: dict[str, Value] = {
     "batchSize": 10_000,
@@ -57,17 +64,17 @@ class _Tally:
 
     total: int = 0
     failed: int = 0
-    errors: Counter[str] = field(default_factory=Counter)
+    messages: Counter[str] = field(default_factory=Counter)
 
     def add(self, count: int, error: errors.Error | None) -> None:
         self.total += count
         if error is not None:
             self.failed += count
-            self.errors[error.message] += 1
+            self.messages[error.message] += 1
 
     def as_map(self) -> dict[str, Value]:
         counts = {"total": self.total, "committed": self.total - self.failed, "failed": self.failed}
-        return {**counts, "errors": dict(self.errors)}
+        return {**counts, "errors": dict(self.messages)}
 
 
 @procedure(
@@ -91,6 +98,7 @@ def iterate(context: Context, source: str, action: str | None, config: Value) ->
         raise errors.ProcedureError("The second statement is null. Give Cypher as a string.")
     rows = execute(context, source, options["params"])
     query, per_row = _statement(action, list(rows.columns), options)
+    _check_headers(source, action, rows)
     if context.host.auto_commit:
         context.host.commit_batch()  # so that undoing a batch undoes nothing else
     batches, operations, changes, retries = _Tally(), _Tally(), Counter[str](), 0
@@ -120,13 +128,24 @@ def iterate(context: Context, source: str, action: str | None, config: Value) ->
         "failedOperations": operations.failed,
         "failedBatches": batches.failed,
         "retries": retries,
-        "errorMessages": dict(operations.errors),
+        "errorMessages": dict(operations.messages),
         "batch": batches.as_map(),
         "operations": operations.as_map(),
         "wasTerminated": False,
         "failedParams": failed_params,
         "updateStatistics": {key: changes[name] for key, name in _STATISTICS.items()},
     }
+
+
+def _check_headers(source: str, action: str, rows: Batch) -> None:
+    """The keys that the action reads from a row of LOAD CSV get its check of the header too."""
+    for clause in s.walk(parse(source)) if rows.size else ():
+        if isinstance(clause, s.LoadCsv) and clause.headers and clause.variable in rows.columns:
+            with contextlib.suppress(errors.CypherSyntaxError):  # running the action reports it
+                use = slot_uses(parse(action)).get(clause.variable, Use())
+                if isinstance(row := rows.columns[clause.variable].get(0), dict):
+                    name = clause.url.value if isinstance(clause.url, s.Constant) else "the file"
+                    check_header(name, list(row), use.keys, clause.separator)
 
 
 def _statement(action: str, columns: list[str], options: dict[str, Value]) -> tuple[str, bool]:
@@ -146,9 +165,10 @@ def _statement(action: str, columns: list[str], options: dict[str, Value]) -> tu
 
 def _parameters(batch: Batch, per_row: bool, done: int, given: Row) -> Iterator[Row]:
     """For each run of the statement on a batch."""
-    rows = Maps(batch.columns, batch.size).to_list()
-    for number, row in enumerate(rows if per_row else [{}]):
-        yield {**given, **row, "_batch": rows, "_count": done + number}
+    rows = Maps(batch.columns, batch.size)
+    together = Lists(offsets_of([batch.size]), rows)
+    for number, row in enumerate(rows.to_list() if per_row else [{}]):
+        yield {**given, **row, "_batch": together, "_count": done + number}
 
 
 def _attempt(context: Context, query: str, runs: Iterator[Row]) -> errors.Error | None:

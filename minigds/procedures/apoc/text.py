@@ -140,7 +140,8 @@ def jaro_winkler(first: str, second: str) -> float:
 @_text("split", "text: String, regex: String, limit: Integer = 0", "List of String")
 def split(text: str, regex: str, limit: int = 0) -> list[str]:
     """The parts between matches: at most `limit` if positive, without empty last ones if 0."""
-    parts, start = [], 0
+    parts: list[str] = []
+    start = 0
     for match in _pattern(regex).finditer(text):
         if len(parts) == limit - 1:
             break

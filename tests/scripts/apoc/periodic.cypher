@@ -60,3 +60,8 @@ RETURN value, apoc.cypher.runFirstColumnSingle('RETURN i * 2', {i: i}) AS twice;
 | value     | twice |
 | {made: 1} | 2     |
 | {}        | 4     |
+
+CALL apoc.periodic.iterate("LOAD CSV WITH HEADERS FROM 'people.csv' AS row RETURN row",
+  'CREATE (:Person {name: row.Name, age: row.age})', {});
+----
+ExternalResourceError: Did you mean `name`?
