@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
@@ -122,6 +123,7 @@ class Context:
     counters: Counters
     started_ns: int  # the statement's clock, in nanoseconds since 1970
     memory: dict[int, Any] = field(default_factory=dict)  # what evaluators keep between batches
+    virtual_ids: Iterator[int] = field(default_factory=lambda: itertools.count(0, -1))
 
     @property
     def graph(self) -> Graph:
