@@ -29,6 +29,13 @@ _SHOWN = {
 
 
 class Builder(ClauseBuilder):
+    def call(self, parts: Parts) -> s.Clause:
+        if " " in (name := parts[1]):
+            raise CypherSyntaxError(
+                f"`{name}` is no procedure. Write commands without CALL.", at(name)
+            )
+        return super().call(parts)
+
     def index_kind(self, parts: Parts) -> str:
         return str(parts[0])
 

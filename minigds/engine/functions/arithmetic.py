@@ -13,6 +13,7 @@ from minigds.engine.functions.operands import operand, spread, text_operand
 from minigds.engine.library import operator
 from minigds.errors import CypherArithmeticError, CypherTypeError
 from minigds.values.arrays import arrow_strings, either
+from minigds.values.temporal import Instant
 from minigds.values.text import to_text
 from minigds.values.types import (
     MAX_INTEGER,
@@ -60,9 +61,11 @@ def _structured(
             return compute(left, right)
         except TypeError:
             pass
+    advice = "Convert a side with toInteger(), toFloat() or toString()."
+    if isinstance(left, Instant) or isinstance(right, Instant):
+        advice = "Add or subtract a duration(), or use duration.between()."
     raise CypherTypeError(
-        f"Type mismatch: cannot compute {type_name(left)} {symbol} {type_name(right)}. "
-        "Convert a side with toInteger(), toFloat() or toString()."
+        f"Type mismatch: cannot compute {type_name(left)} {symbol} {type_name(right)}. {advice}"
     )
 
 

@@ -19,7 +19,7 @@ from minigds.engine.functions.operands import (
     text_operand,
 )
 from minigds.engine.library import operator
-from minigds.errors import SemanticError
+from minigds.errors import SemanticError, UnsupportedError
 from minigds.store.index import build_index
 from minigds.values.arrays import either
 from minigds.values.compare import compare, equals
@@ -193,6 +193,11 @@ def _compiled(pattern: str) -> re.Pattern[str]:
             plain, re.UNICODE if re.match(r"(\(\?\w+\))*\(\?\w*u", plain) else re.ASCII
         )
     except (re.error, ValueError, OverflowError) as error:
+        if java_only := re.search(r"\\[pPhHRXz]|\(\?<\w", plain):
+            raise UnsupportedError(
+                f"`{java_only[0]}` in a regular expression is not supported by minigds, which "
+                "takes the syntax of Python's `re`."
+            ) from None
         raise SemanticError(f"Invalid regular expression `{pattern}`: {error}.") from None
 
 

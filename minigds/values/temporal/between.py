@@ -18,7 +18,8 @@ def _completed(value: Instant, other: Instant) -> DateTime:
 
 def _last_whole_day(start: DateTime, end: DateTime) -> int:
     """The date closest to `end` on which the start's time of day is not beyond it."""
-    end = DateTime.from_epoch_nanos(end.epoch_nanos, start.timezone)
+    if end.timezone != start.timezone:
+        end = DateTime.from_epoch_nanos(end.epoch_nanos, start.timezone)
     if end.days > start.days and end.nanos < start.nanos:
         return end.days - 1
     return end.days + (end.days < start.days and end.nanos > start.nanos)

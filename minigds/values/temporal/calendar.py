@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime
+import functools
 
 from minigds.errors import ArgumentError
 
@@ -36,6 +37,7 @@ def within(name: str, value: int, low: int, high: int) -> int:
     return value
 
 
+@functools.lru_cache(maxsize=4096)
 def month_start(year: int, month: int) -> int:
     """The first day of a month. Months past 12 or below 1 run into other years."""
     cycles, months = divmod((year - 1) * 12 + month - 1, 4800)
@@ -43,6 +45,7 @@ def month_start(year: int, month: int) -> int:
     return cycles * CYCLE_DAYS + start.toordinal() - _EPOCH
 
 
+@functools.lru_cache(maxsize=4096)
 def civil(days: int) -> tuple[int, int, int]:
     """Year, month and day."""
     cycles, rest = divmod(days + _EPOCH - 1, CYCLE_DAYS)

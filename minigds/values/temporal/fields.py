@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import functools
+from collections.abc import Collection, Iterable
 
 from minigds.errors import ArgumentError, did_you_mean, listing
 from minigds.values.temporal import calendar, zones
@@ -34,8 +35,10 @@ _DURATION_FIELDS = (
 )
 
 
-def _named(name: str, known: Iterable[str], what: str) -> str:
+def _named(name: str, known: Collection[str], what: str) -> str:
     """The known name, whatever its case."""
+    if name in known:
+        return name
     by_folded = {candidate.lower(): candidate for candidate in known}
     if name.lower() not in by_folded:
         hint = did_you_mean(name, by_folded.values()) or f" Use {listing(by_folded.values())}."
@@ -43,14 +46,17 @@ def _named(name: str, known: Iterable[str], what: str) -> str:
     return by_folded[name.lower()]
 
 
+@functools.lru_cache(maxsize=256)
+def _field_names(kind: type[Instant], keys: tuple[str, ...]) -> list[str]:
+    known = [*_DATE_FIELDS, "date"] * kind.has_date + [*_CLOCK, *_FRACTIONS, "time"] * kind.has_time
+    known += ["datetime"] * (kind.has_date and kind.has_time) + [*_EPOCHS] * (kind is DateTime)
+    return [_named(key, [*known, "timezone"], f"field of a {kind.type_name}") for key in keys]
+
+
 def _checked(kind: type[Instant], entries: Fields) -> Fields:
-    numbers = [*_DATE_FIELDS] * kind.has_date + [*_CLOCK, *_FRACTIONS] * kind.has_time
-    numbers += [*_EPOCHS] * (kind is DateTime)
-    sources = ["date"] * kind.has_date + ["time"] * kind.has_time
-    known = [*numbers, *sources, *["datetime"] * (len(sources) == 2), "timezone"]
-    fields = {_named(k, known, f"field of a {kind.type_name}"): v for k, v in entries.items()}
+    fields = dict(zip(_field_names(kind, tuple(entries)), entries.values(), strict=True))
     for name, value in fields.items():
-        if name in numbers and type(value) is not int:
+        if type(value) is not int and name not in ("date", "time", "datetime", "timezone"):
             raise type_mismatch(f"the field `{name}`", "an Integer", value)
     return fields
 
@@ -65,31 +71,39 @@ def _source(value: Value, date: bool, time: bool) -> Instant:
     """A value from which a date, a time or both are taken."""
     if not isinstance(value, Instant) or date > value.has_date or time > value.has_time:
         parts = " and ".join(["a date"] * date + ["a time"] * time)
-        raise type_mismatch("a temporal function", f"a value with {parts}", value)
+        error = type_mismatch("a temporal function", f"a value with {parts}", value)
+        error.reason += " Select the parts that it has with a map, as in `datetime({date: d})`."
+        raise error
     return value
 
 
-def _require(fields: Fields, names: Iterable[str], reason: str) -> None:
+def _require(fields: Collection[str], names: Iterable[str], reason: str) -> None:
     for name in names:
         if name not in fields:
             raise ArgumentError(f"`{name}` must be specified{reason}.")
 
 
-def _require_larger(fields: Fields, names: tuple[str, ...]) -> None:
+def _require_larger(fields: Collection[str], names: tuple[str, ...]) -> None:
     for place, name in enumerate(names):
         if name in fields:
             _require(fields, names[:place], f" along with `{name}`")
 
 
-def days_from(fields: Fields, base: int | None, complete: bool = False) -> int:
-    """The date that the fields give. Those left out come from `base`, or are the first."""
+@functools.lru_cache(maxsize=256)
+def _date_form(fields: tuple[str, ...], alone: bool, complete: bool) -> tuple[str, ...]:
     given = [name for name in _DATE_FIELDS if name in fields]
     form = next((form for form in _DATE_FORMS if set(form).issuperset(given)), None)
     if form is None:
         raise ArgumentError(f"The fields {listing(given)} cannot be combined in one date.")
-    if base is None:
+    if alone:
         _require(fields, form if complete else ["year"], " for this date")
         _require_larger(fields, form)
+    return form
+
+
+def days_from(fields: Fields, base: int | None, complete: bool = False) -> int:
+    """The date that the fields give. Those left out come from `base`, or are the first."""
+    form = _date_form(tuple(fields), base is None, complete)
     if "year" in fields:
         within("year", fields["year"], -calendar.MAX_YEAR, calendar.MAX_YEAR)
     if "week" in form:
@@ -100,26 +114,30 @@ def days_from(fields: Fields, base: int | None, complete: bool = False) -> int:
         week = within("week", fields.get("week", min(week, weeks)), 1, 53)
         weekday = fields.get("dayOfWeek", 1 if base is None else calendar.weekday(base))
         return start + 7 * (week - 1) + within("dayOfWeek", weekday, 1, 7) - 1
-    days = base or 0
-    year, month, _ = calendar.civil(days)
-    days = calendar.plus_months(days, 12 * (fields.get("year", year) - year))
-    if "month" in fields:
-        days = calendar.plus_months(days, within("month", fields["month"], 1, 12) - month)
+    old_year, old_month, _ = calendar.civil(base or 0)
+    year, month = (
+        fields.get("year", old_year),
+        within("month", fields.get("month", old_month), 1, 12),
+    )
     if "quarter" in fields:
-        quarters = within("quarter", fields["quarter"], 1, 4) - (month + 2) // 3
-        days = calendar.plus_months(days, 3 * quarters)
-    year, month, _ = calendar.civil(days)
+        month += 3 * (within("quarter", fields["quarter"], 1, 4) - (month + 2) // 3)
     for name, months in (("day", 1), ("dayOfQuarter", 3), ("ordinalDay", 12)):
         if name in fields:
             return calendar.nth_day(name, fields[name], year, month - (month - 1) % months, months)
-    return days
+    return calendar.plus_months(base or 0, 12 * (year - old_year) + month - old_month)
+
+
+@functools.lru_cache(maxsize=256)
+def _fractions(fields: tuple[str, ...], alone: bool) -> list[str]:
+    fractions = [name for name in _FRACTIONS if name in fields]
+    if alone:
+        _require_larger(fields, (*_CLOCK, *fractions[:1]))
+    return fractions
 
 
 def nanos_from(fields: Fields, base: int | None) -> int:
     """The time of day that the fields give. Those left out come from `base`, or are zero."""
-    fractions = [name for name in _FRACTIONS if name in fields]
-    if base is None:
-        _require_larger(fields, (*_CLOCK, *fractions[:1]))
+    fractions = _fractions(tuple(fields), base is None)
     nanos = base or 0
     for name, (unit, count) in _CLOCK.items():
         if name in fields:
@@ -162,7 +180,9 @@ def instant_from(kind: type[Instant], entries: Fields, now: int) -> Instant:
     if zone is not None and kind is Time:
         zone = zones.offset_at(zone, now)
     date, time = _sources(fields, zone or 0)
-    timed = time is not None or any(name in fields for name in (*_CLOCK, *_FRACTIONS))
+    if time is not None and len(fields) == 1 and fields.keys() <= _EPOCHS.keys():
+        return time
+    timed = time is not None or "hour" in fields
     days = days_from(fields, date.days if date else None, timed) if kind.has_date else 0
     nanos = nanos_from(fields, time.nanos if time else None)
     if time is None or not time.has_zone:

@@ -39,7 +39,10 @@ def rules(name: str) -> ZoneInfo:
         return ZoneInfo.from_file(file, key=name)
 
 
+@functools.lru_cache(maxsize=256)
 def parse_zone(text: str) -> Zone:
+    if shifted := re.fullmatch(r"(?:GMT|UTC?)([+-])(\d\d?)(:?\d\d)?", text):
+        text = f"{shifted[1]}{shifted[2]:0>2}{shifted[3] or ''}"
     if re.fullmatch(OFFSET, text, re.ASCII):
         digits = text[1:].replace(":", "").ljust(6, "0")
         hours, minutes, seconds = int(digits[:2]), int(digits[2:4]), int(digits[4:])

@@ -96,3 +96,7 @@ RETURN ['É' =~ '(?i)é', 'É' =~ '(?iu)é', 'a.b' =~ '\\Qa.\\E\\w', 'axb' =~ '\
 ----
 | found                      |
 | [false, true, true, false] |
+
+RETURN 'a' =~ '\\p{L}';
+----
+UnsupportedError: `\p` in a regular expression

@@ -70,3 +70,7 @@ SHOW DEFAULT DATABASE YIELD name, access;
 ----
 | name    | access       |
 | "neo4j" | "read-write" |
+
+CALL `CREATE INDEX`({});
+----
+CypherSyntaxError: Write commands without CALL

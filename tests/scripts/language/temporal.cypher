@@ -61,3 +61,13 @@ UNWIND [duration('PT1H'), duration('PT2H'), null] AS d RETURN sum(d) AS total, a
 ----
 | total | mean    |
 | PT3H  | PT1H30M |
+
+RETURN datetime({epochSeconds: 0, timezone: 'GMT+1'}) AS shifted,
+       date({date: date('2020-01-31'), quarter: 2}) AS shortened;
+----
+| shifted                | shortened  |
+| 1970-01-01T01:00+01:00 | 2020-04-30 |
+
+RETURN date('2020') - date('2019');
+----
+CypherTypeError: use duration.between()
