@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from minigds.kernels.randomness import random_bits
+from minigds.kernels.randomness import random_bits, sample_of
 from minigds.kernels.ranking import VACANT, empty_rankings, offer, sort_best_first
 from minigds.kernels.runtime import Array, Workers, kernel
 
@@ -45,13 +45,6 @@ class _Cells(NamedTuple):
     def single(cls, points: Array, labels: Array | None = None) -> _Cells:
         labels = np.arange(len(points)) if labels is None else labels
         return cls(points, labels.astype(np.int32), np.array([0, len(points)]))
-
-
-def sample_of(nodes: Array, count: int, key: np.uint64) -> Array:
-    """So many of the nodes, or all, in random order."""
-    draws = random_bits(key, nodes)
-    chosen = np.argpartition(draws, min(count, len(nodes)) - 1)[:count]
-    return nodes[chosen[np.argsort(draws[chosen])]]
 
 
 class VectorSearch:

@@ -19,6 +19,7 @@ from numba.core.caching import FunctionCache
 from numba.extending import intrinsic, overload, register_jitable
 
 from minigds.kernels import runtime
+from minigds.kernels.compiling_rows import register_row_functions
 
 _IMPORT = re.compile(r"^from minigds\.kernels\.(\w+) import", re.MULTILINE)
 _registering = threading.Lock()
@@ -83,3 +84,4 @@ overload(runtime.edges, jit_options={"forceinline": True})(_compiled_edges)
 overload(runtime.prefetch, jit_options={"forceinline": True})(
     lambda array, index: lambda array, index: _prefetch(array, index)
 )
+register_row_functions()

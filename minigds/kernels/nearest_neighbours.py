@@ -12,11 +12,11 @@ from minigds.kernels.cell_search import (
     RECALL,
     SAMPLE,
     VectorSearch,
-    sample_of,
     without_surplus_copies,
 )
 from minigds.kernels.feature_similarity import COSINE, JACCARD, Features, rank, steps_per_pair
 from minigds.kernels.neighbour_descent import descend, list_size
+from minigds.kernels.randomness import sample_of
 from minigds.kernels.ranking import VACANT, empty_rankings
 from minigds.kernels.runtime import Array, Workers
 from minigds.kernels.set_similarity import Sets, similar_sets

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from minigds.kernels.runtime import helper
+from minigds.kernels.runtime import Array, helper
 
 _FIXED_SEED = 42
 _STEP = np.uint64(0x9E3779B97F4A7C15)
@@ -49,3 +49,10 @@ def random_fraction(key: Any, counter: Any) -> Any:
 def random_below(key: Any, counter: Any, limit: Any) -> Any:
     """An int64 in [0, limit), for a limit from 1 to 2**53."""
     return np.int64(random_fraction(key, counter) * np.float64(limit))
+
+
+def sample_of(items: Array, count: int, key: np.uint64) -> Array:
+    """So many of these distinct integers, or all, in random order. Not for use in kernels."""
+    draws = random_bits(key, items)
+    chosen = np.argpartition(draws, count)[:count] if count < len(items) else np.arange(len(items))
+    return items[chosen[np.argsort(draws[chosen])]]

@@ -1,0 +1,176 @@
+"""The `gds.linkprediction.*` functions, which score pairs of nodes in the database."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator
+
+import numpy as np
+
+from minigds.engine.context import Context
+from minigds.engine.entities import has_type, ids_of, property_value, require_readable
+from minigds.engine.library import LIBRARY, function
+from minigds.procedures.config import Config, option
+from minigds.procedures.registry import blamed_on
+from minigds.store.graph import Graph
+from minigds.store.state import SOURCES, TARGETS
+from minigds.values.arrays import (
+    Array,
+    as_array,
+    chunks_by_weight,
+    offsets_of,
+    owners,
+    ranges,
+    sorted_unique,
+)
+from minigds.values.compare import equals, group_key
+from minigds.values.types import NodeRef, Value
+from minigds.values.vectors import Constant, Nodes, Primitives, Vector
+
+_ENDS = {
+    "OUTGOING": [(SOURCES, TARGETS)],
+    "INCOMING": [(TARGETS, SOURCES)],
+    "BOTH": [(SOURCES, TARGETS), (TARGETS, SOURCES)],
+}
+_LOOKUPS_AT_ONCE = 1 << 20
+
+
+class NeighbourConfig(Config):
+    relationship_query: str | None = option(None, "Follow only this relationship type.")
+    direction: str = option("BOTH", "Which way to follow relationships.", values=list(_ENDS))
+
+
+class Pairs:
+    """Pairs of node ids, and their neighbourhoods as a config sees them."""
+
+    def __init__(self, graph: Graph, config: NeighbourConfig, left: Array, right: Array) -> None:
+        self._graph, self._config = graph, config
+        nodes, places = np.unique(np.concatenate((left, right)), return_inverse=True)
+        self.left, self.right = places[: len(left)], places[len(left) :]
+        self.nodes = nodes
+
+    def _incident(self, nodes: Array) -> tuple[Array, Array]:
+        """For each relationship of these nodes, the node's place and the other end."""
+        graph, name = self._graph, self._config.relationship_query
+        places, others = [], []
+        for number, (near, far) in enumerate(_ENDS[self._config.direction]):
+            rows, ids = graph.column(near).find(Primitives(nodes))
+            ends = as_array(graph.ends(far, ids))
+            kept = (ends != nodes[rows]) | (number == 0)  # a self-loop counts once
+            if name is not None:
+                codes = [code for code, known in enumerate(graph.type_names()) if known == name]
+                kept &= has_type(graph, ids, codes)
+            places.append(rows[kept].astype(np.int64))
+            others.append(ends[kept])
+        return np.concatenate(places), np.concatenate(others)
+
+    def degrees(self, nodes: Array) -> Array:
+        return np.bincount(self._incident(nodes)[0], minlength=len(nodes))
+
+    def neighbour_sums(self, worth: Callable[[Array], Array] | None = None) -> tuple[Array, Array]:
+        """For each pair the sum of `worth(degree)`, or of 1, over the neighbours of both; and for
+        each node its number of neighbours."""
+        places, others = self._incident(self.nodes)
+        span = int(others.max(initial=0)) + 1
+        keys = sorted_unique((places * span + others)[others != self.nodes[places]])
+        sizes = np.bincount(keys // span, minlength=len(self.nodes))
+        starts, neighbours = offsets_of(sizes), keys % span
+        swapped = sizes[self.left] > sizes[self.right]
+        fewer, more = np.where(swapped, (self.right, self.left), (self.left, self.right))
+        sums = np.zeros(len(fewer))
+        for start, stop in chunks_by_weight(sizes[fewer], _LOOKUPS_AT_ONCE):
+            counts = sizes[fewer[start:stop]]
+            rows, tried = owners(counts), neighbours[ranges(starts[fewer[start:stop]], counts)]
+            probes = more[start:stop][rows] * span + tried
+            shared = keys.take(keys.searchsorted(probes), mode="clip") == probes
+            values = None
+            if worth is not None:
+                common, which = np.unique(tried[shared], return_inverse=True)
+                values = worth(self.degrees(common).astype(np.float64))[which]
+            sums[start:stop] = np.bincount(rows[shared], values, stop - start)
+        return np.where(self.left == self.right, 0.0, sums), sizes
+
+
+def _by_config(configs: Vector) -> Iterator[tuple[Value, Array]]:
+    if isinstance(configs, Constant):
+        yield configs.value, np.arange(len(configs))
+        return
+    groups: dict[Hashable, list[int]] = {}
+    for row, entries in enumerate(configs.to_list()):
+        groups.setdefault(group_key(entries), []).append(row)
+    yield from ((configs.get(rows[0]), as_array(rows)) for rows in groups.values())
+
+
+def _link_function(name: str) -> Callable[[Callable[[Pairs], Array]], Callable[[Pairs], Array]]:
+    def declare(score: Callable[[Pairs], Array]) -> Callable[[Pairs], Array]:
+        @function(
+            name,
+            "node1: Node, node2: Node, config: Map = {}",
+            "Float",
+            uses_context=True,
+            reads_properties=True,
+            on_vectors=True,
+            description=f"{score.__doc__} The config takes `relationshipQuery`, a type, and "
+            "`direction`: OUTGOING, INCOMING or BOTH, the default.",
+        )
+        def on_vectors(context: Context, *arguments: Vector) -> Vector:
+            left, right = (as_array(ids_of(side, Nodes, f"`{name}`")) for side in arguments[:2])
+            require_readable(context.graph, NodeRef, np.concatenate((left, right)))
+            scores, missing = np.zeros(len(left)), (left < 0) | (right < 0)
+            configs = arguments[2] if len(arguments) > 2 else Constant({}, len(left))
+            for entries, rows in _by_config(configs):
+                LIBRARY.function(name).check_types([[], [], [entries]])
+                rows = rows[~missing[rows]]
+                with blamed_on("function", name), np.errstate(divide="ignore"):
+                    config = NeighbourConfig.parse(entries)
+                    scores[rows] = score(Pairs(context.graph, config, left[rows], right[rows]))
+            return Primitives(scores, missing if missing.any() else None)
+
+        return score
+
+    return declare
+
+
+@_link_function("gds.linkprediction.adamicAdar")
+def adamic_adar(pairs: Pairs) -> Array:
+    """The sum of 1 / ln(degree) over the common neighbours of two nodes."""
+    return pairs.neighbour_sums(lambda degrees: 1 / np.log(degrees))[0]
+
+
+@_link_function("gds.linkprediction.resourceAllocation")
+def resource_allocation(pairs: Pairs) -> Array:
+    """The sum of 1 / degree over the common neighbours of two nodes."""
+    return pairs.neighbour_sums(lambda degrees: 1 / degrees)[0]
+
+
+@_link_function("gds.linkprediction.commonNeighbors")
+def common_neighbours(pairs: Pairs) -> Array:
+    """How many nodes are neighbours of both nodes. A node has none in common with itself."""
+    return pairs.neighbour_sums()[0]
+
+
+@_link_function("gds.linkprediction.totalNeighbors")
+def total_neighbours(pairs: Pairs) -> Array:
+    """How many nodes are neighbours of either node."""
+    common, sizes = pairs.neighbour_sums()
+    return np.asarray(sizes[pairs.left] + sizes[pairs.right] * (pairs.left != pairs.right) - common)
+
+
+@_link_function("gds.linkprediction.preferentialAttachment")
+def preferential_attachment(pairs: Pairs) -> Array:
+    """The product of the degrees of two nodes."""
+    degrees = pairs.degrees(pairs.nodes)
+    return np.asarray(degrees[pairs.left] * degrees[pairs.right])
+
+
+@function(
+    "gds.linkprediction.sameCommunity",
+    'node1: Node, node2: Node, communityProperty: String = "community"',
+    "Float",
+    uses_context=True,
+    reads_properties=True,
+)
+def same_community(
+    context: Context, left: NodeRef, right: NodeRef, key: str = "community"
+) -> float:
+    """1.0 if two nodes have the same value of a property, and otherwise 0.0."""
+    return float(bool(equals(*(property_value(context.graph, n, key) for n in (left, right)))))

@@ -1,0 +1,49 @@
+import math
+
+import networkx as nx
+import numpy as np
+import pytest
+from hypothesis import given
+from scipy.spatial import distance
+
+import minigds
+from tests.graphs import graphs
+
+MEASURES = {
+    "cosine": lambda a, b: 1 - distance.cosine(a, b),
+    "pearson": lambda a, b: 1 - distance.correlation(a, b),
+    "euclideanDistance": distance.euclidean,
+    "euclidean": lambda a, b: 1 / (1 + distance.euclidean(a, b)),
+}
+PREDICTORS = {
+    "adamicAdar": nx.adamic_adar_index,
+    "resourceAllocation": nx.resource_allocation_index,
+    "preferentialAttachment": nx.preferential_attachment,
+    "commonNeighbors": lambda g, pairs: [(len({*g[a]} & {*g[b]}),) for a, b in pairs],
+    "totalNeighbors": lambda g, pairs: [(len({*g[a]} | {*g[b]}),) for a, b in pairs],
+}
+
+
+@pytest.mark.parametrize("name", MEASURES)
+def test_vector_functions_match_scipy_on_one_row_and_on_many(db, name):
+    rows = np.random.default_rng(1).normal(size=(60, 37)).tolist()
+    query = f"UNWIND $rows AS row RETURN gds.similarity.{name}(row, $first)"
+    many = db.run(query, rows=rows, first=rows[0]).values()
+    assert many == [db.run(query, rows=[row], first=rows[0]).values()[0] for row in rows]
+    expected = [[MEASURES[name](row, rows[0])] for row in rows]
+    np.testing.assert_allclose(many, expected, atol=1e-12)
+
+
+@given(graphs(min_nodes=2, simple=True))
+def test_link_predictors_match_networkx(graph):
+    network = graph.networkx(nx.Graph)
+    pairs = [(a, b) for a in network for b in network if a != b]
+    with minigds.connect() as db:
+        graph.project(db)
+        for name, predict in PREDICTORS.items():
+            rows = db.run(
+                f"MATCH (a), (b) WHERE a <> b RETURN gds.linkprediction.{name}(a, b) "
+                "ORDER BY id(a), id(b)"
+            )
+            for (actual,), expected in zip(rows.values(), predict(network, pairs), strict=True):
+                assert type(actual) is float and math.isclose(actual, expected[-1]), name

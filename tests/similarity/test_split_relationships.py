@@ -1,0 +1,55 @@
+import math
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+import minigds
+from tests.graphs import graphs
+
+TYPES = {"holdoutRelationshipType": "HELD", "remainingRelationshipType": "REST"}
+
+
+def stored(db, name, key):
+    query = (
+        "CALL gds.graph.relationshipProperty.stream('g', $key, [$name]) "
+        "YIELD sourceNodeId, targetNodeId, propertyValue"
+    )
+    return sorted(map(tuple, db.run(query, key=key, name=name).values()))
+
+
+@given(graphs(min_nodes=1, max_nodes=30), st.booleans(), st.sampled_from([0, 1, 2.5, math.inf]))
+def test_the_parts_add_up_and_negatives_are_no_relationships(graph, undirected, ratio):
+    config = {
+        "holdoutFraction": 0.4,
+        "negativeSamplingRatio": ratio,
+        "relationshipWeightProperty": "w",
+    }
+    with minigds.connect() as db:
+        graph.project(db, undirected=undirected)
+        db.run("CALL gds.splitRelationships.mutate('g', $c)", c=TYPES | config)
+        whole, rest, held = (
+            stored(db, "R", "w"),
+            stored(db, "REST", "w"),
+            stored(db, "HELD", "label"),
+        )
+    pair = frozenset if undirected else tuple
+    pairs = {pair(row[:2]) for row in whole if row[0] != row[1]}
+    positive, negative = ({pair(row[:2]) for row in held if row[2] == label} for label in (1, 0))
+    assert len(positive) == int(0.4 * len(pairs)) and positive <= pairs
+    assert rest == [row for row in whole if pair(row[:2]) in pairs - positive]
+    free = graph.node_count * (graph.node_count - 1) // (1 + undirected) - len(pairs)
+    assert len(negative) == (int(min(ratio * len(positive), free)) if positive else 0)
+    assert not negative & pairs and len(held) == len(positive) + len(negative)
+
+
+def test_labels_and_other_types_limit_the_pairs(db):
+    db.run("CREATE (x:B), (y:B), (z:B), (a:A), (x)-[:R]->(a), (a)-[:T]->(y), (y)-[:R]->(z)")
+    db.run("CALL gds.graph.project('g', ['A', 'B'], {R: {orientation: 'UNDIRECTED'}, T: {}})")
+    config = {"holdoutFraction": 1, "negativeSamplingRatio": 9, "relationshipTypes": ["R"]}
+    config |= {
+        "sourceNodeLabels": ["A"],
+        "targetNodeLabels": ["B"],
+        "nonNegativeRelationshipTypes": ["T"],
+    }
+    db.run("CALL gds.splitRelationships.mutate('g', $c)", c=TYPES | config)
+    assert stored(db, "HELD", "label") == [(3, 0, 1.0), (3, 2, 0.0)]
