@@ -1,0 +1,106 @@
+"""Scores that flow along relationships, round by round. Each round costs O(n + m).
+
+Each node pulls from those that point at it, so threads share no sum.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from minigds.kernels.runtime import Array, Workers, balanced_ranges, edges, kernel
+
+
+class Ranking(NamedTuple):
+    scores: Array
+    rounds: int
+    converged: bool
+
+
+class Inflow:
+    """Multiplies by a graph, which is given as each node's incoming relationships."""
+
+    def __init__(
+        self, offsets: Array, sources: Array, weights: Array | None, workers: Workers
+    ) -> None:
+        self.workers = workers
+        self._graph = offsets, sources, np.empty(0) if weights is None else weights
+        self._ranges = balanced_ranges(offsets, min(len(sources) // 100_000 + 1, 32))
+
+    def __call__(self, sent: Array, received: Array) -> Array:
+        self.workers.map(_pull, self._ranges, *self._graph, sent, received)
+        return received
+
+
+@kernel
+def _pull(
+    start: int,
+    stop: int,
+    offsets: Array,
+    sources: Array,
+    weights: Array,
+    sent: Array,
+    received: Array,
+) -> None:
+    for node in range(start, stop):
+        total = 0.0
+        if len(weights):
+            for edge in edges(offsets, node):
+                total += sent[sources[edge]] * weights[edge]
+        else:
+            for edge in edges(offsets, node):
+                total += sent[sources[edge]]
+        received[node] = total
+
+
+def page_rank(
+    inflow: Inflow, shares: Array, start: Array, max_rounds: int, tolerance: float
+) -> Ranking:
+    """A node passes on `shares` of its last increment for each unit of weight.
+
+    Paper: Brin and Page, "The Anatomy of a Large-Scale Hypertextual Web Search Engine", 1998.
+    """
+    scores, increments, sent = start.copy(), np.empty(len(start)), start * shares
+    for round_ in range(1, max_rounds):
+        inflow.workers.progress(round_ / max_rounds)
+        scores += inflow(sent, increments)
+        sending = increments > tolerance
+        if not sending.any():
+            return Ranking(scores, round_, True)
+        np.multiply(increments, shares, out=sent)
+        if not sending.all():
+            sent *= sending
+    return Ranking(scores, max_rounds, False)
+
+
+def _unit(vector: Array) -> Array:
+    return vector / (math.sqrt(np.square(vector).sum()) or 1.0)
+
+
+def eigenvector(
+    inflow: Inflow, shares: Array, start: Array, max_rounds: int, tolerance: float
+) -> Ranking:
+    grown, scores = start, _unit(start)
+    for round_ in range(1, max_rounds):
+        inflow.workers.progress(round_ / max_rounds)
+        grown = inflow(grown * shares, np.empty(len(start)))
+        grown += scores
+        before, scores = scores, _unit(grown)
+        # What is sent is not normalised, so it can grow without end; its direction is what counts.
+        if np.abs(grown).max() > 1e100:
+            grown *= 2.0**-200
+        if np.abs(scores - before).max() <= tolerance:
+            return Ranking(scores, round_, True)
+    return Ranking(scores, max_rounds, False)
+
+
+def hits(inflow: Inflow, outflow: Inflow, node_count: int, rounds: int) -> tuple[Array, Array]:
+    """Authorities and hubs, as Kleinberg defined them in 1999."""
+    authorities, hubs = np.ones(node_count), np.ones(node_count)
+    for round_ in range(rounds):
+        inflow.workers.progress(round_ / rounds)
+        authorities = _unit(inflow(hubs, authorities))
+        hubs = _unit(outflow(authorities, hubs))
+    return authorities, hubs

@@ -1,0 +1,139 @@
+"""Degree, closeness, harmonic and betweenness centrality."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from minigds.catalog.csr import Csr
+from minigds.catalog.view import GraphView
+from minigds.errors import ProcedureError
+from minigds.kernels.betweenness import betweenness as shortest_path_shares
+from minigds.kernels.closeness import distance_sums
+from minigds.kernels.runtime import core_count
+from minigds.procedures.algorithm import algorithm
+from minigds.procedures.config import StoresProperty, Weighted, option
+from minigds.procedures.distributions import score_distribution
+from minigds.procedures.estimates import Size
+from minigds.procedures.outcomes import NodeValues
+from minigds.values.arrays import Array
+from minigds.values.types import Value
+
+_STORED = "nodePropertiesWritten, pre, compute, post, millis, centralityDistribution: Map"
+_COLUMNS: dict[str, Value] = {
+    "stream": "nodeId: Integer, score: Float",
+    "summary": f"{_STORED}, configuration",
+    "summary_of": {"stats": "centralityDistribution: Map, pre, compute, post, configuration"},
+}
+
+
+def centralities(scores: Array, **summary: Value) -> NodeValues:
+    summary["centralityDistribution"] = lambda: score_distribution(scores)
+    return NodeValues({"score": scores}, summary=summary)
+
+
+def positive_degrees(csr: Csr) -> Array:
+    """Each node's number of relationships, or the sum of their positive weights."""
+    degrees = csr.degrees().astype(np.float64)
+    if csr.weights is not None and len(csr.weights):
+        weights = csr.weights if csr.weights.min() >= 0 else np.maximum(csr.weights, 0)
+        linked = degrees > 0
+        with np.errstate(over="ignore"):
+            degrees[linked] = np.add.reduceat(weights, csr.offsets[:-1][linked])
+    return degrees
+
+
+class DegreeConfig(Weighted, StoresProperty):
+    orientation: str = option(
+        "NATURAL",
+        "Count outgoing relationships, incoming ones, or both.",
+        values=["NATURAL", "REVERSE", "UNDIRECTED"],
+    )
+
+
+@algorithm(
+    "gds.degree",
+    DegreeConfig,
+    memory=lambda size, config: (
+        24 * size.nodes + 8 * size.relationships * (config.orientation != "NATURAL")
+    ),
+    **_COLUMNS,
+)
+def degree(graph: GraphView, config: DegreeConfig) -> NodeValues:
+    """Count each node's relationships, or add up their positive weights."""
+    csr, scores = graph.csr(config.relationship_weight_property), np.zeros(graph.node_count)
+    if config.orientation != "REVERSE":
+        scores += positive_degrees(csr)
+    if config.orientation != "NATURAL":
+        weights = None if csr.weights is None else np.maximum(csr.weights, 0)
+        scores += np.bincount(csr.targets, weights, graph.node_count)
+    return centralities(scores)
+
+
+class ClosenessConfig(StoresProperty):
+    use_wasserman_faust: bool = option(False, "Multiply by the share of nodes that reach the node.")
+
+
+def _closeness_memory(size: Size, config: StoresProperty) -> float:
+    return (36 + 52 * min(config.concurrency, core_count())) * size.nodes
+
+
+@algorithm("gds.closeness", ClosenessConfig, memory=_closeness_memory, **_COLUMNS)
+def closeness(graph: GraphView, config: ClosenessConfig) -> NodeValues:
+    """Score each node by 1 over the mean hop distance to it from the nodes that reach it, or 0."""
+    csr = graph.csr()
+    reaching, distances = distance_sums(csr.offsets, csr.targets, False, graph.workers)
+    scores = reaching / np.maximum(distances, 1)
+    if config.use_wasserman_faust:
+        scores *= reaching / max(graph.node_count - 1, 1)
+    return centralities(scores)
+
+
+@algorithm("gds.closeness.harmonic", StoresProperty, memory=_closeness_memory, **_COLUMNS)
+def harmonic(graph: GraphView, config: StoresProperty) -> NodeValues:
+    """Score each node by the mean, over all others, of 1 over their hop distance to it."""
+    csr = graph.csr()
+    _, inverses = distance_sums(csr.offsets, csr.targets, True, graph.workers)
+    return centralities(inverses / max(graph.node_count - 1, 1))
+
+
+class BetweennessConfig(Weighted, StoresProperty):
+    sampling_size: int | None = option(None, "Start from only this many nodes.")
+    sampling_seed: int | None = option(None, "Picks the sample. Without it, the seed is fixed.")
+
+    def check(self) -> None:
+        super().check()
+        if self.sampling_size is not None and self.sampling_size < 0:
+            raise ProcedureError(f"`samplingSize` must not be negative: got {self.sampling_size}.")
+
+
+def _betweenness_memory(size: Size, config: BetweennessConfig) -> float:
+    per_node = 32 if config.relationship_weight_property is None else 100
+    own = per_node * size.nodes + 8 * size.relationships
+    return 24 * size.nodes + own * min(config.concurrency, core_count())
+
+
+def _sample(degrees: Array, config: BetweennessConfig) -> Array:
+    if config.sampling_size is None or config.sampling_size >= len(degrees):
+        return np.arange(len(degrees))
+    random = np.random.default_rng((config.sampling_seed or 0) % 2**64)
+    waits = random.exponential(size=len(degrees)) / np.maximum(degrees, 1e-30)
+    return np.sort(np.argpartition(waits, config.sampling_size)[: config.sampling_size])
+
+
+@algorithm("gds.betweenness", BetweennessConfig, memory=_betweenness_memory, **_COLUMNS)
+def betweenness(graph: GraphView, config: BetweennessConfig) -> NodeValues:
+    """Score each node by its share of the shortest paths between each pair of other nodes.
+
+    Pairs are ordered unless the graph is undirected. Parallel relationships make distinct paths.
+    One of weight 0 counts only towards a node that the search settles later. A sample of sources
+    is drawn in proportion to degree, and its result is not scaled up.
+    """
+    if len({graph.projection.relationships[name].undirected for name in graph.types}) > 1:
+        raise ProcedureError(
+            "Combining UNDIRECTED orientation with NATURAL or REVERSE is not supported. "
+            "Select types of one kind with `relationshipTypes`."
+        )
+    csr = graph.csr(config.relationship_weight_property, negative_weights=False)
+    sources = _sample(csr.degrees(), config)
+    scores = shortest_path_shares(csr.offsets, csr.targets, csr.weights, sources, graph.workers)
+    return centralities(scores / 2 if graph.undirected else scores)
