@@ -45,8 +45,12 @@ def options_of(procedure: Procedure) -> list[Option]:
 
 
 def current_procedures() -> list[str]:
-    """The names, without those that a newer name replaces."""
-    return sorted(name for name, p in library().procedures.items() if not p.deprecated_by)
+    return sorted(name for name, procedure in library().procedures.items() if _listed(procedure))
+
+
+def _listed(procedure: Procedure) -> bool:
+    """Not one that a newer name replaces, nor one that carries out a command, as `SHOW INDEXES`."""
+    return not procedure.deprecated_by and " " not in procedure.name
 
 
 def _algorithm_of(procedure: Procedure) -> str | None:
@@ -58,7 +62,7 @@ def _families() -> dict[str, list[Procedure]]:
     """The procedures that share a section: an algorithm's modes, or one and its estimate."""
     families: dict[str, list[Procedure]] = {}
     for name, procedure in library().procedures.items():
-        if not procedure.deprecated_by:
+        if _listed(procedure):
             family = _algorithm_of(procedure) or name.removesuffix(".estimate")
             families.setdefault(family, []).append(procedure)
     return {name: families[name] for name in sorted(families, key=str.lower)}

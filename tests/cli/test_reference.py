@@ -1,3 +1,4 @@
+import itertools
 from pathlib import Path
 
 from minigds.procedures import library, reference
@@ -5,8 +6,10 @@ from minigds.procedures import library, reference
 
 def test_the_page_is_current():
     page = Path(__file__).parents[2] / "docs/procedures.md"
-    is_current = page.read_text("utf-8") == reference.markdown()
-    assert is_current, "Run `python -m minigds.procedures.reference > docs/procedures.md`."
+    written, current = page.read_text("utf-8").splitlines(), reference.markdown().splitlines()
+    advice = "Run `python -m minigds.procedures.reference > docs/procedures.md`."
+    for old, new in itertools.zip_longest(written, current):
+        assert old == new, advice
 
 
 def test_the_page_has_every_name_and_a_section_per_algorithm():
@@ -14,7 +17,8 @@ def test_the_page_has_every_name_and_a_section_per_algorithm():
     assert "### gds.wcc\n" in page
     assert "### gds.wcc.stream" not in page
     for name in library().procedures:
-        assert name.removesuffix(".estimate") in page
+        assert " " in name or name.removesuffix(".estimate") in page
+    assert "CALL SHOW" not in page
     for function in library().functions.values():
         assert f"`{function.name}(" in page
 
