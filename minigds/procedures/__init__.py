@@ -11,7 +11,8 @@ from minigds.procedures.names import register_older_names
 
 @functools.cache
 def library() -> Library:
-    """The library, once every module here has made its declarations."""
+    """The library, once the engine and every module here have made their declarations."""
+    importlib.import_module("minigds.engine.functions")
     for module in pkgutil.walk_packages(__path__, f"{__name__}."):
         importlib.import_module(module.name)
     register_older_names(LIBRARY)
