@@ -116,7 +116,6 @@ class Library:
     operators: dict[str, Function] = field(default_factory=dict)
     functions: dict[str, Function] = field(default_factory=dict)  # by lower-case name
     procedures: dict[str, Procedure] = field(default_factory=dict)
-    removed: dict[str, str] = field(default_factory=dict)  # Neo4j's old names, and what to write
     # For a name that is missing here but known to Neo4j or GDS, an error that says so.
     explain_missing: Callable[[str, str], Error | None] = lambda kind, name: None
 
@@ -126,8 +125,6 @@ class Library:
     def function(self, name: str) -> Function:
         if (function := self.functions.get(name.lower())) is not None:
             return function
-        if advice := self.removed.get(f"{name.lower()}()"):
-            raise CypherSyntaxError(f"`{name}()` was removed from Neo4j. Write `{advice}`.")
         hint = did_you_mean(name, (known.name for known in self.functions.values()))
         if name in self.procedures:
             hint = " It is a procedure: run it with CALL."
@@ -137,8 +134,6 @@ class Library:
     def procedure(self, name: str) -> Procedure:
         if (procedure := self.procedures.get(name)) is not None:
             return procedure
-        if advice := self.removed.get(name):
-            raise ProcedureNotFoundError(f"`{name}` was removed from Neo4j. Write `{advice}`.")
         hint = did_you_mean(name, (known for known in self.procedures if " " not in known))
         if name.lower() in self.functions:
             hint = f" It is a function: write `RETURN {name}(...)`."

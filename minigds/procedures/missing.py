@@ -81,12 +81,19 @@ _NEO4J_FUNCTIONS = """
 """
 _REMOVED_FROM_NEO4J = {
     "db.constraints": "SHOW CONSTRAINTS",
+    "db.createindex": "CREATE INDEX FOR (n:Label) ON (n.key)",
+    "db.createnodekey": "CREATE CONSTRAINT FOR (n:Label) REQUIRE n.key IS NODE KEY",
+    "db.createuniquepropertyconstraint": "CREATE CONSTRAINT FOR (n:Label) REQUIRE n.key IS UNIQUE",
+    "db.indexdetails": "SHOW INDEXES YIELD *",
     "db.indexes": "SHOW INDEXES",
     "db.schema": "db.schema.visualization",
+    "db.schemastatements": "SHOW CONSTRAINTS YIELD createStatement",
     "dbms.functions": "SHOW FUNCTIONS",
     "dbms.procedures": "SHOW PROCEDURES",
     "distance": "point.distance",
+    "has": "n.key IS NOT NULL",
     "rels": "relationships",
+    "str": "toString",
     "toint": "toInteger",
 }
 

@@ -90,7 +90,7 @@ ArgumentError: Are latitude and longitude swapped?
 
 RETURN distance(1, 2);
 ----
-CypherSyntaxError: Write `point.distance(a, b)`
+CypherSyntaxError: write `point.distance`
 
 RETURN ['É' =~ '(?i)é', 'É' =~ '(?iu)é', 'a.b' =~ '\\Qa.\\E\\w', 'axb' =~ '\\Qa.\\E\\w'] AS found;
 ----

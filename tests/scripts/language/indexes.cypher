@@ -45,7 +45,7 @@ SchemaError: There is no such index. Did you mean `names`?
 
 CALL db.indexes();
 ----
-ProcedureNotFoundError: Write `SHOW INDEXES`
+ProcedureNotFoundError: write `SHOW INDEXES`
 
 SHOW INDEXES VERBOSE;
 ----
