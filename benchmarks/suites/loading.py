@@ -117,7 +117,8 @@ def kuzu_load(rows, path):
     run("CREATE REL TABLE KNOWS(FROM Person TO Person, weight DOUBLE)")
     run(f"COPY Person FROM '{files}/nodes.csv' (header = true)")
     # With both nodes in one MATCH, kuzu plans a cross product.
-    query = f"""LOAD FROM '{files}/edges.csv' (header = true)
+    query = f"""LOAD WITH HEADERS (source INT64, target INT64, weight DOUBLE)
+        FROM '{files}/edges.csv' (header = true)
         MATCH (a:Person {{id: source}}) MATCH (b:Person {{id: target}})
         CREATE (a)-[:KNOWS {{weight: weight}}]->(b)"""
     seconds, _ = best_time(lambda: run(query), repeats=1)

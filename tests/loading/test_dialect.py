@@ -15,7 +15,10 @@ from minigds.engine.loading.sources import Source
 from minigds.errors import ExternalResourceError
 
 PIECES = ["a", "é", "¦", "§", " ", ",", ",", "\n", "\r\n", "\r", '"', '""', "\\", ',"a",', '"\n"']
-TEXTS = st.lists(st.sampled_from(PIECES), max_size=60).map("".join)
+INSIDE = ["a", ",", "\n", '""', '\\"', "\\\\", "\\a"]
+QUOTED = st.lists(st.sampled_from(INSIDE), max_size=5).map(lambda parts: f'"{"".join(parts)}"')
+FIELDS = st.tuples(QUOTED | st.text("a\\", max_size=3), st.sampled_from(",\n")).map("".join)
+TEXTS = (st.lists(st.sampled_from(PIECES), max_size=60) | st.lists(FIELDS, max_size=9)).map("".join)
 SEEDED = settings(max_examples=300, derandomize=True, deadline=None)
 
 
@@ -65,7 +68,7 @@ def test_any_text_reads_by_the_rules(text, separator, block_bytes):
 @SEEDED
 @given(TEXTS)
 def test_the_shortcut_for_quotes_agrees_with_the_rule(text):
-    text = text.replace("\\", "").encode() + b"\n"
+    text = text.encode() + b"\n"
     if (quick := quoting_by_pairs(text, Dialect())) is not None:
         slow = quoting_by_rule(text, Dialect())
         assert quick.bounds.tolist() == slow.bounds.tolist()

@@ -12,7 +12,7 @@ from minigds.engine.loading.sources import Source
 from minigds.errors import ExternalResourceError
 
 BLOCK_BYTES = 1 << 20
-LONGEST_ROW = 16 << 20
+LONGEST_ROW = 4 << 20
 USUAL_SEPARATORS = ",;\t|"
 
 

@@ -64,14 +64,15 @@ def quoting_by_rule(text: bytes, dialect: Dialect) -> Quoting:
 
 def quoting_by_pairs(text: bytes, dialect: Dialect) -> Quoting | None:
     """A shortcut for the usual text, in which quotes open and close in turn. None for any other."""
-    if not dialect.separator.isascii():
+    if not dialect.separator.isascii() or dialect.separator == dialect.escape:
         return None
     data, quote = np.frombuffer(text, np.uint8), ord(dialect.quote)
-    if dialect.escape and dialect.escape.encode() in text:
-        escaped = data[np.flatnonzero(data == ord(dialect.escape)) + 1]
-        if ((escaped == quote) | (escaped == ord(dialect.escape))).any():
-            return None
-    quotes = np.flatnonzero(data == quote)
+    is_quote, backslashes = data == quote, _escaping_backslashes(text, dialect)
+    is_quote[backslashes + 1] = False
+    quotes = np.flatnonzero(is_quote)
+    inside = quotes.searchsorted(backslashes) % 2 == 1
+    if (data[backslashes[~inside] + 1] == quote).any():
+        return None
     before, after = data[quotes[::2] - 1], data[quotes[1::2] + 1]  # data[-1] is a line break
     opens, closes = before != quote, after != quote
     if (opens != _ends_field(before, dialect)).any():
@@ -83,9 +84,22 @@ def quoting_by_pairs(text: bytes, dialect: Dialect) -> Quoting | None:
         outer = np.empty(len(quotes), bool)
         outer[::2], outer[1::2] = opens, closes
         bounds, escapes = quotes[outer], quotes[1::2][~closes]
+    if inside.any():
+        escapes = np.sort(np.concatenate((escapes, backslashes[inside])))
     if len(bounds) % 2:
         return Quoting(bounds[:-1], escapes[escapes < bounds[-1]], int(bounds[-1]))
     return Quoting(bounds, escapes)
+
+
+def _escaping_backslashes(text: bytes, dialect: Dialect) -> Array:
+    """Those that escape the next character, if they are inside quotes."""
+    if not dialect.escape or dialect.escape.encode() not in text:
+        return NO_ROWS
+    data, escape = np.frombuffer(text, np.uint8), ord(dialect.escape)
+    places = np.flatnonzero(data == escape)
+    run_starts = np.maximum.accumulate(np.where(data[places - 1] == escape, 0, places))
+    places = places[(places - run_starts) % 2 == 0]
+    return places[np.isin(data[places + 1], (escape, ord(dialect.quote)))]
 
 
 def _ends_field(data: Array, dialect: Dialect) -> Mask:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 from collections import deque
 from collections.abc import Callable, Iterator
+from dataclasses import astuple
 from typing import TYPE_CHECKING, TypeVar
 
 from minigds.engine.context import Job
@@ -36,9 +37,10 @@ class CsvReader:
     def __init__(
         self, source: Source, dialect: Dialect, headers: bool, job: Job | None = None
     ) -> None:
-        if dialect.separator in ("\n", "\r", dialect.quote):
+        if dialect.separator == dialect.quote or {"\n", "\r"} & set(astuple(dialect)):
             raise ArgumentError(
-                f"{dialect.separator!r} cannot separate fields. Choose another character."
+                "The separator cannot be the quote, and neither can be a line break. "
+                "Choose another character."
             )
         self._source, self._dialect, self._job = source, dialect, job or Job()
         self._blocks = self._reported(blocks(source, dialect))
