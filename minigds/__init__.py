@@ -6,6 +6,8 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from minigds.bolt.server import Server as Server
+    from minigds.bolt.server import serve as serve
     from minigds.database import Database as Database
     from minigds.database import connect as connect
     from minigds.errors import Error as Error
@@ -27,8 +29,10 @@ _MODULES = {
     "Record": "result",
     "Relationship": "values.entities",
     "Result": "result",
+    "Server": "bolt.server",
     "Transaction": "transaction",
     "connect": "database",
+    "serve": "bolt.server",
 }
 __all__ = list(_MODULES)
 _MODULES["load_ipython_extension"] = "notebook"  # what `%load_ext minigds` looks for

@@ -11,6 +11,7 @@ from typing import Self
 
 from minigds.cypher.tokens import split_script
 from minigds.engine.context import Job, Settings
+from minigds.engine.statement import Statement
 from minigds.errors import ArgumentError, Error
 from minigds.result import Result
 from minigds.store.store import Store
@@ -76,7 +77,7 @@ class Database:
 
     def execute(
         self,
-        query: str,
+        query: str | Statement,
         parameters: Mapping[str, object],
         *,
         job: Job | None = None,
@@ -84,7 +85,11 @@ class Database:
         settings: Settings | None = None,
     ) -> Result:
         """`run` for front ends, which watch or cancel the job, and may have their own settings."""
-        statement = prepare(query, settings or self.shared.settings)
+        statement = (
+            query
+            if isinstance(query, Statement)
+            else prepare(query, settings or self.shared.settings)
+        )
         writable = statement.writes and not read_only
         with Transaction(self.shared, writable, settings, auto_commit=True) as transaction:
             return transaction.run_prepared(statement, parameters, job)
@@ -104,10 +109,14 @@ class Database:
                 raise
 
     def transaction(
-        self, *, read_only: bool = False, settings: Settings | None = None
+        self, *, read_only: bool = False, deferred: bool = False, settings: Settings | None = None
     ) -> Transaction:
-        """Begin a transaction. Unless it is `read_only`, other writers wait until it ends."""
-        transaction = Transaction(self.shared, not read_only, settings)
+        """Begin a transaction. Unless it is `read_only`, other writers wait until it ends.
+
+        If it is `deferred`, they wait only from its first write on, and that write fails with a
+        transient error if they have changed what it had read.
+        """
+        transaction = Transaction(self.shared, not read_only, settings, deferred=deferred)
         self._explicit.add(transaction)
         return transaction
 

@@ -166,6 +166,12 @@ class LockTimeoutError(Error):
     code = "Neo.TransientError.Transaction.LockAcquisitionTimeout"
 
 
+class OutdatedError(Error):
+    """Another transaction changed what this one had read before it wrote. Trying again may work."""
+
+    code = "Neo.TransientError.Transaction.Outdated"
+
+
 class StorageError(Error):
     """The database file cannot be opened, read or written."""
 

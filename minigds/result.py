@@ -109,6 +109,7 @@ class Summary:
     access: Access
     seconds: float
     plan: str | None = None  # for EXPLAIN and PROFILE
+    profiled: bool = False
 
 
 class Result:

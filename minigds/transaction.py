@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import functools
+import math
 import threading
 import time
+from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from types import TracebackType
@@ -15,7 +17,13 @@ from minigds.engine.batch import Batch
 from minigds.engine.context import Context, Counters, Job, Settings
 from minigds.engine.materialise import materialise
 from minigds.engine.statement import Statement
-from minigds.errors import AccessModeError, ArgumentError, LimitError, TransactionError
+from minigds.errors import (
+    AccessModeError,
+    ArgumentError,
+    LimitError,
+    OutdatedError,
+    TransactionError,
+)
 from minigds.procedures import library
 from minigds.result import Result, Summary
 from minigds.store.graph import Graph
@@ -35,6 +43,7 @@ class Shared:
     read_only: bool
     catalog: Catalog = field(default_factory=Catalog)
     jobs: set[Job] = field(default_factory=set)
+    ended_jobs: deque[Job] = field(default_factory=lambda: deque(maxlen=100))
     closed: bool = False
 
 
@@ -63,6 +72,9 @@ class Transaction:
     """Commits at the end of a `with` block, or rolls back if the block raises.
 
     A statement that fails undoes its own changes, and leaves the transaction open.
+
+    One that is `deferred` takes the write lock only at its first write, and fails then if what it
+    has read has since changed.
     """
 
     def __init__(
@@ -71,6 +83,7 @@ class Transaction:
         writable: bool,
         settings: Settings | None = None,
         auto_commit: bool = False,
+        deferred: bool = False,
     ) -> None:
         self._store: StoreTransaction | None = None
         if shared.closed:
@@ -82,13 +95,22 @@ class Transaction:
         self.auto_commit = auto_commit
         self.read_only = shared.read_only
         self.jobs = shared.jobs
+        self.ended_jobs = shared.ended_jobs
         self.started_ns = time.time_ns()
-        self._begin()
+        self._begin(self._writable and not deferred)
 
-    def _begin(self) -> None:
-        self._store = StoreTransaction(self._shared.store, self._writable)
+    def _begin(self, locked: bool) -> None:
+        self._store = StoreTransaction(self._shared.store, locked)
         self.graph: Graph = self._store.graph
         self.catalog = CatalogTransaction(self._shared.catalog)
+
+    def _take_write_lock(self, reading: StoreTransaction) -> None:
+        writing = StoreTransaction(self._shared.store, writable=True)
+        if not writing.graph.agrees_with(self.graph):
+            writing.close()
+            raise OutdatedError("Another transaction changed what this one had read. Run it again.")
+        self._store, self.graph = writing, writing.graph
+        reading.close()
 
     def run(
         self, query: str, parameters: Mapping[str, object] | None = None, **named: object
@@ -100,11 +122,13 @@ class Transaction:
     ) -> Result:
         """Run a statement under a job, through which another thread can watch or cancel it."""
         started, job, settings = time.perf_counter(), job or Job(), self._settings
-        if settings.timeout is not None and job.deadline is None:
-            job.deadline = time.monotonic() + settings.timeout
+        if settings.timeout is not None:
+            job.deadline = min(time.monotonic() + settings.timeout, job.deadline or math.inf)
         with self._busy:
-            self._require_open()
+            store = self._require_open()
             self._check_access(statement, self._writable, self.auto_commit)
+            if statement.writes and not self.graph.writable:
+                self._take_write_lock(store)
             self.jobs.add(job)
             try:
                 values = {name: from_python(value) for name, value in parameters.items()}
@@ -122,8 +146,10 @@ class Transaction:
                 for name, vector in rows.columns.items():
                     rows.columns[name] = materialise(self.graph, vector)
                 self._finish_statement()
+                job.status = "FINISHED"
             except BaseException as error:
                 self.undo_batch()
+                job.status = "CANCELED" if job.cancelled else "FAILED"
                 if isinstance(error, RecursionError):
                     raise _too_deep() from None
                 if isinstance(error, MemoryError):
@@ -133,9 +159,26 @@ class Transaction:
                 raise
             finally:
                 self.jobs.discard(job)
-        seconds = time.perf_counter() - started
+                if job.id is not None:
+                    self.ended_jobs.append(
+                        Job(
+                            None,
+                            job.id,
+                            job.task,
+                            job.progress,
+                            status=job.status,
+                            started=job.started,
+                            ended=time.time(),
+                        )
+                    )
+        seconds, access, mode = (
+            time.perf_counter() - started,
+            statement.plan.access,
+            statement.plan.mode,
+        )
         return Result(
-            rows, Summary(statement.text, context.counters, statement.plan.access, seconds, plan)
+            rows,
+            Summary(statement.text, context.counters, access, seconds, plan, mode == "PROFILE"),
         )
 
     def _check_access(self, statement: Statement, writable: bool, may_commit: bool) -> None:
@@ -205,7 +248,7 @@ class Transaction:
     def commit_batch(self) -> None:
         self._finish_statement()
         self.commit()
-        self._begin()
+        self._begin(self._writable)
 
     def undo_batch(self) -> None:
         self.graph.undo_statement()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -69,7 +70,9 @@ class Job:
     progress: float | None = None  # from 0 to 1, if known
     cancelled: bool = False
     deadline: float | None = None
+    status: str = "RUNNING"  # then FINISHED, FAILED or CANCELED
     started: float = field(default_factory=time.time)
+    ended: float | None = None
 
     def cancel(self) -> None:
         self.cancelled = True
@@ -93,6 +96,7 @@ class Host(Protocol):
 
     catalog: Any  # a `catalog.CatalogTransaction`, which only procedures know
     jobs: set[Job]  # of all statements that are running on the database
+    ended_jobs: deque[Job]  # the latest that had an id
     auto_commit: bool
     read_only: bool  # whether the whole database is
     started_ns: int

@@ -54,6 +54,8 @@ class Graph:
         self.changes: dict[ColumnKey, Changes] = {}  # since the transaction began
         self.statement_changes: dict[ColumnKey, Changes] = {}
         self.deleted: dict[ColumnKey, Column] = {}  # what the structure columns held before
+        self.columns_read: set[ColumnKey] = set()
+        self.names_read = False
         self.write_count = 0  # grows with every change
         self._load = load
         self._saved = state
@@ -62,6 +64,7 @@ class Graph:
     # Reading
 
     def column(self, key: ColumnKey) -> Column:
+        self.columns_read.add(key)
         slot = self.state.slots.get(key)
         if slot is None:
             return _EMPTY
@@ -69,11 +72,25 @@ class Graph:
             slot.column, slot.earlier = self._load(slot), None
         return slot.column
 
+    def agrees_with(self, earlier: Graph) -> bool:
+        """Whether all that an earlier snapshot has read is the same in this one."""
+        mine, theirs = self.state, earlier.state
+        keys = earlier.columns_read
+        if earlier.names_read:
+            keys = keys | (mine.slots.keys() - theirs.slots.keys())
+        if mine.type_codes != theirs.type_codes and earlier.columns_read:
+            return False  # a search for a type that was not there yet reads no column
+        return all(
+            getattr(mine.slots.get(key), "commit", 0) == getattr(theirs.slots.get(key), "commit", 0)
+            for key in keys
+        )
+
     def label(self, name: str) -> Column:
         return self.column(("label", name))
 
     def names(self, kind: Kind) -> list[str]:
         """The labels or property keys that were ever used, in order of first use."""
+        self.names_read = True
         return [name for key_kind, name in self.state.slots if key_kind == kind]
 
     def type_names(self) -> list[str]:

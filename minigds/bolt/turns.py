@@ -1,0 +1,46 @@
+"""Taking turns among transactions that may write.
+
+Drivers open every transaction as one that may write, though most only read. If each took the write
+lock at once, a long write would hold up all those readers. If none did, two that read and then
+write would often collide, and one would have to be retried. So each waits for its turn, but only
+behind a short transaction. Correctness does not rest on this: see `Transaction`'s `deferred`.
+"""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections import deque
+
+PATIENCE_SECONDS = 0.5
+
+
+class Turns:
+    def __init__(self) -> None:
+        self._queue: deque[threading.Event] = deque()  # the first has the turn
+        self._since = 0.0
+        self._changing = threading.Lock()
+
+    def take(self) -> threading.Event:
+        turn = threading.Event()
+        with self._changing:
+            self._queue.append(turn)
+            if len(self._queue) == 1:
+                self._since = time.monotonic()
+                return turn
+        while not turn.wait(max(self._since + PATIENCE_SECONDS - time.monotonic(), 0.001)):
+            with self._changing:
+                if not turn.is_set() and time.monotonic() > self._since + PATIENCE_SECONDS:
+                    self._pass_on()
+        return turn
+
+    def give_up(self, turn: threading.Event) -> None:
+        with self._changing:
+            if self._queue and self._queue[0] is turn:
+                self._pass_on()
+
+    def _pass_on(self) -> None:
+        self._queue.popleft()
+        self._since = time.monotonic()
+        if self._queue:
+            self._queue[0].set()
