@@ -99,7 +99,7 @@ def _escaping_backslashes(text: bytes, dialect: Dialect) -> Array:
     places = np.flatnonzero(data == escape)
     run_starts = np.maximum.accumulate(np.where(data[places - 1] == escape, 0, places))
     places = places[(places - run_starts) % 2 == 0]
-    return places[np.isin(data[places + 1], (escape, ord(dialect.quote)))]
+    return np.extract(np.isin(data[places + 1], (escape, ord(dialect.quote))), places)
 
 
 def _ends_field(data: Array, dialect: Dialect) -> Mask:
