@@ -21,12 +21,14 @@ _HEAP_SIZE, _ENTRIES, _WAITING, _BASE, _LOWEST = range(5)
 _FAR = 2.0**50
 
 
-def new_queue(capacity: int) -> Queue:
+def new_queue(capacity: int, first_bucket: float = 0.0) -> Queue:
     """With room for this many pushes. Only the memory that they use is ever touched."""
     heap = np.empty(capacity), np.empty(capacity, np.uint32)
     entries = np.empty(capacity), np.empty(capacity, np.uint32), np.empty(capacity, np.uint32)
     filled = np.zeros(BUCKETS // 64, np.uint64)
-    return *heap, *entries, np.zeros(BUCKETS, np.uint32), filled, np.zeros(5, np.int64)
+    state = np.zeros(5, np.int64)
+    state[_BASE] = min(max(first_bucket - BUCKETS // 16, -_FAR), _FAR)
+    return *heap, *entries, np.zeros(BUCKETS, np.uint32), filled, state
 
 
 def bucket_scale(weights: Array) -> float:
@@ -62,7 +64,7 @@ def push(queue: Queue, scale: float, key: Any, node: Any) -> None:
     place = key * scale
     crowded = state[_WAITING] + state[_HEAP_SIZE] >= _SMALL_HEAP
     if crowded & (place >= state[_BASE]) & (place < state[_BASE] + BUCKETS):
-        bucket = np.int64(place)
+        bucket = np.int64(np.floor(place))
         slot, mark = np.uint32(bucket & (BUCKETS - 1)), bit(bucket & 63)
         word = np.uint32(slot >> 6)
         links[entry] = heads[slot] if filled[word] & mark else entry  # the last links to itself

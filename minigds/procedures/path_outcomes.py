@@ -14,7 +14,14 @@ from minigds.catalog.view import GraphView
 from minigds.engine.batch import Batch
 from minigds.engine.context import Context
 from minigds.kernels.path_trees import path_lengths, trace_paths
-from minigds.procedures.config import StoresRelationships, option
+from minigds.procedures.config import (
+    REQUIRED,
+    AlgorithmConfig,
+    NodeId,
+    Option,
+    StoresRelationships,
+    option,
+)
 from minigds.procedures.outcomes import (
     Lazy,
     Outcome,
@@ -41,6 +48,19 @@ PATH_SUMMARY = {
 _LIST_STEPS = 1 << 20  # the steps in one batch, if they are array items
 _OBJECT_STEPS = 1 << 14  # and if each is a Python object
 _BYTES_PER_OBJECT_STEP = 450
+
+
+class FromSource(AlgorithmConfig):
+    source_node: NodeId = option(REQUIRED, "The node to start from.")
+
+    def source(self, graph: GraphView) -> int:
+        return int(graph.positions([self.source_node], "sourceNode")[0])
+
+
+def target_nodes_option(description: str) -> Any:
+    """`targetNodes`, which takes one node or a list of them, and gives a list of ids."""
+    as_list = Option(default=[], description="", key="targetNodes", type="List of Node or Integer")
+    return option([], description, type="Node or Integer or List", parse=as_list.read)
 
 
 class StoresPaths(StoresRelationships):

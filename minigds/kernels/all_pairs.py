@@ -1,0 +1,79 @@
+"""The distances between all pairs of nodes, a bounded batch at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from minigds.kernels.bucket_queue import Queue, bucket_scale, new_queue
+from minigds.kernels.dijkstra import Search, forget, new_search, settle
+from minigds.kernels.runtime import Array, Workers, kernel
+from minigds.kernels.traversal import spread
+
+_ROWS = 1 << 18
+
+
+def all_distances(
+    offsets: Array, targets: Array, weights: Array | None, workers: Workers
+) -> Iterator[tuple[Array, Array, Array]]:
+    """Sources, targets and distances, nearest first. Only with weights is a node its own target."""
+    nodes = len(offsets) - 1
+    workers.expect(nodes * (nodes + len(targets)))
+    search, queue = new_search(nodes), new_queue(1 if weights is None else len(targets) + 1)
+    source, room = 0, min(_ROWS, nodes * nodes) + nodes
+    while source < nodes:
+        workers.progress(source / nodes)
+        rows = np.empty(room, np.uint32), np.empty(room, np.uint32), np.empty(room)
+        if weights is None:
+            source, size = workers.run(_by_hops, offsets, targets, source, rows)
+        else:
+            state = search, queue, bucket_scale(weights), workers.stop
+            source, size = workers.run(_by_weight, offsets, targets, weights, source, rows, *state)
+        yield rows[0][:size], rows[1][:size], rows[2][:size]
+
+
+@kernel
+def _by_hops(
+    offsets: Array, targets: Array, source: int, rows: tuple[Array, Array, Array]
+) -> tuple[int, int]:
+    starts, ends, distances = rows
+    nodes, size = len(offsets) - 1, 0
+    seen = np.zeros(nodes, np.bool_)
+    order, parents = np.empty(nodes + 1, np.uint32), np.empty(nodes + 1, np.int32)
+    while source < nodes and size + nodes <= len(starts):
+        before, count = size - 1, spread(offsets, targets, source, -1, seen, order, parents)
+        for place in range(1, count):
+            starts[size], ends[size] = source, order[place]
+            distances[size] = distances[before + parents[place]] + 1 if parents[place] else 1
+            seen[order[place]] = False
+            size += 1
+        seen[source] = False
+        source += 1
+    return source, size
+
+
+@kernel
+def _by_weight(
+    offsets: Array,
+    targets: Array,
+    weights: Array,
+    source: int,
+    rows: tuple[Array, Array, Array],
+    search: Search,
+    queue: Queue,
+    scale: float,
+    stop: Array,
+) -> tuple[int, int]:
+    starts, ends, distances = rows
+    nodes, size = len(offsets) - 1, 0
+    while source < nodes and size + nodes <= len(starts):
+        count = settle(
+            offsets, targets, weights, weights[:0], search, queue, scale, source, 0, stop
+        )
+        for node in search.order[:count]:
+            starts[size], ends[size], distances[size] = source, node, search.costs[node]
+            size += 1
+        forget(search, count)
+        source += 1
+    return source, size

@@ -1,0 +1,53 @@
+"""The lightest tree that spans a node's component.
+
+Paper: Prim, "Shortest Connection Networks and Some Generalizations", 1957.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from minigds.kernels.bucket_queue import Queue, bucket_scale, new_queue, pop, prefetch_next, push
+from minigds.kernels.runtime import Array, Workers, edges, kernel
+
+
+def spanning_tree(
+    offsets: Array, targets: Array, weights: Array, root: int, heaviest: bool, workers: Workers
+) -> tuple[Array, Array]:
+    """Each node's parent, or -1 outside the tree, and the weight to it. Cost: O(m log m)."""
+    sign = -1.0 if heaviest else 1.0
+    sample = sign * weights[:: len(weights) // 256 + 1]
+    sample = sample[np.isfinite(sample)]
+    floor = float(sample.min()) if len(sample) else 0.0
+    scale = bucket_scale(sample / 2 - floor / 2) / 2
+    queue = new_queue(len(targets) + 1, floor * scale)
+    parents, best = workers.run(_grow, offsets, targets, weights, int(root), sign, queue, scale)
+    return parents, sign * best + 0.0
+
+
+@kernel
+def _grow(
+    offsets: Array,
+    targets: Array,
+    weights: Array,
+    root: int,
+    sign: float,
+    queue: Queue,
+    scale: float,
+) -> tuple[Array, Array]:
+    count = len(offsets) - 1
+    parents, joined = np.full(count, -1, np.int32), np.zeros(count, np.bool_)
+    to_beat, best = np.full(count, np.nan), np.zeros(count)  # any weight beats NaN, even Infinity
+    parents[root], to_beat[root], popped = root, 0.0, np.int64(root)
+    while popped >= 0:
+        node = np.uint32(popped)
+        if not joined[node]:
+            joined[node], best[node], to_beat[node] = True, to_beat[node], -np.inf
+            prefetch_next(queue, offsets, targets, weights)
+            for edge in edges(offsets, node):
+                target, weight = targets[edge], sign * weights[edge]
+                if not weight >= to_beat[target]:
+                    to_beat[target], parents[target] = weight, node
+                    push(queue, scale, weight, target)
+        popped = pop(queue, scale, joined, offsets)
+    return parents, best

@@ -1,0 +1,242 @@
+"""Cheapest paths: from one node, between two, and between all."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from minigds.catalog.csr import Csr
+from minigds.catalog.view import GraphView
+from minigds.errors import ProcedureError
+from minigds.kernels.all_pairs import all_distances
+from minigds.kernels.bellman_ford import bellman_ford as relax_all
+from minigds.kernels.dijkstra import NO_ESTIMATES, NO_NODES, Dijkstra
+from minigds.kernels.great_circle import estimates_to
+from minigds.kernels.yens import cheapest_paths
+from minigds.procedures.algorithm import algorithm
+from minigds.procedures.config import REQUIRED, NodeId, Weighted, option
+from minigds.procedures.estimates import Size
+from minigds.procedures.outcomes import Lazy, Table
+from minigds.procedures.path_outcomes import (
+    PATH_COLUMNS,
+    PATH_SUMMARY,
+    FromSource,
+    Paths,
+    StoresPaths,
+    target_nodes_option,
+)
+from minigds.values.arrays import Array
+from minigds.values.vectors import Primitives, arrays_of
+
+
+class PathConfig(Weighted, FromSource, StoresPaths):
+    pass
+
+
+class ToTarget(PathConfig):
+    target_node: NodeId = option(REQUIRED, "The node to reach.")
+
+    def target(self, graph: GraphView) -> int:
+        return int(graph.positions([self.target_node], "targetNode")[0])
+
+
+def _memory(size: Size, config: Weighted) -> float:
+    return 80 * size.nodes + 8 * size.relationships * (config.relationship_weight_property is None)
+
+
+def _details(*more_modes: str, **changed: Any) -> dict[str, Any]:
+    modes = ("stream", *more_modes, "mutate", "write")
+    usual = {"stream": PATH_COLUMNS, "summary_of": PATH_SUMMARY, "memory": _memory, "modes": modes}
+    return usual | changed
+
+
+def weighted(
+    graph: GraphView, config: Weighted, negative: bool = False
+) -> tuple[Array, Array, Array]:
+    """Offsets, targets and weights, which are 1 if the config names none."""
+    csr = graph.csr(config.relationship_weight_property, negative_weights=negative)
+    weights = np.ones(len(csr.targets)) if csr.weights is None else csr.weights
+    return csr.offsets, csr.targets, weights
+
+
+def _tree(
+    graph: GraphView,
+    config: PathConfig,
+    lists: tuple[Array, Array, Array],
+    goals: Array = NO_NODES,
+    estimates: Array = NO_ESTIMATES,
+) -> Paths:
+    source = config.source(graph)
+    search = Dijkstra(*lists, graph.workers).search(source, goals, estimates)
+    ends = search.order[search.goals[search.order]] if len(goals) else search.order
+    return Paths(parents=search.parents, costs=search.costs, ends=ends, sources=source)
+
+
+@algorithm("gds.allShortestPaths.dijkstra", PathConfig, **_details())
+def single_source(graph: GraphView, config: PathConfig) -> Paths:
+    """Find the cheapest path to each node that the source reaches, nearest first.
+
+    Of equally cheap paths the first found is kept. No weight may be negative.
+    """
+    return _tree(graph, config, weighted(graph, config))
+
+
+class DeltaConfig(PathConfig):
+    delta: float = option(2.0, "Has no effect: the bucket width suits the weights.", above=0)
+
+
+@algorithm("gds.allShortestPaths.delta", DeltaConfig, **_details("stats"))
+def delta_stepping(graph: GraphView, config: DeltaConfig) -> Paths:
+    """Find the same paths as single-source Dijkstra, in the projection's order of their targets."""
+    paths = _tree(graph, config, weighted(graph, config))
+    paths.ends = np.flatnonzero(paths.costs < np.inf)
+    return paths
+
+
+class DijkstraConfig(PathConfig):
+    target_node: NodeId | None = option(None, "The node to reach.")
+    target_nodes: list[NodeId] = target_nodes_option(
+        "The nodes to reach, in place of `targetNode`."
+    )
+
+    def check(self) -> None:
+        super().check()
+        if (self.target_node is None) == (not self.target_nodes):
+            raise ProcedureError("Specify one of `targetNode` and `targetNodes`, and not both.")
+
+
+@algorithm("gds.shortestPath.dijkstra", DijkstraConfig, **_details())
+def source_target(graph: GraphView, config: DijkstraConfig) -> Paths:
+    """Find the cheapest path to each target, nearest first. One out of reach gives no row."""
+    if config.target_node is None:
+        goals = np.unique(graph.positions(config.target_nodes, "targetNodes"))
+    else:
+        goals = graph.positions([config.target_node], "targetNode")
+    return _tree(graph, config, weighted(graph, config), goals)
+
+
+class AStarConfig(ToTarget):
+    latitude_property: str = option(REQUIRED, "The node property with the latitude in degrees.")
+    longitude_property: str = option(REQUIRED, "The node property with the longitude in degrees.")
+
+
+def _degrees(graph: GraphView, key: str) -> Array:
+    values = arrays_of(graph.node_property(key, complete=True))
+    if not isinstance(values, Primitives):
+        raise ProcedureError(f"A coordinate must be a number, but `{key}` holds lists.")
+    if not (finite := np.isfinite(values.raw)).all():
+        raise ProcedureError(
+            f"Node {graph.node_ids[finite.argmin()]} has no finite value for `{key}`. "
+            "Correct it, or project the property with a `defaultValue`."
+        )
+    return values.raw.astype(np.float64)
+
+
+@algorithm("gds.shortestPath.astar", AStarConfig, **_details())
+def a_star(graph: GraphView, config: AStarConfig) -> Paths:
+    """Find the cheapest path to the target, guided by great-circle distance in nautical miles.
+
+    If a weight is less than that distance, the guide is scaled down, so any unit will do.
+    """
+    lists, goal = weighted(graph, config), config.target(graph)
+    place = _degrees(graph, config.latitude_property), _degrees(graph, config.longitude_property)
+    estimates = graph.workers.run(estimates_to, *lists, *place, goal)
+    return _tree(graph, config, lists, np.array([goal]), estimates)
+
+
+class YensConfig(ToTarget):
+    k: int = option(REQUIRED, "The most paths to find.", min=1)
+
+
+@algorithm(
+    "gds.shortestPath.yens",
+    YensConfig,
+    **_details(memory=lambda size, config: _memory(size, config) + 20 * size.relationships),
+)
+def yens(graph: GraphView, config: YensConfig) -> Paths:
+    """Find the `k` cheapest paths that repeat no node. Parallel relationships count apart."""
+    lists, source, goal = weighted(graph, config), config.source(graph), config.target(graph)
+    back = Csr(*lists) if graph.undirected else Csr(*lists).reversed(graph.workers)
+    assert back.weights is not None
+    remaining = Dijkstra(back.offsets, back.targets, back.weights, graph.workers).search(goal).costs
+    return Paths.of(cheapest_paths(*lists, remaining, source, goal, config.k, graph.workers))
+
+
+@algorithm(
+    "gds.allShortestPaths",
+    Weighted,
+    stream="sourceNodeId: Integer, targetNodeId: Integer, distance: Float",
+    modes=("stream",),
+    memory=lambda size, config: 80 * size.nodes + 32 * min(size.nodes**2, 1 << 18),
+)
+def all_pairs(graph: GraphView, config: Weighted) -> Table:
+    """Give the distance from each node to each that it reaches; with weights, to itself too."""
+    csr, ids = (
+        graph.csr(config.relationship_weight_property, negative_weights=False),
+        graph.node_ids,
+    )
+
+    def batches() -> Iterator[tuple[int, dict[str, Lazy]]]:
+        for starts, ends, costs in all_distances(
+            csr.offsets, csr.targets, csr.weights, graph.workers
+        ):
+            pairs = {"sourceNodeId": ids.take(starts), "targetNodeId": ids.take(ends)}
+            yield len(costs), {**pairs, "distance": costs}
+
+    return Table(batches())
+
+
+class BellmanFordConfig(PathConfig):
+    mutate_negative_cycles: bool = option(False, "Store negative cycles.", modes=["mutate"])
+    write_negative_cycles: bool = option(False, "Store negative cycles.", modes=["write"])
+
+
+def _cycle(start: int, parents: Array, steps: Array) -> tuple[Array, Array]:
+    backwards = [start]
+    while (node := parents.item(backwards[-1])) != start:
+        backwards.append(node)
+    nodes = np.array(backwards[::-1])
+    nodes = np.roll(nodes, -nodes.argmin())
+    nodes = np.append(nodes, nodes[0])
+    return nodes, np.append(0.0, steps[nodes[1:]]).cumsum()
+
+
+_CYCLE = "containsNegativeCycle: Boolean"
+
+
+@algorithm(
+    "gds.bellmanFord",
+    BellmanFordConfig,
+    **_details(
+        "stats",
+        stream=PATH_COLUMNS.replace("path: Path", "route: Path, isNegativeCycle: Boolean"),
+        summary_of={
+            "stats": f"pre, compute, post, configuration, {_CYCLE}",
+            "mutate": f"pre, compute, millis, post, configuration, {_CYCLE}, relationshipsWritten",
+            "write": f"pre, compute, millis, post, relationshipsWritten, {_CYCLE}, configuration",
+        },
+    ),
+)
+def bellman_ford(graph: GraphView, config: BellmanFordConfig) -> Paths:
+    """Find the cheapest path to each node that the source reaches, with weights of any sign.
+
+    If it reaches a negative cycle, the result is one or more such cycles instead, each from its
+    first node in the projection. Mutate and write mode store them only if asked to.
+    """
+    lists, source, workers = weighted(graph, config, True), config.source(graph), graph.workers
+    workers.expect(min(graph.node_count, 30) * len(lists[1]))
+    costs, parents, steps, cycles = workers.run(relax_all, *lists, source, workers.stop)
+    shown: dict[str, Any] = {
+        "path_column": "route",
+        "constants": {"isNegativeCycle": len(cycles) > 0},
+        "summary": {"containsNegativeCycle": len(cycles) > 0},
+    }
+    if not len(cycles):
+        ends = np.flatnonzero(costs < np.inf)
+        return Paths(parents=parents, costs=costs, ends=ends, sources=source, **shown)
+    wanted = (
+        config.mode == "stream" or config.mutate_negative_cycles or config.write_negative_cycles
+    )
+    return Paths.of([_cycle(node, parents, steps) for node in cycles.tolist() if wanted], **shown)
