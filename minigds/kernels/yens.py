@@ -21,8 +21,8 @@ class _Detour(NamedTuple):
 
     cost: float
     hops: int  # of equal costs, GDS gives the path of fewer hops first
-    is_bound: bool  # if not, the route is the cheapest of these paths
     serial: int
+    is_bound: bool  # if not, the route is the cheapest of these paths
     route: Array
     fork: int
     barred: tuple[int, ...]
@@ -46,10 +46,10 @@ def cheapest_paths(
         return np.append(source, targets[route]), np.append(0.0, weights[route]).cumsum()
 
     found: list[tuple[Array, Array]] = []
-    waiting = [_Detour(0.0, 0, True, next(serials), NO_NODES, 0, ())]
+    waiting = [_Detour(0.0, 0, next(serials), True, NO_NODES, 0, ())]
     while waiting and len(found) < count:
         workers.progress(len(found) / count)
-        _, _, is_bound, _, route, fork, barred = heapq.heappop(waiting)
+        _, _, serial, is_bound, route, fork, barred = heapq.heappop(waiting)
         nodes, costs = walk(route)
         if is_bound:
             open_weights[list(barred)] = np.inf
@@ -59,7 +59,7 @@ def cheapest_paths(
                 rest = workers.run(_route_to, offsets, targets, open_weights, search.parents, goal)
                 route = np.concatenate((route[:fork], rest[::-1]))
                 cost = walk(route)[1][-1]
-                detour = _Detour(cost, len(route), False, next(serials), route, fork, barred)
+                detour = _Detour(cost, len(route), serial, False, route, fork, barred)
                 heapq.heappush(waiting, detour)
             open_weights[list(barred)] = weights[list(barred)]
             continue
@@ -70,7 +70,7 @@ def cheapest_paths(
         for place in (fork + np.flatnonzero(bounds[fork:] < np.inf)).tolist():
             avoided = (*(barred if place == fork else ()), int(route[place]))
             detour = _Detour(
-                bounds.item(place), place + 1, True, next(serials), route, place, avoided
+                bounds.item(place), place + 1, next(serials), True, route, place, avoided
             )
             heapq.heappush(waiting, detour)
     return sorted(found, key=lambda path: path[1][-1])  # a bound may be rounded up past a cost
