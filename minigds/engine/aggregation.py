@@ -58,6 +58,7 @@ def _aggregate(step: p.Aggregate, compiler: Compiler) -> Operator:
 
     def summarise(batches: list[Batch], context: Context) -> Batch:
         batch = join_batches(batches)
+        batches.clear()  # or the rows would be held twice
         groups = group_rows([batch.columns[key] for key in keys], batch.size)
         result = batch.select(keys).take(groups.firsts) if keys else Batch(1, {})
         for column in columns:

@@ -60,12 +60,18 @@ def scatter(size: int, pieces: Sequence[tuple[Rows, Vector]]) -> Vector:
 
 
 def _same_constant(first: Constant, other: Vector) -> bool:
-    if not isinstance(other, Constant):
-        return False
-    a, b = first.value, other.value
-    if type(a) is list and type(b) is list and all(type(item) is str for item in a):
-        return a == b
-    return a is b or (type(a) is type(b) and type(a) in (int, str) and a == b)
+    return isinstance(other, Constant) and _identical(first.value, other.value)
+
+
+def _identical(a: Any, b: Any) -> bool:
+    """Stricter than `==`, which takes 1 for 1.0 and 0.0 for -0.0."""
+    if a is b or type(a) is not type(b):
+        return a is b
+    if type(a) is dict:
+        return list(a) == list(b) and all(map(_identical, a.values(), b.values()))
+    if type(a) is list:
+        return len(a) == len(b) and all(map(_identical, a, b))
+    return type(a) in (int, str) and a == b
 
 
 def _nulls_like(model: Vector, part: Vector) -> Vector:
