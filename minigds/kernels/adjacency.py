@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from minigds.kernels.runtime import Array, Workers, kernel
+from minigds.kernels.runtime import COMPILE_ABOVE, Array, Workers, kernel
 
-_SORT_BELOW = 1_000_000  # entries that NumPy sorts sooner than compiled kernels load
+_FIELD_BITS = 21  # below this size, NumPy has sorted before the compiled kernels have loaded
 _BUCKET_BITS = 9
 _DIGIT_BITS = 11
 
@@ -45,9 +45,10 @@ def sort_relationships(
     sources, targets = _as_positions(sources), _as_positions(targets)
     values = _read_only(np.empty(0) if values is None else values)
     size = len(sources) * (1 + both_ways)
-    if size < _SORT_BELOW and not workers.force_compiled:
+    small = max(size, node_count) < (COMPILE_ABOVE if _deal.compiled else 1 << _FIELD_BITS)
+    if small and not workers.force_compiled:
         return _sort_at_once(node_count, sources, targets, values, both_ways)
-    workers.expect(size)
+    workers.expect(size + node_count + 1)
     bits = max(node_count - 1, 1).bit_length()
     shift = min(max(bits - _BUCKET_BITS, 0), 16)
     bucket_count = (node_count >> shift) + 1
@@ -86,12 +87,12 @@ def _sort_at_once(
     if both_ways:
         pairs = np.column_stack((sources, targets))
         sources, targets, values = pairs.ravel(), pairs[:, ::-1].ravel(), values.repeat(2)
-    keys = sources.astype(np.int64) << 32 | targets
+    keys = (sources.astype(np.int64) << _FIELD_BITS | targets) << _FIELD_BITS
+    keys |= np.arange(len(keys))
+    keys.sort()
+    order = keys & (1 << _FIELD_BITS) - 1
     offsets = np.append(0, np.bincount(sources, minlength=node_count).cumsum())
-    if not len(values):
-        return offsets, np.sort(keys).astype(np.uint32), values.copy()
-    order = keys.argsort(kind="stable")
-    return offsets, targets[order], values[order]
+    return offsets, targets[order], values[order] if len(values) else values.copy()
 
 
 @kernel

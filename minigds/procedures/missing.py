@@ -44,18 +44,27 @@ _RESPELLINGS = (
 
 _GDS_LACKS = {
     r"((alpha|beta)\.)?(pipeline|ml\.(linkPrediction|nodeClassification|pipeline))\..+": (
-        "It has no machine-learning pipelines. Stream the features to a library such as scikit-learn."
+        "It has no pipelines. Stream the features to a library such as scikit-learn."
     ),
-    r"((alpha|beta)\.)?(graphSage|ml\.kge)\..+": "It trains no models. For embeddings, use gds.fastRP.",
+    r"((alpha|beta)\.)?(graphSage|ml\.kge)\..+": "For embeddings, use gds.fastRP.",
     r"((alpha|beta)\.)?model\..+": "It trains no models, so it has no model catalog.",
     r"(alpha\.)?(backup|restore)": "Projections live in memory: project them again.",
     r"(beta\.)?graph\.export(\.csv(\.estimate)?)?": (
         "Stream the graph with gds.graph.nodeProperties.stream and gds.graph.relationships.stream."
     ),
-    r"graph\.project\.remote|(alpha\.)?(systemMonitor|config\..+)|memory\.(list|summary)"
-    r"|(alpha\.)?userLog|(beta\.)?listProgress|debug\.(arrow|sysInfo)|license\.state|isLicensed": "",
+    r"graph\.project\.remote|(alpha\.)?(systemMonitor|config\..+)|memory\.(list|summary)": "",
+    r"userLog|listProgress|debug\.(arrow|sysInfo)|license\.state|isLicensed": "",
 }
 
+_ALGORITHMS = """
+    allShortestPaths allShortestPaths.delta allShortestPaths.dijkstra articleRank articulationPoints
+    bellmanFord betweenness bfs bridges cliqueCounting closeness closeness.harmonic conductance
+    dag.longestPath dag.topologicalSort degree dfs eigenvector hashgnn hdbscan hits
+    influenceMaximization.celf kSpanningTree kcore kmeans linkprediction maxFlow maxFlow.minCost
+    maxkcut modularity node2vec pageRank prizeSteinerTree randomWalk scaleProperties
+    shortestPath.astar shortestPath.dijkstra shortestPath.yens similarity sllpa spanningTree
+    splitRelationships steinerTree util.oneHotEncoding
+"""
 _APOC = """
     agg algo any atomic bitwise bolt case coll config convert couchbase create custom cypher data
     date diff do dv es example export generate graph hashing help import index json label load lock
@@ -104,7 +113,7 @@ def explain_missing(library: Library, kind: str, name: str) -> Error | None:
     if name in library.procedures or name.lower() in library.functions:
         return None  # it is of the other kind
     known = [f.name for f in library.functions.values()] if is_function else [*library.procedures]
-    if (advice := _lacking_gds(name)) is None and (today := _todays_name(library, name)):
+    if (advice := _lacking_gds(name, known)) is None and (today := _todays_name(library, name)):
         removed = f"It was removed: write `{today}`."
         if is_function:
             return CypherSyntaxError(f"Unknown function '{name}'. {removed}")
@@ -120,10 +129,16 @@ def explain_missing(library: Library, kind: str, name: str) -> Error | None:
     )
 
 
-def _lacking_gds(name: str) -> str | None:
+def _lacking_gds(name: str, known: list[str]) -> str | None:
+    """Advice, perhaps empty, if the name is of a part of GDS that is not here."""
+    name = OLDER_NAMES.get(name, name)
     for pattern, advice in _GDS_LACKS.items():
-        if re.fullmatch(rf"gds\.({pattern})", OLDER_NAMES.get(name, name)):
+        if re.fullmatch(rf"gds\.({pattern})", name):
             return advice
+    for stem in _ALGORITHMS.split():
+        modes = re.compile(rf"gds\.{stem}(\.\w+)?(\.estimate)?")
+        if modes.fullmatch(name) and not any(map(modes.fullmatch, known)):
+            return ""
     return None
 
 
