@@ -30,10 +30,10 @@ def node_values(values: Vector, key: str, default: Value = None) -> Vector:
     items = _list_items(values.items, f"node property `{key}`", type(leading))
     if default is None or present.all():
         return Lists(values.offsets, items, None if present.all() else ~present)
-    filler = _list_items(_lists([default], key).items, f"`defaultValue` of `{key}`", type(leading))
+    filling = _list_items(_lists([default], key).items, f"`defaultValue` of `{key}`", type(leading))
     extended = Lists(
-        np.append(values.offsets, len(items) + len(filler)),
-        Primitives(np.concatenate((items.raw, filler.raw))),
+        np.append(values.offsets, len(items) + len(filling)),
+        Primitives(np.concatenate((items.raw, filling.raw))),
     )
     return arrays_of(extended.gather(np.where(present, np.arange(rows), rows)))
 

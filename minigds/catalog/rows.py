@@ -78,7 +78,7 @@ def fields_of(maps: Vector, what: str) -> dict[str, Vector]:
         return {key: Constant(value, len(maps)) for key, value in maps.value.items()}
     if isinstance(maps, Maps):
         return {key: maps.field(key) for key in maps.fields}
-    entries = [{} if value is None else value for value in maps.to_list()]
+    entries: list[Value] = [{} if value is None else value for value in maps.to_list()]
     for value in entries:
         if not isinstance(value, dict):
             raise _wrong_type(what, "Map", value)

@@ -73,12 +73,14 @@ def folded(value):
 
 
 def config_mismatches(own, entry, entries):
+    if entry["kind"] == "function":
+        return  # it declares no options
     while "config_from" in entry:
         entry = entries[entry["config_from"], True]
     if entry["kind"] == "procedure":
         options = own.details.options if own.details else []
     else:
-        options = AggregationConfig.options.values() if "config" in entry else []
+        options = AggregationConfig.options.values()
     ours, theirs = {option.key: option for option in options}, entry.get("config", {})
     if ours.keys() != theirs.keys():
         yield f"extra keys {ours.keys() - theirs.keys()}, missing {theirs.keys() - ours.keys()}"

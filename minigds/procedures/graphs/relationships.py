@@ -67,7 +67,7 @@ def _having(projection: Projection, keys: Sequence[str], types: Value) -> list[s
 
 
 def _part(
-    projection: Projection, name: str, key: str | None, start: int, stop: int, wanted: Wanted
+    projection: Projection, name: str, key: str, start: int, stop: int, wanted: Wanted
 ) -> Batch:
     own, ids = projection.relationships[name], projection.nodes.ids
     offsets = own.csr.offsets[start : stop + 1]
@@ -77,7 +77,7 @@ def _part(
         "targetNodeId": lambda: ids[own.csr.targets[first:last]],
         "relationshipType": Constant(name, last - first),
         "relationshipProperty": Constant(key, last - first),
-        "propertyValue": lambda: own.properties[key or ""].values[first:last],
+        "propertyValue": lambda: own.properties[key].values[first:last],
     }
     return batch_of(last - first, columns, wanted)
 
@@ -88,7 +88,7 @@ def _stream(
     """By source, then type, then property, then target."""
     BasicConfig.parse(entries)
     projection = catalog_of(context).get(name)
-    parts = list(itertools.product(_having(projection, keys, types), [*keys] or [None]))
+    parts = list(itertools.product(_having(projection, keys, types), keys or [""]))
     if not parts:
         return
     offsets = [projection.relationships[own].csr.offsets for own, _ in parts]

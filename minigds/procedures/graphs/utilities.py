@@ -10,7 +10,7 @@ import numpy as np
 from minigds.catalog.projection import NodeProperty, Projection
 from minigds.catalog.properties import value_type
 from minigds.catalog.rows import node_ids
-from minigds.cypher.signatures import Parameter
+from minigds.cypher.signatures import FunctionSignature, Parameter, ProcedureSignature
 from minigds.engine.context import Context
 from minigds.engine.library import function
 from minigds.errors import ProcedureError
@@ -118,7 +118,7 @@ def _locate(
 
 
 def _node_properties(context: Context, name: Vector, nodes: Vector, *keys: Vector) -> Vector | None:
-    fixed = [v.value if isinstance(v, Constant) else None for v in (name, *keys)]
+    fixed: list[Value] = [v.value if isinstance(v, Constant) else None for v in (name, *keys)]
     if not all(isinstance(value, str) for value in fixed) or nodes.nulls() is not None:
         return None
     with blamed_on("function", "gds.util.nodeProperty"):
@@ -169,12 +169,12 @@ def version_row(context: Context) -> Iterator[Row]:
 def list_library(context: Context, part: str | None) -> Iterator[Row]:
     """The `gds.*` procedures and functions whose names contain the text, in order of name."""
     library = context.library
-    entries = [
+    entries: list[tuple[ProcedureSignature | FunctionSignature, str, str]] = [
         (own, "procedure", f"({', '.join(f'{c} :: {t.upper()}' for c, t in own.columns.items())})")
         for own in library.procedures.values()
     ]
-    functions = [(own, "function", own.returns.upper()) for own in library.functions.values()]
-    for own, kind, result in sorted([*entries, *functions], key=lambda entry: entry[0].name):
+    entries += [(own, "function", own.returns.upper()) for own in library.functions.values()]
+    for own, kind, result in sorted(entries, key=lambda entry: entry[0].name):
         if own.name.startswith("gds.") and own.name != "gds.list" and (part or "") in own.name:
             arguments = ", ".join(map(_parameter_text, own.parameters))
             yield {
