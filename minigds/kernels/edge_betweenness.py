@@ -7,11 +7,11 @@ Paper: Brandes, "On Variants of Shortest-Path Betweenness Centrality", 2008.
 
 from __future__ import annotations
 
-import heapq
 from typing import Any
 
 import numpy as np
 
+from minigds.kernels.heap import heap_pop, heap_push
 from minigds.kernels.runtime import Array, Workers, edges, helper, kernel
 
 _UNSEEN = 0xFFFFFFFF
@@ -73,23 +73,26 @@ def _search_by_weights(
     targets: Array,
     weights: Array,
     lengths: Array,
+    keys: Array,
     ranks: Array,
     order: Array,
     tails: Array,
     used: Array,
 ) -> tuple[int, int]:
     """Likewise; a node's rank is its place in the order."""
-    heap, found, listed = [(0.0, np.int64(order[0]))], 0, 0
+    # The heap borrows `used`, which is filled only once it is empty.
+    size, found, listed = heap_push(keys, used, 0, 0.0, order[0]), 0, 0
     lengths[order[0]] = 0.0
-    while heap:
-        length, node = heapq.heappop(heap)
+    while size:
+        length, node = keys[0], used[0]
+        size = heap_pop(keys, used, size)
         if length == lengths[node]:
             order[found], ranks[node] = node, found
             found += 1
             for edge in edges(offsets, node):
                 if length + weights[edge] < lengths[targets[edge]]:
                     lengths[targets[edge]] = length + weights[edge]
-                    heapq.heappush(heap, (length + weights[edge], np.int64(targets[edge])))
+                    size = heap_push(keys, used, size, length + weights[edge], targets[edge])
     for tail in order[:found]:
         for edge in edges(offsets, tail):
             target = targets[edge]
@@ -117,22 +120,23 @@ def _add_sources(
     ranks, order = np.full(count, _UNSEEN, np.uint32), np.empty(count + 1, np.uint32)
     tails, used = np.empty(len(targets) + 1, np.uint32), np.empty(len(targets) + 1, np.uint32)
     paths, shares, lengths = np.zeros(count), np.empty(count), np.full(count, np.inf)
+    keys = np.empty(0 if weights is None else len(used))
     for source in range(first + lane, last, len(all_scores)):
         order[0], ranks[source], paths[source] = source, 0, 1.0
         if weights is None:
             found, listed = _search_by_hops(offsets, targets, ranks, order, tails, used)
         else:
             found, listed = _search_by_weights(
-                offsets, targets, weights, lengths, ranks, order, tails, used
+                offsets, targets, weights, lengths, keys, ranks, order, tails, used
             )
         for place in range(np.uint64(listed)):
             paths[targets[used[place]]] += paths[tails[place]]
         for node in order[:found]:
             shares[node] = 1.0 / paths[node] if paths[node] < np.inf else np.nan
         for back in range(np.int64(listed)):
-            place = np.uint64(np.int64(listed) - 1 - back)
-            share = shares[targets[used[place]]]
-            scores[used[place]] += paths[tails[place]] * share
-            shares[tails[place]] += share
+            step = np.uint64(np.int64(listed) - 1 - back)
+            share = shares[targets[used[step]]]
+            scores[used[step]] += paths[tails[step]] * share
+            shares[tails[step]] += share
         for node in order[:found]:
             ranks[node], paths[node] = _UNSEEN, 0.0

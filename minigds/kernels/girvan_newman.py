@@ -49,7 +49,7 @@ class _Part:
             len(nodes), ends.ravel(), ends[::-1].ravel(), workers
         )
         self._edges = order.astype(np.int64) % max(len(weights), 1)
-        self.scores = np.empty(0)
+        self.scores: Array = np.empty(0)
 
     def _remaining(self) -> tuple[Array, Array, Array]:
         places = np.flatnonzero(self.present[self._edges])
