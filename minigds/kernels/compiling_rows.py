@@ -18,14 +18,20 @@ _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 @contextlib.contextmanager
 def _each_vector(context: Any, builder: Any, signature: Any, arguments: Any) -> Iterator[list[Any]]:
     """A loop along two rows, which gives a pointer into each."""
-    starts = []
+    starts, kinds = (
+        [],
+        [ir.VectorType(context.get_data_type(m.dtype), LANES) for m in signature.args[:3:2]],
+    )
     for place in (0, 2):
         matrix = context.make_array(signature.args[place])(context, builder, arguments[place])
         width = builder.extract_value(matrix.shape, 1)
         row = context.cast(builder, arguments[place + 1], signature.args[place + 1], types.intp)
         starts.append(builder.gep(matrix.data, [builder.mul(row, width)]))
     with cgutils.for_range_slice(builder, width.type(0), width, width.type(LANES)) as (column, _):
-        yield [builder.bitcast(builder.gep(s, [column]), _VECTOR.as_pointer()) for s in starts]
+        yield [
+            builder.bitcast(builder.gep(start, [column]), kind.as_pointer())
+            for start, kind in zip(starts, kinds, strict=True)
+        ]
 
 
 def _pick(builder: Any, vector: Any, lanes: list[int]) -> Any:
@@ -53,7 +59,10 @@ def _add(typing_context: Any, changed: Any, row: Any, added: Any, other: Any, fa
         first = builder.insert_element(_VECTOR(ir.Undefined), arguments[4], ir.IntType(32)(0))
         factors = _pick(builder, first, [0] * LANES)
         with _each_vector(context, builder, signature, arguments) as (target, source):
-            term = builder.fmul(factors, builder.load(source, align=4))
+            values = builder.load(source, align=1)
+            term = builder.fmul(
+                factors, builder.sitofp(values, _VECTOR) if added.dtype == types.int8 else values
+            )
             builder.store(builder.fadd(builder.load(target, align=4), term), target, align=4)
         return context.get_dummy_value()
 

@@ -11,9 +11,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from minigds.kernels.randomness import random_bits
+from minigds.kernels.rows import add_row, dot_rows, padded
 from minigds.kernels.runtime import Array, Workers, balanced_ranges, edges, kernel, prefetch
 
 _AHEAD = 6  # relationships
+_STEPS_PER_RANGE = 1 << 23
 _SIXTH = np.uint16(2**16 // 6)
 
 
@@ -40,6 +42,9 @@ def propagate(
     """
     steps = np.trim_zeros(np.array(step_weights, float), "b")
     workers.expect((len(targets) + len(vectors)) * vectors.shape[1] * max(len(steps), 1))
+    width = vectors.shape[1]
+    if padded(width) > width:
+        vectors = np.pad(vectors, ((0, 0), (0, padded(width) - width)))
     embedding = np.zeros(vectors.shape, np.float32)
     nothing = np.empty((0, vectors.shape[1]), np.float32)
     unweighted = np.empty(0, np.float32)
@@ -47,7 +52,7 @@ def propagate(
         own = np.arange(len(vectors) + 1), np.arange(len(vectors), dtype=np.uint32), unweighted
         workers.map(_step, len(vectors), *own, vectors, nothing, float(self_weight), embedding)
     graph = offsets, targets, unweighted if weights is None else _near_one(weights)
-    ranges, spare = balanced_ranges(offsets), None
+    ranges, spare = balanced_ranges(offsets, 4 + len(targets) * width // _STEPS_PER_RANGE), None
     for number, weight in enumerate(steps.tolist(), 1):
         following = nothing
         if number < len(steps):
@@ -55,7 +60,7 @@ def propagate(
         workers.map(_step, ranges, *graph, vectors, following, weight, embedding)
         spare, vectors = vectors if number > 1 else None, following
         workers.progress(number / len(steps))
-    return embedding
+    return np.ascontiguousarray(embedding[:, :width])
 
 
 def _near_one(weights: Array) -> Array:
@@ -89,25 +94,30 @@ def _step(
     step_weight: float,
     embedding: Array,
 ) -> None:
-    width, flat, line = vectors.shape[1], vectors.reshape(-1), 64 // vectors.itemsize
-    total, last = np.empty(width, np.float32), len(targets) - 1
+    width, flat, size = vectors.shape[1], vectors.reshape(-1), vectors.itemsize
+    total, last = np.empty((1, width), np.float32), len(targets) - 1
+    lines = min(width * size // 64 + 1, 16)
     for node in range(start, stop):
-        total[:] = 0
+        for column in range(width):
+            total[0, column] = 0
         for edge in edges(offsets, node):
             coming = np.int64(targets[min(np.int64(edge) + _AHEAD, last)]) * width
-            for column in range(0, min(width, 16 * line) + line - 1, line):
-                prefetch(flat, coming + column)
-            target, weight = targets[edge], weights[edge] if len(weights) else np.float32(1)
-            for column in range(width):
-                total[column] += weight * np.float32(vectors[target, column])
+            for line in range(lines):
+                prefetch(flat, coming + line * (64 // size))
+            weight = weights[edge] if len(weights) else np.float32(1)
+            add_row(total, 0, vectors, targets[edge], weight)
         if len(following):
             share = np.float32(1 / max(offsets[node + 1] - offsets[node], 1))
             for column in range(width):
-                following[node, column] = total[column] * share
-        squares = 0.0
-        for column in range(width if step_weight else 0):
-            squares += np.float64(total[column]) * np.float64(total[column])
-        if squares > 0:
+                following[node, column] = total[0, column] * share
+        if not step_weight:
+            continue
+        squares = np.float64(dot_rows(total, 0, total, 0))
+        if not 1e-30 < squares < 1e30:  # too near the ends of float32
+            squares = 0.0
+            for column in range(width):
+                squares += np.float64(total[0, column]) * np.float64(total[0, column])
+        if squares != 0:
             scale = step_weight / np.sqrt(squares)
             for column in range(width):
-                embedding[node, column] += np.float32(np.float64(total[column]) * scale)
+                embedding[node, column] += np.float32(np.float64(total[0, column]) * scale)

@@ -13,6 +13,10 @@ from minigds.kernels.runtime import Array
 LANES = 16
 
 
+def padded(width: int) -> int:
+    return -(-width // LANES) * LANES
+
+
 def dot_rows(left: Array, row: Any, right: Array, other_row: Any) -> Any:
     sums = (left[row] * right[other_row]).reshape(-1, LANES).sum(axis=0)
     while len(sums) > 1:
@@ -21,5 +25,5 @@ def dot_rows(left: Array, row: Any, right: Array, other_row: Any) -> Any:
 
 
 def add_row(changed: Array, row: Any, added: Array, other_row: Any, factor: Any) -> None:
-    """The factor is a float32."""
+    """The factor is a float32. The added matrix may also be of int8."""
     changed[row] += factor * added[other_row]

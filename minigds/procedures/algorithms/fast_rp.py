@@ -10,6 +10,7 @@ from minigds.catalog.view import GraphView
 from minigds.errors import ProcedureError
 from minigds.kernels.fast_rp import propagate, sparse_signs
 from minigds.kernels.randomness import seed_key
+from minigds.kernels.rows import padded
 from minigds.procedures.algorithm import algorithm
 from minigds.procedures.config import REQUIRED, Weighted, option
 from minigds.procedures.embeddings import STREAM, SUMMARY, EmbeddingConfig, require_sane_dimension
@@ -48,7 +49,10 @@ class FastRpConfig(Weighted, EmbeddingConfig):
 
 
 def _memory(size: Size, config: FastRpConfig) -> float:
-    width, features = config.embedding_dimension, feature_width(size, config.feature_properties)
+    width, features = (
+        padded(config.embedding_dimension),
+        feature_width(size, config.feature_properties),
+    )
     matrices = min(max(len(config.iteration_weights), 1), 3)
     per_node = width * (4 * matrices + (5 if features or config.normalization_strength else 1))
     return size.nodes * (per_node + 16 * features + 16) + 5 * features * width

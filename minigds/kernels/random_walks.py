@@ -1,0 +1,136 @@
+"""Second-order random walks.
+
+Papers: Grover and Leskovec, "node2vec: Scalable Feature Learning for Networks", 2016; Yang and
+others, "KnightKing: A Fast Distributed Graph Random Walk Engine", 2019, for rejection sampling.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from minigds.kernels.randomness import random_bits, random_fraction
+from minigds.kernels.runtime import Array, Workers, edges, helper, kernel
+
+ENDED = -1
+_TRIES = 24  # rejected steps, after which all the neighbours are weighed
+_ABREAST = 64  # walks that advance in turn, so that their cache misses overlap
+_LEAST_FACTOR = 1e-100
+
+
+class Walker:
+    """A step weighs 1 / `back` times as much if it returns to the node before, and 1 / `away`
+    times if that node has no relationship to where it leads."""
+
+    def __init__(
+        self,
+        offsets: Array,
+        targets: Array,
+        weights: Array | None,
+        back: float,
+        away: float,
+        key: np.uint64,
+        workers: Workers,
+    ) -> None:
+        factors = np.clip([back, 1.0, away], _LEAST_FACTOR, 1 / _LEAST_FACTOR)
+        self._odds = factors.min() / factors
+        self._key, self._workers = key, workers
+        totals = np.empty(0) if weights is None else workers.run(_running_totals, offsets, weights)
+        self._graph = offsets, targets, totals
+        self.can_start = np.diff(offsets) > 0
+        if len(totals):
+            self.can_start &= totals[offsets[1:] - 1] > 0
+
+    def walks(self, starts: Array, first: int, length: int) -> Array:
+        """A row for each start, with ENDED after a dead end. They are numbered from `first`."""
+        walks = np.empty((len(starts), length), np.int32)
+        walks[:, 0] = starts
+        self._workers.map(_walk, len(starts), *self._graph, self._odds, self._key, first, walks)
+        return walks
+
+
+@kernel
+def _running_totals(offsets: Array, weights: Array) -> Array:
+    totals = np.empty(len(weights))
+    for node in range(len(offsets) - 1):
+        total = 0.0
+        for edge in edges(offsets, node):
+            total += weights[edge]
+            totals[edge] = total
+    return totals
+
+
+@helper
+def _first_above(values: Array, low: Any, count: Any, bar: Any) -> Any:
+    """Among `count` ascending values from `low`; the last of them if none is above."""
+    while count > 1:
+        half = count >> 1
+        low += half * (values[np.uint64(low + half - 1)] <= bar)
+        count -= half
+    return low
+
+
+@helper
+def _odds_of(offsets: Array, targets: Array, odds: Array, before: Any, candidate: Any) -> Any:
+    if candidate == before:
+        return odds[0]
+    if odds[1] == odds[2]:
+        return odds[1]
+    low = offsets[before]
+    place = _first_above(targets, low, offsets[before + 1] - low, np.int64(candidate) - 1)
+    return odds[1] if targets[place] == candidate else odds[2]
+
+
+@kernel
+def _walk(
+    start: int,
+    stop: int,
+    offsets: Array,
+    targets: Array,
+    totals: Array,
+    odds: Array,
+    key: np.uint64,
+    first: int,
+    walks: Array,
+) -> None:
+    weighted, length = len(totals) > 0, walks.shape[1]
+    surely = min(odds[0], odds[1], odds[2])
+    for block in range(start, stop, _ABREAST):
+        for step in range(1, length):
+            for row in range(block, min(block + _ABREAST, stop)):
+                node, walks[row, step] = np.int64(walks[row, step - 1]), ENDED
+                low = offsets[max(node, 0)]
+                degree = offsets[node + 1] - low
+                if degree <= 0 or (weighted and not totals[low + degree - 1] > 0):
+                    continue
+                own_key, draw = random_bits(key, first + row), step * 2 * (_TRIES + 1)
+                if surely == 1 and not weighted:
+                    edge = low + np.int64(random_fraction(own_key, draw) * degree)
+                    walks[row, step] = targets[np.uint64(edge)]
+                    continue
+                before = walks[row, max(step - 2, 0)]
+                for attempt in range(_TRIES):
+                    fraction = random_fraction(own_key, draw + 2 * attempt)
+                    edge = low + np.int64(fraction * degree)
+                    if weighted:
+                        edge = _first_above(
+                            totals, low, degree, fraction * totals[low + degree - 1]
+                        )
+                    bar = 0.0
+                    if step > 1 and surely < 1:
+                        bar = random_fraction(own_key, draw + 2 * attempt + 1)
+                    if bar < surely or bar < _odds_of(
+                        offsets, targets, odds, before, targets[edge]
+                    ):
+                        walks[row, step] = targets[edge]
+                        break
+                else:
+                    total, last_key = 0.0, random_bits(own_key, draw + 2 * _TRIES)
+                    for edge in range(low, low + degree):
+                        share = _odds_of(offsets, targets, odds, before, targets[edge])
+                        if weighted:
+                            share *= totals[edge] - (totals[edge - 1] if edge > low else 0.0)
+                        total += share
+                        if random_fraction(last_key, edge) * total < share:
+                            walks[row, step] = targets[edge]
