@@ -9,8 +9,8 @@ import numpy as np
 from minigds.kernels.partitions import members_of
 from minigds.kernels.runtime import Array, Workers, edges, kernel
 
-_WORTH_THREADS = 40_000  # relationships of one colour
-_RANGES = 8
+_WORTH_THREADS = 20_000  # relationships of one colour
+_CUTS = np.array([0.25, 0.5, 0.65, 0.8, 0.87, 0.94, 0.97])  # ever smaller: threads end together
 
 
 @kernel
@@ -46,12 +46,15 @@ def colour_schedule(offsets: Array, targets: Array, workers: Workers) -> Schedul
     order, starts, costs = workers.run(members_of, colours, int(colours.max()) + 1, offsets)
     ends_colour = np.zeros(len(order), bool)
     ends_colour[starts[1:] - 1] = True
+    before = np.concatenate(([0], np.diff(offsets)[order].cumsum()))  # relationships, by place
     steps, done = [], 0
     for colour in np.flatnonzero(np.diff(costs) > _WORTH_THREADS):
         start, stop = starts[colour : colour + 2]
         if done < start:
             steps.append(np.array([done, start]))
-        steps.append(start + (stop - start) * np.arange(_RANGES + 1) // _RANGES)
+        low, high = costs[colour : colour + 2]
+        cuts = before.searchsorted((low + (high - low) * _CUTS).astype(np.int64))
+        steps.append(np.concatenate(([start], cuts, [stop])))
         done = stop
     if done < len(order):
         steps.append(np.array([done, len(order)]))

@@ -22,6 +22,7 @@ from minigds.kernels import runtime
 from minigds.kernels.compiling_rows import register_row_functions
 
 _IMPORT = re.compile(r"^from minigds\.kernels\.(\w+) import", re.MULTILINE)
+_INLINE = {"forceinline": True, "_nrt": False}
 _registering = threading.Lock()
 
 
@@ -29,9 +30,8 @@ def compile_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """A function that compiles at its first call, or loads what an earlier process compiled."""
     with _registering:
         while runtime.unregistered_helpers:
-            register_jitable(error_model="numpy", forceinline=True)(
-                runtime.unregistered_helpers.pop()
-            )
+            helper, owns_arrays = runtime.unregistered_helpers.pop()
+            register_jitable(error_model="numpy", forceinline=True, _nrt=owns_arrays)(helper)
     compiled = numba.njit(nogil=True, error_model="numpy")(function)
     with contextlib.suppress(RuntimeError):  # raised where no folder can be written to
         compiled._cache = _SourceCache(function)
@@ -80,8 +80,8 @@ def _prefetch_instruction(typing_context: Any, array: Any, index: Any) -> Any:
 
 
 _prefetch = intrinsic(_prefetch_instruction)
-overload(runtime.edges, jit_options={"forceinline": True})(_compiled_edges)
-overload(runtime.prefetch, jit_options={"forceinline": True})(
+overload(runtime.edges, jit_options=_INLINE)(_compiled_edges)
+overload(runtime.prefetch, jit_options=_INLINE)(
     lambda array, index: lambda array, index: _prefetch(array, index)
 )
 register_row_functions()

@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 
 from minigds.kernels.colouring import colour_schedule
-from minigds.kernels.partitions import Network, look_ahead, tally_space, weight_at
+from minigds.kernels.partitions import Network, look_ahead, tally, tally_space
 from minigds.kernels.runtime import Array, Workers, edges, kernel
 
 BY_POSITION_UP_TO = 10_000
@@ -36,7 +36,8 @@ def propagate_labels(
     else:
         order, steps = np.arange(count, dtype=np.uint32), [np.array([0, count])]
     stale = np.ones(count, bool)
-    arguments = network, symmetric, labels, stale, order, *tally_space(network)
+    negative = bool(network.weights.min(initial=0) < 0)
+    arguments = network, symmetric, negative, labels, stale, order, *tally_space(network)
     for done in range(max_passes):
         workers.progress(done / max_passes)
         if not sum(sum(workers.map(_vote, ranges, *arguments)) for ranges in steps):
@@ -50,14 +51,15 @@ def _vote(
     stop: int,
     network: Network,
     symmetric: bool,
+    negative: bool,
     labels: Array,
     stale: Array,
     order: Array,
     sums: Array,
     touched: Array,
 ) -> int:
-    """Count the labels changed. A node is `stale` if a neighbour changed since its last visit."""
-    offsets, targets, weights = network
+    """Count the labels changed. A node is `stale` if its vote may differ from its last one."""
+    offsets, targets, _ = network
     changed = 0
     for place in range(start, stop):
         node = order[place]
@@ -65,13 +67,7 @@ def _vote(
             continue
         look_ahead(network, order, place)
         stale[node] = not symmetric  # without the reverse relationships, nobody could mark it
-        count = 0
-        for edge in edges(offsets, node):
-            label = labels[targets[edge]]
-            before = sums[label]
-            touched[count] = label
-            count += before == 0
-            sums[label] = before + weight_at(weights, edge)
+        count = tally(network, labels, node, sums, touched, sums)
         best, most = labels[node], -np.inf
         for slot in range(count):
             label = touched[slot]
@@ -84,5 +80,6 @@ def _vote(
             changed += 1
             if symmetric:
                 for edge in edges(offsets, node):
-                    stale[targets[edge]] = True
+                    if not stale[targets[edge]] and (negative or labels[targets[edge]] != best):
+                        stale[targets[edge]] = True
     return changed

@@ -6,6 +6,8 @@ Paper: Lu, Halappanavar and Kalyanaraman, "Parallel Heuristics for Scalable Comm
 
 from __future__ import annotations
 
+import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -21,8 +23,9 @@ from minigds.kernels.partitions import (
     tally,
     tally_space,
     volumes_of,
+    without_loops,
 )
-from minigds.kernels.runtime import Array, Workers, helper, kernel
+from minigds.kernels.runtime import Array, Workers, edges, hot_helper, kernel
 
 
 class Level(NamedTuple):
@@ -32,47 +35,82 @@ class Level(NamedTuple):
     converged: bool
 
 
-class _State(NamedTuple):
+class Graph(NamedTuple):
+    """A level's graph. Self-loops never move between communities, so only their weight is kept."""
+
+    network: Network
+    volumes: Array
+    loops: float
+    symmetric: bool
+
+    @classmethod
+    def of(cls, network: Network, symmetric: bool, workers: Workers) -> Graph:
+        loopless, loops = without_loops(network, workers)
+        return cls(loopless, volumes_of(network), loops, symmetric)
+
+    def condensed(self, groups: Array, count: int, workers: Workers) -> Graph:
+        network, inner = condense(self.network, groups, count, workers)
+        return Graph(network, np.bincount(groups, self.volumes), self.loops + inner, self.symmetric)
+
+    def inner_weight(self, labels: Array, workers: Workers) -> float:
+        return self.loops + inner_weight(self.network, labels, workers)
+
+
+class State(NamedTuple):
     labels: Array
     volumes: Array
     group_volumes: Array
     choices: Array  # by place in the order: the label that the node is about to take
+    # A visit that cannot move the node is skipped, which changes no result.
+    leads: Array  # by place: weight into its own community, less the most into another
+    stale: Array  # whether a neighbour has moved in a way that could shrink that lead
+
+    @classmethod
+    def of(cls, labels: Array, volumes: Array) -> State:
+        labels, count = labels.astype(np.uint32), len(labels)
+        group_volumes, stale = np.bincount(labels, volumes, count), np.ones(count, bool)
+        return cls(labels, volumes, group_volumes, labels.copy(), np.zeros(count), stale)
+
+
+def sweeps(graph: Graph, state: State, gamma: float, workers: Workers) -> Iterator[float]:
+    """Sweep again and again, and give the inner weight that each wins in a symmetric graph."""
+    network, total = graph.network, float(graph.volumes.sum())
+    order, ends_colour, steps = colour_schedule(network.offsets, network.targets, workers)
+    arguments = network, state, total, gamma, order, ends_colour, *tally_space(network)
+    degrees, tracks = np.diff(network.offsets), False
+    while True:
+        gained, before = 0.0, state.labels.copy()
+        for ranges in steps:
+            alone = len(ranges) == 2
+            gained += 2 * math.fsum(workers.map(_visit, ranges, *arguments, alone, tracks))
+            if not alone:
+                workers.map(_move_all, ranges[[0, -1]], state, order)
+        if not tracks:
+            state.stale[:] = True
+        yield gained
+        # Telling neighbours of each move pays only once few nodes move.
+        moved = int(degrees[before != state.labels].sum())
+        tracks = graph.symmetric and moved < len(network.targets) // 4
 
 
 def optimise_modularity(
-    network: Network,
-    symmetric: bool,
-    first_labels: Array,
-    max_sweeps: int,
-    tolerance: float,
-    workers: Workers,
+    graph: Graph, first_labels: Array, max_sweeps: int, tolerance: float, workers: Workers
 ) -> Level:
     """Move nodes between communities, from labels that are below the number of nodes."""
-    labels, volumes = first_labels.astype(np.uint32), volumes_of(network)
-    group_volumes = np.bincount(labels, volumes, len(labels))
-    state = _State(labels, volumes, group_volumes, np.empty_like(labels))
-    total, inner = float(volumes.sum()), inner_weight(network, labels, workers)
-    order, ends_colour, steps = colour_schedule(network.offsets, network.targets, workers)
-    arguments = network, state, total, order, ends_colour, *tally_space(network)
-    score = modularity(inner, group_volumes, total)
-    for sweep in range(max_sweeps):
-        for ranges in steps:
-            alone = len(ranges) == 2
-            gained = workers.map(_visit, ranges, *arguments, alone)
-            inner += 2 * float(np.sum(gained))
-            if not alone:
-                workers.map(_move_all, ranges[[0, -1]], state, order)
-        if not symmetric:  # the sum above takes every relationship to have a reverse
-            inner = inner_weight(network, labels, workers)
-        previous, score = score, modularity(inner, group_volumes, total)
+    state, total = State.of(first_labels, graph.volumes), float(graph.volumes.sum())
+    alone = np.array_equal(first_labels, np.arange(len(first_labels)))
+    inner = graph.loops if alone else graph.inner_weight(state.labels, workers)
+    score = modularity(inner, state.group_volumes, total)
+    for sweep, gained in zip(range(max_sweeps), sweeps(graph, state, 1.0, workers), strict=False):
+        inner = inner + gained if graph.symmetric else graph.inner_weight(state.labels, workers)
+        previous, score = score, modularity(inner, state.group_volumes, total)
         if sweep and not score - previous > max(tolerance, 0):
-            return Level(labels, score, sweep + 1, True)
-    return Level(labels, score, max(max_sweeps, 0), False)
+            return Level(state.labels, score, sweep + 1, True)
+    return Level(state.labels, score, max(max_sweeps, 0), False)
 
 
 def louvain(
-    network: Network,
-    symmetric: bool,
+    graph: Graph,
     first_labels: Array,
     max_levels: int,
     max_sweeps: int,
@@ -81,13 +119,13 @@ def louvain(
 ) -> list[Level]:
     """Each level's community for every node, under the first label that the community grew from."""
     levels: list[Level] = []
-    names = homes = np.arange(network.node_count, dtype=np.uint32)
+    names = homes = np.arange(len(first_labels), dtype=np.uint32)
     while True:
         level = optimise_modularity(
-            network, symmetric, first_labels, max_sweeps, tolerance, workers
+            graph, first_labels, max_sweeps, tolerance, workers
         )
         groups, old = workers.run(renumber, level.labels)
-        settled = len(old) in (1, network.node_count)
+        settled = len(old) in (1, len(groups))
         if levels and (settled or not level.modularity - levels[-1].modularity > tolerance):
             return levels
         names, homes = names[old], groups[homes]
@@ -95,7 +133,7 @@ def louvain(
         if settled or len(levels) == max_levels:
             return levels
         workers.progress(1 - 0.5 ** len(levels))
-        network, first_labels = condense(network, groups, len(old), workers), np.arange(len(old))
+        graph, first_labels = graph.condensed(groups, len(old), workers), np.arange(len(old))
 
 
 @kernel
@@ -103,43 +141,53 @@ def _visit(
     start: int,
     stop: int,
     network: Network,
-    state: _State,
+    state: State,
     total: float,
+    gamma: float,
     order: Array,
     ends_colour: Array,
     sums: Array,
     touched: Array,
     alone: bool,
+    tracks: bool,
 ) -> float:
     """Choose a community for each node, and if `alone`, move them. Gives the inner weight won."""
-    labels, volumes, group_volumes, choices = state
+    offsets, targets, _ = network
+    labels, volumes, group_volumes, choices, leads, stale = state
     gained, moved_to = 0.0, start
     for place in range(start, stop):
         look_ahead(network, order, place)
         node = order[place]
-        count = tally(network, labels, node, sums, touched)
-        own, volume = labels[node], volumes[node]
-        inside, rest = sums[own], group_volumes[own] - volume
-        best, best_value, best_weight = own, 0.0, inside
-        for slot in range(count):
-            label = touched[slot]
-            weight = sums[label]
-            sums[label] = 0
-            # For the node's own community this is -volume², which never wins.
-            value = (weight - inside) * total + volume * (rest - group_volumes[label])
-            if value >= best_value and value > 0 and (value > best_value or label < best):
-                best, best_value, best_weight = label, value, weight
+        own, cost = labels[node], gamma * volumes[node]
+        best, rest = own, group_volumes[own] - volumes[node]
+        if stale[node] or leads[place] * total < cost * rest:
+            count = tally(network, labels, node, sums, touched, group_volumes)
+            inside = sums[own]
+            sums[own] = 0
+            best_value, best_weight, rival = 0.0, inside, 0.0
+            for slot in range(count):
+                label = touched[slot]
+                weight = sums[label]
+                sums[label], rival = 0, max(rival, weight)
+                value = (weight - inside) * total + cost * (rest - group_volumes[label])
+                if value >= best_value and value > 0 and (value > best_value or label < best):
+                    best, best_value, best_weight = label, value, weight
+            gained += best_weight - inside
+            leads[place], stale[node] = inside - rival, best != own
+            if best != own and tracks:
+                for edge in edges(offsets, node):
+                    if not stale[targets[edge]] and labels[targets[edge]] != best:
+                        stale[targets[edge]] = True
         choices[place] = best
-        gained += best_weight - inside
         if alone and ends_colour[place]:
             _move(moved_to, place + 1, state, order)
             moved_to = place + 1
     return gained
 
 
-@helper
-def _move(start: int, stop: int, state: _State, order: Array) -> None:
-    labels, volumes, group_volumes, choices = state
+@hot_helper
+def _move(start: int, stop: int, state: State, order: Array) -> None:
+    labels, volumes, group_volumes, choices, _, _ = state
     for place in range(start, stop):
         node = order[place]
         if choices[place] != labels[node]:
@@ -149,5 +197,5 @@ def _move(start: int, stop: int, state: _State, order: Array) -> None:
 
 
 @kernel
-def _move_all(start: int, stop: int, state: _State, order: Array) -> None:
+def _move_all(start: int, stop: int, state: State, order: Array) -> None:
     _move(start, stop, state, order)

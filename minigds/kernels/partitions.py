@@ -13,7 +13,7 @@ from minigds.kernels.runtime import (
     Workers,
     balanced_ranges,
     edges,
-    helper,
+    hot_helper,
     kernel,
     prefetch,
 )
@@ -35,12 +35,12 @@ class Network(NamedTuple):
         return len(self.offsets) - 1
 
 
-@helper
+@hot_helper
 def weight_at(weights: Array, edge: int) -> float:
     return weights[edge] if len(weights) else 1.0
 
 
-@helper
+@hot_helper
 def look_ahead(network: Network, order: Array, place: int) -> None:
     """Start to load the relationships of the nodes that come soon after this place of `order`."""
     offsets, targets, weights = network
@@ -63,22 +63,53 @@ def tally_space(network: Network) -> tuple[PerThread, PerThread]:
     )
 
 
-@helper
-def tally(network: Network, labels: Array, node: int, sums: Array, touched: Array) -> int:
-    """Add a node's weight to each label, without self-loops, and count the labels in `touched`.
+@hot_helper
+def tally(
+    network: Network, labels: Array, node: int, sums: Array, touched: Array, read_next: Array
+) -> int:
+    """Add a node's weight to each neighbour's label, and count the labels put in `touched`.
 
     The caller sets the sums back to 0. A label may be listed again after a weight of 0.
+    `read_next` is an array that the caller will look the labels up in.
     """
     offsets, targets, weights = network
-    count = 0
-    for edge in edges(offsets, node):
-        if targets[edge] != node:
-            label = labels[targets[edge]]
-            before = sums[label]
-            touched[count] = label  # always stored and sometimes kept: no branch to mispredict
-            count += before == 0
-            sums[label] = before + weight_at(weights, edge)
+    first, degree = np.uint64(offsets[node]), np.uint64(offsets[node + 1] - offsets[node])
+    for slot in range(degree):  # a loop of its own, so that its cache misses overlap
+        label = labels[targets[first + np.uint64(slot)]]
+        touched[slot] = label
+        prefetch(sums, label)
+        prefetch(read_next, label)
+    count = np.uint64(0)
+    for slot in range(degree):
+        label = touched[slot]
+        before = sums[label]
+        touched[count] = label  # always stored and sometimes kept: no branch to mispredict
+        count += np.uint64(before == 0)
+        sums[label] = before + weight_at(weights, first + np.uint64(slot))
     return count
+
+
+def without_loops(network: Network, workers: Workers) -> tuple[Network, float]:
+    """The graph without its self-loops, and their weight."""
+    nodes = np.arange(network.node_count, dtype=np.uint32)
+    if not (weight := inner_weight(network, nodes, workers)):
+        return network, 0.0
+    return Network(*workers.run(_drop_loops, network)), weight
+
+
+@kernel
+def _drop_loops(network: Network) -> tuple[Array, Array, Array]:
+    offsets, targets, weights = network
+    new_offsets, new_targets = np.zeros(len(offsets), np.int64), np.empty(len(targets), np.uint32)
+    new_weights, count = np.empty(len(weights)), 0
+    for node in range(len(offsets) - 1):
+        for edge in edges(offsets, node):
+            new_targets[count] = targets[edge]
+            if len(weights):
+                new_weights[count] = weights[edge]
+            count += targets[edge] != node
+        new_offsets[node + 1] = count
+    return new_offsets, new_targets[:count], new_weights[:count]
 
 
 def volumes_of(network: Network) -> Array:
@@ -154,15 +185,15 @@ def joined(degrees: Array, pieces: Sequence[Array]) -> tuple[Array, Array]:
     return offsets, np.concatenate(pieces or [np.empty(0, np.uint32)])
 
 
-def condense(network: Network, labels: Array, count: int, workers: Workers) -> Network:
-    """The graph of the groups 0 to count - 1. Weights add up; inner weight becomes a self-loop."""
+def condense(network: Network, labels: Array, count: int, workers: Workers) -> tuple[Network, float]:
+    """The graph of the groups 0 to count - 1, where weights add up, and the weight inside groups."""
     members, starts, costs = workers.run(members_of, labels, count, network.offsets)
     degrees, sums = np.empty(count, np.int64), PerThread(lambda: np.zeros(count))
     seen = PerThread(lambda: np.zeros(count, np.uint32))
     arguments = network, labels, members, starts, costs, degrees, sums, seen
     pieces = workers.map(_condense, balanced_ranges(costs, 16), *arguments)
-    targets, weights = zip(*pieces, strict=True)
-    return Network(*joined(degrees, targets), np.concatenate(weights))
+    targets, weights, inner = zip(*pieces, strict=True)
+    return Network(*joined(degrees, targets), np.concatenate(weights)), float(np.sum(inner))
 
 
 @kernel
@@ -177,15 +208,18 @@ def _condense(
     degrees: Array,
     sums: Array,
     seen: Array,
-) -> tuple[Array, Array]:
+) -> tuple[Array, Array, float]:
     offsets, targets, weights = network
     room = min(costs[stop] - costs[start], (stop - start) * len(sums)) + 1
     new_targets, new_weights = np.empty(room, np.uint32), np.empty(room)
-    count = 0
+    count, inner = 0, 0.0
     for group in range(start, stop):
         first = count
+        seen[group] = group + 1  # so that no self-loop is listed
         for place in range(starts[group], starts[group + 1]):
             look_ahead(network, members, place)
+            for edge in edges(offsets, members[min(place + 1, len(members) - 1)]):
+                prefetch(labels, targets[edge])
             for edge in edges(offsets, members[place]):
                 label = labels[targets[edge]]
                 new_targets[count] = label
@@ -195,5 +229,6 @@ def _condense(
         for place in range(first, count):
             new_weights[place] = sums[new_targets[place]]
             sums[new_targets[place]] = 0
-        degrees[group] = count - first
-    return new_targets[:count].copy(), new_weights[:count].copy()
+        inner += sums[group]
+        degrees[group], sums[group] = count - first, 0
+    return new_targets[:count].copy(), new_weights[:count].copy(), inner

@@ -29,12 +29,21 @@ _PATIENCE_SECONDS = 0.5  # a kernel that has run this long uncompiled is compile
 _POLL_SECONDS = 0.05
 _RANGES_PER_THREAD = 8
 
-unregistered_helpers: list[Callable[..., Any]] = []
+unregistered_helpers: list[tuple[Callable[..., Any], bool]] = []  # and if it may own arrays
 
 
 def helper(function: F) -> F:
     """Mark a function that kernels call, so that it is compiled along with them."""
-    unregistered_helpers.append(function)
+    unregistered_helpers.append((function, True))
+    return function
+
+
+def hot_helper(function: F) -> F:
+    """A `helper` that neither makes nor returns an array, and so need not count references.
+
+    Counting is atomic, and in an inner loop it makes threads wait for each other.
+    """
+    unregistered_helpers.append((function, False))
     return function
 
 

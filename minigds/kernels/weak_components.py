@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from minigds.kernels.runtime import Array, Workers, edges, helper, kernel
+from minigds.kernels.runtime import Array, Workers, hot_helper, kernel
 
 _SAMPLED_NEIGHBOURS = 2
 _SAMPLED_NODES = 1000
@@ -33,7 +33,7 @@ def weak_components(
     return parent.astype(np.int64)
 
 
-@helper
+@hot_helper
 def find_root(parent: Array, node: np.uint32) -> np.uint32:
     while parent[node] != node:
         parent[node] = parent[parent[node]]
@@ -41,7 +41,7 @@ def find_root(parent: Array, node: np.uint32) -> np.uint32:
     return node
 
 
-@helper
+@hot_helper
 def unite(parent: Array, root: np.uint32, node: np.uint32) -> np.uint32:
     """Join a node's set to that of a root, and give the root of both, which is the smaller."""
     if parent[node] == root:
@@ -49,12 +49,6 @@ def unite(parent: Array, root: np.uint32, node: np.uint32) -> np.uint32:
     other = find_root(parent, node)
     parent[max(root, other)] = min(root, other)
     return min(root, other)
-
-
-@helper
-def flatten(parent: Array) -> None:
-    for node in range(len(parent)):  # parent[u] <= u, so one ascending pass reaches every root
-        parent[node] = parent[parent[node]]
 
 
 @kernel
@@ -67,18 +61,5 @@ def _join(
             root = find_root(parent, np.uint32(node))
             for edge in range(offsets[node] + first, min(offsets[node] + last, offsets[node + 1])):
                 root = unite(parent, root, targets[edge])
-    flatten(parent)
-
-
-@kernel
-def connected_parts(offsets: Array, targets: Array, labels: Array) -> Array:
-    """The components of a symmetric graph when only nodes with equal labels are joined."""
-    parent = np.empty(len(labels), np.uint32)
-    for node in range(len(labels)):
-        root = np.uint32(node)
-        parent[node] = root
-        for edge in edges(offsets, node):
-            if targets[edge] < node and labels[targets[edge]] == labels[node]:
-                root = unite(parent, root, targets[edge])
-    flatten(parent)
-    return parent
+    for node in range(len(parent)):  # parent[u] <= u, so one ascending pass reaches every root
+        parent[node] = parent[parent[node]]

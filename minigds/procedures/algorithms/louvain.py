@@ -67,7 +67,7 @@ class LeidenConfig(LevelsConfig):
             raise ProcedureError("`theta` must be positive. The default is 0.01.")
 
 
-def _network(graph: GraphView, config: ModularityConfig) -> Network:
+def _graph(graph: GraphView, config: ModularityConfig) -> louvain_kernels.Graph:
     csr = graph.csr(config.relationship_weight_property, negative_weights=False)
     graph.workers.expect(_SWEEPS * len(csr.targets))
     weights = csr.weights
@@ -79,7 +79,8 @@ def _network(graph: GraphView, config: ModularityConfig) -> Network:
             )
         if not _WEIGHT_RANGE[0] < heaviest < _WEIGHT_RANGE[1]:
             weights = weights / heaviest  # products of volumes would leave the range of floats
-    return Network.of(csr.offsets, csr.targets, weights)
+    network = Network.of(csr.offsets, csr.targets, weights)
+    return louvain_kernels.Graph.of(network, graph.undirected, graph.workers)
 
 
 def _memory(size: Size, config: ModularityConfig, per_node: int, per_relationship: int) -> int:
@@ -107,7 +108,7 @@ def louvain(graph: GraphView, config: LouvainConfig) -> NodeValues:
     names, start = first_labels(graph, config, np.arange(graph.node_count), negative=False)
     limits = config.max_levels, config.max_iterations, config.tolerance
     found = louvain_kernels.louvain(
-        _network(graph, config), graph.undirected, start, *limits, graph.workers
+        _graph(graph, config), start, *limits, graph.workers
     )
     levels = [names[level.labels] for level in found]
     scores = [level.modularity for level in found]
@@ -133,7 +134,7 @@ def modularity_optimization(graph: GraphView, config: OptimizationConfig) -> Nod
     names, start = first_labels(graph, config, np.arange(graph.node_count), negative=False)
     limits = config.max_iterations, config.tolerance
     level = louvain_kernels.optimise_modularity(
-        _network(graph, config), graph.undirected, start, *limits, graph.workers
+        _graph(graph, config), start, *limits, graph.workers
     )
     summary = {
         "nodes": graph.node_count,
@@ -173,7 +174,7 @@ def leiden(graph: GraphView, config: LeidenConfig) -> NodeValues:
         config.gamma, config.theta, config.tolerance, config.max_levels, config.random_seed
     )
     found, scores, converged = leiden_kernels.leiden(
-        _network(graph, config), start, settings, graph.workers
+        _graph(graph, config), start, settings, graph.workers
     )
     seeds = seeds_of(graph, config)
     wanted = found if config.include_intermediate_communities else found[-1:]
