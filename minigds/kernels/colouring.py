@@ -2,15 +2,24 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from minigds.kernels.partitions import members_of
-from minigds.kernels.runtime import Array, Workers, edges, kernel
+from minigds.kernels.runtime import (
+    Array,
+    Kernel,
+    Workers,
+    edges,
+    fetch_add,
+    hot_helper,
+    kernel,
+    observe,
+)
 
-_WORTH_THREADS = 20_000  # relationships of one colour
-_CUTS = np.array([0.25, 0.5, 0.65, 0.8, 0.87, 0.94, 0.97])  # ever smaller: threads end together
+_TASK_SIZE = 4096  # nodes plus relationships
+_TAKEN, _FINISHED, _OPEN = 0, 16, 32  # counters of tasks, each in a cache line of its own
 
 
 @kernel
@@ -35,27 +44,64 @@ def greedy_colours(offsets: Array, targets: Array) -> Array:
 
 
 class Schedule(NamedTuple):
+    """Tasks that threads take in turn, each a range of `order` within one colour.
+
+    The threads stay inside one kernel for a whole pass, as a graph can have thousands of colours,
+    and waking a thread takes longer than most of them.
+    """
+
     order: Array  # the nodes by colour, then position
-    ends_colour: Array  # by place in `order`
-    # Boundaries in `order`. Several ranges divide one colour; a lone one holds whole colours.
-    steps: list[Array]
+    bounds: Array  # task t has the places from bounds[t] to before bounds[t + 1]
+    firsts: Array  # by task: the first task of its colour
+    lasts: Array  # by task: the last one
+    counters: Array
+
+    @classmethod
+    def of(cls, order: Array, bounds: Array, firsts: Array, lasts: Array) -> Schedule:
+        return cls(order, bounds, firsts, lasts, np.zeros(_OPEN + 1, np.int64))
+
+    @classmethod
+    def by_position(cls, node_count: int) -> Schedule:
+        """One task."""
+        order, only = np.arange(node_count, dtype=np.uint32), np.zeros(1, np.int64)
+        return cls.of(order, np.array([0, node_count]), only, only)
+
+    @classmethod
+    def by_colour(cls, offsets: Array, targets: Array, workers: Workers) -> Schedule:
+        colours = workers.run(greedy_colours, offsets, targets)
+        order, starts, _ = workers.run(members_of, colours, int(colours.max()) + 1, offsets)
+        costs = (np.diff(offsets) + 1)[order].cumsum()
+        cuts = costs.searchsorted(np.arange(_TASK_SIZE, costs[-1], _TASK_SIZE))
+        bounds = np.union1d(starts, cuts)
+        colour_of, first_tasks = colours[order[bounds[:-1]]], bounds.searchsorted(starts)
+        return cls.of(order, bounds, first_tasks[colour_of], first_tasks[1:][colour_of] - 1)
+
+    def run(self, body: Kernel[..., None], workers: Workers, *arguments: Any) -> Array:
+        """One pass of `body(_, _, schedule, results, *arguments)`; gives each task's result."""
+        self.counters[:] = 0
+        results = np.zeros(len(self.firsts))
+        threads = min(workers.threads, int((self.lasts - self.firsts).max()) + 1)
+        workers.map(body, threads, self, results, *arguments)
+        return results
 
 
-def colour_schedule(offsets: Array, targets: Array, workers: Workers) -> Schedule:
-    colours = workers.run(greedy_colours, offsets, targets)
-    order, starts, costs = workers.run(members_of, colours, int(colours.max()) + 1, offsets)
-    ends_colour = np.zeros(len(order), bool)
-    ends_colour[starts[1:] - 1] = True
-    before = np.concatenate(([0], np.diff(offsets)[order].cumsum()))  # relationships, by place
-    steps, done = [], 0
-    for colour in np.flatnonzero(np.diff(costs) > _WORTH_THREADS):
-        start, stop = starts[colour : colour + 2]
-        if done < start:
-            steps.append(np.array([done, start]))
-        low, high = costs[colour : colour + 2]
-        cuts = before.searchsorted((low + (high - low) * _CUTS).astype(np.int64))
-        steps.append(np.concatenate(([start], cuts, [stop])))
-        done = stop
-    if done < len(order):
-        steps.append(np.array([done, len(order)]))
-    return Schedule(order, ends_colour, steps)
+@hot_helper
+def next_task(schedule: Schedule) -> int:
+    """Take a task, and wait until the colours before its own are done. -1 if none is left."""
+    task = fetch_add(schedule.counters, _TAKEN, 1)
+    if task >= len(schedule.firsts):
+        return -1
+    while observe(schedule.counters, _OPEN) < schedule.firsts[task]:
+        pass  # only for tasks that other threads have taken already
+    return task
+
+
+@hot_helper
+def finish_task(schedule: Schedule, task: int) -> bool:
+    """Whether that ends its colour, in which case the caller must `open_next_colour`."""
+    return bool(fetch_add(schedule.counters, _FINISHED, 1) == schedule.lasts[task])
+
+
+@hot_helper
+def open_next_colour(schedule: Schedule, task: int) -> None:
+    fetch_add(schedule.counters, _OPEN, schedule.lasts[task] + 1 - schedule.firsts[task])

@@ -79,6 +79,36 @@ def _prefetch_instruction(typing_context: Any, array: Any, index: Any) -> Any:
     return types.void(array, index), generate
 
 
+def _counter_address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    return builder.gep(data, [arguments[1]])
+
+
+def _atomic_add(typing_context: Any, counters: Any, index: Any, amount: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _counter_address(context, builder, signature, arguments)
+        return builder.atomic_rmw("add", address, arguments[2], "acq_rel")
+
+    return types.int64(counters, types.intp, types.int64), generate
+
+
+def _atomic_load(typing_context: Any, counters: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _counter_address(context, builder, signature, arguments)
+        return builder.load_atomic(address, "acquire", 8)
+
+    return types.int64(counters, types.intp), generate
+
+
+_fetch_add, _observe = intrinsic(_atomic_add), intrinsic(_atomic_load)
+overload(runtime.fetch_add, jit_options=_INLINE)(
+    lambda counters, index, amount: (
+        lambda counters, index, amount: _fetch_add(counters, index, amount)
+    )
+)
+overload(runtime.observe, jit_options=_INLINE)(
+    lambda counters, index: lambda counters, index: _observe(counters, index)
+)
 _prefetch = intrinsic(_prefetch_instruction)
 overload(runtime.edges, jit_options=_INLINE)(_compiled_edges)
 overload(runtime.prefetch, jit_options=_INLINE)(

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from minigds.kernels.colouring import colour_schedule
+from minigds.kernels.colouring import Schedule, finish_task, next_task, open_next_colour
 from minigds.kernels.partitions import Network, look_ahead, tally, tally_space
 from minigds.kernels.runtime import Array, Workers, edges, kernel
 
@@ -32,54 +32,59 @@ def propagate_labels(
             weights=votes * network.weights if len(network.weights) else votes
         )
     if symmetric and count > BY_POSITION_UP_TO:
-        order, _, steps = colour_schedule(network.offsets, network.targets, workers)
+        schedule = Schedule.by_colour(network.offsets, network.targets, workers)
     else:
-        order, steps = np.arange(count, dtype=np.uint32), [np.array([0, count])]
-    stale = np.ones(count, bool)
-    negative = bool(network.weights.min(initial=0) < 0)
-    arguments = network, symmetric, negative, labels, stale, order, *tally_space(network)
+        schedule = Schedule.by_position(count)
+    # A neighbour's change that adds to the winning label cannot change the vote.
+    skips = symmetric and not network.weights.min(initial=0) < 0
+    arguments = network, skips, labels, np.ones(count, bool), *tally_space(network)
     for done in range(max_passes):
         workers.progress(done / max_passes)
-        if not sum(sum(workers.map(_vote, ranges, *arguments)) for ranges in steps):
+        if not schedule.run(_vote, workers, *arguments).any():
             return labels, done + 1, True
     return labels, max_passes, False
 
 
 @kernel
 def _vote(
-    start: int,
-    stop: int,
+    _start: int,
+    _stop: int,
+    schedule: Schedule,
+    changes: Array,
     network: Network,
-    symmetric: bool,
-    negative: bool,
+    skips: bool,
     labels: Array,
     stale: Array,
-    order: Array,
     sums: Array,
     touched: Array,
-) -> int:
-    """Count the labels changed. A node is `stale` if its vote may differ from its last one."""
+) -> None:
+    """One pass. A node is `stale` if its vote may differ from its last one."""
     offsets, targets, _ = network
-    changed = 0
-    for place in range(start, stop):
-        node = order[place]
-        if not stale[node]:
-            continue
-        look_ahead(network, order, place)
-        stale[node] = not symmetric  # without the reverse relationships, nobody could mark it
-        count = tally(network, labels, node, sums, touched, sums)
-        best, most = labels[node], -np.inf
-        for slot in range(count):
-            label = touched[slot]
-            wins = (sums[label] > most) | ((sums[label] == most) & (label < best))
-            best, most = label if wins else best, sums[label] if wins else most
-        for slot in range(count):
-            sums[touched[slot]] = 0
-        if best != labels[node]:
-            labels[node] = best
-            changed += 1
-            if symmetric:
+    order, bounds = schedule.order, schedule.bounds
+    while True:
+        task = next_task(schedule)
+        if task < 0:
+            return
+        changed = False
+        for place in range(bounds[task], bounds[task + 1]):
+            node = order[place]
+            if not stale[node]:
+                continue
+            look_ahead(network, order, place)
+            stale[node] = not skips
+            count = tally(network, labels, node, sums, touched, sums)
+            best, most = labels[node], -np.inf
+            for slot in range(count):
+                label = touched[slot]
+                wins = (sums[label] > most) | ((sums[label] == most) & (label < best))
+                best, most = label if wins else best, sums[label] if wins else most
+            for slot in range(count):
+                sums[touched[slot]] = 0
+            if best != labels[node]:
+                labels[node], changed = best, True
                 for edge in edges(offsets, node):
-                    if not stale[targets[edge]] and (negative or labels[targets[edge]] != best):
+                    if not stale[targets[edge]] and labels[targets[edge]] != best:
                         stale[targets[edge]] = True
-    return changed
+        changes[task] = changed
+        if finish_task(schedule, task):
+            open_next_colour(schedule, task)

@@ -6,21 +6,34 @@ Communities", 2019. Cost: about O(n + m) for each level.
 
 from __future__ import annotations
 
-import itertools
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from minigds.kernels.louvain import Graph, State, sweeps
-from minigds.kernels.partitions import Network, look_ahead, members_of, modularity, renumber, tally, tally_space, weight_at
+from minigds.kernels.louvain import Graph
+from minigds.kernels.partitions import (
+    Network,
+    look_ahead,
+    members_of,
+    modularity,
+    renumber,
+    tally,
+    tally_space,
+    weight_at,
+)
 from minigds.kernels.randomness import random_fraction, seed_key
-from minigds.kernels.runtime import Array, PerThread, Workers, balanced_ranges, edges, hot_helper, kernel
+from minigds.kernels.runtime import (
+    Array,
+    PerThread,
+    Workers,
+    balanced_ranges,
+    edges,
+    hot_helper,
+    kernel,
+    prefetch,
+)
 from minigds.kernels.weak_components import find_root, unite
-
-
-_SWEEP_ABOVE = 500_000_000  # relationships
-_MOST_SWEEPS = 12
 
 
 class Settings(NamedTuple):
@@ -31,6 +44,14 @@ class Settings(NamedTuple):
     seed: int | None
 
 
+class _Roster(NamedTuple):
+    """Nodes by community. State kept by place is close together, and apart from other threads'."""
+
+    members: Array  # by place
+    places: Array  # by node
+    starts: Array  # by community
+
+
 class _Survey(NamedTuple):
     labels: Array  # of connected communities, from 0
     volumes: Array  # by community
@@ -38,7 +59,7 @@ class _Survey(NamedTuple):
 
 
 class _Parts(NamedTuple):
-    """The parts that refinement divides communities into, each under the node that it grew from."""
+    """By place: the parts of communities, each under the place that it grew from."""
 
     labels: Array
     volumes: Array
@@ -56,7 +77,7 @@ def leiden(
     levels: list[Array] = []
     scores: list[float] = []
     while True:
-        moved = _moved(graph, labels, settings.gamma, price, workers)
+        moved = _moved(graph, labels, price, workers)
         unmoved = np.array_equal(moved, labels)
         if levels and unmoved:
             return levels, scores, True
@@ -81,68 +102,75 @@ def leiden(
         graph = graph.condensed(groups, len(labels), workers)
 
 
-def _moved(graph: Graph, labels: Array, gamma: float, price: float, workers: Workers) -> Array:
-    """Labels after the moves. On a large graph, sweeps on threads make most of them first."""
-    state, network = State.of(labels, graph.volumes), graph.network
-    if len(network.targets) > _SWEEP_ABOVE:
-        for _ in itertools.islice(sweeps(graph, state, gamma, workers), _MOST_SWEEPS):
-            state.leads[:] = math.inf  # as in the queue, only a neighbour's move calls for a visit
-            if np.count_nonzero(state.stale) < len(labels) // 100:
-                break
+def _moved(graph: Graph, labels: Array, price: float, workers: Workers) -> Array:
+    network, labels, volumes = graph.network, labels.astype(np.uint32), graph.volumes
+    group_volumes = np.bincount(labels, volumes, len(labels))
     sums, touched = (space.of(0) for space in tally_space(network))
-    workers.run(_move_nodes, network, state, price, sums, touched, workers.stop)
-    return state.labels
+    stop = workers.stop
+    workers.run(_move_nodes, network, labels, volumes, group_volumes, price, sums, touched, stop)
+    return labels
+
+
+def _roster(network: Network, labels: Array, count: int, workers: Workers) -> tuple[_Roster, Array]:
+    """The roster, and ranges of communities for threads."""
+    members, starts, costs = workers.run(members_of, labels, count, network.offsets)
+    places = np.empty_like(members)
+    places[members] = np.arange(len(members), dtype=np.uint32)
+    return _Roster(members, places, starts), balanced_ranges(costs, 16)
 
 
 def _survey(graph: Graph, labels: Array, workers: Workers) -> _Survey:
     """Divide each community into its connected pieces."""
     count, network = len(labels), graph.network
     groups, old = workers.run(renumber, labels)
-    members, starts, costs = workers.run(members_of, groups, len(old), network.offsets)
+    roster, ranges = _roster(network, groups, len(old), workers)
     parent, inward = np.arange(count, dtype=np.uint32), np.empty(count)
-    _, touched = tally_space(network)
-    ranges = np.unique(starts[balanced_ranges(costs, 32)])
-    workers.map(_join_fellows, ranges, network, groups, members, parent, inward, touched)
-    pieces, firsts = workers.run(renumber, parent)
-    return _Survey(pieces, np.bincount(pieces, graph.volumes, len(firsts)), inward)
+    workers.map(_join_fellows, ranges, network, roster, parent, inward, tally_space(network)[1])
+    pieces, _ = workers.run(renumber, parent.take(roster.places))
+    return _Survey(pieces, np.bincount(pieces, graph.volumes), inward.take(roster.places))
 
 
 def _refined(
     graph: Graph, survey: _Survey, price: float, theta: float, key: np.uint64, workers: Workers
 ) -> Array:
-    network, labels, count = graph.network, survey.labels, len(survey.labels)
-    members, starts, costs = workers.run(members_of, labels, len(survey.volumes), network.offsets)
-    nodes = np.arange(count, dtype=np.uint32)
-    parts = _Parts(nodes, graph.volumes.copy(), survey.inward.copy(), np.ones(count, bool))
-    odds = PerThread(lambda: np.empty(int(np.diff(network.offsets).max()) + 1))
-    ranges = np.unique(starts[balanced_ranges(costs, 32)])
-    space = *tally_space(network), odds
-    workers.map(_refine, ranges, network, survey, members, parts, price, theta, key, *space)
-    return parts.labels
+    """For each node, the node that its part grew from."""
+    network, count = graph.network, len(survey.labels)
+    roster, ranges = _roster(network, survey.labels, len(survey.volumes), workers)
+    volumes, outward = graph.volumes.take(roster.members), survey.inward.take(roster.members)
+    parts = _Parts(np.arange(count, dtype=np.uint32), volumes, outward, np.ones(count, bool))
+    sums, touched = tally_space(network)
+    longest = len(touched.of(0))
+    odds = PerThread(lambda: np.empty(longest))
+    arguments = network, roster, survey.volumes, parts, price, theta, key, sums, touched, odds
+    workers.map(_refine, ranges, *arguments)
+    return roster.members.take(parts.labels).take(roster.places)
 
 
 @kernel
 def _move_nodes(
     network: Network,
-    state: State,
+    labels: Array,
+    volumes: Array,
+    group_volumes: Array,
     price: float,
     sums: Array,
     touched: Array,
     stop: Array,
 ) -> None:
-    """Move stale nodes to their best communities, first in first out, until none is left."""
-    labels, volumes, group_volumes, _, _, queued = state
+    """Move nodes to their best communities, first in first out, until none wants to."""
     offsets, targets, _ = network
     room = len(labels) + 1
-    queue, head, tail = np.zeros(room, np.uint32), 0, 0
-    for first in range(len(labels)):
-        queue[tail] = first
-        tail += queued[first]
+    queue, queued = np.zeros(room, np.uint32), np.ones(len(labels), np.bool_)
+    head, tail = 0, len(labels)
+    for place in range(tail):
+        queue[place] = place
     while head != tail and not stop[0]:
         look_ahead(network, queue, head)
         node = queue[head]
         head = head + 1 if head + 1 < room else 0
         queued[node] = False
+        for edge in edges(offsets, queue[head]):
+            prefetch(labels, targets[edge])
         count = tally(network, labels, node, sums, touched, group_volumes)
         own, cost = labels[node], price * volumes[node]
         staying = sums[own] - cost * (group_volumes[own] - volumes[node])
@@ -162,19 +190,23 @@ def _move_nodes(
                 target = targets[edge]
                 wakes = (labels[target] != best) & (not queued[target])
                 queue[tail] = target
-                queued[target] |= wakes
+                queued[target] = queued[target] | wakes
                 tail += wakes
                 tail = tail if tail < room else 0
 
 
 @hot_helper
-def _fellows(network: Network, labels: Array, node: int, found: Array) -> int:
-    """Count the relationships that stay in a node's community, and list them by their number."""
+def _fellows(network: Network, roster: _Roster, group: int, place: int, found: Array) -> int:
+    """Count a member's relationships that stay in its community, and list them by their number."""
     offsets, targets, _ = network
-    count, first, own = 0, offsets[node], labels[node]
-    for edge in edges(offsets, node):
+    members, places, starts = roster
+    look_ahead(network, members, place)
+    count, first, low, high = 0, offsets[members[place]], starts[group], starts[group + 1]
+    for edge in edges(offsets, members[min(place + 1, len(members) - 1)]):
+        prefetch(places, targets[edge])
+    for edge in edges(offsets, members[place]):
         found[count] = np.int64(edge) - first
-        count += labels[targets[edge]] == own
+        count += (places[targets[edge]] >= low) & (places[targets[edge]] < high)
     return count
 
 
@@ -183,25 +215,24 @@ def _join_fellows(
     start: int,
     stop: int,
     network: Network,
-    labels: Array,
-    members: Array,
+    roster: _Roster,
     parent: Array,
     inward: Array,
     touched: Array,
 ) -> None:
-    """Union-find inside the communities that a range of `members` holds."""
+    """Union-find over the places of a range of communities."""
     offsets, targets, weights = network
-    for place in range(start, stop):
-        look_ahead(network, members, place)
-        node, inside = members[place], 0.0
-        root = find_root(parent, node)
-        for slot in range(_fellows(network, labels, node, touched)):
-            edge = offsets[node] + touched[slot]
-            inside += weight_at(weights, edge)
-            root = unite(parent, root, targets[edge])
-        inward[node] = inside
-    for place in range(start, stop):  # a parent is a lower member of the same community
-        parent[members[place]] = parent[parent[members[place]]]
+    members, places, starts = roster
+    for group in range(start, stop):
+        for place in range(starts[group], starts[group + 1]):
+            root, inside = find_root(parent, np.uint32(place)), 0.0
+            for slot in range(_fellows(network, roster, group, place, touched)):
+                edge = offsets[members[place]] + touched[slot]
+                inside += weight_at(weights, edge)
+                root = unite(parent, root, places[targets[edge]])
+            inward[place] = inside
+        for place in range(starts[group], starts[group + 1]):
+            parent[place] = parent[parent[place]]
 
 
 @kernel
@@ -209,8 +240,8 @@ def _refine(
     start: int,
     stop: int,
     network: Network,
-    survey: _Survey,
-    members: Array,
+    roster: _Roster,
+    group_volumes: Array,
     parts: _Parts,
     price: float,
     theta: float,
@@ -219,35 +250,36 @@ def _refine(
     touched: Array,
     odds: Array,
 ) -> None:
-    """Grow parts inside the communities that a range of `members` holds. None reads another's."""
+    """Grow parts inside each of a range of communities. None reads another's parts."""
     offsets, targets, weights = network
-    labels, group_volumes, _ = survey
+    members, places, starts = roster
     part_of, volumes, outward, single = parts
-    for place in range(start, stop):
-        look_ahead(network, members, place)
-        node = members[place]
-        volume, whole = volumes[node], group_volumes[labels[node]]
-        if not single[node] or outward[node] < price * volume * (whole - volume):
-            continue
-        count = 0
-        for slot in range(_fellows(network, labels, node, touched)):
-            edge = offsets[node] + touched[slot]
-            part = part_of[targets[edge]]
-            touched[count] = part
-            count += sums[part] == 0
-            sums[part] += weight_at(weights, edge)
-        for slot in range(count):
-            part = touched[slot]
-            well_connected = outward[part] >= price * volumes[part] * (whole - volumes[part])
-            odds[slot] = sums[part] - price * volume * volumes[part] if well_connected else -1
-        chosen = _draw(odds, count, theta, random_fraction(key, node))
-        if chosen >= 0:
-            part = touched[chosen]
-            part_of[node], single[part] = part, False
-            volumes[part] += volume
-            outward[part] += outward[node] - 2 * sums[part]
-        for slot in range(count):
-            sums[touched[slot]] = 0
+    for group in range(start, stop):
+        whole = group_volumes[group]
+        for place in range(starts[group], starts[group + 1]):
+            volume = volumes[place]
+            if not single[place] or outward[place] < price * volume * (whole - volume):
+                look_ahead(network, members, place)
+                continue
+            count = 0
+            for slot in range(_fellows(network, roster, group, place, touched)):
+                edge = offsets[members[place]] + touched[slot]
+                part = part_of[places[targets[edge]]]
+                touched[count] = part
+                count += sums[part] == 0
+                sums[part] += weight_at(weights, edge)
+            for slot in range(count):
+                part = touched[slot]
+                well_connected = outward[part] >= price * volumes[part] * (whole - volumes[part])
+                odds[slot] = sums[part] - price * volume * volumes[part] if well_connected else -1
+            chosen = _draw(odds, count, theta, random_fraction(key, members[place]))
+            if chosen >= 0:
+                part = touched[chosen]
+                part_of[place], single[part] = part, False
+                volumes[part] += volume
+                outward[part] += outward[place] - 2 * sums[part]
+            for slot in range(count):
+                sums[touched[slot]] = 0
 
 
 @hot_helper

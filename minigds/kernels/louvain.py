@@ -6,13 +6,12 @@ Paper: Lu, Halappanavar and Kalyanaraman, "Parallel Heuristics for Scalable Comm
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from minigds.kernels.colouring import colour_schedule
+from minigds.kernels.colouring import Schedule, finish_task, next_task, open_next_colour
 from minigds.kernels.partitions import (
     Network,
     condense,
@@ -25,7 +24,7 @@ from minigds.kernels.partitions import (
     volumes_of,
     without_loops,
 )
-from minigds.kernels.runtime import Array, Workers, edges, hot_helper, kernel
+from minigds.kernels.runtime import Array, Workers, edges, kernel
 
 
 class Level(NamedTuple):
@@ -56,7 +55,7 @@ class Graph(NamedTuple):
         return self.loops + inner_weight(self.network, labels, workers)
 
 
-class State(NamedTuple):
+class _State(NamedTuple):
     labels: Array
     volumes: Array
     group_volumes: Array
@@ -66,30 +65,24 @@ class State(NamedTuple):
     stale: Array  # whether a neighbour has moved in a way that could shrink that lead
 
     @classmethod
-    def of(cls, labels: Array, volumes: Array) -> State:
+    def of(cls, labels: Array, volumes: Array) -> _State:
         labels, count = labels.astype(np.uint32), len(labels)
         group_volumes, stale = np.bincount(labels, volumes, count), np.ones(count, bool)
         return cls(labels, volumes, group_volumes, labels.copy(), np.zeros(count), stale)
 
 
-def sweeps(graph: Graph, state: State, gamma: float, workers: Workers) -> Iterator[float]:
+def _sweeps(graph: Graph, state: _State, workers: Workers) -> Iterator[float]:
     """Sweep again and again, and give the inner weight that each wins in a symmetric graph."""
     network, total = graph.network, float(graph.volumes.sum())
-    order, ends_colour, steps = colour_schedule(network.offsets, network.targets, workers)
-    arguments = network, state, total, gamma, order, ends_colour, *tally_space(network)
-    degrees, tracks = np.diff(network.offsets), False
+    schedule = Schedule.by_colour(network.offsets, network.targets, workers)
+    space, degrees, tracks = tally_space(network), np.diff(network.offsets), False
     while True:
-        gained, before = 0.0, state.labels.copy()
-        for ranges in steps:
-            alone = len(ranges) == 2
-            gained += 2 * math.fsum(workers.map(_visit, ranges, *arguments, alone, tracks))
-            if not alone:
-                workers.map(_move_all, ranges[[0, -1]], state, order)
+        before = state.labels.copy()
+        yield 2 * float(schedule.run(_sweep, workers, network, state, total, tracks, *space).sum())
         if not tracks:
             state.stale[:] = True
-        yield gained
         # Telling neighbours of each move pays only once few nodes move.
-        moved = int(degrees[before != state.labels].sum())
+        moved = int(degrees[np.flatnonzero(before != state.labels)].sum())
         tracks = graph.symmetric and moved < len(network.targets) // 4
 
 
@@ -97,11 +90,11 @@ def optimise_modularity(
     graph: Graph, first_labels: Array, max_sweeps: int, tolerance: float, workers: Workers
 ) -> Level:
     """Move nodes between communities, from labels that are below the number of nodes."""
-    state, total = State.of(first_labels, graph.volumes), float(graph.volumes.sum())
+    state, total = _State.of(first_labels, graph.volumes), float(graph.volumes.sum())
     alone = np.array_equal(first_labels, np.arange(len(first_labels)))
     inner = graph.loops if alone else graph.inner_weight(state.labels, workers)
     score = modularity(inner, state.group_volumes, total)
-    for sweep, gained in zip(range(max_sweeps), sweeps(graph, state, 1.0, workers), strict=False):
+    for sweep, gained in zip(range(max_sweeps), _sweeps(graph, state, workers), strict=False):
         inner = inner + gained if graph.symmetric else graph.inner_weight(state.labels, workers)
         previous, score = score, modularity(inner, state.group_volumes, total)
         if sweep and not score - previous > max(tolerance, 0):
@@ -121,9 +114,7 @@ def louvain(
     levels: list[Level] = []
     names = homes = np.arange(len(first_labels), dtype=np.uint32)
     while True:
-        level = optimise_modularity(
-            graph, first_labels, max_sweeps, tolerance, workers
-        )
+        level = optimise_modularity(graph, first_labels, max_sweeps, tolerance, workers)
         groups, old = workers.run(renumber, level.labels)
         settled = len(old) in (1, len(groups))
         if levels and (settled or not level.modularity - levels[-1].modularity > tolerance):
@@ -137,65 +128,57 @@ def louvain(
 
 
 @kernel
-def _visit(
-    start: int,
-    stop: int,
+def _sweep(
+    _start: int,
+    _stop: int,
+    schedule: Schedule,
+    gains: Array,
     network: Network,
-    state: State,
+    state: _State,
     total: float,
-    gamma: float,
-    order: Array,
-    ends_colour: Array,
+    tracks: bool,
     sums: Array,
     touched: Array,
-    alone: bool,
-    tracks: bool,
-) -> float:
-    """Choose a community for each node, and if `alone`, move them. Gives the inner weight won."""
+) -> None:
     offsets, targets, _ = network
     labels, volumes, group_volumes, choices, leads, stale = state
-    gained, moved_to = 0.0, start
-    for place in range(start, stop):
-        look_ahead(network, order, place)
-        node = order[place]
-        own, cost = labels[node], gamma * volumes[node]
-        best, rest = own, group_volumes[own] - volumes[node]
-        if stale[node] or leads[place] * total < cost * rest:
-            count = tally(network, labels, node, sums, touched, group_volumes)
-            inside = sums[own]
-            sums[own] = 0
-            best_value, best_weight, rival = 0.0, inside, 0.0
-            for slot in range(count):
-                label = touched[slot]
-                weight = sums[label]
-                sums[label], rival = 0, max(rival, weight)
-                value = (weight - inside) * total + cost * (rest - group_volumes[label])
-                if value >= best_value and value > 0 and (value > best_value or label < best):
-                    best, best_value, best_weight = label, value, weight
-            gained += best_weight - inside
-            leads[place], stale[node] = inside - rival, best != own
-            if best != own and tracks:
-                for edge in edges(offsets, node):
-                    if not stale[targets[edge]] and labels[targets[edge]] != best:
-                        stale[targets[edge]] = True
-        choices[place] = best
-        if alone and ends_colour[place]:
-            _move(moved_to, place + 1, state, order)
-            moved_to = place + 1
-    return gained
-
-
-@hot_helper
-def _move(start: int, stop: int, state: State, order: Array) -> None:
-    labels, volumes, group_volumes, choices, _, _ = state
-    for place in range(start, stop):
-        node = order[place]
-        if choices[place] != labels[node]:
-            group_volumes[labels[node]] -= volumes[node]
-            group_volumes[choices[place]] += volumes[node]
-            labels[node] = choices[place]
-
-
-@kernel
-def _move_all(start: int, stop: int, state: State, order: Array) -> None:
-    _move(start, stop, state, order)
+    order, bounds = schedule.order, schedule.bounds
+    while True:
+        task = next_task(schedule)
+        if task < 0:
+            return
+        gained = 0.0
+        for place in range(bounds[task], bounds[task + 1]):
+            look_ahead(network, order, place)
+            node = order[place]
+            own, volume = labels[node], volumes[node]
+            best, rest = own, group_volumes[own] - volume
+            if stale[node] or leads[place] * total < volume * rest:
+                count = tally(network, labels, node, sums, touched, group_volumes)
+                inside = sums[own]
+                sums[own] = 0  # so that staying never looks like a gain
+                best_value, best_weight, rival = 0.0, inside, 0.0
+                for slot in range(count):
+                    label = touched[slot]
+                    weight = sums[label]
+                    sums[label], rival = 0, max(rival, weight)
+                    value = (weight - inside) * total + volume * (rest - group_volumes[label])
+                    if value >= best_value and value > 0 and (value > best_value or label < best):
+                        best, best_value, best_weight = label, value, weight
+                gained += best_weight - inside
+                if tracks:
+                    leads[place], stale[node] = inside - rival, best != own
+                    if best != own:
+                        for edge in edges(offsets, node):
+                            if not stale[targets[edge]] and labels[targets[edge]] != best:
+                                stale[targets[edge]] = True
+            choices[place] = best
+        gains[task] = gained
+        if finish_task(schedule, task):
+            for place in range(bounds[schedule.firsts[task]], bounds[schedule.lasts[task] + 1]):
+                node = order[place]
+                if choices[place] != labels[node]:
+                    group_volumes[labels[node]] -= volumes[node]
+                    group_volumes[choices[place]] += volumes[node]
+                    labels[node] = choices[place]
+            open_next_colour(schedule, task)

@@ -56,6 +56,17 @@ def prefetch(array: Array, index: Any) -> None:
     """Ask the processor for an element that will be read soon. Uncompiled, it does nothing."""
 
 
+def fetch_add(counters: Array, index: int, amount: int) -> int:
+    """Add to an int64 that threads share, and give what it was. It publishes earlier writes."""
+    counters[index] += amount  # uncompiled kernels never run on threads
+    return int(counters[index] - amount)
+
+
+def observe(counters: Array, index: int) -> int:
+    """Read such a counter, and with it whatever threads wrote before they added to it."""
+    return int(counters[index])
+
+
 class Kernel(Generic[P, R]):
     def __init__(self, function: Callable[P, R]) -> None:
         self.function = function
