@@ -169,8 +169,6 @@ def _move_nodes(
         node = queue[head]
         head = head + 1 if head + 1 < room else 0
         queued[node] = False
-        for edge in edges(offsets, queue[head]):
-            prefetch(labels, targets[edge])
         count = tally(network, labels, node, sums, touched, group_volumes)
         own, cost = labels[node], price * volumes[node]
         staying = sums[own] - cost * (group_volumes[own] - volumes[node])

@@ -36,7 +36,7 @@ class Network(NamedTuple):
 
 
 @hot_helper
-def weight_at(weights: Array, edge: int) -> float:
+def weight_at(weights: Array, edge: int | np.uint64) -> float:
     return weights[edge] if len(weights) else 1.0
 
 
@@ -86,7 +86,7 @@ def tally(
         touched[count] = label  # always stored and sometimes kept: no branch to mispredict
         count += np.uint64(before == 0)
         sums[label] = before + weight_at(weights, first + np.uint64(slot))
-    return count
+    return int(np.int64(count))
 
 
 def without_loops(network: Network, workers: Workers) -> tuple[Network, float]:
