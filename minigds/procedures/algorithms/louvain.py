@@ -95,7 +95,7 @@ def _memory(size: Size, config: ModularityConfig, per_node: int, per_relationshi
     stream=LEVELS_STREAM,
     summary="modularity: Float, modularities: List of Float, ranLevels: Integer, "
     f"{COMMUNITY_COLUMNS}, {USUAL_TAIL}",
-    memory=lambda size, config: _memory(size, config, 70, 6),
+    memory=lambda size, config: _memory(size, config, 70, 4),
 )
 def louvain(graph: GraphView, config: LouvainConfig) -> NodeValues:
     """Find communities of high modularity, level by level.
