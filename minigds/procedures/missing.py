@@ -57,13 +57,8 @@ _GDS_LACKS = {
 }
 
 _ALGORITHMS = """
-    allShortestPaths allShortestPaths.delta allShortestPaths.dijkstra articleRank articulationPoints
-    bellmanFord betweenness bfs bridges cliqueCounting closeness closeness.harmonic conductance
-    dag.longestPath dag.topologicalSort degree dfs eigenvector hashgnn hdbscan hits
-    influenceMaximization.celf kSpanningTree kcore kmeans linkprediction maxFlow maxFlow.minCost
-    maxkcut modularity node2vec pageRank prizeSteinerTree randomWalk scaleProperties
-    shortestPath.astar shortestPath.dijkstra shortestPath.yens similarity sllpa spanningTree
-    splitRelationships steinerTree util.oneHotEncoding
+    cliqueCounting hdbscan influenceMaximization.celf kSpanningTree kmeans maxFlow maxFlow.minCost
+    maxkcut prizeSteinerTree steinerTree
 """
 _APOC = """
     agg algo any atomic bitwise bolt case coll config convert couchbase create custom cypher data

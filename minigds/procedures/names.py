@@ -139,9 +139,22 @@ _DIFFERENCES = {
     ),
 }
 
+# Estimates that GDS declares with other arguments than all the rest.
+_ESTIMATE_PARAMETERS = {
+    f"gds.{name}.estimate": f"graphName: String or Map, configuration: Map{default}"
+    for names, default in (
+        ("bfs.stream dfs.stream hits.stream hits.stats hits.write", " = {}"),
+        ("shortestPath.yens.stream shortestPath.yens.write", ""),
+    )
+    for name in names.split()
+}
+
 
 def register_older_names(library: Library) -> None:
     """Add each older name whose successor is there, unless it has a declaration of its own."""
+    for name, parameters in _ESTIMATE_PARAMETERS.items():
+        own = library.procedures[name]
+        library.procedures[name] = replace(own, parameters=parse_parameters(parameters))
     for old, new in OLDER_NAMES.items():
         if new in library.procedures:
             library.procedures.setdefault(old, _older(old, library.procedures[new]))
