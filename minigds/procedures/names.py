@@ -157,7 +157,8 @@ def register_older_names(library: Library) -> None:
         library.procedures[name] = replace(own, parameters=parse_parameters(parameters))
     for old, new in OLDER_NAMES.items():
         if new in library.procedures:
-            library.procedures.setdefault(old, _older(old, library.procedures[new]))
+            older = library.procedures.get(old) or _older(old, library.procedures[new])
+            library.procedures[old] = replace(older, deprecated_by=new)
         elif (function := library.functions.get(new.lower())) is not None:
             library.functions.setdefault(old.lower(), replace(function, name=old))
 
@@ -189,5 +190,4 @@ def _older(name: str, current: Procedure) -> Procedure:
         parameters=parse_parameters(difference.parameters) or current.parameters,
         columns=columns or current.columns,
         run=run,
-        deprecated_by=current.name,
     )

@@ -69,6 +69,13 @@ CALL gds.graph.deleteRelationships('g', 'R') YIELD deletedRelationships, deleted
 | deletedRelationships | deletedProperties |
 | 3                    | {w: 3}            |
 
+CALL gds.alpha.scaleProperties.stream('g', {nodeLabels: 'Big', nodeProperties: 'x', scaler: 'L1Norm'})
+YIELD scaledProperty;
+----
+| scaledProperty |
+| [~0.333]       |
+| [~0.667]       |
+
 CALL gds.graph.nodeProperties.drop('g', ['x', 'z']);
 ----
 ProcedureError: `z`
