@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from minigds.kernels.adjacency import build_adjacency
-from minigds.kernels.edge_betweenness import edge_betweenness
+from minigds.kernels.betweenness import betweenness
 from minigds.kernels.partitions import Network, modularity, volumes_of
 from minigds.kernels.runtime import Array, Workers
 from minigds.kernels.weak_components import weak_components
@@ -58,7 +58,10 @@ class _Part:
     def rescore(self) -> float:
         """Gives the highest score."""
         offsets, targets, edges = self._remaining()
-        both_ways = edge_betweenness(offsets, targets, None, self._workers)
+        sources = np.arange(len(self.nodes))
+        both_ways = betweenness(
+            offsets, targets, None, sources, self._workers, of_relationships=True
+        )
         self.scores = np.bincount(edges, both_ways, len(self.weights))
         with np.errstate(divide="ignore", over="ignore"):
             np.divide(self.scores, self.weights, out=self.scores, where=self.present)

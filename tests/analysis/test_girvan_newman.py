@@ -46,10 +46,10 @@ def test_edge_betweenness_refuses_a_length_of_zero():
         call(projected(Graph(2, [(0, 1, 0.0)])), f"{EDGES}.stream", relationshipWeightProperty="w")
 
 
-def test_too_many_paths_are_refused():
+def test_more_paths_than_a_float_can_count():
     chain = Graph(1100, [(node, node + 1, 1.0) for node in range(1099)] * 2)
-    with pytest.raises(ProcedureError, match="too many to count"):
-        call(projected(chain), f"{EDGES}.stream")
+    expected = [left * (1100 - left) / 2 for left in range(1, 1100) for _ in range(2)]
+    assert column(projected(chain), f"{EDGES}.stream", "score") == pytest.approx(expected)
 
 
 def levels_by_definition(graph, weighted):

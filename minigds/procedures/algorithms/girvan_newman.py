@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import contextlib
-from collections.abc import Iterator
-
 import numpy as np
 
 from minigds.catalog.view import GraphView
 from minigds.errors import ProcedureError
-from minigds.kernels.edge_betweenness import edge_betweenness
+from minigds.kernels.betweenness import betweenness
 from minigds.kernels.girvan_newman import girvan_newman
 from minigds.kernels.partitions import Network
 from minigds.procedures.algorithm import USUAL_TAIL, algorithm
@@ -25,17 +22,6 @@ from minigds.procedures.distributions import score_distribution
 from minigds.procedures.estimates import Size
 from minigds.procedures.outcomes import NewRelationships, NodeValues
 from minigds.procedures.undirected import undirected_bytes, undirected_csr
-
-
-@contextlib.contextmanager
-def _counting_paths() -> Iterator[None]:
-    try:
-        yield
-    except OverflowError:
-        raise ProcedureError(
-            "Two nodes have more than 1e308 shortest paths, too many to count. Merge parallel "
-            "relationships with `aggregation: 'SINGLE'`, or project a smaller graph."
-        ) from None
 
 
 class EdgeBetweennessConfig(Weighted, StoresProperty, StoresRelationships):
@@ -77,8 +63,10 @@ def edge_betweenness_scores(graph: GraphView, config: EdgeBetweennessConfig) -> 
             f"The relationship from node {ends[0]} to node {ends[1]} has the weight `{weight}` = "
             "0.0, so its shortest paths cannot be counted. Use positive weights."
         )
-    with _counting_paths():
-        scores = edge_betweenness(csr.offsets, targets, csr.weights, graph.workers, reports=True)
+    starts = np.arange(graph.node_count)
+    scores = betweenness(
+        csr.offsets, targets, csr.weights, starts, graph.workers, of_relationships=True
+    )
     if graph.undirected:
         # One direction carries each unordered pair once.
         rows = sources < targets
@@ -133,8 +121,7 @@ def girvan_newman_communities(graph: GraphView, config: GirvanNewmanConfig) -> N
     """
     csr = undirected_csr(graph, config.relationship_weight_property)
     network = Network.of(csr.offsets, csr.targets, csr.weights)
-    with _counting_paths():
-        splits = girvan_newman(network, config.community_count or graph.node_count, graph.workers)
+    splits = girvan_newman(network, config.community_count or graph.node_count, graph.workers)
     scores = np.array(splits.modularities)
     best = int(np.argmax(scores >= scores.max() - 1e-12))
     chosen = len(scores) - 1 if config.community_count else best
