@@ -56,7 +56,7 @@ def _new_scratch(nodes: int, count: int) -> Scratch:
 def _share_out(
     targets: Array,
     order: Array,
-    reached: int,
+    reached: Any,
     listed: Any,
     scratch: Scratch,
     of_relationships: bool,
@@ -113,6 +113,8 @@ def _by_hops(
         done, reached, listed = 0, np.uint64(1), np.uint64(0)
         while done < np.int64(reached):
             node = order[done]
+            if reached == len(levels) and levels[node] == levels[order[len(levels) - 1]]:
+                break  # the last level leads nowhere
             done += 1
             below = np.uint32(levels[node] + 1)
             steps += 4 + offsets[np.int64(node) + 1] - offsets[node]
@@ -123,7 +125,7 @@ def _by_hops(
                 order[reached], tails[listed], places[listed] = target, node, edge
                 reached += np.uint64(level > below)
                 listed += np.uint64(level >= below)
-        _share_out(targets, order, done, listed, scratch, of_relationships, scores)
+        _share_out(targets, order, np.int64(reached), listed, scratch, of_relationships, scores)
         task += stride
     cursors[row] = task
 

@@ -28,14 +28,17 @@ def sum_over_lanes(
     as `kernel(row, _, cursors, stride, sums, *arguments)`: it adds the tasks `cursors[row]`,
     `cursors[row] + stride`... to `sums[row]` for one turn, and moves the cursor on.
     """
-    workers.expect(task_count * task_steps)
-    lanes = min(task_count, _LANES) if task_count * task_steps > COMPILE_ABOVE else 1
+    steps = task_count * task_steps
+    workers.expect(steps)
+    brief = steps <= STEPS_PER_TURN  # then more lanes, or reports, cost more than they give
+    lanes = min(task_count, 2 if brief else _LANES) if steps > COMPILE_ABOVE else 1
     total = np.zeros(width)
     for first in range(0, lanes, workers.threads):
         cursors = np.arange(first, min(first + workers.threads, lanes))
         sums = np.zeros((len(cursors), width))
         while cursors.min() < task_count:
-            workers.progress(float(first + np.minimum(cursors / task_count, 1).sum()) / lanes)
+            if not brief:
+                workers.progress(float(first + np.minimum(cursors / task_count, 1).sum()) / lanes)
             workers.map(kernel, len(cursors), cursors, lanes, sums, *arguments)
         for row in sums:
             total += row
