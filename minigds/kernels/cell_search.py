@@ -24,6 +24,7 @@ SAMPLE = 512
 EXACT_TARGETS = 5000  # with no more targets or sources than these, cells do not repay their cost
 EXACT_SOURCES = 2000
 _SPARE = 4  # candidates beyond those wanted: for the source itself, and for rounding
+_TREE_WIDTH = 6  # up to this many dimensions a k-d tree is quicker, and exact
 _TRAINING_ROUNDS = 5
 _TRAINING_PER_CELL = 32
 _QUERY_TILE, _POINT_TILE, _LANES = 256, 512, 32
@@ -66,9 +67,24 @@ class VectorSearch:
             targets = without_surplus_copies(targets, self._fingerprints(targets), count + 1)
             # Products of vectors far from the origin would round their differences away.
             self._centre += np.median(self._points(sample_of(targets, 255, self._key)), 0)[:-1]
-            with _one_blas_thread():
-                self._fill(found, rows, sources[rows], targets, count)
+            if self._numbers.shape[1] <= _TREE_WIDTH:
+                self._fill_from_tree(found, rows, sources[rows], targets)
+            else:
+                with _one_blas_thread():
+                    self._fill(found, rows, sources[rows], targets, count)
         return found
+
+    def _fill_from_tree(self, found: Array, rows: Array, sources: Array, targets: Array) -> None:
+        from scipy.spatial import KDTree
+
+        tree = KDTree(self._points(targets)[:, :-1], balanced_tree=False)
+        labels = np.append(targets, VACANT)
+        for wave in self._waves(len(sources), 1 << 16):
+            queries = self._points(sources[wave])[:, :-1]
+            nearest = tree.query(queries, found.shape[1], workers=self._workers.threads)[1]
+            found[rows[wave]] = labels[nearest]
+            self._workers.progress(min(wave.stop / len(sources), 1))
+        self.pairs = len(sources) * found.shape[1]
 
     def _fill(self, found: Array, rows: Array, sources: Array, targets: Array, count: int) -> None:
         centroids, probes = None, 1

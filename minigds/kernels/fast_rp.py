@@ -7,6 +7,7 @@ Random Projection", 2019.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -46,7 +47,7 @@ def propagate(
     if padded(width) > width:
         vectors = np.pad(vectors, ((0, 0), (0, padded(width) - width)))
     embedding = np.zeros(vectors.shape, np.float32)
-    nothing = np.empty((0, vectors.shape[1]), np.float32)
+    nothing: Array = np.empty((0, vectors.shape[1]), np.float32)
     unweighted = np.empty(0, np.float32)
     if self_weight:  # a step on the graph in which each node's one neighbour is itself
         own = np.arange(len(vectors) + 1), np.arange(len(vectors), dtype=np.uint32), unweighted
@@ -101,7 +102,8 @@ def _step(
         for column in range(width):
             total[0, column] = 0
         for edge in edges(offsets, node):
-            coming = np.int64(targets[min(np.int64(edge) + _AHEAD, last)]) * width
+            ahead: Any = min(np.int64(edge) + _AHEAD, last)
+            coming = np.int64(targets[ahead]) * width
             for line in range(lines):
                 prefetch(flat, coming + line * (64 // size))
             weight = weights[edge] if len(weights) else np.float32(1)
@@ -114,7 +116,7 @@ def _step(
             continue
         squares = np.float64(dot_rows(total, 0, total, 0))
         if not 1e-30 < squares < 1e30:  # too near the ends of float32
-            squares = 0.0
+            squares = np.float64(0)
             for column in range(width):
                 squares += np.float64(total[0, column]) * np.float64(total[0, column])
         if squares != 0:

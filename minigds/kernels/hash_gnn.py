@@ -6,6 +6,7 @@ Paper: Wu, Li, Luo and Nejdl, "Hashing-Accelerated Graph Neural Networks for Lin
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -92,7 +93,8 @@ def _lower(
     for node in range(start, stop):
         least[:] = none
         for edge in edges(offsets, node):
-            coming = np.int64(items[min(np.int64(edge) + _AHEAD, len(items) - 1)]) * width
+            ahead: Any = min(np.int64(edge) + _AHEAD, len(items) - 1)
+            coming = np.int64(items[ahead]) * width
             for column in range(0, width, 16):
                 prefetch(flat, coming + column)
             item = items[edge]

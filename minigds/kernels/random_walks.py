@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from minigds.kernels.randomness import random_bits, random_fraction
+from minigds.kernels.randomness import random_below, random_bits, random_fraction
 from minigds.kernels.runtime import Array, Workers, edges, helper, kernel
 
 ENDED = -1
@@ -46,7 +46,11 @@ class Walker:
         """A row for each start, with ENDED after a dead end. They are numbered from `first`."""
         walks = np.empty((len(starts), length), np.int32)
         walks[:, 0] = starts
-        self._workers.map(_walk, len(starts), *self._graph, self._odds, self._key, first, walks)
+        offsets, targets, totals = self._graph
+        if len(totals) or self._odds.min() < 1:
+            self._workers.map(_walk, len(starts), *self._graph, self._odds, self._key, first, walks)
+        else:
+            self._workers.map(_walk_evenly, len(starts), offsets, targets, self._key, first, walks)
         return walks
 
 
@@ -61,8 +65,24 @@ def _running_totals(offsets: Array, weights: Array) -> Array:
     return totals
 
 
+@kernel
+def _walk_evenly(
+    start: int, stop: int, offsets: Array, targets: Array, key: np.uint64, first: int, walks: Array
+) -> None:
+    """The usual case, in which no step is weighed or rejected."""
+    length = walks.shape[1]
+    for block in range(start, stop, _ABREAST):
+        for step in range(1, length):
+            for row in range(block, min(block + _ABREAST, stop)):
+                node = np.int64(walks[row, step - 1])
+                low = offsets[0 if node == ENDED else node]
+                degree = offsets[node + 1] - low
+                edge = low + random_below(key, (first + row) * length + step, degree)
+                walks[row, step] = np.int32(targets[edge]) if degree > 0 else ENDED
+
+
 @helper
-def _first_above(values: Array, low: Any, count: Any, bar: Any) -> Any:
+def first_above(values: Array, low: Any, count: Any, bar: Any) -> Any:
     """Among `count` ascending values from `low`; the last of them if none is above."""
     while count > 1:
         half = count >> 1
@@ -78,7 +98,7 @@ def _odds_of(offsets: Array, targets: Array, odds: Array, before: Any, candidate
     if odds[1] == odds[2]:
         return odds[1]
     low = offsets[before]
-    place = _first_above(targets, low, offsets[before + 1] - low, np.int64(candidate) - 1)
+    place = first_above(targets, low, offsets[before + 1] - low, np.int64(candidate) - 1)
     return odds[1] if targets[place] == candidate else odds[2]
 
 
@@ -100,23 +120,17 @@ def _walk(
         for step in range(1, length):
             for row in range(block, min(block + _ABREAST, stop)):
                 node, walks[row, step] = np.int64(walks[row, step - 1]), ENDED
-                low = offsets[max(node, 0)]
+                low = offsets[0 if node == ENDED else node]
                 degree = offsets[node + 1] - low
                 if degree <= 0 or (weighted and not totals[low + degree - 1] > 0):
                     continue
                 own_key, draw = random_bits(key, first + row), step * 2 * (_TRIES + 1)
-                if surely == 1 and not weighted:
-                    edge = low + np.int64(random_fraction(own_key, draw) * degree)
-                    walks[row, step] = targets[np.uint64(edge)]
-                    continue
                 before = walks[row, max(step - 2, 0)]
                 for attempt in range(_TRIES):
                     fraction = random_fraction(own_key, draw + 2 * attempt)
                     edge = low + np.int64(fraction * degree)
                     if weighted:
-                        edge = _first_above(
-                            totals, low, degree, fraction * totals[low + degree - 1]
-                        )
+                        edge = first_above(totals, low, degree, fraction * totals[low + degree - 1])
                     bar = 0.0
                     if step > 1 and surely < 1:
                         bar = random_fraction(own_key, draw + 2 * attempt + 1)

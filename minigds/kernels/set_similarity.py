@@ -15,7 +15,7 @@ from minigds.kernels.runtime import Array, PerThread, Workers, edges, helper, ke
 METRICS = ("JACCARD", "OVERLAP", "COSINE")
 PAIRS_PER_WAVE = 1 << 21
 _JACCARD, _OVERLAP, _COSINE = range(3)
-_STEPS_PER_RANGE = 1 << 22
+_STEPS_PER_RANGE = 1 << 19
 
 
 class Sets(NamedTuple):
@@ -45,17 +45,20 @@ def similar_sets(
     workers: Workers,
     worst: bool = False,
     groups: Array | None = None,
+    symmetric: bool = False,
 ) -> Iterator[tuple[Array, Array, Array]]:
     """Each source's `count` best targets in its group, as waves of sources, targets and scores.
 
     Cost: O(sum over items of the sources times the targets that hold it), and O(n + m) space
     beside the result. Pairs that share nothing are never compared: if the cutoff lets their
-    zeros in, the lowest positions fill up the list.
+    zeros in, the lowest positions fill up the list. With `symmetric`, `u` holds `v` just when
+    `v` holds `u`.
     """
     sizes = np.diff(sets.offsets)
-    holders = _holders(sets, is_target, workers)
-    steps = _sums(np.diff(holders.offsets)[sets.items], sets.offsets)[sources]
-    totals = sizes.astype(np.float64)
+    own_inverse = symmetric and not len(sets.weights) and not sizes[~is_target].any()
+    holders = sets if own_inverse else _holders(sets, is_target, workers)
+    steps = _sums(np.diff(holders.offsets).take(sets.items), sets.offsets)[sources]
+    totals: Array = sizes.astype(np.float64)
     if len(sets.weights):
         powers = sets.weights**2 if metric == "COSINE" else sets.weights
         totals = np.bincount(np.repeat(np.arange(len(sizes)), sizes), powers, len(sizes))
@@ -85,7 +88,9 @@ def similar_sets(
 
 
 def _sums(values: Array, offsets: Array) -> Array:
-    return np.diff(np.concatenate(([0], np.cumsum(values)))[offsets])
+    sums, filled = np.zeros(len(offsets) - 1, np.int64), np.diff(offsets) > 0
+    sums[filled] = np.add.reduceat(values, offsets[:-1][filled])
+    return sums
 
 
 def _cuts(running_totals: Array, step: int) -> Array:

@@ -9,6 +9,8 @@ import numpy as np
 from minigds.engine.context import Context
 from minigds.engine.entities import has_type, ids_of, property_value, require_readable
 from minigds.engine.library import LIBRARY, function
+from minigds.kernels.common_neighbours import shared_items
+from minigds.kernels.runtime import Workers
 from minigds.procedures.config import Config, option
 from minigds.procedures.registry import blamed_on
 from minigds.store.graph import Graph
@@ -18,8 +20,6 @@ from minigds.values.arrays import (
     as_array,
     chunks_by_weight,
     offsets_of,
-    owners,
-    ranges,
     sorted_unique,
 )
 from minigds.values.compare import equals, group_key
@@ -78,15 +78,14 @@ class Pairs:
         fewer, more = np.where(swapped, (self.right, self.left), (self.left, self.right))
         sums = np.zeros(len(fewer))
         for start, stop in chunks_by_weight(sizes[fewer], _LOOKUPS_AT_ONCE):
-            counts = sizes[fewer[start:stop]]
-            rows, tried = owners(counts), neighbours[ranges(starts[fewer[start:stop]], counts)]
-            probes = more[start:stop][rows] * span + tried
-            shared = keys.take(keys.searchsorted(probes), mode="clip") == probes
+            room = int(sizes[fewer[start:stop]].sum())
+            arguments = starts, neighbours, fewer[start:stop], more[start:stop], room
+            rows, shared = Workers(work=room).run(shared_items, *arguments)
             values = None
             if worth is not None:
-                common, which = np.unique(tried[shared], return_inverse=True)
+                common, which = np.unique(shared, return_inverse=True)
                 values = worth(self.degrees(common).astype(np.float64))[which]
-            sums[start:stop] = np.bincount(rows[shared], values, stop - start)
+            sums[start:stop] = np.bincount(rows, values, stop - start)
         return np.where(self.left == self.right, 0.0, sums), sizes
 
 

@@ -107,7 +107,7 @@ def euclidean_distance(a: Array, b: Array) -> Array:
 @_vector_function("gds.similarity.euclidean")
 def euclidean(a: Array, b: Array) -> Array:
     """1 / (1 + the distance between two vectors)."""
-    return 1 / (1 + euclidean_distance(a, b))
+    return np.asarray(1 / (1 + euclidean_distance(a, b)))
 
 
 @function("gds.similarity.jaccard", _VECTORS, "Float")

@@ -35,7 +35,7 @@ def test_vector_functions_match_scipy_on_one_row_and_on_many(db, name):
 
 
 @given(graphs(min_nodes=2, simple=True))
-def test_link_predictors_match_networkx(graph):
+def test_link_predictors_match_networkx(both_ways, graph):
     network = graph.networkx(nx.Graph)
     pairs = [(a, b) for a in network for b in network if a != b]
     with minigds.connect() as db:

@@ -85,6 +85,14 @@ def test_approximate_vector_search_keeps_its_recall(db, monkeypatch, metric, spr
     assert spread > 1 or stats["nodePairsConsidered"] < 2500**2 / 5
 
 
+@pytest.mark.parametrize("metric", ["COSINE", "EUCLIDEAN"])
+def test_few_dimensions_are_searched_exactly(db, metric):
+    values, nodes = np.random.default_rng(5).normal(size=(2000, 3)), np.arange(2000)
+    values[:40] = 0
+    project_properties(db, p=values)
+    assert recall(all_scores(values, metric), search(db, {"p": metric}), nodes, nodes, 10) == 1
+
+
 def test_descent_keeps_its_recall_on_several_properties(db):
     random, nodes = np.random.default_rng(3), np.arange(3000)
     place, age = random.normal(size=(3000, 3)), random.normal(size=3000)

@@ -53,10 +53,12 @@ def test_it_matches_brute_force(both_ways, graph, data):
         data.draw(st.sampled_from(["topK", "bottomK"])): st.sampled_from([1, 3, 2**62]),
     }
     config = data.draw(st.fixed_dictionaries(required, optional=optional))
+    undirected = "relationshipWeightProperty" not in config and data.draw(st.booleans())
     with minigds.connect() as db:
-        graph.project(db)
+        graph.project(db, undirected=undirected)
         rows = db.run("CALL gds.nodeSimilarity.filtered.stream('g', $c)", c=config).values()
-    assert rows == brute_force(graph, config)
+    back = [(target, source, weight) for source, target, weight in graph.edges] * undirected
+    assert rows == brute_force(Graph(graph.node_count, graph.edges + back), config)
 
 
 def test_components_keep_zeros_apart(db):

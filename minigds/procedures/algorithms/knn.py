@@ -74,7 +74,7 @@ class KnnConfig(StoresPairs):
     sample_rate: float = option(0.5, _SELF_TUNED, above=0, max=1)
     delta_threshold: float = option(0.001, _SELF_TUNED, min=0, max=1)
     perturbation_rate: float = option(
-        0.0, "Has no effect: ties keep the earlier node.", min=0, max=1
+        0.0, "Has no effect: ties fall the same way each time.", min=0, max=1
     )
     initial_sampler: str = option(
         "UNIFORM", _SELF_TUNED, values=["UNIFORM", "KMEANSPP"], parse=_read_sampler

@@ -119,6 +119,7 @@ def node_similarity(graph: GraphView, config: NodeSimilarityConfig) -> NewRelati
         graph.workers,
         config.keeps_worst,
         _components(graph, csr, config),
+        graph.undirected,
     )
     return similar_pairs(*_limited(waves, config), nodesCompared=len(sources))
 
