@@ -110,7 +110,7 @@ def _modularity_methods(contest):
         "label propagation",
         contest.quality("label propagation"),
         NetworKit=lambda g: community.PLP(g, maxIterations=ITERATIONS).run(),
-        igraph=lambda g: g.community_label_propagation(variant="fast"),
+        igraph=lambda g: g.community_label_propagation(),
     )
 
 
