@@ -26,13 +26,15 @@ _INLINE = {"forceinline": True, "_nrt": False}
 _registering = threading.Lock()
 
 
-def compile_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+def compile_kernel(function: Callable[..., Any], allocates: bool = True) -> Callable[..., Any]:
     """A function that compiles at its first call, or loads what an earlier process compiled."""
     with _registering:
         while runtime.unregistered_helpers:
             helper, owns_arrays = runtime.unregistered_helpers.pop()
-            register_jitable(error_model="numpy", forceinline=True, _nrt=owns_arrays)(helper)
-    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+            # Left unset, a helper counts references only if its kernel does.
+            options = {} if owns_arrays else {"_nrt": False}
+            register_jitable(error_model="numpy", forceinline=True, **options)(helper)
+    compiled = numba.njit(nogil=True, error_model="numpy", _nrt=allocates)(function)
     with contextlib.suppress(RuntimeError):  # raised where no folder can be written to
         compiled._cache = _SourceCache(function)
     return compiled  # type: ignore[no-any-return]

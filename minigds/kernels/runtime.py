@@ -68,8 +68,9 @@ def observe(counters: Array, index: int) -> int:
 
 
 class Kernel(Generic[P, R]):
-    def __init__(self, function: Callable[P, R]) -> None:
+    def __init__(self, function: Callable[P, R], allocates: bool = True) -> None:
         self.function = function
+        self.allocates = allocates
         self.compiled: Callable[P, R] | None = None
         self.seconds_uncompiled = 0.0
 
@@ -84,6 +85,14 @@ class Kernel(Generic[P, R]):
 def kernel(function: Callable[P, R]) -> Kernel[P, R]:
     """Mark a function for `Workers.run` or `Workers.map`."""
     return Kernel(function)
+
+
+def in_place_kernel(function: Callable[P, R]) -> Kernel[P, R]:
+    """A kernel that makes and returns no array, so numba need not count references.
+
+    Those counts are atomic, and can cost more than the work where helpers take many arrays.
+    """
+    return Kernel(function, allocates=False)
 
 
 class PerThread:
@@ -146,7 +155,7 @@ class Workers:
         if kernel.compiled is None and (worthwhile or self.force_compiled):
             from minigds.kernels.compiling import compile_kernel
 
-            kernel.compiled = compile_kernel(kernel.function)
+            kernel.compiled = compile_kernel(kernel.function, kernel.allocates)
         return kernel.compiled
 
     def _note(self, compiled: Any) -> str | None:
