@@ -8,7 +8,7 @@ import numpy as np
 
 from minigds.kernels.bucket_queue import Queue, bucket_scale, new_queue
 from minigds.kernels.dijkstra import Search, forget, new_search, settle
-from minigds.kernels.runtime import Array, Workers, kernel
+from minigds.kernels.runtime import Array, Workers, in_place_kernel, kernel
 from minigds.kernels.traversal import spread
 
 _ROWS = 1 << 18
@@ -53,7 +53,7 @@ def _by_hops(
     return source, size
 
 
-@kernel
+@in_place_kernel
 def _by_weight(
     offsets: Array,
     targets: Array,

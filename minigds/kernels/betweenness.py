@@ -14,7 +14,7 @@ import numpy as np
 from minigds.kernels.bucket_queue import Queue, bucket_scale, new_queue
 from minigds.kernels.dijkstra import Search, forget, new_search, settle
 from minigds.kernels.lanes import STEPS_PER_TURN, sum_over_lanes
-from minigds.kernels.runtime import Array, PerThread, Workers, edges, helper, kernel
+from minigds.kernels.runtime import Array, PerThread, Workers, edges, helper, in_place_kernel
 
 Scratch: TypeAlias = tuple[Array, Array, Array, Array, Array]
 _UNSEEN = 0xFFFFFFFF
@@ -92,7 +92,7 @@ def _share_out(
         levels[node], paths[node], dependencies[node] = _UNSEEN, 0.0, 0.0
 
 
-@kernel
+@in_place_kernel
 def _by_hops(
     row: int,
     _: int,
@@ -130,7 +130,7 @@ def _by_hops(
     cursors[row] = task
 
 
-@kernel
+@in_place_kernel
 def _by_weight(
     row: int,
     _: int,

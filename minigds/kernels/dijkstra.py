@@ -20,7 +20,7 @@ from minigds.kernels.bucket_queue import (
     prefetch_next,
     push,
 )
-from minigds.kernels.runtime import Array, Workers, edges, helper, kernel
+from minigds.kernels.runtime import Array, Workers, edges, helper, in_place_kernel
 
 NO_ESTIMATES: Array = np.empty(0)
 NO_NODES: Array = np.empty(0, np.int64)
@@ -90,7 +90,7 @@ def forget(search: Search, count: int) -> None:
         search.costs[node], search.settled[node] = np.inf, False
 
 
-@kernel
+@in_place_kernel
 def _search(
     offsets: Array,
     targets: Array,

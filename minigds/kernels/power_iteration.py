@@ -27,7 +27,9 @@ class Inflow:
     ) -> None:
         self.workers = workers
         self._graph = offsets, sources, np.empty(0) if weights is None else weights
-        self._ranges = balanced_ranges(offsets, min(len(sources) // 100_000 + 1, 32))
+        # Few and large, as each range makes its thread wait for the interpreter's lock.
+        shares = min(workers.threads, len(sources) // 100_000 + 1)
+        self._ranges = balanced_ranges(offsets, shares * (len(sources) // 4_000_000 + 1))
 
     def __call__(self, sent: Array, received: Array) -> Array:
         self.workers.map(_pull, self._ranges, *self._graph, sent, received)

@@ -8,7 +8,7 @@ from __future__ import annotations
 import numpy as np
 
 from minigds.kernels.bucket_queue import Queue, bucket_scale, new_queue, pop, prefetch_next, push
-from minigds.kernels.runtime import Array, Workers, edges, kernel
+from minigds.kernels.runtime import Array, Workers, edges, in_place_kernel
 
 
 def spanning_tree(
@@ -21,11 +21,15 @@ def spanning_tree(
     floor = float(sample.min()) if len(sample) else 0.0
     scale = bucket_scale(sample / 2 - floor / 2) / 2
     queue = new_queue(len(targets) + 1, floor * scale)
-    parents, best = workers.run(_grow, offsets, targets, weights, int(root), sign, queue, scale)
+    count = len(offsets) - 1
+    parents, joined = np.full(count, -1, np.int32), np.zeros(count, np.bool_)
+    to_beat, best = np.full(count, np.nan), np.zeros(count)  # any weight beats NaN, even Infinity
+    by_node = parents, joined, to_beat, best
+    workers.run(_grow, offsets, targets, weights, int(root), sign, queue, scale, by_node)
     return parents, sign * best + 0.0
 
 
-@kernel
+@in_place_kernel
 def _grow(
     offsets: Array,
     targets: Array,
@@ -34,10 +38,9 @@ def _grow(
     sign: float,
     queue: Queue,
     scale: float,
-) -> tuple[Array, Array]:
-    count = len(offsets) - 1
-    parents, joined = np.full(count, -1, np.int32), np.zeros(count, np.bool_)
-    to_beat, best = np.full(count, np.nan), np.zeros(count)  # any weight beats NaN, even Infinity
+    by_node: tuple[Array, Array, Array, Array],
+) -> None:
+    parents, joined, to_beat, best = by_node
     parents[root], to_beat[root], popped = root, 0.0, np.int64(root)
     while popped >= 0:
         node = np.uint32(popped)
@@ -50,4 +53,3 @@ def _grow(
                     to_beat[target], parents[target] = weight, node
                     push(queue, scale, weight, target)
         popped = pop(queue, scale, joined, offsets)
-    return parents, best

@@ -28,13 +28,13 @@ def spread(
             first = offsets[order[done + 8]]
             prefetch(targets, first)
             prefetch(targets, first + 16)
-        end = np.uint64(count)
-        for edge in edges(offsets, order[done]):  # appends always, and keeps some: no branches
+        for edge in edges(offsets, order[done]):
             target = targets[edge]
-            order[end], parents[end] = target, done
-            end += np.uint64(not seen[target])
-            seen[target] = True
-        done, count = done + 1, int(np.int64(end))
+            if not seen[target]:
+                seen[target] = True
+                order[np.uint64(count)], parents[np.uint64(count)] = target, done
+                count += 1
+        done += 1
         if done == level_end:
             level_end, depth = count, depth + 1
     return count
@@ -44,7 +44,7 @@ def spread(
 def breadth_first(
     offsets: Array, targets: Array, source: int, max_depth: int, order: Array, parents: Array
 ) -> int:
-    """`order` and `parents` have room for one more than the nodes. A negative depth is no limit."""
+    """Fills `order` and `parents` as `spread` does. A negative depth is no limit."""
     seen = np.zeros(len(offsets) - 1, np.bool_)
     return spread(offsets, targets, source, max_depth, seen, order, parents)
 
@@ -65,7 +65,7 @@ def depth_first(offsets: Array, targets: Array, source: int, max_depth: int) -> 
         if depth != max_depth and count + size < len(seen):
             for edge in edges(offsets, node):
                 target = targets[edge]
-                stack[size], depths[size] = target, depth + 1
-                size += int(not seen[target])
-                seen[target] = True
+                if not seen[target]:
+                    seen[target], stack[size], depths[size] = True, target, depth + 1
+                    size += 1
     return order[:count]
