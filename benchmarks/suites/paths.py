@@ -1,6 +1,6 @@
 """Searches, paths and trees through Cypher, beside NetworKit, igraph, rustworkx and SciPy.
 
-Each side reduces its answer to one number, which must agree.
+The total cost, or the number of nodes visited, must agree.
 """
 
 import functools
@@ -13,12 +13,17 @@ START = "sourceNode: 0, relationshipWeightProperty: 'w'"
 
 
 def agree(result, peers):
+    ours = result.single()[0]
     for name, theirs in peers.items():
-        assert np.isclose(result.single()[0], theirs), name
+        assert np.isclose(len(ours) if isinstance(ours, list) else ours, theirs), name
 
 
 def total(name, config, column="totalCost", reduce="sum"):
     return f"CALL gds.{name}.stream('g', {{{config}}}) YIELD {column} RETURN {reduce}({column})"
+
+
+def visits(name):
+    return f"CALL gds.{name}.stream('g', {{sourceNode: 0}}) YIELD nodeIds RETURN nodeIds"
 
 
 def finite_sum(distances):
@@ -90,9 +95,9 @@ def run(bench):
     large, roads = graphs.lfr(2e6 * bench.scale), graphs.grid(1e6 * bench.scale)
     for graph in (large, roads):
         row("Dijkstra", graph, total("allShortestPaths.dijkstra", START), 2)
-        row("BFS", graph, total("bfs", "sourceNode: 0", "nodeIds", "size"), 2)
+        row("BFS", graph, visits("bfs"), 2)
         row("spanning tree", graph, total("spanningTree", START, "weight"), 2)
-    row("DFS", large, total("dfs", "sourceNode: 0", "nodeIds", "size"), 1)
+    row("DFS", large, visits("dfs"), 1)
     row("delta-stepping", large, total("allShortestPaths.delta", START), 1)
     row("Bellman-Ford", large, total("bellmanFord", START), 1)
     row("topological sort", roads, total("dag.topologicalSort", "", "nodeId", "count"), 1, False)
