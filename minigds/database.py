@@ -14,6 +14,8 @@ from minigds.engine.context import Job, Settings
 from minigds.engine.statement import Statement
 from minigds.errors import ArgumentError, Error
 from minigds.result import Result
+from minigds.store.backup import back_up
+from minigds.store.checking import Checked, check
 from minigds.store.store import Store
 from minigds.transaction import Shared, Transaction, prepare
 
@@ -91,8 +93,14 @@ class Database:
             else prepare(query, settings or self.shared.settings)
         )
         writable = statement.writes and not read_only
-        with Transaction(self.shared, writable, settings, auto_commit=True) as transaction:
-            return transaction.run_prepared(statement, parameters, job)
+        transaction = Transaction(self.shared, writable, settings, auto_commit=True)
+        try:
+            result = transaction.run_prepared(statement, parameters, job)
+            transaction.commit()
+        except BaseException:
+            transaction.rollback()
+            raise
+        return result
 
     def run_script(
         self, text: str, parameters: Mapping[str, object] | None = None, **named: object
@@ -119,6 +127,14 @@ class Database:
         transaction = Transaction(self.shared, not read_only, settings, deferred=deferred)
         self._explicit.add(transaction)
         return transaction
+
+    def check(self) -> Checked:
+        """Verify the whole file, and count its nodes and relationships. Damage is an error."""
+        return check(self.shared.store)
+
+    def backup(self, path: str | os.PathLike[str]) -> Checked:
+        """Copy the last commit to a new file, and check the copy. Others may go on writing."""
+        return back_up(self.shared.store, Path(path).expanduser())
 
     def close(self) -> None:
         """Cancel what is running, roll back what is open, and drop all projections."""

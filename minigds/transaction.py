@@ -100,16 +100,23 @@ class Transaction:
         self._begin(self._writable and not deferred)
 
     def _begin(self, locked: bool) -> None:
-        self._store = StoreTransaction(self._shared.store, locked)
-        self.graph: Graph = self._store.graph
-        self.catalog = CatalogTransaction(self._shared.catalog)
+        try:
+            self._store = StoreTransaction(self._shared.store)
+            self.graph: Graph = self._store.begin(locked)
+            self.catalog = CatalogTransaction(self._shared.catalog)
+        except BaseException:
+            self.rollback()
+            raise
 
     def _take_write_lock(self, reading: StoreTransaction) -> None:
-        writing = StoreTransaction(self._shared.store, writable=True)
-        if not writing.graph.agrees_with(self.graph):
+        writing = StoreTransaction(self._shared.store)
+        try:
+            if not (graph := writing.begin(writable=True)).agrees_with(self.graph):
+                raise OutdatedError("Another transaction changed what this one read. Run it again.")
+        except BaseException:
             writing.close()
-            raise OutdatedError("Another transaction changed what this one had read. Run it again.")
-        self._store, self.graph = writing, writing.graph
+            raise
+        self._store, self.graph = writing, graph
         reading.close()
 
     def run(
@@ -203,15 +210,15 @@ class Transaction:
         with self._busy:
             store = self._require_open()
             try:
-                self.catalog.commit(store.commit)
+                self.catalog.commit(functools.partial(store.commit, self.graph))
             finally:
                 self.rollback()
 
     def rollback(self) -> None:
         with self._busy:
-            store, self._store = self._store, None
-            if store is not None:
-                store.close()
+            if self._store is not None:
+                self._store.close()
+                self._store = None
 
     close = rollback
 
@@ -234,9 +241,10 @@ class Transaction:
         error: BaseException | None,
         trace: TracebackType | None,
     ) -> None:
-        if kind is None and self._store is not None:
-            self.commit()
-        else:
+        try:
+            if kind is None and self._store is not None:
+                self.commit()
+        finally:
             self.rollback()
 
     def __del__(self) -> None:

@@ -76,17 +76,16 @@ class CatalogTransaction:
         count, self._own = self._saved
         del self._changes[count:]
 
-    def commit(self, commit_store: Callable[[], None]) -> None:
-        """Commit both the store and the catalog, or neither."""
+    def commit(self, commit_store: Callable[[Callable[[], None]], None]) -> None:
+        """Commit both the store and the catalog, or neither. The store calls back if it does."""
         if not self._changes:
-            commit_store()
+            commit_store(lambda: None)
             return
         with self._catalog.committing:
             graphs = dict(self._catalog.graphs)
             for change in self._changes:
                 change(graphs)
-            commit_store()
-            self._catalog.graphs = graphs
+            commit_store(lambda: setattr(self._catalog, "graphs", graphs))
 
 
 def _lookup(graphs: Graphs, name: str) -> Projection:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from minigds.errors import Error, LockTimeoutError, StorageError
+from minigds.store import tables
 
 APPLICATION_ID = int.from_bytes(b"mGDS")
 FORMAT_VERSION = 1
@@ -77,22 +78,36 @@ class DatabaseFile:
             return connection
 
     def give_back(self, connection: sqlite3.Connection) -> None:
-        if connection.in_transaction:
-            connection.execute("ROLLBACK")  # unlike rollback(), this reuses a prepared statement
         self._idle.append(connection)
         if self._closed:
             self.close()
 
+    @contextlib.contextmanager
+    def _own_connection(self) -> Iterator[sqlite3.Connection]:
+        with self.failures(), contextlib.closing(self._connect("mode=ro")) as connection:
+            yield connection
+
+    def first_bad_page(self) -> str | None:
+        with self._own_connection() as connection:
+            (verdict,) = connection.execute("PRAGMA integrity_check(1)").fetchone()
+        return None if verdict == "ok" else " ".join(verdict.split())
+
+    def copy_to(self, path: Path) -> None:
+        with self._own_connection() as source, contextlib.closing(sqlite3.connect(path)) as copy:
+            source.backup(copy)
+        path.chmod(self.path.stat().st_mode | 0o600)  # no more readable than the original
+
     def close(self) -> None:
         self._closed = True
-        while self._idle:
-            self._idle.pop().close()
+        with contextlib.suppress(IndexError):  # another thread may be taking them too
+            while True:
+                self._idle.pop().close()
 
     @contextlib.contextmanager
     def failures(self) -> Iterator[None]:
         try:
             yield
-        except (sqlite3.Error, OSError) as error:
+        except (sqlite3.Error, OSError, UnicodeDecodeError) as error:
             raise self.explain(error) from None
 
     def explain(self, error: Exception) -> Error:
@@ -105,11 +120,11 @@ class DatabaseFile:
             case sqlite3.SQLITE_FULL:
                 advice = "Nothing was changed. Free some disk space and try again."
             case sqlite3.SQLITE_READONLY | sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_PERM:
-                advice = "Check the permissions of the file and of its folder."
+                advice = "Check that the file can be written and, even for reading, its folder."
             case sqlite3.SQLITE_CORRUPT:
                 advice = "The file is damaged. Restore it from a backup."
             case _:
-                advice = "Nothing was changed. Check the disk and the file."
+                advice = "Nothing was changed. Check the disk, and the file with `minigds check`."
         return StorageError(f"Cannot use {self.path}: {error}. {advice}")
 
 
@@ -125,23 +140,13 @@ def _pragma(connection: sqlite3.Connection, name: str) -> int:
 
 
 # Plain SQL, as importing sqlite-utils imports pandas, which doubles the time of a small job.
-_TABLES = (
-    "state (commit_number INTEGER, next_node_id INTEGER, next_relationship_id INTEGER)",
-    "columns (id INTEGER PRIMARY KEY, kind TEXT, name TEXT, commit_number INTEGER)",
-    "relationship_types (code INTEGER PRIMARY KEY, name TEXT)",
-    "schema_rules (name TEXT PRIMARY KEY, definition TEXT)",
-    "segments (column_id INTEGER, first_id INTEGER, last_id INTEGER, commit_number INTEGER, "
-    "crc32 INTEGER, data BLOB, PRIMARY KEY (column_id, first_id))",
-)
 
 
 def _create_tables(connection: sqlite3.Connection) -> None:
     """In one transaction, so that the file is either empty or complete."""
     connection.execute("BEGIN IMMEDIATE")
     if not _pragma(connection, "application_id"):  # another process may have been quicker
-        for table in _TABLES:
-            connection.execute(f"CREATE TABLE {table}")
-        connection.execute("INSERT INTO state VALUES (0, 0, 0)")
+        tables.create(connection)
         connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
         connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
     connection.commit()

@@ -24,6 +24,7 @@ class Slot:
     commit: int  # the commit that last changed the column
     column: Column | None = None
     earlier: Slot | None = None  # a loaded older version, so that only the changes are read
+    segment_count: int = 0  # in the file
 
 
 @dataclass(slots=True)

@@ -1,9 +1,13 @@
-"""The store: hands out snapshots, admits one writer at a time, and commits."""
+"""The store: hands out snapshots, admits one writer at a time, and commits.
+
+Ctrl-C may strike between any two steps here, so taking and giving up are each safe to repeat.
+"""
 
 from __future__ import annotations
 
 import sqlite3
 import threading
+from collections.abc import Callable
 from pathlib import Path
 
 from minigds.store import tables
@@ -12,81 +16,105 @@ from minigds.store.file import DatabaseFile, lock_timeout_error
 from minigds.store.graph import Graph
 from minigds.store.state import Slot, State
 
+UNREAD = -1
+"""The commit number of a state that has yet to be read from its file."""
+
 
 class Store:
     """A graph in a file or, with no path, in memory only. Threads may share it."""
 
     def __init__(self, path: Path | None, read_only: bool, lock_timeout: float) -> None:
         self.file = None if path is None else DatabaseFile(path, read_only, lock_timeout)
-        self.state = State()
-        self.lock_timeout = lock_timeout
-        self.writer = threading.Lock()
-        self._publishing = threading.Lock()
+        self.state = State(0 if path is None else UNREAD)
+        self._lock_timeout = lock_timeout
+        self._writer: StoreTransaction | None = None
+        self._changing = threading.Lock()
+        self._writer_left = threading.Condition(self._changing)
 
-    def publish(self, state: State) -> None:
-        with self._publishing:
-            if state.commit >= self.state.commit:
+    def admit_writer(self, transaction: StoreTransaction) -> None:
+        with self._changing:
+            if not self._writer_left.wait_for(lambda: self._writer is None, self._lock_timeout):
+                raise lock_timeout_error(self._lock_timeout)
+            self._writer = transaction
+
+    def dismiss_writer(self, transaction: StoreTransaction) -> None:
+        if self._writer is transaction:
+            with self._changing:
+                self._writer_left.notify()
+                self._writer = None
+
+    def publish(self, state: State, replacing_equal: bool) -> None:
+        with self._changing:
+            if state.commit + replacing_equal > self.state.commit:
                 self.state = state
 
     def close(self) -> None:
         if self.file is not None:
             self.file.close()
-        self.state = State()
+        self.state = State(UNREAD)
 
 
 class StoreTransaction:
     """One snapshot. With a file, it holds a SQLite transaction, from which columns load lazily."""
 
-    def __init__(self, store: Store, writable: bool) -> None:
+    def __init__(self, store: Store) -> None:
         self._store = store
         self._connection: sqlite3.Connection | None = None
-        self._is_writer = writable and store.writer.acquire(timeout=store.lock_timeout)
-        if writable and not self._is_writer:
-            raise lock_timeout_error(store.lock_timeout)
-        try:
-            self.graph = Graph(self._snapshot(), self._load, writable)
-        except BaseException:
-            self.close()
-            raise
 
-    def _snapshot(self) -> State:
+    def begin(self, writable: bool, afresh: bool = False) -> Graph:
+        """With `afresh`, nothing that is in memory already stands in for the file."""
         store = self._store
-        known = store.state  # read first, so that the file is never older than it
-        if store.file is None:
-            return known
-        try:
-            self._connection = store.file.borrow()
-            self._connection.execute("BEGIN IMMEDIATE" if self._is_writer else "BEGIN")
-            state = tables.read_state(self._connection, known)
-        except sqlite3.Error as error:
-            raise store.file.explain(error) from None
-        if state is not known and state.commit > store.state.commit:
-            store.publish(state)
-        return state
+        if writable:
+            store.admit_writer(self)
+        state = known = store.state  # read first, so that the file is never older than it
+        if store.file is not None:
+            try:
+                self._connection = store.file.borrow()
+                self._connection.execute("BEGIN IMMEDIATE" if writable else "BEGIN")
+                state = tables.read_state(self._connection, State(UNREAD) if afresh else known)
+            except (sqlite3.Error, UnicodeDecodeError) as error:  # the latter from a damaged name
+                raise store.file.explain(error) from None
+            if state is not known and not afresh:
+                store.publish(state, replacing_equal=False)
+        return Graph(state, self._load, writable)
 
     def _load(self, slot: Slot) -> Column:
         assert self._store.file is not None and self._connection is not None
         with self._store.file.failures():
             return tables.read_column(self._connection, slot)
 
-    def commit(self) -> None:
-        graph = self.graph
+    def commit(self, graph: Graph, along_with: Callable[[], None]) -> None:
+        """`along_with` is called, perhaps twice, if and only if the changes are committed."""
         if graph.state is graph.base:
+            along_with()
             return
+        file, connection, decided = self._store.file, self._connection, False
+
+        def publish() -> None:
+            self._store.publish(graph.state, replacing_equal=True)  # it has its columns loaded
+            along_with()
+
         graph.state.commit = graph.base.commit + 1
-        if self._store.file is not None and self._connection is not None:
-            with self._store.file.failures():
-                tables.write_changes(self._connection, graph)
-                self._connection.commit()
-        self._store.publish(graph.state)
+        try:
+            if file is not None and connection is not None:
+                with file.failures():
+                    tables.write_changes(connection, graph)
+                    decided = True
+                    connection.commit()
+            decided = True
+            publish()
+        except KeyboardInterrupt:
+            if decided and not (connection and connection.in_transaction):
+                publish()
+            raise
 
     def close(self) -> None:
         """End the transaction. What was not committed is gone."""
-        connection, self._connection = self._connection, None
         try:
-            if self._store.file is not None and connection is not None:
+            if self._store.file is not None and (connection := self._connection) is not None:
+                if connection.in_transaction:
+                    connection.execute("ROLLBACK")  # unlike rollback(), it is prepared only once
+                self._connection = None
                 self._store.file.give_back(connection)
         finally:
-            if self._is_writer:
-                self._is_writer = False
-                self._store.writer.release()
+            self._store.dismiss_writer(self)

@@ -1,4 +1,8 @@
-"""Reading a state and its columns from the file's tables, and writing a transaction's changes."""
+"""The file's tables: reading a state and its columns, and writing a transaction's changes.
+
+SQLite notices neither a flipped bit nor a lost row, so every row carries a checksum, and every
+table is counted by the one above it.
+"""
 
 from __future__ import annotations
 
@@ -20,26 +24,54 @@ from minigds.values.arrays import Array
 from minigds.values.types import MAX_INTEGER
 from minigds.values.vectors import FEW_ROWS, Constant
 
+_TABLES = (
+    "state (commit_number INTEGER, next_node_id INTEGER, next_relationship_id INTEGER, "
+    "column_count INTEGER, relationship_types TEXT, schema_rules TEXT, crc32 INTEGER)",
+    "columns (id INTEGER PRIMARY KEY, kind TEXT, name TEXT, commit_number INTEGER, "
+    "segment_count INTEGER, crc32 INTEGER)",
+    "segments (column_id INTEGER, first_id INTEGER, last_id INTEGER, commit_number INTEGER, "
+    "crc32 INTEGER, data BLOB, PRIMARY KEY (column_id, first_id))",
+)
 _TINY = 1024  # bytes, and ids spanned
 _MOST_TINY_SEGMENTS = 16
 
 
+def create(connection: sqlite3.Connection) -> None:
+    for table in _TABLES:
+        connection.execute(f"CREATE TABLE {table}")
+    _write_state(connection, State())
+
+
+def _checksum(*fields: object) -> int:
+    return zlib.crc32("|".join(map(str, fields)).encode())
+
+
+def damage(where: str) -> StorageError:
+    return StorageError(f"The database file is damaged: {where}. Restore it from a backup.")
+
+
 def read_state(connection: sqlite3.Connection, known: State) -> State:
     """The state that the connection sees. It shares every unchanged column with `known`."""
-    counters = connection.execute("SELECT * FROM state").fetchone()
-    if counters[0] == known.commit:
+    if connection.execute("SELECT commit_number FROM state").fetchone() == (known.commit,):
         return known
+    *fields, checksum = connection.execute("SELECT * FROM state").fetchone() or [None]
+    if checksum != _checksum(*fields):
+        raise damage("its table `state` fails its check")
+    *counters, column_count, types, rules = fields
     state = State(*counters)
-    for slot_id, kind, name, commit in connection.execute("SELECT * FROM columns ORDER BY id"):
+    state.type_codes = {name: code for code, name in enumerate(json.loads(types))}
+    state.schema = json.loads(rules)
+    for *fields, checksum in connection.execute("SELECT * FROM columns ORDER BY id"):
+        if checksum != _checksum(*fields):
+            raise damage("its table `columns` fails its check")
+        slot_id, kind, name, commit, segment_count = fields
         slot = known.slots.get((kind, name))
         if slot is None or slot.commit != commit:
             earlier = slot if slot is None or slot.column is not None else slot.earlier
-            slot = Slot(slot_id, commit, earlier=earlier)
+            slot = Slot(slot_id, commit, earlier=earlier, segment_count=segment_count)
         state.slots[kind, name] = slot
-    types = connection.execute("SELECT name, code FROM relationship_types ORDER BY code")
-    state.type_codes = dict(types)
-    rules = connection.execute("SELECT name, definition FROM schema_rules ORDER BY rowid")
-    state.schema = {name: json.loads(definition) for name, definition in rules}
+    if len(state.slots) != column_count:
+        raise damage("its table `columns` has lost a row")
     return state
 
 
@@ -47,63 +79,59 @@ def read_column(connection: sqlite3.Connection, slot: Slot) -> Column:
     """Load a column; if an earlier version is loaded, only the segments written since."""
     earlier = slot.earlier
     if earlier is None or earlier.column is None:
-        run = _read_segments(connection, slot.id, after_commit=0)
+        run = _read_segments(connection, slot, after_commit=0, count=slot.segment_count)
         return Column((run,) if run.size else ())
     column = earlier.column.fork()
     kept = connection.execute(
         "SELECT first_id, last_id + 1 FROM segments WHERE column_id = ? AND commit_number <= ? "
         "ORDER BY first_id",
         (slot.id, earlier.commit),
-    )
+    ).fetchall()
     edges = [0, *itertools.chain.from_iterable(kept), MAX_INTEGER]
     for first, stop in zip(edges[::2], edges[1::2], strict=True):
         if first < stop and (stale := earlier.column.between(first, stop)).size:
             column.put(stale.ids(), Constant(None, stale.size))
-    fresh = _read_segments(connection, slot.id, earlier.commit)
+    fresh = _read_segments(connection, slot, earlier.commit, slot.segment_count - len(kept))
     column.put(fresh.ids(), fresh.values)
     return column
 
 
-def _read_segments(connection: sqlite3.Connection, column_id: int, after_commit: int) -> Run:
+def _read_segments(
+    connection: sqlite3.Connection, slot: Slot, after_commit: int, count: int
+) -> Run:
     rows = connection.execute(
-        "SELECT first_id, last_id, crc32, data FROM segments "
-        "WHERE column_id = ? AND commit_number > ? ORDER BY first_id",
-        (column_id, after_commit),
+        "SELECT * FROM segments WHERE column_id = ? AND commit_number > ? ORDER BY first_id",
+        (slot.id, after_commit),
     )
-    runs = []
-    for first_id, last_id, checksum, data in rows:
-        intact = isinstance(data, bytes) and zlib.crc32(data) == checksum
-        run = segments.decode(first_id, data) if intact else None
-        if run is None or (run.first, run.stop) != (first_id, last_id + 1):
-            raise StorageError(
-                f"The database file is damaged: the segment of column {column_id} that starts at "
-                f"id {first_id} fails its check. Restore the file from a backup."
-            )
-        runs.append(run)
+    runs: list[Run] = []
+    for *place, checksum, data in rows:
+        intact = isinstance(data, bytes) and zlib.crc32(data, _checksum(*place)) == checksum
+        if not intact or (runs and runs[-1].stop > place[1]):
+            raise damage(f"the segment of column {slot.id} at id {place[1]} fails its check")
+        runs.append(segments.decode(place[1], data))
+    if len(runs) != count:
+        raise damage(f"column {slot.id} has lost a segment")
     return merge_runs(runs)
 
 
 def write_changes(connection: sqlite3.Connection, graph: Graph) -> None:
-    base, state = graph.base, graph.state
-    connection.execute(
-        "UPDATE state SET commit_number = ?, next_node_id = ?, next_relationship_id = ?",
-        (state.commit, state.next_node_id, state.next_relationship_id),
-    )
-    if state.type_codes is not base.type_codes:
-        connection.executemany(
-            "INSERT OR IGNORE INTO relationship_types (name, code) VALUES (?, ?)",
-            state.type_codes.items(),
-        )
-    if state.schema is not base.schema:
-        connection.execute("DELETE FROM schema_rules")
-        rules = [(name, json.dumps(definition)) for name, definition in state.schema.items()]
-        connection.executemany("INSERT INTO schema_rules VALUES (?, ?)", rules)
+    _write_state(connection, graph.state)
     for key, changes in graph.changes.items():
-        slot = state.slots.get(key)
-        if slot is not None and slot is not base.slots.get(key):  # else its statement was undone
-            row = (slot.id, *key, state.commit)
-            connection.execute("INSERT OR REPLACE INTO columns VALUES (?, ?, ?, ?)", row)
+        slot, before = graph.state.slots.get(key), graph.base.slots.get(key)
+        if slot is not None and slot is not before:  # else its statement was undone
+            slot.segment_count = before.segment_count if before else 0
             _write_column(connection, slot, graph.column(key), changes.ids())
+            row = (slot.id, *key, slot.commit, slot.segment_count)
+            connection.execute(
+                "REPLACE INTO columns VALUES (?, ?, ?, ?, ?, ?)", (*row, _checksum(*row))
+            )
+
+
+def _write_state(connection: sqlite3.Connection, state: State) -> None:
+    counters = (state.commit, state.next_node_id, state.next_relationship_id, len(state.slots))
+    row = (*counters, json.dumps(list(state.type_codes)), json.dumps(state.schema))
+    connection.execute("DELETE FROM state")
+    connection.execute("INSERT INTO state VALUES (?, ?, ?, ?, ?, ?, ?)", (*row, _checksum(*row)))
 
 
 def _write_column(
@@ -122,10 +150,10 @@ def _write_column(
                 return
             changed = np.append([first_id for first_id, *_ in reversed(tail)], changed)
     for first, stop in _ranges_to_rewrite(connection, slot.id, changed):
-        connection.execute(
+        slot.segment_count -= connection.execute(
             "DELETE FROM segments WHERE column_id = ? AND first_id >= ? AND first_id < ?",
             (slot.id, first, stop),
-        )
+        ).rowcount
         _insert(connection, slot, column.between(first, stop))
 
 
@@ -154,5 +182,7 @@ def _ranges_to_rewrite(
 def _insert(connection: sqlite3.Connection, slot: Slot, run: Run) -> None:
     for segment in segments.cut(run):
         data = memoryview(segments.encode(segment))
-        row = (slot.id, segment.first, segment.stop - 1, slot.commit, zlib.crc32(data), data)
+        place = (slot.id, segment.first, segment.stop - 1, slot.commit)
+        row = (*place, zlib.crc32(data, _checksum(*place)), data)
         connection.execute("INSERT INTO segments VALUES (?, ?, ?, ?, ?, ?)", row)
+        slot.segment_count += 1

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from minigds.engine.functions.conversions import as_strings
 from minigds.engine.functions.operands import operand, spread, text_operand
 from minigds.engine.library import operator
 from minigds.errors import CypherArithmeticError, CypherTypeError
@@ -80,9 +81,12 @@ _add_numbers = _on_arrays(np.add)
 
 
 def _add_arrays(left: Vector, right: Vector) -> Vector | None:
+    if text_operand(left) is None and text_operand(right) is None:
+        return _add_numbers(left, right)
+    left, right = (as_strings(side) or side for side in (left, right))
     a, b = text_operand(left), text_operand(right)
     if a is None or b is None or not (isinstance(left, Strings) or isinstance(right, Strings)):
-        return _add_numbers(left, right)
+        return None
     import pyarrow.compute as pc
 
     return Strings(pc.binary_join_element_wise(a, b, arrow_strings([""])[0]))

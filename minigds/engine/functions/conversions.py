@@ -86,7 +86,7 @@ def to_boolean(value: Value) -> bool | None:
     )
 
 
-def _strings(vector: Vector) -> Vector | None:
+def as_strings(vector: Vector) -> Vector | None:
     if isinstance(vector, Primitives) and vector.kind == "i":
         return Strings(arrow_array(vector.raw, vector.missing).cast(pa.large_string()))
     return vector if isinstance(vector, Strings) else None
@@ -96,7 +96,7 @@ function(
     "toString",
     f"input: Number or String or Boolean or Point or {_TEMPORAL}",
     "String",
-    shortcut=_strings,
+    shortcut=as_strings,
     description="A number, boolean, temporal value or point as text.",
 )(to_text)
 

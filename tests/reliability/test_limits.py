@@ -1,0 +1,55 @@
+"""Runaway work ends in a clear error, and leaves the database usable."""
+
+import dataclasses
+import gzip
+
+import pytest
+
+import minigds
+from minigds.errors import ExternalResourceError, LimitError, ProcedureError, TimedOutError
+
+MEMORY, TIME = (LimitError, "memory limit"), (TimedOutError, "time-out")
+RUNAWAYS = {
+    "RETURN range(1, 1000000000000)": MEMORY,
+    "UNWIND range(1, 1000000000000) AS i RETURN count(i)": MEMORY,
+    "MATCH (a), (b), (c), (d), (e), (f), (g), (h) RETURN a, b, c, d, e, f, g, h": MEMORY,
+    "MATCH (a), (b), (c), (d), (e), (f), (g), (h) RETURN count(*)": TIME,
+    "MATCH (a), (b), (c), (d), (e), (f), (g), (h) RETURN collect(a)": MEMORY,
+    "MATCH (a), (b), (c), (d), (e), (f), (g), (h) CREATE ()": MEMORY,
+    "MATCH (a), (b), (c), (d), (e), (f), (g), (h) RETURN a ORDER BY b": MEMORY,
+    "MATCH (a)-[*]-(b) RETURN count(*)": TIME,
+    "MATCH (a)-[r*]-(b) RETURN r": MEMORY,
+    "RETURN reduce(s = 'x', i IN range(1, 80) | s + s)": MEMORY,
+    "RETURN reduce(l = [1], i IN range(1, 80) | l + l)": MEMORY,
+    "RETURN [a IN range(1, 100000) | range(1, a)]": MEMORY,
+    "CALL gds.fastRP.stream('g', {embeddingDimension: 2000000000})": (ProcedureError, "limit"),
+    "CALL gds.fastRP.stream('g', {embeddingDimension: 1000000})": MEMORY,
+    "LOAD CSV FROM 'rows.csv.gz' AS row RETURN row": MEMORY,
+    "LOAD CSV FROM 'row.csv.gz' AS row RETURN count(*)": (
+        (LimitError, ExternalResourceError),
+        "row",
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def bombs(tmp_path_factory):
+    """A gzip file may be many streams end to end, so 50 GB takes a moment to make."""
+    folder = tmp_path_factory.mktemp("bombs")
+    for name, text in (("rows", b"a,b\n"), ("row", b"aaaa")):
+        (folder / f"{name}.csv.gz").write_bytes(gzip.compress(text * 2_500_000) * 5000)
+    return folder
+
+
+@pytest.mark.parametrize("query", RUNAWAYS)
+def test_a_runaway_ends_in_a_clear_error(query, bombs):
+    kind, words = RUNAWAYS[query]
+    timeout = 0.3 if kind is TimedOutError else 60
+    with minigds.connect(import_dir=bombs, memory_limit=30 << 20) as db:
+        db.run("UNWIND range(1, 30) AS i CREATE (:A)")
+        db.run("MATCH (a), (b) WHERE id(a) < id(b) CREATE (a)-[:R]->(b)")
+        db.run("CALL gds.graph.project('g', 'A', 'R')")
+        db.shared.settings = dataclasses.replace(db.shared.settings, timeout=timeout)
+        with pytest.raises(kind, match=words):
+            db.run(query)
+        assert db.run("MATCH (n) RETURN count(n)").value() == [30]
