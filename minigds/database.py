@@ -7,7 +7,7 @@ import os
 import weakref
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from minigds.cypher.tokens import split_script
 from minigds.engine.context import Job, Settings
@@ -18,6 +18,9 @@ from minigds.store.backup import back_up
 from minigds.store.checking import Checked, check
 from minigds.store.store import Store
 from minigds.transaction import Shared, Transaction, prepare
+
+if TYPE_CHECKING:
+    from minigds.drawing.picture import Picture
 
 _MEMORY_SHARE = 0.75
 
@@ -135,6 +138,27 @@ class Database:
     def backup(self, path: str | os.PathLike[str]) -> Checked:
         """Copy the last commit to a new file, and check the copy. Others may go on writing."""
         return back_up(self.shared.store, Path(path).expanduser())
+
+    def draw(
+        self,
+        output: str | os.PathLike[str] | None = None,
+        *,
+        parameters: Mapping[str, object] | None = None,
+        **options: object,
+    ) -> Picture:
+        """A picture, which a notebook shows, and which is saved if `output` names a file.
+
+        `color`, `outline`, `size`, `label` and `position` name properties. `graph` draws a
+        projection, and `query` what it returns. The others are `kind`, `scale`, `title`, `seed`
+        and `max_nodes`, as for `minigds draw`.
+        """
+        from minigds.drawing.draw import draw
+
+        transaction = self.transaction(read_only=True)
+        try:
+            return draw(transaction, output, parameters or {}, options)
+        finally:
+            transaction.rollback()  # drops what the query projected
 
     def close(self) -> None:
         """Cancel what is running, roll back what is open, and drop all projections."""
