@@ -55,6 +55,11 @@ class GraphView:
             None if self.kept is None else np.where(self.kept, self.kept.cumsum() - 1, -1)
         )
 
+    @classmethod
+    def whole(cls, projection: Projection) -> GraphView:
+        """For reading a projection outside any job."""
+        return cls(projection, Workers())
+
     @property
     def relationship_count(self) -> int:
         return sum(len(self._of_type(name, None).targets) for name in self.types)

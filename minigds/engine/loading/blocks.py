@@ -21,7 +21,7 @@ def blocks(source: Source, dialect: Dialect) -> Iterator[tuple[bytes, Quoting]]:
     text, lines = source.read(len(codecs.BOM_UTF8)).removeprefix(codecs.BOM_UTF8), 0
 
     def fault(position: int, problem: str) -> ExternalResourceError:
-        return source.fault(f"line {lines + _count_lines(text[:position]) + 1} {problem}")
+        return source.fault(f"line {lines + count_lines(text[:position]) + 1} {problem}")
 
     while True:
         wanted = max(BLOCK_BYTES, len(text))  # doubling keeps the search for a row's end linear
@@ -42,7 +42,7 @@ def blocks(source: Source, dialect: Dialect) -> Iterator[tuple[bytes, Quoting]]:
             raise fault(0, f"is over the limit of {LONGEST_ROW >> 20} MiB a row. Is the file CSV?")
         if last:
             return
-        text, lines = text[len(block) :], lines + _count_lines(block)
+        text, lines = text[len(block) :], lines + count_lines(block)
 
 
 _RESAVE = "Save the file with the encoding UTF-8 (in a spreadsheet, as 'CSV UTF-8')."
@@ -63,7 +63,7 @@ def _line_start(text: bytes, position: int) -> int:
     return max(start, text.rfind(b"\r", start, min(position, len(text) - 1)) + 1)
 
 
-def _count_lines(text: bytes) -> int:
+def count_lines(text: bytes) -> int:
     data = np.frombuffer(text, np.uint8)
     breaks = data == LINE_FEED
     count = np.count_nonzero(breaks)
@@ -89,7 +89,7 @@ def _broken_quote(block: bytes, opened: int, trailing: int | None, dialect: Dial
         advice = f"`{dialect.escape}` before a quote escapes it: double it to keep it. {advice}"
     if trailing is None:
         return f"opens a quote that is never closed: {excerpt}\n{advice}"
-    if lines := _count_lines(field):
+    if lines := count_lines(field):
         return (
             f"opens a quote that is not closed before another, {lines} line(s) further down: "
             f"{excerpt}\n{advice}"
