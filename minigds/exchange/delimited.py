@@ -1,0 +1,257 @@
+"""CSV and TSV files as tables."""
+
+from __future__ import annotations
+
+import codecs
+import io
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from minigds.engine.context import Job
+from minigds.engine.loading.blocks import blocks, count_lines
+from minigds.engine.loading.fields import Fields, split
+from minigds.engine.loading.quoting import Dialect
+from minigds.engine.loading.reader import CsvReader
+from minigds.engine.loading.sources import Source, cannot_load, open_path
+from minigds.exchange.inference import Inference, plain_numbers
+from minigds.exchange.layout import SAMPLE_BYTES, Layout, find_layout, header_doubt, names_columns
+from minigds.exchange.table import Options, Table, require_distinct
+from minigds.store.index import scan_for
+from minigds.values.arrays import Array, arrow_array, arrow_strings, narrowed, string_bytes
+from minigds.values.concat import concat
+from minigds.values.vectors import Constant, Primitives, Strings, Vector
+
+_SPACE, _DELETE = b" \x7f"
+_TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?|\(?\d+ rows?\)?", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class _Piece:
+    """A stretch of one column. Integers need no text, as they give it back."""
+
+    exact: Vector
+    numbers: Vector | None
+
+
+@dataclass(frozen=True, slots=True)
+class _Stretch:
+    pieces: list[_Piece]
+    size: int
+    too_long: int | None  # the first row with a value beyond the header's columns
+    last_length: int
+
+
+class TextTable(Table):
+    """Its `columns` are text or, where that loses nothing, integers."""
+
+    def __init__(self, path: Path, layout: Layout, options: Options) -> None:
+        super().__init__(str(path), {}, 0, self._line, notes=layout.notes)
+        self._path, self._layout, self._options = path, layout, options
+        self._dialect = Dialect(layout.separator, escape="")
+        self._numbers: dict[str, Vector] = {}
+        self._kept: Array | None = None  # the rows that are not blank, if some are
+
+    def keys(self, column: str) -> Vector:
+        return _as_text(self.columns[column]) if self._is_text(column) else self.columns[column]
+
+    def values(self, column: str) -> Vector:
+        exact, separator = self.keys(column), self._layout.separator
+        if not isinstance(exact, Strings) or self._is_text(column):
+            return exact
+        # Where semicolons separate the fields, a dot may well group thousands.
+        dot_is_decimal = self._options.decimal == "." if self._options.decimal else separator != ";"
+        if column in self._numbers and dot_is_decimal:
+            return self._numbers[column]
+        return Inference(self, column, exact, separator, self._options).values()
+
+    def _is_text(self, column: str) -> bool:
+        return any(self.find(name) == column for name in self._options.text)
+
+    def read(self, source: Source, job: Job) -> None:
+        reader = CsvReader(source, self._dialect, self._layout.header, job)
+        names = [_header_name(name) for name in reader.header] or [""] * self._layout.width
+        stretches = list(reader.read(lambda rows: _stretch(rows, len(names))))
+        for stretch in stretches:
+            if stretch.too_long is not None:
+                raise self.fault(
+                    self.size + stretch.too_long,
+                    f"has more fields than the {len(names)} of line {self._layout.skipped + 1}. "
+                    f"Put quotes round a value that holds {self._layout.separator!r}. If lines "
+                    f"stand above the header, pass {self._options.flag('skip', 'LINES')}.",
+                )
+            self.size += stretch.size
+        require_distinct(self.name, filter(None, names))
+        for place, name in enumerate(names):
+            self._add(name, place, [stretch.pieces[place] for stretch in stretches])
+        self._drop_blank_rows()
+        if self.size:
+            if self._layout.header and not names[0]:
+                self._drop_row_numbers()
+            self._check_header(names)
+            self._check_last_row(stretches[-1].last_length)
+
+    def _add(self, name: str, place: int, pieces: list[_Piece]) -> None:
+        parts = [piece.exact for piece in pieces]
+        if not name and not any(part.present().any() for part in parts):
+            return
+        if not name:
+            name = f"column{place + 1}"
+            require_distinct(self.name, [*self.columns, name])
+        if any(isinstance(part, Strings) for part in parts):
+            self.columns[name] = _as_text(concat([_as_text(part) for part in parts]))
+            if all(_fits_floats(piece.numbers) for piece in pieces):
+                self._numbers[name] = concat([_as_floats(piece.numbers) for piece in pieces])
+        else:
+            self.columns[name] = concat(parts).typed()
+
+    def _drop_blank_rows(self) -> None:
+        masks = [column.nulls() for column in self.columns.values()]
+        if masks and all(mask is not None for mask in masks):
+            self._kept = kept = np.flatnonzero(~np.logical_and.reduce(np.array(masks)))
+            self.columns = {name: v.gather(kept) for name, v in self.columns.items()}
+            self._numbers = {name: v.gather(kept) for name, v in self._numbers.items()}
+            self.size = len(kept)
+
+    def _drop_row_numbers(self) -> None:
+        """pandas and R write them first, under no name."""
+        numbers = self.columns.get("column1")
+        if isinstance(numbers, Primitives) and len(self.columns) > 1:
+            key = self._options.key
+            named = key.values() if isinstance(key, Mapping) else [key]
+            if "column1" not in named and len(np.unique(numbers.raw)) == self.size:
+                del self.columns["column1"]
+                self.notes.append("The first column has no name and numbers the rows: left out.")
+
+    def _check_header(self, names: list[str]) -> None:
+        if not self._layout.header or self._options.header:
+            return
+        leading = list(self.columns)[:2]
+        found = {(n, c): scan_for(self.columns[c], n) or [] for n in leading for c in leading}
+        for row in found[leading[0], leading[0]][:100]:
+            if all(v.get(row) == name for name, v in self.columns.items()):
+                raise self.fault(
+                    row,
+                    f"repeats line {self._layout.skipped + 1}. If that is the header, remove the "
+                    f"repeat; if the file has none, pass {self._options.flag('no_header')}.",
+                )
+        if any(found.values()) and not names_columns(names):
+            raise cannot_load(self.name, header_doubt(self._layout, names, self._options))
+
+    def _check_last_row(self, length: int) -> None:
+        first, *others = (column.get(self.size - 1) for column in self.columns.values())
+        is_lone = length == 1 and " " in str(first) and all(value is None for value in others)
+        if others and (is_lone or _TOTAL.fullmatch(str(first))):
+            raise self.fault(
+                self.size - 1,
+                f"({first}) looks like a total or a remark under the table. Remove it or, if it is "
+                "data, move it up.",
+            )
+
+    def _line(self, row: int) -> str:
+        """Reads the file again, as only a message needs a line's number."""
+        row = (row if self._kept is None else int(self._kept[row])) + self._layout.header
+        lines = 1
+        with open_path(self._path) as source:
+            for text, quoting in blocks(_skipping(source, self._layout.skipped), self._dialect):
+                rows = split(text, quoting, self._dialect)
+                if row < len(rows):
+                    before = rows.text[: rows.starts[rows.offsets[row]]]
+                    return f"line {lines + count_lines(before)}"
+                row, lines = row - len(rows), lines + count_lines(text)
+        return "the last line"
+
+
+def read_delimited(path: Path, least_columns: int, options: Options, job: Job) -> Table:
+    with open_path(path) as source:
+        sample = source.read(SAMPLE_BYTES).decode("utf-8-sig", "replace")
+    if "\ufffd" in sample[:2] or "\0" in sample:
+        raise source.fault("it is not UTF-8 text. In a spreadsheet, save it as 'CSV UTF-8'.")
+    layout = find_layout(str(path), sample, least_columns, options)
+    table = TextTable(path, layout, options)
+    with open_path(path) as source:
+        table.read(_skipping(source, layout.skipped), job)
+    return table
+
+
+def _skipping(source: Source, lines: int) -> Source:
+    """The first lines are emptied, not removed, so that the rest keep their numbers."""
+    if not lines:
+        return source
+    head = source.read(SAMPLE_BYTES).removeprefix(codecs.BOM_UTF8).splitlines(keepends=True)
+    read_head: Callable[[int], bytes] = io.BytesIO(b"\n" * lines + b"".join(head[lines:])).read
+
+    def read(size: int) -> bytes:
+        data = read_head(size)
+        return data + source.read(size - len(data))
+
+    return replace(source, read=read)
+
+
+def _header_name(text: str) -> str:
+    name = " ".join(text.split())
+    return name[1:-1] if re.fullmatch('".*"', name) else name
+
+
+def _stretch(rows: Fields, width: int) -> _Stretch:
+    too_long = None
+    for row in np.flatnonzero(rows.lengths > width).tolist():
+        start, stop = rows.starts[rows.offsets[row] + width], rows.stops[rows.offsets[row + 1] - 1]
+        spans = range(rows.offsets[row] + width, rows.offsets[row + 1]) if start < stop else ()
+        if any(rows.text[rows.starts[i] : rows.stops[i]].strip() for i in spans):
+            too_long = row
+            break
+    pieces = [_piece(rows.column(place)) for place in range(width)]
+    return _Stretch(pieces, len(rows), too_long, int(rows.lengths[-1]))
+
+
+def _piece(cells: Vector) -> _Piece:
+    texts = _as_text(cells)
+    numbers = plain_numbers(texts)
+    if numbers is None:
+        texts = _trimmed(texts)
+        if texts.array.null_count == len(texts):
+            return _Piece(nothing := Constant(None, len(texts)), nothing)
+        numbers = plain_numbers(texts)
+    if numbers is not None and numbers.kind == "i":
+        return _Piece(numbers := Primitives(narrowed(numbers.raw), numbers.missing), numbers)
+    return _Piece(texts, numbers)
+
+
+def _trimmed(texts: Strings) -> Strings:
+    """Without the spaces round each value, and with null for an empty one."""
+    offsets, data = string_bytes(texts.array)
+    if len(data):
+        ends = np.append(data.take(offsets[:-1], mode="clip"), data[offsets[1:] - 1])
+        if ends.min() <= _SPACE or ends.max() > _DELETE:
+            # After a space, as in `a, "b"`, the reader takes quotes for text.
+            unquoted = pc.replace_substring_regex(texts.array, r'^ +"([^"]*)" *$', r"\1")
+            texts = Strings(pc.utf8_trim_whitespace(unquoted))
+    empty = np.diff(string_bytes(texts.array)[0]) == 0
+    return _as_text(texts.masked(empty)) if empty.any() else texts
+
+
+def _as_text(cells: Vector) -> Strings:
+    if isinstance(cells, Strings):
+        return cells
+    if isinstance(cells, Primitives):
+        return Strings(arrow_array(cells.raw, cells.missing).cast(pa.large_string()))
+    return Strings(arrow_strings([None if v is None else str(v) for v in cells.to_list()]))
+
+
+def _fits_floats(numbers: Vector | None) -> bool:
+    if isinstance(numbers, Primitives) and numbers.kind == "i":
+        return max(int(numbers.raw.max()), -int(numbers.raw.min())) < 10**15
+    return numbers is not None
+
+
+def _as_floats(numbers: Vector | None) -> Vector:
+    assert numbers is not None
+    if isinstance(numbers, Primitives):
+        return Primitives(numbers.raw.astype(np.float64, copy=False), numbers.missing)
+    return numbers

@@ -1,0 +1,244 @@
+"""Writing tables of nodes and of relationships into a graph."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from minigds.engine.context import Job
+from minigds.engine.loading.sources import cannot_load
+from minigds.errors import ArgumentError, CypherTypeError, did_you_mean, listing
+from minigds.exchange.ends import End, EndFinder, end_columns, require_distinct_keys
+from minigds.exchange.frames import frame_table
+from minigds.exchange.keys import KeyedNodes, alike, first_repeat, table_keys
+from minigds.exchange.report import Part, Report, counted, describe
+from minigds.exchange.table import DEFAULT_LABEL, DEFAULT_TYPE, Options, Table, chosen, require_name
+from minigds.store.graph import Graph
+from minigds.store.state import SOURCES, TARGETS, TYPES, Kind
+from minigds.store.storable import storable
+from minigds.values.arrays import Array, as_array
+from minigds.values.concat import concat
+from minigds.values.grouping import group_rows
+from minigds.values.text import identifier, literal
+from minigds.values.vectors import Primitives, Vector
+
+Named = Sequence[tuple[str, Table]]
+
+_PER_TABLE = ("key", "source", "target", "source_label", "target_label")
+
+
+def frame_options(given: Mapping[str, Any]) -> Options:
+    known = (*_PER_TABLE, "create_missing", "update", "append")
+    for name in given.keys() - known:
+        raise ArgumentError(
+            f"There is no option `{name}`.{did_you_mean(name, known)} There are {listing(known)}."
+        )
+    return Options(**given)
+
+
+def named_frames(nodes: object, relationships: object) -> tuple[Named, Named]:
+    def named(frames: object, default: str, what: str) -> Named:
+        if not isinstance(frames, Mapping):
+            frames = {} if frames is None else {default: frames}
+        return [(name, frame_table(f"{name} {what}", frame)) for name, frame in frames.items()]
+
+    if nodes is None and relationships is None:
+        raise ArgumentError("There is nothing to import. Pass `nodes`, `relationships` or both.")
+    return named(nodes, DEFAULT_LABEL, "nodes"), named(relationships, DEFAULT_TYPE, "relationships")
+
+
+class Importer:
+    """The caller commits the graph's transaction, or rolls it back if anything is raised."""
+
+    def __init__(self, graph: Graph, options: Options, job: Job | None = None) -> None:
+        self._graph, self._options, self._job = graph, options, job or Job()
+        self._ends = EndFinder(graph, options)
+        self._first_new_node = graph.state.next_node_id
+        self._first_new_relationship = graph.state.next_relationship_id
+
+    def add(self, nodes: Named, relationships: Named) -> Report:
+        report = Report()
+        self._check_options(nodes, relationships)
+        for label, table in nodes:
+            self._job.report(f"Importing {table.name}", None)
+            report.parts.append(self._add_nodes(require_name(label, "label"), table))
+        for name, table in relationships:
+            self._job.report(f"Importing {table.name}", None)
+            report.parts.append(self._add_relationships(require_name(name, "type"), table))
+        self._graph.finish_statement()
+        state = self._graph.state
+        report.nodes_created = state.next_node_id - self._first_new_node
+        report.relationships_created = state.next_relationship_id - self._first_new_relationship
+        return report
+
+    def _check_options(self, nodes: Named, relationships: Named) -> None:
+        options = self._options
+        if options.update and options.append and not nodes:
+            raise ArgumentError(f"Pass {options.flag('update')} or {options.flag('append')}.")
+        for option in _PER_TABLE:
+            names = [name for name, _ in (nodes if option == "key" else relationships)]
+            choice = getattr(options, option)
+            for name in choice if isinstance(choice, Mapping) else [""] * (choice is not None):
+                if not names or (name and name not in names):
+                    what = "nodes" if option == "key" else "relationships"
+                    raise ArgumentError(
+                        f"{options.flag(option, '...')} is for a table of {name + ' ' * bool(name)}"
+                        f"{what}, and there is none.{did_you_mean(name, names)} For nodes that "
+                        f"have no table, use {options.flag('source_label', 'LABEL.PROPERTY')}."
+                    )
+        tables = [table for _, table in (*nodes, *relationships)]
+        for name in options.text:
+            if tables and not any(table.find(name) for table in tables):
+                tables[0].column_named(name)
+
+    def _add_nodes(self, label: str, table: Table) -> Part:
+        graph, flag = self._graph, self._options.flag
+        if not table.columns:
+            raise cannot_load(table.name, "it has no columns. Check that it is the right table.")
+        given = chosen(self._options.key, label)
+        column = table.primary_key or table.find("id") or next(iter(table.columns))
+        column = column if given is None else table.column_named(given)
+        keys = table_keys(table, column)
+        if repeat := first_repeat(keys):
+            raise table.fault(
+                repeat[1],
+                f"has the key {literal(keys.get(repeat[1]))} in the column `{column}`, as "
+                f"{table.place(repeat[0])} does. Remove one, or name the column that tells the "
+                f"nodes apart with {flag('key', 'COLUMN')}.",
+            )
+        key = self._ends.imported.setdefault(label, column)
+        existing = KeyedNodes.stored(graph, label, key)
+        ids = existing.find(keys)
+        if (known := ids >= 0).any() and not self._options.update:
+            row = int(known.argmax())
+            where = "an earlier table" if ids[row] >= self._first_new_node else "the database"
+            raise table.fault(
+                row,
+                f"has the key {literal(keys.get(row))}, and {where} already has a `{label}` with "
+                f"that `{key}`. To update such nodes and add the rest, pass {flag('update')}.",
+            )
+        if known.any():
+            require_distinct_keys(existing)
+        new = np.flatnonzero(~known)
+        ids[new] = self._create_nodes(existing, keys.gather(new))
+        properties = self._set_properties("node_property", table, ids, [column])
+        summary = f"{table.name}: {counted(len(new), f'{identifier(label)} node')}"
+        summary += f", and {known.sum():,} updated" * bool(known.any())
+        role = ", the key" + f", as `{key}`" * (key != column)
+        return Part(summary, {column: describe({key: keys})[key] + role} | properties, table.notes)
+
+    def _create_nodes(self, home: KeyedNodes, keys: Vector) -> Array:
+        ids = as_array(self._graph.create_nodes(len(keys)))
+        self._graph.set_label(home.label, ids)
+        self._graph.set_property("node_property", home.key, ids, alike(keys, home.keys)[0])
+        return ids
+
+    def _set_properties(
+        self, kind: Kind, table: Table, ids: Array, used: Collection[str]
+    ) -> dict[str, str]:
+        columns = {n: property_values(table, n) for n in table.columns if n not in used}
+        for name, values in columns.items():
+            set_present(self._graph, kind, name, ids, values)
+        return describe(columns)
+
+    def _add_relationships(self, type_name: str, table: Table) -> Part:
+        options = self._options
+        columns = end_columns(table, type_name, options)
+        source_label = chosen(options.source_label, type_name)
+        target_label = chosen(options.target_label, type_name)
+        source = self._ends.find(table, columns[0], "source_label", source_label)
+        target = self._ends.find(table, columns[1], "target_label", target_label)
+        created = self._create_missing(source, target)
+        existing = None if options.append else self._existing(type_name, source, target)
+        if existing is not None and not options.update:
+            row = int((existing >= 0).argmax())
+            raise table.fault(
+                row,
+                f"joins {literal(source.keys.get(row))} to {literal(target.keys.get(row))}, and "
+                f"the database already has that `{type_name}` relationship. To update those that "
+                f"are there and add the rest, pass {options.flag('update')}; to add every row "
+                f"again, {options.flag('append')}.",
+            )
+        new = np.s_[:] if existing is None else np.flatnonzero(existing < 0)
+        sources, targets = source.ids[new], target.ids[new]
+        ids = as_array(self._graph.reserve_relationships(len(sources)))
+        self._graph.create_relationships(ids, type_name, sources, targets)
+        summary = f"{table.name}: {counted(len(ids), f'{identifier(type_name)} relationship')}"
+        if existing is not None:
+            summary += f", and {table.size - len(ids):,} updated"
+            existing[new] = ids
+            ids = existing
+        roles = {
+            end.column: f"the {role}: {' or '.join(map(str, end.homes))}"
+            for role, end in (("source", source), ("target", target))
+        }
+        roles |= self._set_properties("relationship_property", table, ids, columns)
+        summary += f", and {counted(created, 'new node')}" * bool(created)
+        return Part(summary, roles, table.notes)
+
+    def _create_missing(self, source: End, target: End) -> int:
+        """Nodes are created in the order in which the rows first name them."""
+        before = self._graph.state.next_node_id
+        lacking = [end for end in (source, target) if end.ids.min(initial=0) < 0]
+        together = len({str(end.homes[0]) for end in lacking}) == 1
+        for ends in [lacking] if together else [[end] for end in lacking]:
+            rows = [np.flatnonzero(end.ids < 0) for end in ends]
+            pairs = list(zip(ends, rows, strict=True))
+            parts = [e.keys if len(r) == len(e.keys) else e.keys.gather(r) for e, r in pairs]
+            keys = concat(alike(*parts)).typed()
+            groups = group_rows([keys], len(keys))
+            codes = np.split(groups.codes, [len(rows[0])])
+            first_seen = np.full(groups.count, 2 * len(source.ids))
+            for side, own in enumerate(rows):
+                np.minimum.at(first_seen, codes[side], 2 * own + side)
+            order = np.argsort(first_seen)
+            ids = np.empty(groups.count, np.int64)
+            ids[order] = self._create_nodes(ends[0].homes[0], keys.gather(groups.firsts[order]))
+            for side, (end, own) in enumerate(pairs):
+                end.ids[own] = ids[codes[side]]
+        return self._graph.state.next_node_id - before
+
+    def _existing(self, type_name: str, source: End, target: End) -> Array | None:
+        """The relationship that each row stands for, or -1; None if no row has one.
+
+        The second row between two nodes stands for the second relationship between them.
+        """
+        graph = self._graph
+        code = graph.state.type_codes.get(type_name)
+        if code is None or not self._first_new_relationship:
+            return None
+        old = as_array(graph.column(TYPES).find_one(code))
+        old = old[old < self._first_new_relationship]
+        width = graph.state.next_node_id
+        old_pairs = as_array(graph.ends(SOURCES, old)) * width + graph.ends(TARGETS, old)
+        sides = [old_pairs, source.ids * width + target.ids]
+        turns = [group_rows([Primitives(pairs)], len(pairs)).occurrences() for pairs in sides]
+        both = [Primitives(np.concatenate(parts)) for parts in (sides, turns)]
+        groups = group_rows(both, len(both[0]))
+        firsts = groups.firsts[groups.codes[len(old) :]]
+        if not (firsts < len(old)).any():
+            return None
+        return np.where(firsts < len(old), old.take(firsts, mode="clip"), -1)
+
+
+def property_values(table: Table, column: str) -> Vector:
+    values = table.values(column)
+    try:
+        return storable(column, values)
+    except CypherTypeError:
+        for row in range(table.size):
+            try:
+                storable(column, values.take([row]))
+            except CypherTypeError as error:
+                raise table.fault(row, f"cannot be stored. {error}") from None
+        raise
+
+
+def set_present(graph: Graph, kind: Kind, name: str, ids: Array, values: Vector) -> None:
+    """An empty cell leaves a property as it is."""
+    if (nulls := values.nulls()) is not None:
+        rows = np.flatnonzero(~nulls)
+        ids, values = ids[rows], values.gather(rows)
+    graph.set_property(kind, name, ids, values)
