@@ -7,7 +7,7 @@ import os
 import weakref
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from minigds.cypher.tokens import split_script
 from minigds.engine.context import Job, Settings
@@ -20,7 +20,11 @@ from minigds.store.store import Store
 from minigds.transaction import Shared, Transaction, prepare
 
 if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
     from minigds.drawing.picture import Picture
+    from minigds.exchange.report import Report
+    from minigds.values.arrays import Array
 
 _MEMORY_SHARE = 0.75
 
@@ -159,6 +163,52 @@ class Database:
             return draw(transaction, output, parameters or {}, options)
         finally:
             transaction.rollback()  # drops what the query projected
+
+    def import_frames(
+        self, nodes: object = None, relationships: object = None, **options: Any
+    ) -> Report:
+        """Load pandas, Polars or Arrow tables, or dicts of them by label or type, all or nothing.
+
+        The options are those of `minigds import`: `key`, `source`, `target`, `source_label` and
+        `target_label` (each a name, or a dict of names), `create_missing`, `update` and `append`.
+        """
+        from minigds.exchange.importer import Importer, frame_options, named_frames
+
+        tables = named_frames(nodes, relationships)
+        with self.transaction() as transaction:
+            return Importer(transaction.graph, frame_options(options)).add(*tables)
+
+    def import_networkx(
+        self,
+        graph: Any,
+        *,
+        label: str | None = None,
+        type: str | None = None,
+        key: str | None = None,
+        append: bool = False,
+    ) -> Report:
+        """Load a networkx graph, with each node's own id in the property `key`."""
+        from minigds.exchange.networks import from_networkx
+        from minigds.exchange.table import Options
+
+        whole = from_networkx(graph, label=label, type_name=type, key=key)
+        with self.transaction() as tx:
+            return whole.add_to(tx.graph, tx.run, "the networkx graph", Options(append=append))
+
+    def to_networkx(self) -> Any:
+        """A `MultiDiGraph` of node ids, with the properties, `labels` and `type` as attributes."""
+        from minigds.exchange.networks import to_networkx
+        from minigds.exchange.whole import WholeGraph
+
+        with self.transaction(read_only=True) as transaction:
+            return to_networkx(WholeGraph.of(transaction.graph))
+
+    def to_scipy(self, projection: str, weight: str | None = None) -> tuple[csr_array[Any], Array]:
+        """A projection's adjacency matrix, and the node id of each row. Parallel entries add up."""
+        from minigds.exchange.networks import to_scipy
+
+        with self.transaction(read_only=True) as transaction:
+            return to_scipy(transaction.catalog.get(projection), weight)
 
     def close(self) -> None:
         """Cancel what is running, roll back what is open, and drop all projections."""
