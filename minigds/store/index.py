@@ -109,24 +109,24 @@ class BucketIndex:
             low, high = int(values.raw.min()), int(values.raw.max())
             if high - low < 16 * len(values) + 1024 and high - low < 2**31 - 2:
                 self._low, self._count = low, high - low + 1
-        buckets = self._buckets(values)
+        words = None if self._low is not None else _words(values)
+        buckets = self._buckets(values, words)
         sizes = np.bincount(buckets, minlength=self._count + 1)
         sizes[self._count] = 0
         self.most = int(sizes.max())
         self._starts = offsets_of(sizes).astype(np.int32)
         self._positions = stable_order(buckets).astype(np.int32)
+        # In bucket order, so that rejecting a neighbour in the bucket costs no further cache miss.
+        self._words = None if words is None else words[self._positions]
 
-    def _buckets(self, values: Primitives | Strings) -> Array:
+    def _buckets(self, values: Primitives | Strings, words: Array | None) -> Array:
         """The bucket of each value. Bucket `_count` is for those that can match nothing."""
-        if isinstance(values, Primitives) and self._low is not None:
+        if words is not None:
+            buckets = ((words * np.uint64(_SCATTER)) >> np.uint64(self._shift)).view(np.int64)
+        else:
+            assert isinstance(values, Primitives) and self._low is not None
             offsets = (values.values.astype(np.int64, copy=False) - self._low).view(np.uint64)
             buckets = np.minimum(offsets, np.uint64(self._count), out=offsets).view(np.int64)
-        else:
-            if isinstance(values, Strings):
-                words = _hash_strings(values)
-            else:
-                words = (values.values + 0).view(np.uint64)  # adding 0 turns -0.0 into 0.0
-            buckets = ((words * np.uint64(_SCATTER)) >> np.uint64(self._shift)).view(np.int64)
         if (nulls := values.nulls()) is not None:
             buckets[nulls] = self._count
         return buckets
@@ -156,22 +156,26 @@ class BucketIndex:
         start, stop = self._span(value)
         return stop - start
 
-    def _spans(self, probes: Vector) -> tuple[Array, Array] | None:
-        """The start and size of each probe's bucket; None if they must be taken one by one."""
+    def _spans(self, probes: Vector) -> tuple[Array, Array, Array | None] | None:
+        """Each probe's bucket start, bucket size and word; None if they must go one by one."""
         if not isinstance(probes, Primitives | Strings):
             return None
-        kinds = {_element_type(probes), self._type}
+        kinds, words = {_element_type(probes), self._type}, None
         if kinds == {int, float}:
             return None
-        buckets = self._buckets(probes) if len(kinds) == 1 else np.full(len(probes), self._count)
+        if len(kinds) > 1:
+            buckets = np.full(len(probes), self._count)
+        else:
+            words = None if self._words is None else _words(probes)
+            buckets = self._buckets(probes, words)
         starts = self._starts[buckets]
-        return starts, self._starts[1:][buckets] - starts
+        return starts, self._starts[1:][buckets] - starts, words
 
     def find(self, probes: Vector) -> tuple[Array, Array]:
         probes = arrays_of(probes)
         if (spans := self._spans(probes)) is None:
             return _find_each(self, probes)
-        starts, sizes = spans
+        starts, sizes, words = spans
         if not sizes.any():
             return NO_ROWS, NO_ROWS
         if sizes.max() == 1:
@@ -179,15 +183,26 @@ class BucketIndex:
             slots = starts if len(rows) == len(starts) else starts[rows]
         else:
             rows, slots = owners(sizes), ranges(starts, sizes)
+        if self._words is not None and words is not None:
+            alike = np.flatnonzero(self._words[slots] == words[rows])
+            rows, slots = rows[alike], slots[alike]
         positions = self._positions[slots].astype(np.int64)
-        if self._low is not None:
+        if self._type not in (str, float):  # an integer is its own word
             return rows, positions
-        same = np.flatnonzero(_same(probes.gather(rows), self._values.gather(positions)))
-        return rows[same], positions[same]
+        each_once = len(rows) == len(probes) and (np.diff(rows) == 1).all()
+        same = _same(probes if each_once else probes.gather(rows), self._values.gather(positions))
+        return (rows, positions) if same.all() else (rows[same], positions[same])
 
     def bounds(self, probes: Vector) -> Array:
         spans = self._spans(arrays_of(probes))
         return _bound_each(self, probes) if spans is None else spans[1]
+
+
+def _words(values: Primitives | Strings) -> Array:
+    """64 bits that equal values share."""
+    if isinstance(values, Strings):
+        return _hash_strings(values)
+    return (values.values + 0).view(np.uint64)  # adding 0 turns -0.0 into 0.0
 
 
 def _element_type(values: Primitives | Strings) -> type:

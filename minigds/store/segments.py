@@ -7,6 +7,7 @@ non-null in exactly one of them.
 
 from __future__ import annotations
 
+import functools
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -70,6 +71,21 @@ def _byte_size(value: Value) -> int:
 
 
 def encode(run: Run) -> pa.Buffer:
+    """Consecutive ids with one small value, as of a label or a type, always give the same bytes."""
+    values = run.values
+    if run.sparse_ids is None and (run.size == 1 or isinstance(values, Constant)):
+        value = values.get(0)
+        if isinstance(value, int) and 0 <= value < 128:
+            return _encode_constant(value, run.size)
+    return _encode(run)
+
+
+@functools.lru_cache(maxsize=256, typed=True)
+def _encode_constant(value: int, size: int) -> pa.Buffer:
+    return _encode(Run(range(size), Constant(value, size)))
+
+
+def _encode(run: Run) -> pa.Buffer:
     arrays = _typed_arrays(run.values)
     if run.sparse_ids is not None:
         arrays = {"id": arrow_array(narrowed(run.sparse_ids)), **arrays}

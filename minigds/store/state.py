@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
 from minigds.store.column import Column
@@ -37,4 +37,11 @@ class State:
     schema: dict[str, dict[str, Any]] = field(default_factory=dict)  # replaced to change
 
     def copy(self) -> State:
-        return replace(self, slots=self.slots.copy())
+        return State(
+            self.commit,
+            self.next_node_id,
+            self.next_relationship_id,
+            self.slots.copy(),
+            self.type_codes,
+            self.schema,
+        )
