@@ -6,10 +6,11 @@ import numpy as np
 
 from minigds.drawing.labels import place_labels
 from minigds.drawing.layout import lay_out
+from minigds.drawing.membership import Membership
 from minigds.drawing.network import Network, as_numbers
 from minigds.drawing.scene import Dot, Lines, Scene, Text, counted, shortened
 from minigds.drawing.subject import Subject, group_totals
-from minigds.errors import ArgumentError, LimitError
+from minigds.errors import ArgumentError
 from minigds.values.arrays import Array
 from minigds.values.spatial import Point
 from minigds.values.vectors import Plain
@@ -43,37 +44,32 @@ def node_scene(subject: Subject) -> Scene:
         held = [tuple(own) for own in found.of_nodes(np.arange(count))]
         numbers = {own: number for number, own in enumerate(sorted(set(held)))}
         groups = np.array([numbers[own] for own in held])
+    inside = groups[pairs[:, 0]] == groups[pairs[:, 1]]
     if options.axes:
-        _place_on_map(scene, _coordinates(network, options.axes), options.axes, "node")
+        points = _coordinates(network, options.axes)
+        _place_on_map(scene, points, options.axes, "node")
+        inside &= ~np.isnan(points[pairs, 0]).any(axis=1)
     else:
         _place(scene, lay_out(pairs, np.ones(len(pairs)), groups, _room(dots), options.seed))
-    opacity = float(np.clip(9 / np.sqrt(len(pairs) + 1), 0.06, 0.6))
-    inside = groups[pairs[:, 0]] == groups[pairs[:, 1]]
     scene.links = pairs.tolist()
-    scene.lines += [
-        Lines(_segments(dots, pairs[~inside]), _LINE_COLOUR, 0.8, opacity * 0.6),
-        Lines(_segments(dots, pairs[inside]), _LINE_COLOUR, 1.0, opacity),
-    ]
+    for own, ink in ((pairs[~inside], 3), (pairs[inside], 12)):
+        opacity = float(np.clip(ink / np.sqrt(len(own) + 1), 0.03, 0.55))
+        scene.lines.append(Lines(_segments(dots, own), _LINE_COLOUR, 1.0, opacity))
     radii = np.array([dot.radius for dot in dots])
     _label(scene, radii if options.size else degrees, "name")
     return scene
 
 
-def community_scene(subject: Subject) -> Scene:
-    network, options, found = subject.network, subject.options, subject.communities
-    if found is None or not len(found):
-        raise LimitError(
-            f"{len(network):,} nodes are too many to draw one by one. Colour them by a community "
-            "property, such as one from gds.louvain.write, to get one dot for each community; "
-            f"or choose some with a query; or raise max-nodes from {options.max_nodes:,}."
-        )
-    count = min(len(found), _MOST_COMMUNITIES)
+def community_scene(subject: Subject, found: Membership, key: str) -> Scene:
+    network, options = subject.network, subject.options
+    if not (count := min(len(found), _MOST_COMMUNITIES)):
+        raise ArgumentError(f"No node is in a community of `{key}`. Choose another property.")
     width = _width(count)
     radius = float(np.clip(width / 4.5 / np.sqrt(count), 6, 30))
-    dots, legend = subject.group_dots(found, count, radius, options.color or "")
+    dots, legend = subject.group_dots(found, count, radius, key)
     scene = Scene(width, 0, dots, legend=legend)
     scene.notes.append(
-        f"Each dot is a community, as there are more than {counted(options.max_nodes, 'node')}. "
+        f"Each dot is a community, as the nodes are more than max-nodes ({options.max_nodes:,}). "
         "Thicker lines stand for more relationships."
     )
     if count < len(found):
@@ -116,7 +112,7 @@ def _width(count: int) -> float:
 
 def _room(dots: list[Dot]) -> Array:
     reach = np.array([dot.reach for dot in dots])
-    return np.maximum(reach / reach.mean() * 0.8, 1.0)
+    return np.asarray(np.maximum(reach / reach.mean() * 0.8, 1.0))
 
 
 def _distinct_pairs(sources: Array, targets: Array, count: int) -> tuple[Array, Array]:
@@ -196,6 +192,7 @@ def _place_on_map(scene: Scene, points: Array, axes: list[str], noun: str) -> No
     scene.texts.append(Text("no position", 16, top, 0, 12, "left"))
     step = max(min(70.0, np.sqrt(inner * 200 / len(lost))), 4.0)
     across = min(int(inner / step), len(lost))
+    lost.sort(key=lambda dot: dot.fill)
     for index, dot in enumerate(lost):
         row, column = divmod(index, across)
         dot.x = round(_MARGIN + (column + 0.5) * inner / across, 2)

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import importlib.util
 import os
+import uuid
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from minigds.catalog.projection import NodeIds
 from minigds.cypher.tokens import split_script
 from minigds.drawing import dendrogram
-from minigds.drawing.network import of_database, of_projection, of_rows
+from minigds.drawing.membership import Membership
+from minigds.drawing.network import node_id_column, of_database, of_projection, of_rows
 from minigds.drawing.options import Options
 from minigds.drawing.picture import Picture, destination
 from minigds.drawing.scene import Scene, counted, shortened
@@ -54,7 +57,7 @@ def draw(
         options = replace(options, color=options.color or next(found, None))
     if not len(network):
         raise ArgumentError("There are no nodes to draw. Load some, or change the query.")
-    scene = _scene(Subject.of(network, options), merges)
+    scene = _scene(Subject.of(network, options), merges, transaction)
     sizes = f"{counted(len(network), 'node')}, {counted(len(network.sources), 'relationship')}"
     if options.title:
         scene.notes.insert(0, sizes + ".")
@@ -79,7 +82,9 @@ def _run(
     return columns
 
 
-def _scene(subject: Subject, merges: Mapping[str, Vector] | None) -> Scene:
+def _scene(
+    subject: Subject, merges: Mapping[str, Vector] | None, transaction: Transaction
+) -> Scene:
     options, levels = subject.options, subject.levels
     if options.kind == "dendrogram" and options.axes:
         raise ArgumentError("A dendrogram has no use for `position`. Leave one of them out.")
@@ -95,5 +100,28 @@ def _scene(subject: Subject, merges: Mapping[str, Vector] | None) -> Scene:
         )
     from minigds.drawing import diagram  # needs the extra
 
-    few = len(subject.network) <= options.max_nodes
-    return diagram.node_scene(subject) if few else diagram.community_scene(subject)
+    if len(subject.network) <= options.max_nodes:
+        return diagram.node_scene(subject)
+    if subject.communities is not None:
+        return diagram.community_scene(subject, subject.communities, options.color or "")
+    found = _louvain(transaction, subject)
+    if options.color is None:
+        subject = replace(subject, communities=found)
+    scene = diagram.community_scene(subject, found, "Louvain community")
+    scene.notes.insert(0, "The communities are Louvain's, as the colour names none.")
+    return scene
+
+
+def _louvain(transaction: Transaction, subject: Subject) -> Membership:
+    """The communities of the whole database or projection, for the nodes that are drawn."""
+    name = subject.options.graph or f"picture-{uuid.uuid4()}"
+    if temporary := subject.options.graph is None:
+        undirected = "{ALL: {type: '*', orientation: 'UNDIRECTED'}}"
+        transaction.run(f"CALL gds.graph.project($name, '*', {undirected})", name=name)
+    try:
+        rows = transaction.run("CALL gds.louvain.stream($name)", name=name).batch.columns
+    finally:
+        if temporary:
+            transaction.run("CALL gds.graph.drop($name) YIELD graphName", name=name)
+    places = NodeIds(node_id_column(rows, "nodeId")).positions(subject.network.nodes.ids)
+    return Membership.of(rows["communityId"].gather(places).typed())

@@ -12,7 +12,7 @@ from minigds.values.arrays import Array
 
 _ZOOMS = (1, 2, 4, 8)
 _MOST_LABELS = 3000
-_MOST_AT_FIRST = 200  # more would bury the picture
+_MOST_AT_FIRST = 150  # more would bury the picture
 
 
 def text_width(text: str) -> float:
@@ -30,7 +30,8 @@ def place_labels(dots: Sequence[Dot], importance: Array, width: float) -> list[T
     """The most important go first. One that finds no room gets the zoom at which it does."""
     points = np.array([(dot.x, dot.y, dot.x, dot.y) for dot in dots])
     around = np.array([dot.reach for dot in dots])[:, None] * np.array([-0.9, -0.9, 0.9, 0.9])
-    waiting = np.argsort(-importance, kind="stable")[:_MOST_LABELS].tolist()
+    ties = np.random.default_rng(0).permutation(len(dots))  # or one corner would get them all
+    waiting = np.lexsort((ties, -importance))[:_MOST_LABELS].tolist()
     options = {index: _options(dots[index]) for index in waiting}
     placed: dict[int, tuple[Text, Array]] = {}
     for zoom in _ZOOMS:
@@ -38,7 +39,9 @@ def place_labels(dots: Sequence[Dot], importance: Array, width: float) -> list[T
         taken = [points * zoom + around, *(points[i] * zoom + own[1] for i, own in placed.items())]
         used = len(dots) + len(placed)
         boxes[:, :used] = np.vstack(taken).T
-        for index in waiting[: _MOST_AT_FIRST * zoom**2]:
+        for index in waiting:
+            if len(placed) >= _MOST_AT_FIRST * zoom**2:
+                break
             texts, offsets = options[index]
             own = points[index] * zoom + offsets
             _, top, _, bottom = boxes[:, :used]

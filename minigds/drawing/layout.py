@@ -12,6 +12,7 @@ from minigds.values.arrays import Array
 
 _PIVOTS = 20
 _SPRING_WORK = 6e7  # pairs of nodes, over all the steps of one spring layout
+_PULL = 12
 _GAP = 0.6  # between discs. A node's own disc has a radius of 1.
 _WIDE = np.array([1.15, 1 / 1.15])
 
@@ -55,10 +56,14 @@ def _connected(adjacency: sparse.csr_array, room: Array, random: np.random.Gener
     count = len(room)
     if count <= 3:
         angles = np.arange(count) * 2 * np.pi / count
-        return np.column_stack((np.cos(angles), np.sin(angles))) * room.max() * 1.1 * (count > 1)
+        radius = 1.1 * float(room.max()) * (count > 1)
+        return np.column_stack((radius * np.cos(angles), radius * np.sin(angles)))
     points = _spring(adjacency, random)
+    distances = np.hypot(*points.T)
+    # A few stragglers would make the whole disc large and empty.
+    points /= np.hypot(1, distances / (2.5 * distances.mean()))[:, None]
     spread = np.sqrt((points**2).sum(axis=1).mean())
-    points *= 0.8 * np.sqrt((room**2).sum()) / spread
+    points *= 0.85 * np.sqrt((room**2).sum()) / spread
     return _centred(_separate(points, room))
 
 
@@ -73,8 +78,8 @@ def _spring(adjacency: sparse.csr_array, random: np.random.Generator) -> Array:
     if (steps := min(100, int(_SPRING_WORK / count**2))) >= 5:
         graph: rustworkx.PyGraph[int, float] = rustworkx.PyGraph()
         graph.add_nodes_from(range(count))
-        # Dense graphs would otherwise shrink to a knot, with their few loose nodes far away.
-        weights = upper.data * min(2 * count / upper.data.sum(), 1 / upper.data.mean())
+        # The same pull for each node, or dense graphs would shrink to a knot.
+        weights = upper.data * _PULL * count / upper.data.sum()
         graph.add_edges_from(
             list(zip(upper.row.tolist(), upper.col.tolist(), weights.tolist(), strict=True))
         )
@@ -101,7 +106,7 @@ def _by_distance(adjacency: sparse.csr_array, random: np.random.Generator) -> Ar
 def _separate(points: Array, room: Array) -> Array:
     """Push apart the nodes that are too close."""
     for _ in range(60):
-        near = KDTree(points).query(points, k=min(7, len(points)))[1]
+        near = np.asarray(KDTree(points).query(points, k=min(7, len(points)))[1])
         away = points[:, None] - points[near[:, 1:]]
         distances = np.maximum(np.hypot(away[..., 0], away[..., 1]), 1e-9)
         overlaps = np.maximum(0.9 * (room[:, None] + room[near[:, 1:]]) - distances, 0)
@@ -124,14 +129,14 @@ def _pack(wanted: Array, radii: Array) -> Array:
     reach = 2.4 * extent * np.sqrt(steps / len(steps))
     spots = np.column_stack((reach * np.cos(angles), reach * np.sin(angles)))
     tree, clearance = KDTree(spots), np.full(len(spots), np.inf)
-    centres = np.empty_like(wanted)
+    centres = np.empty((len(radii), 2))
     for disc in np.argsort(-radii, kind="stable"):
         radius, search = radii[disc], 2 * radii[disc]
         free = np.empty(0, int)
         while not len(free) and search < 16 * extent:
             near = np.array(tree.query_ball_point(wanted[disc], search, return_sorted=True), int)
             free, search = near[clearance[near] >= radius], search * 2
-        free = free if len(free) else clearance.argmax(keepdims=True)
+        free = free if len(free) else np.array([clearance.argmax()])
         centres[disc] = spots[free[np.hypot(*(spots[free] - wanted[disc]).T).argmin()]]
         near = np.array(tree.query_ball_point(centres[disc], 2 * radius), int)
         gaps = np.hypot(*(spots[near] - centres[disc]).T) - radius

@@ -200,9 +200,11 @@ def _entities(values: Iterable[Value]) -> Iterator[Node | Relationship]:
             case Node():
                 yield value
             case Relationship():
-                yield from (value, *value.nodes)
+                yield value
+                yield from value.nodes
             case Path():
-                yield from (*value.nodes, *value.relationships)
+                yield from value.nodes
+                yield from value.relationships
             case list():
                 yield from _entities(value)
             case dict():

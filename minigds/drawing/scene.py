@@ -59,7 +59,7 @@ class Text(NamedTuple):
 class Entry(NamedTuple):
     dot: Dot
     text: str
-    count: str = ""
+    amount: str = ""
     members: tuple[int, ...] = ()  # the dots that it stands for
 
 

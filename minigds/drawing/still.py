@@ -94,7 +94,7 @@ def _legend(axes: Axes, scene: Scene) -> tuple[list[Dot], float, float]:
     entries = [entry for key in scene.legend for entry in key.entries]
     left, y, bottom = scene.width + _PAD, 4.0, scene.height
     indent = 2 * max((entry.dot.reach for entry in entries), default=0) + 8
-    widths = [indent + text_width(entry.text + entry.count) + 24 for entry in entries]
+    widths = [indent + text_width(entry.text + entry.amount) + 24 for entry in entries]
     width = max([0, *widths, *(text_width(key.title) * 1.15 for key in scene.legend)])
     for key in scene.legend:
         heights = [max(_ROW, 2 * entry.dot.reach + 4) for entry in key.entries]
@@ -106,7 +106,7 @@ def _legend(axes: Axes, scene: Scene) -> tuple[list[Dot], float, float]:
             middle, y = y + height / 2, y + height
             samples.append(replace(entry.dot, x=left + indent / 2 - 4, y=middle))
             axes.text(left + indent, middle + 4, entry.text, color=_INK)
-            axes.text(left + width, middle + 4, entry.count, ha="right", color=_FAINT)
+            axes.text(left + width, middle + 4, entry.amount, ha="right", color=_FAINT)
         bottom, y = max(bottom, y), y + _PAD
     return samples, left + width + _PAD, bottom
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from minigds.drawing.membership import Membership
-from minigds.drawing.scene import Dot, Entry, Key, Paint, number_text, shortened
+from minigds.drawing.scene import Dot, Entry, Key, Paint, counted, number_text, shortened
 from minigds.values.arrays import Array
 
 # Paul Tol's "muted" scheme, made to stay distinct under the common kinds of colour blindness.
@@ -45,7 +45,7 @@ def paint_communities(
 
     def entry(place: int, sample: list[Paint], text: str, count: int) -> Entry:
         dot = Dot(radius=3.2, ring=sample) if ring else Dot(fill=sample)
-        return Entry(dot, shortened(text), f"{count:,}", tuple(members[place]))
+        return Entry(dot, shortened(text), counted(count, "node"), tuple(members[place]))
 
     entries = [
         entry(c, [paints[c]], membership.name(c), membership.sizes[c]) for c in range(painted)
@@ -68,8 +68,17 @@ def matching_paints(outline: Membership, fill: Membership) -> list[Paint]:
         if community not in chosen and paint not in chosen.values():
             chosen[community] = paint
     unused = [paint for paint in range(len(PAINTS)) if paint not in chosen.values()]
-    spare = iter(sorted(unused, key=lambda paint: paint < len(fill)))
-    return [PAINTS[chosen[c] if c in chosen else next(spare)] for c in range(len(PAINTS))]
+    unused.sort(key=lambda paint: (paint < len(fill), PAINTS[paint].pattern, _lightness(paint)))
+    for community in sorted(set(range(len(PAINTS))) - chosen.keys()):
+        # One that matches no fill should not pass for the fills that it lies around.
+        around = {PAINTS[paint].colour for own, paint in shared if own == community}
+        chosen[community] = min(unused, key=lambda paint: PAINTS[paint].colour in around)
+        unused.remove(chosen[community])
+    return [PAINTS[chosen[community]] for community in range(len(PAINTS))]
+
+
+def _lightness(paint: int) -> int:
+    return sum(bytes.fromhex(PAINTS[paint].colour[1:]))
 
 
 def paint_numbers(dots: Sequence[Dot], numbers: Array, key: str) -> Key:
@@ -86,7 +95,7 @@ def paint_numbers(dots: Sequence[Dot], numbers: Array, key: str) -> Key:
     shares = np.linspace(1, 0, _STEPS) if high > low else np.zeros(int(known.any()))
     entries = [Entry(Dot(fill=paint(s)), number_text(low * (1 - s) + high * s)) for s in shares]
     if missing := tuple(np.flatnonzero(~known).tolist()):
-        entries.append(Entry(Dot(), "no value", f"{len(missing):,}", missing))
+        entries.append(Entry(Dot(), "no value", counted(len(missing), "dot"), missing))
     return Key(shortened(key), entries)
 
 
@@ -110,7 +119,7 @@ def size_dots(dots: Sequence[Dot], numbers: Array, key: str, largest: float) -> 
     entries = [Entry(Dot(radius=radius(n), fill=[REST]), number_text(n)) for n in steps[::-1]]
     if missing := tuple(np.flatnonzero(np.isnan(numbers)).tolist()):
         dot = Dot(radius=smallest, fill=[REST])
-        entries.append(Entry(dot, "no value", f"{len(missing):,}", missing))
+        entries.append(Entry(dot, "no value", counted(len(missing), "dot"), missing))
     return Key(f"{shortened(key)} (size)", entries)
 
 
