@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import codecs
+import contextlib
 import io
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -19,7 +20,7 @@ from minigds.engine.loading.fields import Fields, split
 from minigds.engine.loading.quoting import Dialect
 from minigds.engine.loading.reader import CsvReader
 from minigds.engine.loading.sources import Source, cannot_load, open_path
-from minigds.exchange.inference import Inference, plain_numbers
+from minigds.exchange.inference import Inference, is_words, plain_numbers
 from minigds.exchange.layout import SAMPLE_BYTES, Layout, find_layout, header_doubt, names_columns
 from minigds.exchange.table import Options, Table, require_distinct
 from minigds.store.index import scan_for
@@ -32,51 +33,59 @@ _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?|\(?\d+ rows?\)?", re.IGNORECA
 
 
 @dataclass(frozen=True, slots=True)
-class _Piece:
-    """A stretch of one column. Integers need no text, as they give it back."""
-
-    exact: Vector
-    numbers: Vector | None
-
-
-@dataclass(frozen=True, slots=True)
 class _Stretch:
-    pieces: list[_Piece]
+    pieces: list[Vector]  # of each column
     size: int
     too_long: int | None  # the first row with a value beyond the header's columns
     last_length: int
 
 
 class TextTable(Table):
-    """Its `columns` are text or, where that loses nothing, integers."""
+    """Its `columns` are plain numbers or text. Integers give their text back; floats do not, so
+    the file is read again in the rare case that their text is needed.
+    """
 
-    def __init__(self, path: Path, layout: Layout, options: Options) -> None:
+    def __init__(self, path: Path, layout: Layout, options: Options, job: Job) -> None:
         super().__init__(str(path), {}, 0, self._line, notes=layout.notes)
-        self._path, self._layout, self._options = path, layout, options
+        self._path, self._layout, self._options, self._job = path, layout, options, job
         self._dialect = Dialect(layout.separator, escape="")
-        self._numbers: dict[str, Vector] = {}
+        self._float_places: dict[str, int] = {}
         self._kept: Array | None = None  # the rows that are not blank, if some are
 
     def keys(self, column: str) -> Vector:
+        if column in self._float_places:
+            texts = self._read_again(self._float_places[column])
+            return texts if self._kept is None else texts.gather(self._kept)
         return _as_text(self.columns[column]) if self._is_text(column) else self.columns[column]
 
     def values(self, column: str) -> Vector:
-        exact, separator = self.keys(column), self._layout.separator
-        if not isinstance(exact, Strings) or self._is_text(column):
-            return exact
+        separator, decimal = self._layout.separator, self._options.decimal
         # Where semicolons separate the fields, a dot may well group thousands.
-        dot_is_decimal = self._options.decimal == "." if self._options.decimal else separator != ";"
-        if column in self._numbers and dot_is_decimal:
-            return self._numbers[column]
+        dot_is_decimal = decimal == "." if decimal else separator != ";"
+        if column in self._float_places and dot_is_decimal and not self._is_text(column):
+            return self.columns[column]
+        exact = self.keys(column)
+        if not isinstance(exact, Strings) or self._is_text(column) or is_words(exact):
+            return exact
         return Inference(self, column, exact, separator, self._options).values()
+
+    @contextlib.contextmanager
+    def _opened(self) -> Iterator[CsvReader]:
+        with open_path(self._path) as source:
+            rest = _skipping(source, self._layout.skipped)
+            yield CsvReader(rest, self._dialect, self._layout.header, self._job)
+
+    def _read_again(self, place: int) -> Strings:
+        with self._opened() as reader:
+            return _as_text(concat([*reader.read(lambda r: _trimmed(_as_text(r.column(place))))]))
 
     def _is_text(self, column: str) -> bool:
         return any(self.find(name) == column for name in self._options.text)
 
-    def read(self, source: Source, job: Job) -> None:
-        reader = CsvReader(source, self._dialect, self._layout.header, job)
-        names = [_header_name(name) for name in reader.header] or [""] * self._layout.width
-        stretches = list(reader.read(lambda rows: _stretch(rows, len(names))))
+    def read(self) -> None:
+        with self._opened() as reader:
+            names = [_header_name(name) for name in reader.header] or [""] * self._layout.width
+            stretches = list(reader.read(lambda rows: _stretch(rows, len(names))))
         for stretch in stretches:
             if stretch.too_long is not None:
                 raise self.fault(
@@ -96,17 +105,21 @@ class TextTable(Table):
             self._check_header(names)
             self._check_last_row(stretches[-1].last_length)
 
-    def _add(self, name: str, place: int, pieces: list[_Piece]) -> None:
-        parts = [piece.exact for piece in pieces]
+    def _add(self, name: str, place: int, parts: list[Vector]) -> None:
         if not name and not any(part.present().any() for part in parts):
             return
         if not name:
             name = f"column{place + 1}"
             require_distinct(self.name, [*self.columns, name])
-        if any(isinstance(part, Strings) for part in parts):
+        has_text = any(isinstance(part, Strings) for part in parts)
+        if any(isinstance(part, Primitives) and part.kind == "f" for part in parts):
+            if has_text or not all(map(_fits_floats, parts)):
+                self.columns[name] = self._read_again(place)
+            else:
+                self.columns[name] = concat(list(map(_as_floats, parts))).typed()
+                self._float_places[name] = place
+        elif has_text:
             self.columns[name] = _as_text(concat([_as_text(part) for part in parts]))
-            if all(_fits_floats(piece.numbers) for piece in pieces):
-                self._numbers[name] = concat([_as_floats(piece.numbers) for piece in pieces])
         else:
             self.columns[name] = concat(parts).typed()
 
@@ -115,7 +128,6 @@ class TextTable(Table):
         if masks and all(mask is not None for mask in masks):
             self._kept = kept = np.flatnonzero(~np.logical_and.reduce(np.array(masks)))
             self.columns = {name: v.gather(kept) for name, v in self.columns.items()}
-            self._numbers = {name: v.gather(kept) for name, v in self._numbers.items()}
             self.size = len(kept)
 
     def _drop_row_numbers(self) -> None:
@@ -145,7 +157,9 @@ class TextTable(Table):
 
     def _check_last_row(self, length: int) -> None:
         first, *others = (column.get(self.size - 1) for column in self.columns.values())
-        is_lone = length == 1 and " " in str(first) and all(value is None for value in others)
+        is_lone = (
+            length == 1 and not str(first).isalnum() and all(value is None for value in others)
+        )
         if others and (is_lone or _TOTAL.fullmatch(str(first))):
             raise self.fault(
                 self.size - 1,
@@ -170,12 +184,14 @@ class TextTable(Table):
 def read_delimited(path: Path, least_columns: int, options: Options, job: Job) -> Table:
     with open_path(path) as source:
         sample = source.read(SAMPLE_BYTES).decode("utf-8-sig", "replace")
-    if "\ufffd" in sample[:2] or "\0" in sample:
-        raise source.fault("it is not UTF-8 text. In a spreadsheet, save it as 'CSV UTF-8'.")
+    if "\0" in sample:
+        line = sample.count("\n", 0, sample.index("\0")) + 1
+        raise source.fault(
+            f"line {line} has a zero byte, as UTF-16 and binary files do. Save it as CSV UTF-8."
+        )
     layout = find_layout(str(path), sample, least_columns, options)
-    table = TextTable(path, layout, options)
-    with open_path(path) as source:
-        table.read(_skipping(source, layout.skipped), job)
+    table = TextTable(path, layout, options, job)
+    table.read()
     return table
 
 
@@ -210,17 +226,15 @@ def _stretch(rows: Fields, width: int) -> _Stretch:
     return _Stretch(pieces, len(rows), too_long, int(rows.lengths[-1]))
 
 
-def _piece(cells: Vector) -> _Piece:
+def _piece(cells: Vector) -> Vector:
     texts = _as_text(cells)
     numbers = plain_numbers(texts)
     if numbers is None:
         texts = _trimmed(texts)
         if texts.array.null_count == len(texts):
-            return _Piece(nothing := Constant(None, len(texts)), nothing)
+            return Constant(None, len(texts))
         numbers = plain_numbers(texts)
-    if numbers is not None and numbers.kind == "i":
-        return _Piece(numbers := Primitives(narrowed(numbers.raw), numbers.missing), numbers)
-    return _Piece(texts, numbers)
+    return texts if numbers is None else Primitives(narrowed(numbers.raw), numbers.missing)
 
 
 def _trimmed(texts: Strings) -> Strings:
@@ -244,14 +258,13 @@ def _as_text(cells: Vector) -> Strings:
     return Strings(arrow_strings([None if v is None else str(v) for v in cells.to_list()]))
 
 
-def _fits_floats(numbers: Vector | None) -> bool:
+def _fits_floats(numbers: Vector) -> bool:
     if isinstance(numbers, Primitives) and numbers.kind == "i":
         return max(int(numbers.raw.max()), -int(numbers.raw.min())) < 10**15
-    return numbers is not None
+    return True
 
 
-def _as_floats(numbers: Vector | None) -> Vector:
-    assert numbers is not None
+def _as_floats(numbers: Vector) -> Vector:
     if isinstance(numbers, Primitives):
         return Primitives(numbers.raw.astype(np.float64, copy=False), numbers.missing)
     return numbers

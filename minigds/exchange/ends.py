@@ -73,7 +73,9 @@ class EndFinder:
     def find(self, table: Table, column: str, option: str, wanted: str | None) -> End:
         keys = table_keys(table, column)
         homes = self._named(wanted) if wanted else self._all_homes()
-        found = {home: home.find(keys) for home in homes}
+        # Fresh memory is most of the cost here, so ids take half of it if they can.
+        id_type = np.int32 if self._graph.state.next_node_id + 2 * len(keys) < 2**31 else np.int64
+        found = {home: home.find(keys, id_type) for home in homes}
         complete = [home for home in homes if found[home].min(initial=0) >= 0]
         hinted = [home for home in homes if _is_named_after(column, home, homes)]
         if len(complete) > 1 and len(hinted) == 1 and hinted[0] in complete:
@@ -84,7 +86,7 @@ class EndFinder:
         for home in sorted(homes, key=lambda home: np.count_nonzero(found[home] < 0)):
             best.setdefault(home.label, home)
         used = complete or [home for home in best.values() if found[home].max() >= 0]
-        ids = np.full(len(keys), -1)
+        ids = np.full(len(keys), -1, id_type)
         for home in used:
             if (clash := (ids >= 0) & (found[home] >= 0) & (ids != found[home])).any():
                 row = int(clash.argmax())

@@ -12,9 +12,24 @@ from minigds.engine.loading.sources import cannot_load
 from minigds.errors import ArgumentError, CypherTypeError, did_you_mean, listing
 from minigds.exchange.ends import End, EndFinder, end_columns, require_distinct_keys
 from minigds.exchange.frames import frame_table
-from minigds.exchange.keys import KeyedNodes, alike, first_repeat, table_keys
+from minigds.exchange.keys import (
+    KeyedNodes,
+    alike,
+    first_repeat,
+    lookalike_note,
+    possible_keys,
+    table_keys,
+)
 from minigds.exchange.report import Part, Report, counted, describe
-from minigds.exchange.table import DEFAULT_LABEL, DEFAULT_TYPE, Options, Table, chosen, require_name
+from minigds.exchange.table import (
+    DEFAULT_KEY,
+    DEFAULT_LABEL,
+    DEFAULT_TYPE,
+    Options,
+    Table,
+    chosen,
+    require_name,
+)
 from minigds.store.graph import Graph
 from minigds.store.state import SOURCES, TARGETS, TYPES, Kind
 from minigds.store.storable import storable
@@ -108,7 +123,7 @@ class Importer:
                 f"{table.place(repeat[0])} does. Remove one, or name the column that tells the "
                 f"nodes apart with {flag('key', 'COLUMN')}.",
             )
-        key = self._ends.imported.setdefault(label, column)
+        key = self._ends.imported.setdefault(label, self._key_property(label, column, keys, table))
         existing = KeyedNodes.stored(graph, label, key)
         ids = existing.find(keys)
         if (known := ids >= 0).any() and not self._options.update:
@@ -128,6 +143,19 @@ class Importer:
         summary += f", and {known.sum():,} updated" * bool(known.any())
         role = ", the key" + f", as `{key}`" * (key != column)
         return Part(summary, {column: describe({key: keys})[key] + role} | properties, table.notes)
+
+    def _key_property(self, label: str, column: str, keys: Vector, table: Table) -> str:
+        """Nodes may be there with these keys under another name, as an edge list leaves them."""
+        graph = self._graph
+        if len(KeyedNodes.stored(graph, label, column).ids):
+            return column
+        if label != DEFAULT_LABEL and _any_found(graph, DEFAULT_LABEL, DEFAULT_KEY, keys):
+            table.notes.append(
+                f"`{DEFAULT_LABEL}` nodes have such keys too. To add properties to those, import "
+                f"the table with that label and {self._options.flag('update')}."
+            )
+        others = [nodes.key for nodes in possible_keys(graph, label) if not table.find(nodes.key)]
+        return next((key for key in others if _any_found(graph, label, key, keys)), column)
 
     def _create_nodes(self, home: KeyedNodes, keys: Vector) -> Array:
         ids = as_array(self._graph.create_nodes(len(keys)))
@@ -150,7 +178,7 @@ class Importer:
         target_label = chosen(options.target_label, type_name)
         source = self._ends.find(table, columns[0], "source_label", source_label)
         target = self._ends.find(table, columns[1], "target_label", target_label)
-        created = self._create_missing(source, target)
+        created = self._create_missing(source, target, table)
         existing = None if options.append else self._existing(type_name, source, target)
         if existing is not None and not options.update:
             row = int((existing >= 0).argmax())
@@ -178,7 +206,7 @@ class Importer:
         summary += f", and {counted(created, 'new node')}" * bool(created)
         return Part(summary, roles, table.notes)
 
-    def _create_missing(self, source: End, target: End) -> int:
+    def _create_missing(self, source: End, target: End, table: Table) -> int:
         """Nodes are created in the order in which the rows first name them."""
         before = self._graph.state.next_node_id
         lacking = [end for end in (source, target) if end.ids.min(initial=0) < 0]
@@ -195,7 +223,9 @@ class Importer:
                 np.minimum.at(first_seen, codes[side], 2 * own + side)
             order = np.argsort(first_seen)
             ids = np.empty(groups.count, np.int64)
-            ids[order] = self._create_nodes(ends[0].homes[0], keys.gather(groups.firsts[order]))
+            keys = keys.gather(groups.firsts[order])
+            ids[order] = self._create_nodes(ends[0].homes[0], keys)
+            table.notes += lookalike_note(keys)
             for side, (end, own) in enumerate(pairs):
                 end.ids[own] = ids[codes[side]]
         return self._graph.state.next_node_id - before
@@ -213,7 +243,7 @@ class Importer:
         old = old[old < self._first_new_relationship]
         width = graph.state.next_node_id
         old_pairs = as_array(graph.ends(SOURCES, old)) * width + graph.ends(TARGETS, old)
-        sides = [old_pairs, source.ids * width + target.ids]
+        sides = [old_pairs, as_array(source.ids) * width + target.ids]
         turns = [group_rows([Primitives(pairs)], len(pairs)).occurrences() for pairs in sides]
         both = [Primitives(np.concatenate(parts)) for parts in (sides, turns)]
         groups = group_rows(both, len(both[0]))
@@ -221,6 +251,10 @@ class Importer:
         if not (firsts < len(old)).any():
             return None
         return np.where(firsts < len(old), old.take(firsts, mode="clip"), -1)
+
+
+def _any_found(graph: Graph, label: str, key: str, keys: Vector) -> bool:
+    return bool((KeyedNodes.stored(graph, label, key).find(keys) >= 0).any())
 
 
 def property_values(table: Table, column: str) -> Vector:

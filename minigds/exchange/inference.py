@@ -20,12 +20,13 @@ from minigds.values.vectors import Plain, Primitives, Strings, Vector
 
 _ZERO, _NINE, _MINUS, _DOT, _SLASH = b"09-./"
 _EXACT_DIGITS = 15  # a float holds every integer of this many digits
+_WORD_STARTS = np.array([chr(byte).lower() in "abcdeghjklmopqrsuvwxyz" for byte in range(256)])
 
 _NO_VALUE = r"(?i:n/?a|#n/a|null|none|nil|nan|\\N|[-?.\x{2013}\x{2014}]|--)"
 _SIGN = r"[-+\x{2212}]?"
 _GAP = r"[ '\x{a0}\x{202f}\x{2009}\x{2019}]"
 _CODE = r"0\d+|\+\d{7,}"  # a postcode or a telephone number
-_DECORATED = r"[(\-+]?(\p{Sc}|[A-Z]{3} )? ?-?\d[\d.,\pZ]*(%|\p{Sc}|[A-Z]{3})?[)\-]?"
+_DECORATED = r"[(\-+]?\p{Sc}? ?-?\d[\d.,\pZ]*(%|\p{Sc}|[A-Z]{3})?[)\-]?"
 _OTHER_DATE = r"(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}[- ]\pL{3,9}[- ]\d{2,4})([ T].*)?"
 _DAY = r"\d{4}-\d\d-\d\d"
 _CLOCK = _DAY + r"[T ]\d\d:\d\d(:\d\d(\.\d{1,9})?)?"
@@ -62,6 +63,15 @@ def plain_numbers(texts: Strings) -> Primitives | None:
     except pa.ArrowInvalid:
         return None
     return numbers if isinstance(numbers, Primitives) else None
+
+
+def is_words(texts: Strings) -> bool:
+    """A shortcut: whether most values start as no number, date, boolean or gap does."""
+    offsets, data = string_bytes(texts.array)
+    if not len(data):
+        return True
+    starts_word = _WORD_STARTS[data.take(offsets[:-1], mode="clip")] & texts.present()
+    return bool(2 * np.count_nonzero(starts_word) > len(texts) - texts.array.null_count)
 
 
 def _matches(texts: Vector, pattern: str) -> Mask:

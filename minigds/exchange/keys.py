@@ -13,7 +13,7 @@ from minigds.store.graph import Graph
 from minigds.store.index import build_index
 from minigds.values.arrays import NO_ROWS, Array, arrow_array, arrow_strings
 from minigds.values.grouping import group_rows
-from minigds.values.text import identifier, to_text
+from minigds.values.text import identifier, literal, to_text
 from minigds.values.types import Value
 from minigds.values.vectors import Primitives, Strings, Vector, arrays_of
 
@@ -67,6 +67,22 @@ def first_repeat(keys: Vector) -> tuple[int, int] | None:
     return int(groups.firsts[groups.codes[row]]), row
 
 
+def lookalike_note(keys: Vector) -> list[str]:
+    """Distinct keys that may be one name typed in two ways."""
+    if not isinstance(keys, Strings):
+        return []
+    import pyarrow.compute as pc
+
+    plain = pc.utf8_lower(pc.utf8_normalize(keys.array, "NFKC"))
+    plain = pc.replace_substring_regex(plain, r"\.0*$|\s", "")
+    if (repeat := first_repeat(Strings(plain))) is None:
+        return []
+    first, second = (literal(keys.get(row)) for row in repeat)
+    return [
+        f"{first} and {second} look alike, but are two nodes. If they are one, spell it one way."
+    ]
+
+
 @dataclass(frozen=True, eq=False)
 class KeyedNodes:
     """The nodes of a label that have some property, by its value."""
@@ -86,9 +102,9 @@ class KeyedNodes:
     def __str__(self) -> str:
         return f"{identifier(self.label)}.{identifier(self.key)}"
 
-    def find(self, probes: Vector) -> Array:
+    def find(self, probes: Vector, id_type: type = np.int64) -> Array:
         """The node of each key, or -1."""
-        found = np.full(len(probes), -1)
+        found = np.full(len(probes), -1, id_type)
         if not len(self.ids) or not len(probes):
             return found if len(probes) else NO_ROWS
         keys, probes = alike(self.keys, probes)

@@ -130,6 +130,18 @@ def test_importing_twice(cli, rows):
     assert len(rows(LINKS)) == 6
 
 
+def test_a_node_table_after_its_edge_list(cli, rows):
+    cli("import g.db e.csv", e_csv="a,b\nAnn,Bob\n")
+    assert "--update" in cli("import g.db --nodes p.csv", fails=True, p_csv="who,age\nBob,7\n")
+    cli("import g.db --nodes p.csv --update")
+    assert rows("MATCH (n) RETURN n.name, n.age") == [["Ann", None], ["Bob", 7]]
+
+
+@pytest.mark.parametrize("pair", ["Ann,ANN", "Zo\u00eb,Zoe\u0308", "1,1.0"])
+def test_keys_that_look_alike_are_pointed_out(cli, pair):
+    assert "look alike" in cli("import g.db e.csv", e_csv=f"a,b\n{pair}\n")
+
+
 def test_constraints_hold(cli, rows):
     rows("CREATE CONSTRAINT one FOR (n:Node) REQUIRE n.name IS UNIQUE")
     assert "`one`" in cli("import g.db --nodes p.csv", fails=True, p_csv=PEOPLE + "4,Ann\n")
