@@ -86,7 +86,7 @@ class EndFinder:
         for home in sorted(homes, key=lambda home: np.count_nonzero(found[home] < 0)):
             best.setdefault(home.label, home)
         used = complete or [home for home in best.values() if found[home].max() >= 0]
-        ids = np.full(len(keys), -1, id_type)
+        ids: Array = np.full(len(keys), -1, id_type)
         for home in used:
             if (clash := (ids >= 0) & (found[home] >= 0) & (ids != found[home])).any():
                 row = int(clash.argmax())
@@ -98,7 +98,7 @@ class EndFinder:
                     f"{self._options.flag(option, rivals[0])}.",
                 )
             ids = np.maximum(ids, found[home])
-        end = End(column, keys, used or homes[:1], ids)
+        end = End(column, keys, used or list(best.values()), ids)
         if ids.min(initial=0) >= 0:
             return end
         if not used and not wanted and not self.imported and not self._implied:

@@ -57,7 +57,7 @@ def named_frames(nodes: object, relationships: object) -> tuple[Named, Named]:
     def named(frames: object, default: str, what: str) -> Named:
         if not isinstance(frames, Mapping):
             frames = {} if frames is None else {default: frames}
-        return [(name, frame_table(f"{name} {what}", frame)) for name, frame in frames.items()]
+        return [(name, frame_table(f"{what}[{name}]", frame)) for name, frame in frames.items()]
 
     if nodes is None and relationships is None:
         raise ArgumentError("There is nothing to import. Pass `nodes`, `relationships` or both.")

@@ -104,7 +104,7 @@ class KeyedNodes:
 
     def find(self, probes: Vector, id_type: type = np.int64) -> Array:
         """The node of each key, or -1."""
-        found = np.full(len(probes), -1, id_type)
+        found: Array = np.full(len(probes), -1, id_type)
         if not len(self.ids) or not len(probes):
             return found if len(probes) else NO_ROWS
         keys, probes = alike(self.keys, probes)

@@ -92,6 +92,7 @@ def test_keys_stay_as_written(cli, rows):
         ("--nodes t.csv", "id,v\na,1\nTotal,1\n", ["line 3", "total"]),
         ("--nodes t.csv", "id,v,v\n1,2,3\n", ["two columns"]),
         ("--nodes p.csv t.csv", "a,b\n1,2\n2,9\n", ["line 3", "9", "--create-missing"]),
+        ("--nodes A=p.csv --nodes B=p.csv t.csv --create-missing", "x,y\n8,9\n", ["-label"]),
         ("--nodes A=p.csv --nodes B=p.csv t.csv", "x,y\n1,2\n", ["A.id or B.id"]),
     ],
 )

@@ -15,6 +15,11 @@ from minigds.cli.terminal import harmless_lines
 
 _DATA_SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".parquet", ".graphml", ".gml", ".gz")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
+_NEXT_STEPS = """\
+Next: open the shell with `minigds FILE`, or find communities and draw them:
+  echo "CALL gds.graph.project('g', '*', {ALL: {type: '*', orientation: 'UNDIRECTED'}});
+    CALL gds.louvain.write('g', {writeProperty: 'community'}) YIELD communityCount" | minigds FILE
+  minigds draw FILE --color community"""
 
 
 def _by_name(_: click.Context, __: object, texts: tuple[str, ...]) -> dict[str, str] | None:
@@ -105,8 +110,4 @@ def command(
             else:
                 report = Importer(transaction.graph, options, job).add(node_tables, link_tables)
             job.report("Saving", None)
-    name = shlex.quote(str(file))
-    click.echo(harmless_lines(str(report)))
-    click.echo(
-        f"Next: `minigds {name}` opens the shell, and `minigds draw {name}` draws the graph."
-    )
+    click.echo(harmless_lines(f"{report}\n{_NEXT_STEPS.replace('FILE', shlex.quote(str(file)))}"))
