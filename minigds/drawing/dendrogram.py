@@ -34,6 +34,7 @@ class _Join(NamedTuple):
 
 def level_scene(subject: Subject, levels: list[Membership]) -> Scene:
     notes, most = [], min(_MOST_LEAVES, subject.options.max_nodes)
+    levels = levels if len(levels[0]) >= len(levels[-1]) else levels[::-1]  # the finest first
     above = [parents(*pair) for pair in itertools.pairwise(levels)]
     if len(rows := levels[0].nodes) <= most:
         first, links = 0, [levels[0].communities, *above]

@@ -101,7 +101,8 @@ def community_scene(subject: Subject, found: Membership, key: str) -> Scene:
     scene.links = pairs.tolist()
     widths = np.ceil(5 * tally / tally.max(initial=1)) * min(1.0, radius / 25)
     for own in np.unique(widths).tolist():
-        scene.lines.append(Lines(_segments(dots, pairs[widths == own]), _LINE_COLOUR, own, 0.3))
+        segments = _segments(dots, pairs[widths == own])
+        scene.lines.append(Lines(segments, _LINE_COLOUR, own, min(0.3, 6 / len(pairs) ** 0.5)))
     _label(scene, found.sizes[:count], "label")
     return scene
 

@@ -21,6 +21,7 @@ from minigds.drawing.picture import Picture, destination
 from minigds.drawing.scene import Scene, counted, shortened
 from minigds.drawing.subject import Subject
 from minigds.errors import ArgumentError, Error, UnsupportedError
+from minigds.values.arrays import sorted_unique
 from minigds.values.vectors import Vector
 
 if TYPE_CHECKING:
@@ -50,7 +51,7 @@ def draw(
         network = of_projection(transaction.catalog.get(options.graph), transaction.graph)
     merges = rows if rows is not None and rows.keys() >= dendrogram.MERGE_COLUMNS else None
     if merges is not None:
-        network = network.among(np.union1d(*dendrogram.merged_ids(merges)))
+        network = network.among(sorted_unique(np.concatenate(dendrogram.merged_ids(merges))))
     elif rows is not None:
         network = of_rows(network, rows)
         found = (key for key in _COMMUNITY_COLUMNS if key in rows and rows[key].present().any())

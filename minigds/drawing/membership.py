@@ -69,7 +69,7 @@ class Membership:
 
 
 def levels_of(values: Vector) -> list[Membership] | None:
-    """From finest to coarsest, if the values are lists in which each level nests in the next."""
+    """One for each place in the lists, if these nest from fine to coarse or the other way."""
     if not isinstance(values, Lists):
         return None
     present = values.present()
@@ -86,7 +86,7 @@ def levels_of(values: Vector) -> list[Membership] | None:
     ]
     for ordered in (levels, levels[::-1]):
         if all(itertools.starmap(_nests, itertools.pairwise(ordered))):
-            return ordered
+            return levels
     return None
 
 

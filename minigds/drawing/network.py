@@ -13,7 +13,7 @@ from minigds.catalog.projection import NodeIds, Projection
 from minigds.errors import ArgumentError, did_you_mean, listing
 from minigds.store.graph import Graph
 from minigds.store.state import NODES, SOURCES, TARGETS, TYPES
-from minigds.values.arrays import NO_ROWS, Array, as_array
+from minigds.values.arrays import NO_ROWS, Array, as_array, sorted_unique
 from minigds.values.entities import Node, Path, Relationship
 from minigds.values.grouping import group_rows
 from minigds.values.text import literal, to_text
@@ -151,7 +151,7 @@ def of_rows(whole: Network, columns: Mapping[str, Vector]) -> Network:
         elif subject is None and all(isinstance(value, Node | None) for value in values):
             subject = as_array([-1 if value is None else value.id for value in values])
     listed = NO_ROWS if subject is None else subject[subject >= 0]
-    ids = np.union1d(listed, as_array(list(node_ids)))
+    ids = sorted_unique(np.concatenate((listed, as_array(list(node_ids)))))
     if not len(ids):
         raise ArgumentError(
             "The query gave nothing to draw. Return nodes, relationships, paths or a `nodeId`."

@@ -7,6 +7,7 @@ import textwrap
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import matplotlib.style
 import numpy as np
@@ -22,7 +23,10 @@ from minigds.drawing.scene import FONT_SIZE, RING_WIDTH, Dot, Scene
 
 _INK, _FAINT = "#22272B", "#66707A"
 _HEAD, _PAD, _ROW = 44, 16, 18
-_PIXELS = 1.5  # of a PNG, for each of the scene's
+_SAVING: dict[str, dict[str, Any]] = {
+    "png": {"dpi": 108, "pil_kwargs": {"compress_level": 3}},  # 1.5 pixels for each of the scene's
+    "svg": {"metadata": {"Date": None}},
+}
 # Matplotlib's own font comes first. The others add scripts that it lacks, if they are installed.
 _FONTS = (
     *("DejaVu Sans", "Noto Sans CJK JP", "Noto Sans Devanagari", "Noto Sans Thai"),
@@ -46,12 +50,8 @@ def render(scene: Scene, file_format: str) -> bytes:
         warnings.catch_warnings(record=True) as met,
     ):
         warnings.simplefilter("always")
-        _figure(scene, halo=file_format == "png").savefig(
-            file,
-            format=file_format,
-            dpi=72 * _PIXELS,
-            metadata={"Date": None} if file_format == "svg" else None,
-        )
+        figure = _figure(scene, halo=file_format == "png")
+        figure.savefig(file, format=file_format, **_SAVING[file_format])
     lacking = file_format == "png" and any("missing from" in str(own.message) for own in met)
     if lacking and _NO_GLYPH not in scene.notes:
         scene.notes.append(_NO_GLYPH)

@@ -9,7 +9,7 @@ import numpy as np
 
 from minigds.drawing.membership import Membership
 from minigds.drawing.scene import Dot, Entry, Key, Paint, counted, number_text, shortened
-from minigds.values.arrays import Array
+from minigds.values.arrays import Array, sorted_unique
 
 # Paul Tol's "muted" scheme, made to stay distinct under the common kinds of colour blindness.
 COLOURS = (
@@ -18,7 +18,7 @@ COLOURS = (
 )
 PAINTS = [Paint(colour, pattern) for pattern in range(3) for colour in COLOURS]
 PLAIN = Paint("#4477AA")
-REST = Paint("#BBBBBB")
+REST = Paint("#9A9FA4")
 _STEPS = 5  # of a continuous legend
 
 
@@ -51,7 +51,7 @@ def paint_communities(
         entry(c, [paints[c]], membership.name(c), membership.sizes[c]) for c in range(painted)
     ]
     if rest := len(membership) - painted:
-        count = len(np.unique(membership.nodes[membership.communities >= painted]))
+        count = len(sorted_unique(membership.nodes[membership.communities >= painted]))
         entries.append(entry(painted, [REST], f"{rest:,} more", count))
     if missing := membership.missing:
         entries.append(entry(-1, [], "no value", missing))

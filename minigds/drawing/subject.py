@@ -20,7 +20,7 @@ from minigds.values.vectors import Lists, Plain, Primitives, Vector
 class Subject:
     network: Network
     options: Options
-    communities: Membership | None = None  # of the colour; the coarsest, if there are levels
+    communities: Membership | None = None  # of the colour; the last, if there are levels
     levels: list[Membership] | None = None
     shades: Array | None = None  # the colour, if it is continuous
 

@@ -164,17 +164,17 @@ def test_merges_are_drawn_at_scipys_heights(db):
     assert list(dots(db.draw(query=query, max_nodes=3))) == ["0 + 3", "15 + 1", "31"]
 
 
-@pytest.mark.parametrize("levels", ["[n.i / 2, n.i / 4]", "[n.i / 4, n.i / 2]"])
-def test_nested_lists_are_a_dendrogram(towns, levels):
+@pytest.mark.parametrize(
+    ("levels", "last"), [("[n.i / 2, n.i / 4]", "42"), ("[n.i / 4, n.i / 2]", "222")]
+)
+def test_nested_lists_are_a_dendrogram(towns, levels, last):
     towns.run(f"MATCH (n) SET n.levels = {levels}")
     heights = joined_at(towns.draw(color="levels"))
     at = {"".join(sorted(pair)): x for pair, x in heights.items()}
     assert sorted(at) == ["AB", "AC", "AD", "BC", "BD", "CD", "EF"]
     assert at["AB"] == at["CD"] == at["EF"] > at["AC"] == at["BD"]
-    assert legend(towns.draw(color="levels", kind="network")) == [
-        ("0", "4 nodes"),
-        ("1", "2 nodes"),
-    ]
+    network = towns.draw(color="levels", kind="network")
+    assert [count for _, count in legend(network)] == [f"{size} nodes" for size in last]
     assert list(dots(towns.draw(color="levels", max_nodes=4))) == [f"{c} (2 nodes)" for c in "012"]
 
 
