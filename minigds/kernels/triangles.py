@@ -25,7 +25,7 @@ from minigds.kernels.runtime import (
 _BATCH = 1 << 16
 
 
-def _upward(
+def upward_graph(
     offsets: Array, targets: Array, excluded: Array, workers: Workers
 ) -> tuple[Array, Array]:
     # Two bytes a node stay in the cache. Few nodes can have a degree that does not fit.
@@ -40,7 +40,7 @@ def _upward(
 
 def count_triangles(offsets: Array, targets: Array, excluded: Array, workers: Workers) -> Array:
     """For each node, the triangles that it is in and that have no excluded member."""
-    upward, node_count = _upward(offsets, targets, excluded, workers), len(excluded)
+    upward, node_count = upward_graph(offsets, targets, excluded, workers), len(excluded)
     counts = PerThread(lambda: np.zeros(node_count, np.int64))
     marks = PerThread(lambda: np.zeros(node_count, np.uint32))
     ranges = balanced_ranges(upward[0], 64 + len(targets) // 200_000)
@@ -52,7 +52,7 @@ def list_triangles(
     offsets: Array, targets: Array, excluded: Array, workers: Workers
 ) -> Iterator[Array]:
     """Batches of triangles with no excluded member, as rows of three ascending nodes."""
-    upward, marks = _upward(offsets, targets, excluded, workers), np.zeros(len(excluded), bool)
+    upward, marks = upward_graph(offsets, targets, excluded, workers), np.zeros(len(excluded), bool)
     found = np.empty((_BATCH + int(np.diff(upward[0]).max(initial=0)), 3), np.uint32)
     node = edge = 0
     while node < len(marks):
