@@ -23,6 +23,7 @@ from minigds.values.types import Value
 F = TypeVar("F", bound=Callable[[GraphView, Any], Outcome])
 
 USUAL_TAIL = "pre, compute, post, millis, nodePropertiesWritten, configuration"
+_ESTIMATE_ARGUMENTS = "graphNameOrConfiguration: String or Map, algoConfiguration: Map"
 _SHORTHANDS = {
     "pre": "preProcessingMillis: Integer",
     "compute": "computeMillis: Integer",
@@ -65,6 +66,7 @@ class Algorithm:
         "write",
     )  # "" streams under the bare name
     estimates: bool = True
+    estimate_arguments_of: Mapping[str, str] = field(default_factory=dict)  # for modes that differ
     requires_undirected: bool = False
 
     @property
@@ -169,7 +171,7 @@ def algorithm(name: str, config: type[AlgorithmConfig], **details: Any) -> Calla
             if declared.estimates:
                 procedure(
                     f"{full_name}.estimate",
-                    "graphNameOrConfiguration: String or Map, algoConfiguration: Map",
+                    declared.estimate_arguments_of.get(mode, _ESTIMATE_ARGUMENTS),
                     ESTIMATE_COLUMNS,
                     description=f"The memory that `{full_name}` needs.",
                     details=Details(config, mode, declared),

@@ -57,8 +57,7 @@ _GDS_LACKS = {
 }
 
 _ALGORITHMS = """
-    cliqueCounting hdbscan influenceMaximization.celf kSpanningTree kmeans maxFlow maxFlow.minCost
-    maxkcut prizeSteinerTree steinerTree
+    kSpanningTree maxFlow maxFlow.minCost prizeSteinerTree steinerTree
 """
 _APOC = """
     agg algo any atomic bitwise bolt case coll config convert couchbase create custom cypher data
