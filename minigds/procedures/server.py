@@ -74,7 +74,7 @@ def license_state(context: Context) -> list[Row]:
     "gds.listProgress",
     'jobId: String = "", showCompleted: Boolean = false',
     "username: String, jobId: String, taskName: String, progress: String, progressBar: String, "
-    "status: String, timeStarted: LocalTime, elapsedTime: String",
+    "status: String, timeStarted: String, elapsedTime: String",
 )
 def list_progress(context: Context, job_id: str | None, show_completed: bool) -> Iterator[Row]:
     """The algorithms and projections that are running; with `showCompleted`, the latest too."""
@@ -96,6 +96,6 @@ def _progress_row(job: Job) -> Row:
         "progress": f"{done:.0%}",
         "progressBar": f"[{'#' * int(done * _BAR_WIDTH):~<{_BAR_WIDTH}}]",
         "status": job.status,
-        "timeStarted": LocalTime.from_epoch_nanos(int(job.started * 1e9)),
+        "timeStarted": str(LocalTime.from_epoch_nanos(int(job.started * 1e9))),
         "elapsedTime": f"{(job.ended or time.time()) - job.started:.0f} seconds",
     }

@@ -15,7 +15,17 @@ BOUNDS = ("min", "max", "above", "below")
 @pytest.fixture(scope="module")
 def entries(shared):
     listed = json.loads((shared / "conformance/gds-procedures.json").read_text("utf-8"))
-    return {(entry["name"], entry["kind"] == "procedure"): entry for entry in listed}
+    found = {(entry["name"], entry["kind"] == "procedure"): entry for entry in listed}
+    # What the 2.x client sends or expects, beyond those signatures.
+    for suffix in ("", ".estimate"):
+        found[f"gds.dfs.stats{suffix}", True] = found[f"gds.bfs.stats{suffix}", True]
+    job_id = found["gds.graph.nodeLabel.write", True]["config"]["jobId"]
+    for (name, _), entry in found.items():
+        if name.endswith("graph.nodeLabel.mutate") and "config" in entry:
+            entry["config"]["jobId"] = job_id
+        if name.endswith(".listProgress"):
+            entry["columns"]["timeStarted"] = "String"
+    return found
 
 
 def registered():

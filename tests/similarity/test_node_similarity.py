@@ -70,6 +70,14 @@ def test_components_keep_zeros_apart(db):
         assert rows == [[0, 1, 0.0], [1, 0, 0.0], [3, 5, 1.0], [5, 3, 1.0]]
 
 
+@pytest.mark.parametrize("meant", [{}, {"topK": 1}, {"bottomK": 1}])
+def test_a_default_that_is_spelt_out_clashes_with_nothing(db, meant):
+    Graph(5, [(0, 3, 1.0), (0, 4, 1.0), (1, 3, 1.0), (1, 4, 1.0), (2, 3, 1.0)]).project(db)
+    query = "CALL gds.nodeSimilarity.stream('g', $c)"
+    defaults = {"topK": 10, "bottomK": 10, "topN": 0, "bottomN": 0}
+    assert db.run(query, c=defaults | meant).values() == db.run(query, c=meant).values() != []
+
+
 @pytest.mark.parametrize(
     ("config", "message"),
     [

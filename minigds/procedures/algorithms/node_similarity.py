@@ -26,14 +26,18 @@ from minigds.procedures.similar_pairs import (
 from minigds.values.arrays import Array
 from minigds.values.vectors import Primitives
 
+_DEFAULT_K = 10
+
 
 class NodeSimilarityConfig(Weighted, StoresPairs):
     similarity_metric: str = option("JACCARD", "How two sets are compared.", values=METRICS)
     similarity_cutoff: float = option(1e-42, "Drop the pairs that score less.", min=0, max=1)
     degree_cutoff: int = option(1, "Leave out the nodes with fewer neighbours.", min=1)
     upper_degree_cutoff: int = option(2**31 - 1, "Leave out the nodes with more neighbours.", min=1)
-    top_k: int = option(10, "Keep this many of each node's best pairs.", min=1)
-    bottom_k: int = option(10, "If given, keep this many of each node's worst pairs.", min=1)
+    top_k: int = option(_DEFAULT_K, "Keep this many of each node's best pairs.", min=1)
+    bottom_k: int = option(
+        _DEFAULT_K, "If given, keep this many of each node's worst pairs.", min=1
+    )
     top_n: int = option(0, "If positive, keep only this many pairs in all: the best.", min=0)
     bottom_n: int = option(0, "If positive, keep only this many pairs in all: the worst.", min=0)
     use_components: bool | str = option(
@@ -45,7 +49,7 @@ class NodeSimilarityConfig(Weighted, StoresPairs):
     def check(self) -> None:
         super().check()
         for clash, keys in (
-            ({"top_k", "bottom_k"} <= self.given, "topK combined with bottomK"),
+            (_DEFAULT_K not in (self.top_k, self.bottom_k), "topK combined with bottomK"),
             (self.top_n and self.bottom_n, "topN combined with bottomN"),
         ):
             if clash:
@@ -55,7 +59,8 @@ class NodeSimilarityConfig(Weighted, StoresPairs):
 
     @property
     def keeps_worst(self) -> bool:
-        return "bottom_k" in self.given
+        # The 2.x client sends both keys, and the one that the user left out is at its default.
+        return self.bottom_k != _DEFAULT_K or self.given & {"top_k", "bottom_k"} == {"bottom_k"}
 
     @property
     def per_node(self) -> int:

@@ -89,7 +89,7 @@ def bfs(graph: GraphView, config: TraversalConfig) -> _Visits:
     return _Visits.until_a_target(graph, order[:count], goals)
 
 
-@algorithm("gds.dfs", TraversalConfig, modes=("stream", "mutate"), **_DETAILS)
+@algorithm("gds.dfs", TraversalConfig, modes=("stream", "stats", "mutate"), **_DETAILS)
 def dfs(graph: GraphView, config: TraversalConfig) -> _Visits:
     """Visit nodes from a stack, on which each goes once; the last neighbour is visited first.
 

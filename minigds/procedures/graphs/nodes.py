@@ -18,6 +18,7 @@ from minigds.kernels.runtime import Workers
 from minigds.procedures.config import REQUIRED, Details, option
 from minigds.procedures.graphs.common import (
     BasicConfig,
+    CatalogJobConfig,
     WriteBackConfig,
     millis_since,
     names_in,
@@ -50,7 +51,7 @@ class DropConfig(BasicConfig):
     fail_if_missing: bool = option(True, "Fail, and drop nothing, if a property is not there.")
 
 
-class MutateLabelConfig(BasicConfig):
+class MutateLabelConfig(CatalogJobConfig):
     node_filter: str = option(REQUIRED, _CONDITION)
 
 
