@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import datetime
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -38,7 +38,7 @@ def from_python(value: object) -> Value:
             raise ArgumentError("An integer parameter does not fit in 64 bits. Pass it as text.")
         return int(value)
     if type(value) is list or type(value) is tuple or isinstance(value, range | set | frozenset):
-        return [from_python(item) for item in value]
+        return _list(value)
     if isinstance(value, Node):
         return NodeRef(value.id)
     if isinstance(value, Relationship):
@@ -54,6 +54,16 @@ def from_python(value: object) -> Value:
     if isinstance(value, Structured):
         return value
     return _from_library(value)
+
+
+def _list(items: Collection[Any]) -> list[Value]:
+    if len(items) > 16:  # such as an embedding, which is quicker to check as a whole
+        kinds = set(map(type, items))
+        if kinds == {float} or (
+            kinds == {int} and min(items) >= MIN_INTEGER and max(items) <= MAX_INTEGER
+        ):
+            return list(items)
+    return [from_python(item) for item in items]
 
 
 def _from_numpy(value: Any) -> Value:
