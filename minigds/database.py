@@ -100,7 +100,7 @@ class Database:
             else prepare(query, settings or self.shared.settings)
         )
         writable = statement.writes and not read_only
-        transaction = Transaction(self.shared, writable, settings, auto_commit=True)
+        transaction = Transaction(self.shared, writable, settings, auto_commit=True, job=job)
         try:
             result = transaction.run_prepared(statement, parameters, job)
             transaction.commit()

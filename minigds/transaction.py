@@ -84,6 +84,7 @@ class Transaction:
         settings: Settings | None = None,
         auto_commit: bool = False,
         deferred: bool = False,
+        job: Job | None = None,
     ) -> None:
         self._store: StoreTransaction | None = None
         if shared.closed:
@@ -97,19 +98,20 @@ class Transaction:
         self.jobs = shared.jobs
         self.ended_jobs = shared.ended_jobs
         self.started_ns = time.time_ns()
+        self._check_job = (job or Job()).check
         self._begin(self._writable and not deferred)
 
     def _begin(self, locked: bool) -> None:
         try:
-            self._store = StoreTransaction(self._shared.store)
+            self._store = StoreTransaction(self._shared.store, self._check_job)
             self.graph: Graph = self._store.begin(locked)
             self.catalog = CatalogTransaction(self._shared.catalog)
         except BaseException:
             self.rollback()
             raise
 
-    def _take_write_lock(self, reading: StoreTransaction) -> None:
-        writing = StoreTransaction(self._shared.store)
+    def _take_write_lock(self, reading: StoreTransaction, job: Job) -> None:
+        writing = StoreTransaction(self._shared.store, job.check)
         try:
             if not (graph := writing.begin(writable=True)).agrees_with(self.graph):
                 raise OutdatedError("Another transaction changed what this one read. Run it again.")
@@ -135,7 +137,7 @@ class Transaction:
             store = self._require_open()
             self._check_access(statement, self._writable, self.auto_commit)
             if statement.writes and not self.graph.writable:
-                self._take_write_lock(store)
+                self._take_write_lock(store, job)
             self.jobs.add(job)
             try:
                 values = {name: from_python(value) for name, value in parameters.items()}

@@ -14,7 +14,7 @@ from minigds import __version__
 from minigds.bolt.cursor import Cursor
 from minigds.bolt.packstream import ProtocolError, Structure, pack_structure, unpack_message
 from minigds.bolt.turns import Turns
-from minigds.bolt.wire import Wire, framed
+from minigds.bolt.wire import ClientGoneError, Wire, framed
 from minigds.cypher import plan as p
 from minigds.cypher.syntax import walk
 from minigds.database import Database
@@ -111,7 +111,7 @@ class Session:
         try:
             self._minor = self._wire.handshake()
             try:
-                while (message := self._wire.next_message())[1:2] != bytes([_GOODBYE]):
+                while (message := self._next_message())[1:2] != bytes([_GOODBYE]):
                     self._answer(message)
             except ProtocolError as error:
                 self._fail(error)
@@ -121,6 +121,14 @@ class Session:
         finally:
             self._reset()
 
+    def _next_message(self) -> bytes:
+        """A transaction that idles past its time-out must not go on keeping other writers out."""
+        transaction, deadline = self._transaction, self._options.deadline
+        if transaction is not None and deadline is not None and self._wire.silent_until(deadline):
+            transaction.rollback()  # its next RUN or COMMIT is told why
+            self._give_up_turn()
+        return self._wire.next_message()
+
     def _answer(self, message: bytes) -> None:
         if self._failed and message[1:2] != bytes([_RESET]):
             self._wire.send(framed(pack_structure(_IGNORED)))
@@ -128,7 +136,7 @@ class Session:
         try:
             metadata = self._dispatch(unpack_message(message))
             self._wire.send(framed(pack_structure(_SUCCESS, metadata)))
-        except (ProtocolError, OSError):
+        except (ProtocolError, ClientGoneError):
             raise
         except Exception as error:
             if not self._wire.trusted:
@@ -240,6 +248,7 @@ class Session:
         if options.database == "system":
             _require_no_graph(statement)
         job = _WatchedJob(self._wire, options.deadline)
+        job.check()
         if transaction is not None:
             result = transaction.run_prepared(statement, parameters, job)
         else:

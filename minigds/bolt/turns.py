@@ -3,7 +3,8 @@
 Drivers open every transaction as one that may write, though most only read. If each took the write
 lock at once, a long write would hold up all those readers. If none did, two that read and then
 write would often collide, and one would have to be retried. So each waits for its turn, but only
-behind a short transaction. Correctness does not rest on this: see `Transaction`'s `deferred`.
+behind short transactions, and not for long in all. Correctness does not rest on this: see
+`Transaction`'s `deferred`.
 """
 
 from __future__ import annotations
@@ -12,7 +13,8 @@ import threading
 import time
 from collections import deque
 
-PATIENCE_SECONDS = 0.5
+PATIENCE_SECONDS = 0.5  # with one transaction
+LONGEST_WAIT_SECONDS = 1.0
 
 
 class Turns:
@@ -22,15 +24,20 @@ class Turns:
         self._changing = threading.Lock()
 
     def take(self) -> threading.Event:
-        turn = threading.Event()
+        turn, latest = threading.Event(), time.monotonic() + LONGEST_WAIT_SECONDS
         with self._changing:
             self._queue.append(turn)
             if len(self._queue) == 1:
                 self._since = time.monotonic()
                 return turn
-        while not turn.wait(max(self._since + PATIENCE_SECONDS - time.monotonic(), 0.001)):
+        while not turn.wait(min(self._since + PATIENCE_SECONDS, latest) - time.monotonic()):
             with self._changing:
-                if not turn.is_set() and time.monotonic() > self._since + PATIENCE_SECONDS:
+                if turn.is_set():
+                    break
+                if time.monotonic() >= latest:
+                    self._queue.remove(turn)
+                    break
+                if time.monotonic() >= self._since + PATIENCE_SECONDS:
                     self._pass_on()
         return turn
 

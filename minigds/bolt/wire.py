@@ -21,6 +21,10 @@ _INTERRUPTIONS = (b"\xb0\x0f", b"\xb0\x02")  # RESET and GOODBYE
 _MESSAGE_OVERHEAD = 64  # counted for each one held, so that tiny ones cannot pile up
 
 
+class ClientGoneError(ConnectionError):
+    """A reply could not be sent. Unlike an OSError inside a query, this ends the conversation."""
+
+
 def framed(message: bytes) -> bytes:
     if len(message) <= _CHUNK:
         return len(message).to_bytes(2) + message + b"\0\0"
@@ -104,6 +108,19 @@ class Wire:
         self._held -= len(self._messages[0]) + _MESSAGE_OVERHEAD
         return self._messages.popleft()
 
+    def silent_until(self, deadline: float) -> bool:
+        """Wait for a whole message, but no longer than this: whether none came."""
+        try:
+            while not self._messages and not self._cut_message():
+                self.flush()
+                self.socket.settimeout(max(deadline - time.monotonic(), 0.001))
+                self._receive()
+                self.socket.settimeout(None)
+        except TimeoutError:
+            self.socket.settimeout(None)
+            return True
+        return False
+
     def interrupted(self) -> bool:
         """Without waiting: whether the client has since sent RESET, or has gone."""
         self.socket.setblocking(False)
@@ -127,4 +144,7 @@ class Wire:
     def flush(self) -> None:
         if self._replies:
             replies, self._replies = self._replies, []
-            self.socket.sendall(b"".join(replies))
+            try:
+                self.socket.sendall(b"".join(replies))
+            except OSError as error:
+                raise ClientGoneError from error

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import sqlite3
 import threading
+import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -18,6 +19,8 @@ from minigds.store.state import Slot, State
 
 UNREAD = -1
 """The commit number of a state that has yet to be read from its file."""
+
+_POLL_SECONDS = 0.05
 
 
 class Store:
@@ -32,9 +35,13 @@ class Store:
         self._writer_left = threading.Condition(self._changing)
 
     def admit_writer(self, transaction: StoreTransaction) -> None:
+        deadline = time.monotonic() + self._lock_timeout
         with self._changing:
-            if not self._writer_left.wait_for(lambda: self._writer is None, self._lock_timeout):
-                raise lock_timeout_error(self._lock_timeout)
+            while self._writer is not None:
+                if (left := deadline - time.monotonic()) <= 0:
+                    raise lock_timeout_error(self._lock_timeout)
+                self._writer_left.wait(min(left, _POLL_SECONDS))
+                transaction.while_waiting()
             self._writer = transaction
 
     def dismiss_writer(self, transaction: StoreTransaction) -> None:
@@ -57,7 +64,9 @@ class Store:
 class StoreTransaction:
     """One snapshot. With a file, it holds a SQLite transaction, from which columns load lazily."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, while_waiting: Callable[[], None] = lambda: None) -> None:
+        """`while_waiting` is called during a wait for another writer, and may raise to end it."""
+        self.while_waiting = while_waiting
         self._store = store
         self._connection: sqlite3.Connection | None = None
 
