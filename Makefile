@@ -2,13 +2,24 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test clients client-1 client-2 client-javascript lint bench
 
 demo: $(VENV)/.package
 	$(BIN)/minigds demo
 
 test: $(VENV)/.test
 	$(BIN)/pytest -q -n auto --maxprocesses 4
+
+# Neo4j's own clients, each against `minigds serve`. The JavaScript driver needs Node.js.
+clients: $(VENV)/.package
+	$(MAKE) --jobs 3 client-1 client-2 client-javascript
+
+client-1 client-2: client-%: $(VENV)-client-%/.installed
+	MINIGDS_PYTHON=$(BIN)/python $(VENV)-$@/bin/python -m pytest -q tests/clients
+
+client-javascript: $(VENV)/.package
+	cd tests/clients/javascript && npm install --silent --no-package-lock --no-audit --no-fund
+	MINIGDS_PYTHON=$(BIN)/python node --test tests/clients/javascript/driver.test.mjs
 
 lint: $(VENV)/.test $(VENV)/.lint
 	$(BIN)/ruff check .
@@ -28,4 +39,9 @@ $(VENV)/.package: pyproject.toml
 # A dependency group of pyproject.toml.
 $(VENV)/.test $(VENV)/.lint $(VENV)/.bench: $(VENV)/.%: $(VENV)/.package
 	$(BIN)/python -m pip install --quiet --group $*
+	touch $@
+
+$(VENV)-client-1/.installed $(VENV)-client-2/.installed: $(VENV)-%/.installed: $(VENV)/.package
+	$(PYTHON) -m venv --clear --without-pip $(@D)
+	$(BIN)/python -m pip --python $(@D)/bin/python install --quiet --no-compile --group $*
 	touch $@
