@@ -72,7 +72,9 @@ class DatabaseFile:
         try:
             return self._idle.pop()
         except IndexError:
-            connection = self._connect("mode=ro" if self._read_only else "mode=rwc")
+            connection = self._connect("mode=rw" if self._read_only else "mode=rwc")
+            # Not mode=ro, with which SQLite leaves its -wal and -shm files behind.
+            connection.execute(f"PRAGMA query_only = {self._read_only}")
             connection.execute("PRAGMA synchronous = FULL")
             connection.execute("PRAGMA journal_size_limit = 16777216")
             return connection
@@ -84,7 +86,7 @@ class DatabaseFile:
 
     @contextlib.contextmanager
     def _own_connection(self) -> Iterator[sqlite3.Connection]:
-        with self.failures(), contextlib.closing(self._connect("mode=ro")) as connection:
+        with self.failures(), contextlib.closing(self._connect("mode=rw")) as connection:
             yield connection
 
     def first_bad_page(self) -> str | None:

@@ -184,5 +184,6 @@ def test_backup_copies_the_last_commit_of_a_live_database(path):
         with pytest.raises(ArgumentError, match="exists already"):
             db.backup(copy)
     assert "is sound: 401 nodes" in run_command("check", copy).stdout
+    assert sorted(file.name for file in path.parent.iterdir()) == ["copy.db", "graph.db"]
     with minigds.connect(copy) as db:
         assert contents(db) == expected
