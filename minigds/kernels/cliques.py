@@ -40,6 +40,7 @@ def count_cliques(
     Raises OverflowError if a count does not fit an int64.
     """
     node_count = len(offsets) - 1
+    workers.expect(float(np.square(np.diff(offsets), dtype=float).sum()))
     upward = upward_graph(offsets, targets, np.zeros(node_count, bool), workers)
     workers.expect(20 * float(np.square(np.diff(upward[0])).sum()))
     largest = np.minimum(core_numbers(offsets, targets, workers) + 1, LARGEST)

@@ -11,9 +11,11 @@ import numpy as np
 
 from minigds.kernels.distances import distances_along, squared_distance
 from minigds.kernels.randomness import random_below, random_fraction, sample_of
-from minigds.kernels.runtime import Array, PerThread, Workers, in_place_kernel
+from minigds.kernels.runtime import Array, PerThread, Workers, in_place_kernel, kernel
 
-BLOCK = 1 << 19  # products of points and centroids that are held at once
+BLOCK = 1 << 19  # the most numbers in a block of points, or of their products with centroids
+_LANES = 8
+_NARROW = 8  # up to this width, measuring every distance is quicker than a matrix product
 _RUN = 512  # distances that stay in the nearest cache
 
 
@@ -47,39 +49,61 @@ def lloyd(
 ) -> tuple[Array, Array]:
     """Labels and their means, once no more than `settled` points move in a round.
 
-    A matrix product rules out most centroids. Those within its rounding error of the best are
-    measured exactly, so the labels do not depend on the BLAS or its threads.
+    The points are cut into lanes that do not depend on the threads, each with sums of its own.
     """
-    labels, rows = np.full(len(points), -1), max(BLOCK // len(centroids), 1)
-    precision = np.finfo(points.dtype)
-    error = 4 * (points.shape[1] + 4) * float(precision.eps)
-    with np.errstate(all="ignore"):
-        slack = error * (np.einsum("ij,ij->i", points, points).astype(float) + precision.tiny)
+    count, (clusters, width) = len(points), centroids.shape
+    lanes = max(min(_LANES, count // max(4 * clusters, 4 * _RUN)), 1)
+    labels, bounds = np.full(count, -1), np.arange(lanes + 1) * count // lanes
+    screen = _Screen(points, clusters) if width > _NARROW else None
     for _ in range(max_rounds):
-        sums, sizes = np.zeros_like(centroids), np.zeros(len(centroids), np.int64)
-        halves, moved = np.square(centroids).sum(axis=1) / 2, 0
-        for start in range(0, len(points), rows):
-            block = slice(start, start + rows)
-            with np.errstate(all="ignore"):
-                products = points[block] @ centroids.T.astype(points.dtype)
-            margins = slack[block] + 2 * error * halves.max()
-            if not margins.max() < error * float(precision.max) / 4:  # a product may overflow
-                products[:], margins[:] = 0, np.inf
-            moved += workers.run(
-                _assign,
-                points[block],
-                centroids,
-                products,
-                halves,
-                margins,
-                labels[block],
-                sums,
-                sizes,
-            )
-        centroids = np.divide(sums, sizes[:, None], out=centroids.copy(), where=sizes[:, None] > 0)
-        if moved <= settled:
+        before = labels.copy()
+        sums, sizes = np.zeros((lanes, clusters, width)), np.zeros((lanes, clusters), np.int64)
+        if screen:
+            screen.assign(centroids, labels, workers)
+        workers.map(_gather, lanes, bounds, points, centroids, not screen, labels, sums, sizes)
+        members = sizes.sum(axis=0)[:, None]
+        centroids = np.divide(sums.sum(axis=0), members, out=centroids.copy(), where=members > 0)
+        if np.count_nonzero(labels != before) <= settled:
             break
     return labels, centroids
+
+
+class _Screen:
+    """Finds the nearest centroids of wide points, ruling out most by a matrix product.
+
+    Those within its rounding error of the best are measured exactly, so the labels do not depend
+    on the BLAS or its threads. A point is skipped while the centroids have moved too little to
+    change its label (Hamerly, "Making k-means Even Faster", 2010).
+    """
+
+    def __init__(self, points: Array, clusters: int) -> None:
+        self.points, self.rows = points, max(BLOCK // max(clusters, points.shape[1]), 1)
+        precision = np.finfo(points.dtype)
+        self.error = 4 * (points.shape[1] + 4) * float(precision.eps)
+        self.safe = float(precision.max) / 8  # a larger square may overflow in the product
+        with np.errstate(all="ignore"):
+            self.squares = np.einsum("ij,ij->i", points, points).astype(float) + precision.tiny
+        self.leads = np.full(len(points), -1.0)  # by at least how far the nearest is nearest
+        self.previous: Array | None = None
+
+    def assign(self, centroids: Array, labels: Array, workers: Workers) -> None:
+        if self.previous is not None:
+            moves = np.linalg.norm(centroids - self.previous, axis=1) * (1 + self.error)
+            self.leads -= (moves + moves.max())[labels]
+        self.previous, halves = centroids, np.square(centroids).sum(axis=1) / 2
+        unsure = np.flatnonzero(self.leads <= 0)
+        with np.errstate(all="ignore"):
+            columns = np.ascontiguousarray(centroids.T, self.points.dtype)
+            for start in range(0, len(unsure), self.rows):
+                rows = unsure[start : start + self.rows]
+                whole = rows[-1] - rows[0] < len(rows)
+                block = self.points[rows[0] : rows[-1] + 1] if whole else self.points.take(rows, 0)
+                products, squares = block @ columns, self.squares[rows]
+                margins = self.error * (squares + 2 * halves.max())
+                if not margins.max() < self.error * self.safe:
+                    products[:], margins[:] = 0, np.inf
+                scores = (products, halves, squares, margins)
+                workers.map(_pick, 1, rows, block, centroids, *scores, labels, self.leads)
 
 
 def silhouettes(points: Array, labels: Array, workers: Workers) -> Array:
@@ -104,17 +128,20 @@ def _squares_to(
 
 
 @in_place_kernel
-def _assign(
+def _pick(
+    _start: int,
+    _stop: int,
+    rows: Array,
     points: Array,
     centroids: Array,
     products: Array,
     halves: Array,
+    squares: Array,
     margins: Array,
     labels: Array,
-    sums: Array,
-    sizes: Array,
-) -> int:
-    moved = 0
+    leads: Array,
+) -> None:
+    """A score is half of what a squared distance has beyond the point's own square."""
     for point in range(len(points)):
         least, second, best = np.inf, np.inf, 0
         for centroid in range(len(centroids)):
@@ -122,19 +149,58 @@ def _assign(
             best = centroid if score < least else best
             second = min(second, max(score, least))
             least = min(least, score)
-        bar, nearest = least + margins[point], np.inf
-        if second <= bar:
+        margin, nearest, lead = margins[point], np.inf, -1.0
+        if second <= least + margin:
             for centroid in range(len(centroids)):
-                if halves[centroid] - products[point, centroid] <= bar:
+                if halves[centroid] - products[point, centroid] <= least + margin:
                     square = squared_distance(points, point, centroids, centroid)
                     if square < nearest:
                         nearest, best = square, centroid
-        moved += int(labels[point] != best)
-        labels[point] = best
-        sizes[best] += 1
-        for axis in range(points.shape[1]):
-            sums[best, axis] += points[point, axis]
-    return moved
+        else:
+            lead = np.sqrt(max(squares[point] + 2 * second - margin, 0.0))
+            lead -= np.sqrt(max(squares[point] + 2 * least + margin, 0.0))
+        labels[rows[point]], leads[rows[point]] = best, lead
+
+
+@kernel
+def _gather(
+    first_lane: int,
+    end_lane: int,
+    bounds: Array,
+    points: Array,
+    centroids: Array,
+    assigns: bool,
+    labels: Array,
+    sums: Array,
+    sizes: Array,
+) -> None:
+    """Add the points to their clusters' sums. If it `assigns`, it finds their labels first."""
+    width = points.shape[1]
+    columns = np.empty((width if assigns else 0, _RUN + 1))  # a run of points, then a centroid
+    squares, least, best = np.empty(_RUN), np.empty(_RUN), np.zeros(_RUN, np.int64)
+    for lane in range(first_lane, end_lane):
+        for first in range(bounds[lane], bounds[lane + 1], _RUN):
+            count = min(_RUN, bounds[lane + 1] - first)
+            if assigns:
+                for place in range(count):
+                    least[place] = np.inf
+                    for axis in range(width):
+                        columns[axis, place] = points[np.uint64(first + place), axis]
+                for centroid in range(len(centroids)):
+                    for axis in range(width):
+                        columns[axis, _RUN] = centroids[centroid, axis]
+                    distances_along(columns, _RUN, 0, count, squares)
+                    for place in range(count):
+                        square, so_far, label = squares[place], least[place], best[place]
+                        best[place] = centroid if square < so_far else label
+                        least[place] = square if square < so_far else so_far
+                for place in range(count):
+                    labels[np.uint64(first + place)] = best[place]
+            for point in range(np.uint64(first), np.uint64(first + count)):
+                cluster = np.uint64(labels[point])
+                sizes[lane, cluster] += 1
+                for axis in range(width):
+                    sums[lane, cluster, axis] += points[point, axis]
 
 
 @in_place_kernel

@@ -82,6 +82,7 @@ def _search(
         labels[node] = kept[node] = random_below(key, node, sides)
         queue[node], queued[node] = node, 1
     pulls, head, waiting, draws, shake = np.zeros(sides), 0, count, count, 0
+    level_moves = count  # moves that gain nothing often open the way to ones that do
     while shake <= max_shake and not stop[0]:
         forced, changes, gain, scale = shake, 0, 0.0, 0.0
         while (forced or waiting) and not stop[0]:
@@ -106,6 +107,9 @@ def _search(
                 for side in range(sides):
                     if pulls[side] < pulls[best] - _ROUNDING * total:
                         best = side
+                other = own + 1 if own + 1 < sides else 0
+                if best == own and level_moves and not shake and pulls[other] == pulls[own]:
+                    best, level_moves = other, level_moves - 1
             if best == own:
                 continue
             labels[node], gain, scale = best, gain + pulls[own] - pulls[best], scale + total

@@ -20,7 +20,7 @@ def blobs(count, width, seed=0):
     return datasets.make_blobs(count, width, centers=4, random_state=seed)[0]
 
 
-@pytest.mark.parametrize(("width", "shift"), [(1, 0), (2, 1e9), (7, 0)])
+@pytest.mark.parametrize(("width", "shift"), [(1, 0), (2, 1e9), (7, 0), (11, 0), (12, 1e9)])
 def test_kmeans_agrees_with_scikit_learn(db, both_ways, width, shift):
     points = blobs(90, width)
     project_properties(db, p=points + shift)

@@ -126,7 +126,7 @@ def _best_run(graph: GraphView, points: Array, config: KMeansConfig) -> _Run:
 
 def _kmeans_memory(size: Size, config: KMeansConfig) -> float:
     width, k = feature_width(size, [config.node_property]), min(config.k, size.nodes)
-    per_node = 48 + 16 * width * config.compute_silhouette
+    per_node = 56 + 16 * width * config.compute_silhouette
     return per_node * size.nodes + 48 * k * width + 16 * min(means.BLOCK, k * size.nodes)
 
 
