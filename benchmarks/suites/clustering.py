@@ -84,7 +84,7 @@ def max_cut(bench, graph):
 
     def check(ours, theirs):
         share = ours.value("cutCost")[0] / theirs["SciPy"]
-        assert share > 0.98
+        assert share > 0.99
         return f"{share:.3f} of the baseline's cut"
 
     query = "CALL gds.maxkcut.mutate('g', {mutateProperty: 'side'}) YIELD cutCost"

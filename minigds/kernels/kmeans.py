@@ -49,23 +49,42 @@ def lloyd(
 ) -> tuple[Array, Array]:
     """Labels and their means, once no more than `settled` points move in a round.
 
-    The points are cut into lanes that do not depend on the threads, each with sums of its own.
+    Between the first round and the last, the sums of wide points change only by those that move.
     """
-    count, (clusters, width) = len(points), centroids.shape
-    lanes = max(min(_LANES, count // max(4 * clusters, 4 * _RUN)), 1)
-    labels, bounds = np.full(count, -1), np.arange(lanes + 1) * count // lanes
-    screen = _Screen(points, clusters) if width > _NARROW else None
-    for _ in range(max_rounds):
+    labels, clusters = np.full(len(points), -1), len(centroids)
+    screen = _Screen(points, clusters) if points.shape[1] > _NARROW else None
+    totals = np.empty(0)
+    for number in range(1, max_rounds + 1):
         before = labels.copy()
-        sums, sizes = np.zeros((lanes, clusters, width)), np.zeros((lanes, clusters), np.int64)
-        if screen:
+        if screen is None:
+            totals = _totals(points, labels, centroids, workers, assigns=True)
+        else:
             screen.assign(centroids, labels, workers)
-        workers.map(_gather, lanes, bounds, points, centroids, not screen, labels, sums, sizes)
-        members = sizes.sum(axis=0)[:, None]
-        centroids = np.divide(sums.sum(axis=0), members, out=centroids.copy(), where=members > 0)
-        if np.count_nonzero(labels != before) <= settled:
+        moved = np.flatnonzero(labels != before)
+        last = len(moved) <= settled or number == max_rounds
+        if screen and screen.even and not last and 6 * len(moved) < len(points):
+            movers = points.take(moved, 0)
+            totals += _totals(movers, labels[moved], centroids, workers)
+            totals -= _totals(movers, before[moved], centroids, workers)
+        elif screen:
+            totals = _totals(points, labels, centroids, workers)
+        sums, sizes = totals[:, :-1], totals[:, -1:]
+        centroids = np.divide(sums, sizes, out=centroids.copy(), where=sizes > 0)
+        if last:
             break
     return labels, centroids
+
+
+def _totals(
+    points: Array, labels: Array, centroids: Array, workers: Workers, assigns: bool = False
+) -> Array:
+    """Each cluster's sum, then its size. They are added in lanes that threads do not change."""
+    count, (clusters, width) = len(points), centroids.shape
+    lanes = max(min(_LANES, count // max(4 * clusters, 4 * _RUN)), 1)
+    bounds, sums = np.arange(lanes + 1) * count // lanes, np.zeros((lanes, clusters, width + 1))
+    workers.map(_gather, lanes, bounds, points, centroids, assigns, labels, sums, workers.stop)
+    totals: Array = sums.sum(axis=0)
+    return totals
 
 
 class _Screen:
@@ -83,6 +102,8 @@ class _Screen:
         self.safe = float(precision.max) / 8  # a larger square may overflow in the product
         with np.errstate(all="ignore"):
             self.squares = np.einsum("ij,ij->i", points, points).astype(float) + precision.tiny
+        # Taking a huge outlier out of a sum again would leave its rounding error behind.
+        self.even = self.squares.max() < 1e6 * np.median(self.squares[:: len(points) // 99 + 1])
         self.leads = np.full(len(points), -1.0)  # by at least how far the nearest is nearest
         self.previous: Array | None = None
 
@@ -172,7 +193,7 @@ def _gather(
     assigns: bool,
     labels: Array,
     sums: Array,
-    sizes: Array,
+    stop: Array,
 ) -> None:
     """Add the points to their clusters' sums. If it `assigns`, it finds their labels first."""
     width = points.shape[1]
@@ -180,6 +201,8 @@ def _gather(
     squares, least, best = np.empty(_RUN), np.empty(_RUN), np.zeros(_RUN, np.int64)
     for lane in range(first_lane, end_lane):
         for first in range(bounds[lane], bounds[lane + 1], _RUN):
+            if stop[0]:
+                return
             count = min(_RUN, bounds[lane + 1] - first)
             if assigns:
                 for place in range(count):
@@ -198,7 +221,7 @@ def _gather(
                     labels[np.uint64(first + place)] = best[place]
             for point in range(np.uint64(first), np.uint64(first + count)):
                 cluster = np.uint64(labels[point])
-                sizes[lane, cluster] += 1
+                sums[lane, cluster, width] += 1
                 for axis in range(width):
                     sums[lane, cluster, axis] += points[point, axis]
 

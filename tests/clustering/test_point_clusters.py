@@ -8,6 +8,8 @@ from sklearn import cluster, datasets, metrics
 
 import minigds
 from minigds.errors import LimitError, ProcedureError
+from minigds.kernels.kmeans import lloyd
+from minigds.kernels.runtime import Workers
 from tests.similarity.inputs import GROUP_SIZE, GROUPS, project_planted, project_properties
 
 
@@ -125,3 +127,15 @@ def test_larger_inputs_at_any_concurrency(width):
         (labels,) = stream(db, "hdbscan", samples=1, minClusterSize=15)
     peer = cluster.HDBSCAN(15, min_samples=2, copy=True).fit_predict(points)
     assert metrics.adjusted_rand_score(peer, labels) == 1
+
+
+@pytest.mark.parametrize(("k", "scale"), [(1, 1), (9, 1), (9, 1e25), (9, 1e-25)])
+def test_shortcuts_for_wide_points_change_no_label(k, scale):
+    points = (np.random.default_rng(1).normal(size=(3000, 16)) * scale).astype(np.float32)
+    start = centroids = points[:k].astype(float)
+    for _ in range(25):
+        labels = cdist(points, centroids).argmin(axis=1)
+        centroids = np.array([points[labels == c].mean(axis=0, dtype=float) for c in range(k)])
+    found = lloyd(points, start, 25, 0, Workers(2, work=1e9))
+    assert np.array_equal(found[0], labels)
+    np.testing.assert_allclose(found[1], centroids, rtol=1e-9)
