@@ -17,6 +17,7 @@ LOGON_SECONDS = 10.0
 _MAGIC = b"\x60\x60\xb0\x17"
 _NEWEST_MINOR = 4
 _CHUNK = 0xFFFF
+_LONGEST_SOCKET_WAIT = 3600.0  # a time-out of centuries would overflow
 _INTERRUPTIONS = (b"\xb0\x0f", b"\xb0\x02")  # RESET and GOODBYE
 _MESSAGE_OVERHEAD = 64  # counted for each one held, so that tiny ones cannot pile up
 
@@ -110,15 +111,16 @@ class Wire:
 
     def silent_until(self, deadline: float) -> bool:
         """Wait for a whole message, but no longer than this: whether none came."""
-        try:
-            while not self._messages and not self._cut_message():
-                self.flush()
-                self.socket.settimeout(max(deadline - time.monotonic(), 0.001))
-                self._receive()
+        while not self._messages and not self._cut_message():
+            self.flush()
+            if (left := deadline - time.monotonic()) <= 0:
+                return True
+            self.socket.settimeout(min(left, _LONGEST_SOCKET_WAIT))
+            try:
+                with contextlib.suppress(TimeoutError):
+                    self._receive()
+            finally:
                 self.socket.settimeout(None)
-        except TimeoutError:
-            self.socket.settimeout(None)
-            return True
         return False
 
     def interrupted(self) -> bool:

@@ -45,6 +45,13 @@ def test_an_idle_transaction_past_its_time_out_lets_other_writers_in(driver, db,
     assert db.run("MATCH (n) RETURN labels(n)[0]").value() == ["Early", "Later"]
 
 
+def test_a_time_out_may_be_as_long_as_an_integer(server):
+    client = RawClient(server).log_on()
+    client.ask(BEGIN, {"tx_timeout": 2**63 - 1})
+    assert client.ask(RUN, "RETURN 1 AS one", {}, {}).fields[0]["fields"] == ["one"]
+    client.close()
+
+
 def test_a_queue_of_slow_transactions_holds_nobody_for_long(monkeypatch):
     monkeypatch.setattr(turns, "PATIENCE_SECONDS", 60)
     monkeypatch.setattr(turns, "LONGEST_WAIT_SECONDS", 0.05)

@@ -112,17 +112,21 @@ def member(owner, name):
     return getattr(owner, found[0]) if found else None
 
 
-def call(gds, procedure, graph, config):
-    if CLIENT == 1:
-        return functools.reduce(getattr, procedure.split("."), gds)(graph, **config)
+def method_of(gds, procedure):
+    """The 2.x client's method for a procedure."""
     for name, endpoint in ENDPOINTS.items():
         if procedure.startswith(name):
             if endpoint is None:
                 pytest.skip("the client has no such endpoint")
             procedure = procedure.replace(name, endpoint)
-    estimating = procedure.endswith(".estimate")
     path = re.sub(r"\.\w+\.estimate", ".estimate", procedure).split(".")
-    method = functools.reduce(member, path, gds)
+    return functools.reduce(member, path, gds)
+
+
+def call(gds, procedure, graph, config):
+    if CLIENT == 1:
+        return functools.reduce(getattr, procedure.split("."), gds)(graph, **config)
+    method, estimating = method_of(gds, procedure), procedure.endswith(".estimate")
     if method is None and estimating:
         return None
     names = {squashed(name): name for name in inspect.signature(method).parameters}
@@ -174,3 +178,17 @@ def test_estimate(gds, procedure, setting):
     row = comparable(estimate.to_dict() if CLIENT == 1 else estimate.model_dump())
     assert row["nodecount"] == 6
     assert 0 <= row["bytesmin"] <= row["bytesmax"]
+
+
+if CLIENT == 2:  # 1.x passes on whatever it is given
+
+    def test_the_server_knows_every_optional_parameter(gds, procedure, setting):
+        graph, config = setting
+        unknown = []
+        for name, parameter in inspect.signature(method_of(gds, procedure)).parameters.items():
+            if parameter.default is None and squashed(name) not in map(squashed, config):
+                with pytest.raises(neo4j.exceptions.ClientError) as raised:
+                    call(gds, procedure, graph, config | {squashed(name): b"fits no key"})
+                if "Unexpected configuration key" in raised.value.message:
+                    unknown.append(name)
+        assert not unknown
