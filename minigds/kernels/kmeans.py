@@ -15,7 +15,7 @@ from minigds.kernels.runtime import Array, PerThread, Workers, in_place_kernel, 
 
 BLOCK = 1 << 19  # the most numbers in a block of points, or of their products with centroids
 _LANES = 8
-_NARROW = 8  # up to this width, measuring every distance is quicker than a matrix product
+NARROW = 8  # up to this width, measuring every distance is quicker than a matrix product
 _RUN = 512  # distances that stay in the nearest cache
 
 
@@ -52,7 +52,7 @@ def lloyd(
     Between the first round and the last, the sums of wide points change only by those that move.
     """
     labels, clusters = np.full(len(points), -1), len(centroids)
-    screen = _Screen(points, clusters) if points.shape[1] > _NARROW else None
+    screen = _Screen(points, clusters) if points.shape[1] > NARROW else None
     totals = np.empty(0)
     for number in range(1, max_rounds + 1):
         before = labels.copy()

@@ -14,7 +14,6 @@ from minigds.procedures.config import Weighted, option
 from minigds.procedures.estimates import Size
 from minigds.procedures.outcomes import NodeValues
 from minigds.procedures.repeats import Randomised
-from minigds.procedures.undirected import undirected_bytes
 
 
 class MaxCutConfig(MinCommunitySize, Weighted, Randomised):
@@ -30,7 +29,9 @@ class MaxCutConfig(MinCommunitySize, Weighted, Randomised):
 
 
 def _memory(size: Size, config: MaxCutConfig) -> int:
-    return (16 + 12 * thread_count(config)) * size.nodes + undirected_bytes(size)
+    ready = size.graph is not None and size.graph.undirected and len(size.graph.types) == 1
+    per_relationship = 3 * (config.mode == "mutate") if ready else 40
+    return (16 + 12 * thread_count(config)) * size.nodes + per_relationship * size.relationships
 
 
 @algorithm(
