@@ -79,7 +79,7 @@ def _table_if_worthwhile(degree: p.Degree, rows: int, context: Context) -> Array
             for _, near in _counted_at(degree, ids, graph):
                 np.add.at(table, near, 1)
         memory.table = table
-    return memory.table  # type: ignore[no-any-return]
+    return memory.table
 
 
 def _counted_at(degree: p.Degree, ids: Array, graph: Graph) -> list[tuple[Array | slice, Array]]:
