@@ -143,6 +143,8 @@ def create(context: Context, definition: dict[str, Value]) -> Iterable[Row]:
         isinstance(options, dict) and _OPTIONS.issuperset(map(str.lower, options))
     ):
         raise ArgumentError("Invalid OPTIONS: give a map of `indexProvider` and `indexConfig`.")
+    if not isinstance(definition["name"], str | None):
+        raise ArgumentError("The name of an index or constraint must be a string.")
     rule = Rule(
         name=definition["name"] or "",
         id=0,
@@ -170,7 +172,7 @@ def drop_index(context: Context, name: str, if_exists: bool) -> Iterable[Row]:
         raise SchemaError(
             "IndexDropFailed",
             f"Unable to drop index called `{name}`. There is no such index."
-            + (did_you_mean(name, indexes) or " See SHOW INDEXES, or add IF EXISTS."),
+            + (did_you_mean(name or "", indexes) or " See SHOW INDEXES, or add IF EXISTS."),
         )
     return ()
 
@@ -184,7 +186,7 @@ def drop_constraint(context: Context, name: str, if_exists: bool) -> Iterable[Ro
         raise SchemaError(
             "ConstraintDropFailed",
             f"Unable to drop constraint `{name}`: No such constraint {name}."
-            + (did_you_mean(name, constraints) or " See SHOW CONSTRAINTS, or add IF EXISTS."),
+            + (did_you_mean(name or "", constraints) or " See SHOW CONSTRAINTS, or add IF EXISTS."),
         )
     return ()
 
