@@ -71,7 +71,7 @@ class Builder(ClauseBuilder):
 
     def drop(self, parts: Parts) -> s.Query:
         keyword, subject, name, *if_exists = parts
-        arguments = (constant(str(name)), constant(any(if_exists)))
+        arguments = (_rule_name(name), constant(any(if_exists)))
         return s.Query(((s.Call(f"DROP {subject}", arguments, None, position=at(keyword)),),))
 
     def show_yield(self, parts: Parts) -> Parts:
@@ -95,6 +95,10 @@ class Builder(ClauseBuilder):
         yields, order, skip, limit, where, returned = rest
         kept = s.Projection((), True, False, order or (), skip, limit, where, returns=not returned)
         return s.Query(((replace(call, yields=yields), kept, *([returned] if returned else [])),))
+
+
+def _rule_name(name: Token | s.Parameter | None) -> s.Expression:
+    return name if isinstance(name, s.Parameter) else constant(name_of(name))
 
 
 def _creation(
@@ -123,7 +127,7 @@ def _creation(
             raise CypherSyntaxError(f"Expected a property of `{subject.variable}`.", key.position)
         properties.append(key.key)
     definition = {
-        "name": constant(name_of(name)),
+        "name": _rule_name(name),
         "ifNotExists": constant(bool(if_not_exists)),
         "entityType": constant("RELATIONSHIP" if pattern.relationships else "NODE"),
         "labelsOrTypes": s.ListOf(tuple(map(constant, labels))),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -11,9 +12,11 @@ from lark import Token
 from minigds.cypher import syntax as s
 from minigds.cypher.tokens import unquote_string
 from minigds.errors import CypherSyntaxError
+from minigds.values.declared import parse_type
 from minigds.values.types import Value, type_name
 
 Parts = list[Any]
+SubjectTest = Callable[[s.Expression], s.Expression]
 _OPERATOR_NAMES = {"!=": "<>", "STARTS": "STARTS WITH", "ENDS": "ENDS WITH"}
 _LONGEST_INTEGER = 64
 
@@ -96,8 +99,20 @@ class ExpressionBuilder:
 
     def is_type(self, parts: Parts) -> s.Expression:
         operand, *negated, kind = parts
+        parse_type(str(kind))  # so that a bad type fails even when no row reaches it
         test = s.Operation("IS ::", (operand, constant(str(kind))), position=at(kind))
         return s.Operation("NOT", (test,)) if any(negated) else test
+
+    def normal_form(self, parts: Parts) -> s.Expression:
+        return constant(str(parts[0] or "NFC"))
+
+    def is_normalized(self, parts: Parts) -> s.Expression:
+        operand, negated, form = parts
+        is_text = s.Operation("IS ::", (operand, constant("STRING")))
+        text = s.FunctionCall("toStringOrNull", (operand,))
+        normal = s.FunctionCall("normalize", (text, form))
+        test = s.Operation("<>" if negated else "=", (text, normal))
+        return s.Case(None, ((is_text, test),), None, position=operand.position)
 
     def has_labels(self, parts: Parts) -> s.Expression:
         return s.HasLabels(*parts, position=parts[0].position)
@@ -147,12 +162,36 @@ class ExpressionBuilder:
             given = (given[0], constant(given[1].name.upper()))  # NFC and its kin are keywords
         return s.FunctionCall(str(name), given, bool(distinct), star, position=at(name))
 
+    def when_binary(self, parts: Parts) -> SubjectTest:
+        return lambda subject: self.binary([subject, *parts])
+
+    def when_null(self, parts: Parts) -> SubjectTest:
+        return lambda subject: self.is_null([subject, *parts])
+
+    def when_type(self, parts: Parts) -> SubjectTest:
+        return lambda subject: self.is_type([subject, *parts])
+
+    def when_normalized(self, parts: Parts) -> SubjectTest:
+        return lambda subject: self.is_normalized([subject, *parts])
+
     def when(self, parts: Parts) -> Parts:
         return [(condition, parts[-1]) for condition in parts[:-1]]
 
     def case(self, parts: Parts) -> s.Expression:
         subject, *whens, otherwise = parts
         branches = tuple(branch for when in whens for branch in when)
+        if any(callable(condition) for condition, _ in branches):
+            if subject is None:
+                raise CypherSyntaxError(
+                    "This WHEN has nothing to compare. Write `CASE x WHEN > 1` or "
+                    "`CASE WHEN x > 1`.",
+                    branches[0][1].position,
+                )
+            branches = tuple(
+                (test(subject) if callable(test) else s.Operation("=", (subject, test)), result)
+                for test, result in branches
+            )
+            subject = None
         return s.Case(subject, branches, otherwise, position=branches[0][0].position)
 
     def comprehension(self, parts: Parts) -> s.Expression:

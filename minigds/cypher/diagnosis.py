@@ -26,6 +26,16 @@ _REMOVED = {
     "Write `[x IN list WHERE condition | result]`.",
     r"^§:": "Commands that start with `:` belong to the shell, and are not Cypher.",
 }
+_HABITS = {
+    r"^§SELECT ": "This is SQL. In Cypher, write `MATCH (n:Label) WHERE ... RETURN n.key`.",
+    r"§GROUP BY ": "Cypher has no GROUP BY: the items beside an aggregate are the groups. Omit it.",
+    r"§HAVING ": "Cypher has no HAVING. Write `WITH key, count(*) AS n WHERE n > 1`.",
+    r"§(NOT )?I?LIKE ": "Cypher has no LIKE. Write CONTAINS, STARTS WITH, ENDS WITH or `=~`.",
+    r"§(NOT )?BETWEEN ": "Cypher has no BETWEEN. Write `low <= x <= high`.",
+    r"§NOT (IN|CONTAINS|STARTS|ENDS) ": "NOT goes before the whole test, as in `NOT x IN list`.",
+    r" = §= ": "Cypher compares with a single `=`.",
+    r" §& & |& §& ": "Write AND in place of `&&`.",
+}
 _MISSING = {
     r"^(§?(GRANT|DENY|REVOKE|ALTER|RENAME|TERMINATE|ENABLE|DEALLOCATE|REALLOCATE)\b"
     r"|§?(CREATE|DROP|START|STOP) §?(OR §?REPLACE )?(COMPOSITE )?§?"
@@ -37,9 +47,7 @@ _MISSING = {
     r"§(INSERT|LET|FILTER|NEXT|WHEN) ": "This GQL clause",
     r"§(ORDER BY|SKIP|OFFSET|LIMIT) ": "ORDER BY, SKIP or LIMIT other than directly after the "
     "items of WITH or RETURN, in that order,",
-    r"IS (NOT )?§(NF\w+ )?NORMALIZED": "`IS NORMALIZED`",
     r"TRIM \( [^§]*(§FROM|(BOTH|LEADING|TRAILING) §)": "`trim(... FROM ...)`",
-    r"WHEN §?(IS|<|>|=|STARTS|ENDS|CONTAINS)\S* §?": "A comparison operator directly after WHEN",
     r"[(\[] (\w+ §IS|IS §)": "`IS` before a label",
 }
 _SAID_AS = {
@@ -66,7 +74,7 @@ def diagnose(
         ("§" if word is stopped else "") + ("''" if word.kind == "string" else word.text.upper())
         for word in words[max(place - _WINDOW, 0) : place + _WINDOW]
     )
-    for pattern, advice in _REMOVED.items():
+    for pattern, advice in (_REMOVED | _HABITS).items():
         if re.search(pattern, outline):
             return CypherSyntaxError(advice, stopped.start)
     for pattern, feature in _MISSING.items():

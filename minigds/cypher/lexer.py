@@ -19,6 +19,8 @@ _CONSTANTS = {"NULL", "TRUE", "FALSE"}
 _NEEDS_NEXT = dict.fromkeys(("EXISTS", "COUNT", "COLLECT"), "{") | dict.fromkeys(
     ("REDUCE", "SHORTESTPATH", "ALLSHORTESTPATHS"), "("
 )
+_NEEDS_NEXT |= dict.fromkeys(("STARTS", "ENDS"), "WITH")
+_AFTER_IS = {"NOT", "NULL", "::", "TYPED", "NORMALIZED", "NFC", "NFD", "NFKC", "NFKD"}
 _QUANTIFIERS = {"ALL", "ANY", "NONE", "SINGLE"}
 _AFTER_NAME_ONLY = {"=", "<>", "<", ">", "<=", ">=", ".", ",", ")", "]", "}", ":", ";", "AS", ""}
 _INTEGER = re.compile(r"\d[\d_]*|0[xX][\da-fA-F_]+|0o[0-7_]+")
@@ -100,6 +102,8 @@ class Lexer:
             return True
         if key in _NEEDS_NEXT:
             return following == _NEEDS_NEXT[key]
+        if key == "IS":
+            return following in _AFTER_IS
         if key in _QUANTIFIERS:
             return following == "(" and self._keys[self.at + 3] == "IN"
         return following not in _AFTER_NAME_ONLY

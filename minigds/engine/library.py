@@ -19,7 +19,9 @@ from minigds.errors import (
 )
 from minigds.values.grouping import Groups
 from minigds.values.types import Value, type_mismatch, type_name
-from minigds.values.vectors import Constant, Vector, rows_of, vector_of
+from minigds.values.vectors import Constant, Lists, Vector, rows_of, vector_of
+
+_ITEMS_PER_ROW = 100  # list items that count as one row in choosing a shortcut
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -47,7 +49,7 @@ class Function(FunctionSignature):
         leading = (context,) if self.uses_context else ()
         if self.on_vectors:
             return self.definition(*leading, *arguments)  # type: ignore[no-any-return]
-        if self.shortcut is not None and size >= context.settings.shortcut_rows:
+        if self.shortcut is not None and _is_bulky(arguments, size, context.settings.shortcut_rows):
             result = self.shortcut(*leading, *[argument.typed() for argument in arguments])
             if result is not None:
                 return result
@@ -65,6 +67,14 @@ class Function(FunctionSignature):
                 for value in dict(zip(map(type, values), values, strict=True)).values():
                     if not parameter.takes(type_name(value)):
                         raise type_mismatch(f"`{self.name}`", parameter.declared, value)
+
+
+def _is_bulky(arguments: Sequence[Vector], size: int, rows: int) -> bool:
+    """Whether there are many rows, or a few that hold long lists, as after `collect`."""
+    return size >= rows or any(
+        isinstance(argument, Lists) and argument.lengths().sum() >= rows * _ITEMS_PER_ROW
+        for argument in arguments
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,0 +1,57 @@
+UNWIND [null, -1, 0, 5, 'ab', 'xb', 'q', 2.5] AS x
+RETURN collect(CASE x WHEN IS NULL THEN 0 WHEN < 0, 0 THEN 1 WHEN IS :: FLOAT THEN 2
+  WHEN >= 5 THEN 3 WHEN STARTS WITH 'a' THEN 4 WHEN =~ 'x.' THEN 5 ELSE 6 END) AS kinds;
+----
+| kinds |
+| [0, 1, 1, 3, 4, 5, 6, 2] |
+
+UNWIND range(1, 40) AS x RETURN sum(CASE x WHEN > 30, = 1 THEN 1 ELSE 0 END) AS n;
+----
+| n |
+| 11 |
+
+WITH 1 AS starts, 2 AS is RETURN CASE WHEN starts IS NULL THEN 0 WHEN is + 1 = 3 THEN 1 END AS n;
+----
+| n |
+| 1 |
+
+RETURN CASE WHEN IS NULL THEN 1 END;
+----
+CypherSyntaxError: nothing to compare
+
+RETURN ['\u212B' IS NORMALIZED, '\u00C5' IS NORMALIZED, '\u00C5' IS NOT NFD NORMALIZED,
+  1 IS NORMALIZED, null IS NOT NORMALIZED] AS tests;
+----
+| tests |
+| [false, true, true, null, null] |
+
+UNWIND [] AS x RETURN x IS :: LOCAL INTEGER;
+----
+CypherSyntaxError: LOCAL INTEGER
+
+MATCH (n) RETURN n.name, count(*) GROUP BY n.name;
+----
+CypherSyntaxError: no GROUP BY
+
+MATCH (n) WHERE n.id NOT IN [1] RETURN n;
+----
+CypherSyntaxError: `NOT x IN list`
+
+MATCH (n) WHERE n.id == 1 RETURN n;
+----
+CypherSyntaxError: single `=`
+
+MATCH (n) WHERE n.name LIKE 'a%' RETURN n;
+----
+CypherSyntaxError: no LIKE
+
+SELECT * FROM people;
+----
+CypherSyntaxError: This is SQL
+
+// One row that holds a long list takes the shortcuts, as many rows do.
+UNWIND range(1, 5000) AS i WITH collect(i) AS l
+RETURN [size(l), l[-1], l[9999], 7 IN l, 0 IN l, null IN l, size(l + l), l = l, l[1..3]] AS facts;
+----
+| facts |
+| [5000, 5000, null, true, false, null, 10000, true, [2, 3]] |
