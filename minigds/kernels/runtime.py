@@ -234,3 +234,7 @@ def balanced_ranges(offsets: Array, count: int = 64) -> Array:
     costs = offsets[places] + places
     cuts = places[costs.searchsorted(np.linspace(0, costs[-1], count + 1)[1:-1])]
     return np.unique(np.concatenate(([0], cuts, [node_count])))
+
+
+widened: Callable[[Any], int] = np.int64  # type: ignore[assignment]
+"""An array's element as an index of one type: compiled, `int` would leave a uint32 unsigned."""

@@ -62,3 +62,19 @@ def feature_width(size: Size, keys: Sequence[str]) -> float:
     columns = [known[key].values for key in keys if key in known]
     lists = [len(c.items) / max(len(c), 1) for c in columns if isinstance(c, Lists)]
     return sum(lists) + len(keys) - len(lists)
+
+
+def node_amounts(graph: GraphView, key: str, missing: float | None = None) -> Array:
+    """A number for each node, none negative. Unless `missing` fills the gaps, all are finite."""
+    values = graph.node_property(key, complete=missing is None)
+    if isinstance(arrays_of(values), Lists):
+        raise ProcedureError(f"Node property `{key}` must hold numbers, but holds lists.")
+    amounts = property_matrix(graph, key, values)[:, 0].copy()
+    if missing is not None:
+        amounts[np.isnan(amounts)] = missing
+    if (wrong := (amounts < 0) | ((missing is None) & ~np.isfinite(amounts))).any():
+        raise ProcedureError(
+            f"Node {graph.node_ids[wrong.argmax()]} has `{key}` = {amounts[wrong.argmax()]}, but "
+            f"it must be {'finite and ' * (missing is None)}at least 0. Project another value."
+        )
+    return amounts

@@ -1,28 +1,60 @@
-"""Minimum and maximum spanning trees."""
+"""Minimum and maximum spanning trees, and their parts of `k` nodes."""
 
 from __future__ import annotations
 
 import numpy as np
 
+from minigds.catalog.csr import Csr
 from minigds.catalog.view import GraphView
 from minigds.kernels.spanning_tree import spanning_tree as grow_tree
+from minigds.kernels.subtrees import grown_subtree, trimmed_subtree
 from minigds.procedures.algorithm import algorithm
 from minigds.procedures.algorithms.shortest_paths import weighted
-from minigds.procedures.config import StoresProperty, StoresRelationships, Weighted, option
-from minigds.procedures.outcomes import NewRelationships
+from minigds.procedures.config import (
+    REQUIRED,
+    StoresProperty,
+    StoresRelationships,
+    Weighted,
+    option,
+)
+from minigds.procedures.outcomes import NewRelationships, NodeValues
 from minigds.procedures.path_outcomes import FromSource
+from minigds.values.arrays import Array
+
+TREE_COLUMNS = "nodeId: Integer, parentId: Integer, weight: Float"
 
 
-class SpanningTreeConfig(Weighted, FromSource, StoresProperty, StoresRelationships):
+class _TreeConfig(Weighted, FromSource, StoresProperty):
     objective: str = option(
         "minimum", "Whether the tree is the lightest or heaviest.", values=["minimum", "maximum"]
     )
 
 
+class SpanningTreeConfig(_TreeConfig, StoresRelationships):
+    pass
+
+
+class KSpanningTreeConfig(_TreeConfig):
+    k: int = option(REQUIRED, "The number of nodes in the tree.", min=1)
+
+
+def tree_outcome(
+    parents: Array, weights: Array, with_root: bool, **more: float
+) -> NewRelationships:
+    """From each node's parent, which is -1 outside the tree and itself for the root."""
+    nodes = np.flatnonzero(parents >= 0)
+    with np.errstate(all="ignore"):
+        summary = {"effectiveNodeCount": len(nodes), "totalWeight": float(weights.sum())}
+    if not with_root:
+        nodes = nodes[nodes != parents[nodes]]
+    names = ("parentId", "nodeId", "weight")
+    return NewRelationships(parents[nodes], nodes, weights[nodes], names, summary=summary | more)
+
+
 @algorithm(
     "gds.spanningTree",
     SpanningTreeConfig,
-    stream="nodeId: Integer, parentId: Integer, weight: Float",
+    stream=TREE_COLUMNS,
     summary="pre, compute, millis, effectiveNodeCount: Integer, relationshipsWritten, "
     "totalWeight: Float, configuration",
     requires_undirected=True,
@@ -37,10 +69,44 @@ def spanning_tree(graph: GraphView, config: SpanningTreeConfig) -> NewRelationsh
     """
     root, heaviest = config.source(graph), config.objective == "maximum"
     parents, weights = grow_tree(*weighted(graph, config, True), root, heaviest, graph.workers)
-    nodes = np.flatnonzero(parents >= 0)
-    with np.errstate(all="ignore"):
-        summary = {"effectiveNodeCount": len(nodes), "totalWeight": float(weights.sum())}
-    if config.mode != "stream":
-        nodes = nodes[nodes != root]
-    names = ("parentId", "nodeId", "weight")
-    return NewRelationships(parents[nodes], nodes, weights[nodes], names, summary=summary)
+    return tree_outcome(parents, weights, with_root=config.mode == "stream")
+
+
+@algorithm(
+    "gds.kSpanningTree",
+    KSpanningTreeConfig,
+    modes=("write",),
+    estimates=False,
+    summary="pre, compute, millis, post, effectiveNodeCount: Integer, configuration",
+    requires_undirected=True,
+    memory=lambda size, config: (
+        140 * size.nodes + 8 * size.relationships * (config.relationship_weight_property is None)
+    ),
+)
+def k_spanning_tree(graph: GraphView, config: KSpanningTreeConfig) -> NodeValues:
+    """Find a light, or heavy, tree of `k` nodes in the source's component, or all if it has fewer.
+
+    It is the best of three parts of the spanning tree: grown from the source, grown from the best
+    relationship, and left when the worst leaves are cut off. So it need not hold the source, nor
+    be the best possible. Its nodes get the id of its top node, and every other node its own id.
+    """
+    root, heaviest, workers = config.source(graph), config.objective == "maximum", graph.workers
+    parents, weights = grow_tree(*weighted(graph, config, True), root, heaviest, workers)
+    kept = parents >= 0
+    if (surplus := int(kept.sum()) - config.k) > 0:
+        kept[root] = False
+        below = np.flatnonzero(kept)
+        above, own = parents[below], -weights[below] if heaviest else weights[below]
+        ends = np.concatenate((below, above)), np.concatenate((above, below))
+        tree = Csr.of(graph.node_count, *ends, np.tile(own, 2), workers)
+        assert tree.weights is not None
+        lists = tree.offsets, tree.targets, tree.weights
+        starts = root, int(below[own.argmin()])
+        choices = [workers.run(grown_subtree, *lists, start, config.k) for start in starts]
+        if config.k > 1:
+            choices.append(workers.run(trimmed_subtree, *lists, surplus))
+        with np.errstate(all="ignore"):
+            kept = min(choices, key=lambda nodes: own[nodes[below] & nodes[above]].sum())
+    top = root if kept[root] else (kept & ~kept[parents]).argmax()
+    trees = np.where(kept, graph.node_ids[top], graph.node_ids)
+    return NodeValues({"tree": trees}, summary={"effectiveNodeCount": int(kept.sum())})

@@ -1,0 +1,184 @@
+"""Flows and partial trees through Cypher, beside igraph, SciPy, OR-Tools and pcst_fast.
+
+Capacities and costs are whole numbers, as two of the peers take no others.
+"""
+
+import functools
+
+import numpy as np
+
+from benchmarks import graphs
+
+WEIGHTED = "relationshipWeightProperty: 'w'"
+
+
+class Network:
+    """A graph whose every edge runs both ways, with sources and targets at its two ends."""
+
+    def __init__(self, graph, terminal_count):
+        random, count = np.random.default_rng(2), graph.node_count
+        self.graph, self.starts = graph, list(range(terminal_count))
+        self.ends = list(range(count - terminal_count, count))
+        self.capacities, self.costs = random.integers(1, 100, (2, len(graph.sources)))
+        self.prizes = random.uniform(0, 30, count) * (random.random(count) < 0.2)
+        self.terminals = random.choice(count, 20, replace=False).tolist()
+
+    def project(self):
+        from minigds.values.vectors import Primitives
+
+        db, edges = self.graph.database, np.arange(len(self.costs))
+        with db.transaction() as transaction:
+            store = transaction.graph
+            for key, values in (("capacity", self.capacities), ("cost", self.costs)):
+                store.set_property("relationship_property", key, edges, Primitives(values))
+            nodes = np.arange(len(self.prizes))
+            store.set_property("node_property", "prize", nodes, Primitives(self.prizes))
+        db.run("CALL gds.graph.drop('f', false) YIELD graphName")
+        db.run("""CALL gds.graph.project('f', {N: {properties: 'prize'}},
+                  {R: {properties: ['w', 'capacity', 'cost'], orientation: 'UNDIRECTED'}})""")
+
+    def arcs(self):
+        """Tails, heads, capacities and costs, with one source and one sink added."""
+        graph, added = self.graph, len(self.starts)
+        source, sink = np.full(added, graph.node_count), np.full(added, graph.node_count + 1)
+        return (
+            np.concatenate([graph.sources, graph.targets, source, self.ends]).astype(np.int32),
+            np.concatenate([graph.targets, graph.sources, self.starts, sink]).astype(np.int32),
+            np.concatenate([self.capacities, self.capacities, np.full(2 * added, 10**5)]),
+            np.concatenate([self.costs, self.costs, np.zeros(2 * added, int)]),
+        )
+
+
+def max_flow_peers(network):
+    import igraph
+    from ortools.graph.python.max_flow import SimpleMaxFlow
+    from scipy import sparse
+
+    (tails, heads, capacities, _), source = network.arcs(), network.graph.node_count
+    matrix = sparse.csr_array((capacities.astype(np.int32), (tails, heads)), (source + 2,) * 2)
+    other = igraph.Graph(n=source + 2, edges=np.column_stack((tails, heads)), directed=True)
+    listed, solver = capacities.tolist(), SimpleMaxFlow()
+    solver.add_arcs_with_capacity(tails, heads, capacities)
+    return {
+        "igraph": lambda: other.maxflow_value(source, source + 1, listed),
+        "SciPy": lambda: sparse.csgraph.maximum_flow(matrix, source, source + 1).flow_value,
+        "OR-Tools": lambda: (solver.solve(source, source + 1), solver.optimal_flow())[1],
+    }
+
+
+def min_cost_peers(network):
+    from ortools.graph.python.min_cost_flow import SimpleMinCostFlow
+
+    solver, source = SimpleMinCostFlow(), network.graph.node_count
+    solver.add_arcs_with_capacity_and_unit_cost(*network.arcs())
+    solver.set_node_supply(source, 10**9)
+    solver.set_node_supply(source + 1, -(10**9))
+    return {"OR-Tools": lambda: (solver.solve_max_flow_with_min_cost(), solver.optimal_cost())[1]}
+
+
+def steiner_peers(network):
+    from scipy.sparse import csgraph
+
+    matrix = network.graph.scipy(weighted=True)
+
+    def nearest_first():
+        tree, missing, total = {0}, set(network.terminals) - {0}, 0.0
+        while missing:
+            costs, parents, _ = csgraph.dijkstra(
+                matrix, indices=list(tree), min_only=True, return_predecessors=True
+            )
+            node = min(missing, key=costs.__getitem__)
+            total += costs[node]
+            while node not in tree:
+                tree.add(node)
+                node = parents[node]
+            missing -= tree
+        return total
+
+    return {"a SciPy search per target": nearest_first}
+
+
+def prize_peers(network):
+    from pcst_fast import pcst_fast
+
+    graph = network.graph
+    edges = np.column_stack((graph.sources, graph.targets))
+
+    def gain():
+        nodes, chosen = pcst_fast(edges, network.prizes, graph.weights, -1, 1, "strong", 0)
+        return network.prizes[nodes].sum() - graph.weights[chosen].sum()
+
+    return {"pcst_fast": gain}
+
+
+def k_tree_peers(network):
+    from scipy.sparse import csgraph
+
+    matrix = network.graph.scipy(directed=True, weighted=True)
+
+    def first_nodes():
+        tree = csgraph.minimum_spanning_tree(matrix)
+        return len(csgraph.breadth_first_order(tree, 0, False, False)[:100])
+
+    return {"SciPy's spanning tree, then BFS": first_nodes}
+
+
+def agree(ours, peers):
+    for name, theirs in peers.items():
+        assert np.isclose(ours, theirs), (name, ours, theirs)
+
+
+def gains_as_much(ours, peers):
+    assert ours >= 0.99 * peers["pcst_fast"], (ours, peers)
+    return f"{ours / peers['pcst_fast']:.4f} of its gain"
+
+
+FLOW = "sourceNodes: $starts, targetNodes: $ends, capacityProperty: 'capacity'"
+ROWS = {
+    "max flow": (f"maxFlow.stats('f', {{{FLOW}}}) YIELD totalFlow AS x", max_flow_peers, agree),
+    "min-cost flow": (
+        f"maxFlow.minCost.stats('f', {{{FLOW}, costProperty: 'cost'}}) YIELD totalCost AS x",
+        min_cost_peers,
+        agree,
+    ),
+    "Steiner tree": (
+        f"steinerTree.stats('f', {{sourceNode: 0, targetNodes: $terminals, {WEIGHTED}}}) "
+        "YIELD totalWeight AS x",
+        steiner_peers,
+        agree,
+    ),
+    "prize-collecting tree": (
+        f"prizeSteinerTree.stats('f', {{prizeProperty: 'prize', {WEIGHTED}}}) "
+        "YIELD sumOfPrizes, totalWeight WITH sumOfPrizes - totalWeight AS x",
+        prize_peers,
+        gains_as_much,
+    ),
+    "k-spanning tree": (
+        f"kSpanningTree.write('f', {{sourceNode: 0, k: 100, writeProperty: 'tree', {WEIGHTED}}}) "
+        "YIELD effectiveNodeCount AS x",
+        k_tree_peers,
+        agree,
+    ),
+}
+
+
+def answer(network, call):
+    given = {"starts": network.starts, "ends": network.ends, "terminals": network.terminals}
+    return network.graph.database.run(f"CALL gds.{call} RETURN x", given).single()[0]
+
+
+def run(bench):
+    for shape, edges in (
+        (graphs.lfr, 2e4),
+        (graphs.lfr, 2e5),
+        (graphs.grid, 5e3),
+        (graphs.grid, 5e4),
+    ):
+        graph = shape(edges * bench.scale)
+        network = Network(graph, int(graph.node_count**0.5) // 2)
+        network.project()
+        for work, (call, peers, check) in ROWS.items():
+            if bench.wants(work, graph.name):
+                ours = functools.partial(answer, network, call)
+                theirs = peers(network) if bench.with_peers else {}
+                bench.compare(work, graph.name, ours, theirs, check, target=1)

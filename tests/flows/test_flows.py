@@ -1,0 +1,106 @@
+"""Flows against networkx, which is given whole numbers: ours are those times 0.1, or 1."""
+
+import math
+import random
+from collections import Counter
+
+import networkx as nx
+import pytest
+
+from minigds import errors
+from tests.flows.networks import project
+
+
+def expected(count, arcs, limits, supplies, demands):
+    graph = nx.DiGraph()
+    for node in range(count):
+        passing = limits[node] is not None and node not in supplies | demands
+        graph.add_edge(node, ("out", node), **({"capacity": limits[node]} if passing else {}))
+    for place, (tail, head, capacity, cost) in enumerate(arcs):
+        if tail != head:
+            graph.add_edge(("out", tail), ("arc", place), capacity=capacity, weight=cost)
+            graph.add_edge(("arc", place), head)
+    for node, amount in (supplies | demands).items():
+        known = [limit for limit in (amount, limits[node]) if limit is not None]
+        ends = ("S", node) if node in supplies else (node, "T")
+        graph.add_edge(*ends, **({"capacity": min(known)} if known else {}))
+    flow = nx.max_flow_min_cost(graph, "S", "T")
+    return sum(flow["S"].values()), nx.cost_of_flow(graph, flow)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_flows_match_networkx(db, both_ways, seed):
+    draw = random.Random(seed)
+    count, unit, lowest = draw.randint(4, 25), draw.choice([1, 0.1]), draw.choice([0, 0, -4])
+    arcs = [
+        (*draw.choices(range(count), k=2), draw.randint(0, 9), draw.randint(lowest, 9))
+        for _ in range(draw.randint(count, 6 * count))
+    ]
+    limits = [draw.choice([None, draw.randint(0, 15)]) for _ in range(count - 1)] + [12]
+    ends = [(n, draw.choice([None, draw.randint(0, 20)])) for n in draw.sample(range(count), 4)]
+    cut = draw.randint(1, 3)
+    supplies, demands = dict(ends[:cut]), dict(ends[cut:])
+    project(
+        db,
+        [None if x is None else x * unit for x in limits],
+        [(u, v, c * unit, k * unit) for u, v, c, k in arcs],
+    )
+    items = [node if amount is None else [node, amount * unit] for node, amount in ends]
+    config = {"sourceNodes": items[:cut], "targetNodes": items[cut:], "capacityProperty": "w"}
+    config |= {"nodeCapacityProperty": "p", "concurrency": 1 + seed % 4}
+    value, cost = expected(count, arcs, limits, supplies, demands)
+    for name, more in (("maxFlow", {}), ("maxFlow.minCost", {"costProperty": "cost"})):
+        stats = db.run(f"CALL gds.{name}.stats('g', $c)", c=config | more).single()
+        assert stats["totalFlow"] == pytest.approx(value * unit)
+        if more:
+            assert stats["totalCost"] == pytest.approx(cost * unit**2)
+        room, net, arriving = Counter(), Counter(), Counter()
+        for tail, head, capacity, _ in arcs:
+            room[tail, head] += capacity * unit
+        for tail, head, flow in db.run(f"CALL gds.{name}.stream('g', $c)", c=config | more):
+            room[tail, head] -= flow
+            assert flow > 1e-9 and room[tail, head] > -1e-9
+            net[tail] -= flow
+            net[head] += flow
+            arriving[head] += flow
+        assert sum(net[node] for node in demands) == pytest.approx(value * unit)
+        for node, limit in enumerate(limits):
+            used = net[node] if node in demands else -net[node]
+            if node not in supplies | demands:
+                assert used == pytest.approx(0, abs=1e-9)
+                used = arriving[node]
+            for bound in (limit, (supplies | demands).get(node)):
+                assert -1e-9 < used < (math.inf if bound is None else bound * unit + 1e-9)
+
+
+BASE = {"sourceNodes": 0, "targetNodes": 3, "capacityProperty": "w"}
+
+
+@pytest.mark.parametrize("name", ["maxFlow", "maxFlow.minCost"])
+@pytest.mark.parametrize("huge", [1e300, math.inf])
+def test_a_huge_capacity_leaves_small_ones_exact(db, name, huge):
+    project(db, [1] * 4, [(0, 1, huge, 1), (1, 2, 0.1, 1), (2, 3, huge, 1)])
+    rows = db.run(f"CALL gds.{name}.stream('g', $c)", c=BASE)
+    assert [tuple(row) for row in rows] == [(0, 1, 0.1), (1, 2, 0.1), (2, 3, 0.1)]
+
+
+@pytest.mark.parametrize(
+    ("arcs", "config", "words"),
+    [
+        ([(0, 3, math.inf, 1)], {}, "flow has no limit"),
+        ([(1, 2, math.inf, -2), (2, 1, math.inf, 1)], {}, "no lower limit"),
+        ([(0, 3, -1, 1)], {}, "no negative"),
+        ([(0, 3, 1, math.inf)], {}, "finite sum"),
+        ([(0, 3, 1, 1)], {"targetNodes": [3, 0]}, "in both"),
+        ([(0, 3, 1, 1)], {"targetNodes": []}, "one or more"),
+        ([(0, 3, 1, 1)], {"targetNodes": [[3, -1]]}, "range"),
+        ([(0, 3, 1, 1)], {"sourceNodes": 99}, "do not exist"),
+        ([(0, 3, 1, 1)], {"nodeCapacityProperty": "p"}, "at least 0"),
+    ],
+)
+def test_refusals(db, arcs, config, words):
+    project(db, [1, 1, -1, 1], arcs)
+    with pytest.raises(errors.Error, match=words):
+        db.run(
+            "CALL gds.maxFlow.minCost.stats('g', $c)", c=BASE | {"costProperty": "cost"} | config
+        )
