@@ -56,9 +56,6 @@ _GDS_LACKS = {
     r"userLog|listProgress|debug\.(arrow|sysInfo)|license\.state|isLicensed": "",
 }
 
-_ALGORITHMS = """
-    kSpanningTree maxFlow maxFlow.minCost prizeSteinerTree steinerTree
-"""
 _APOC = """
     agg algo any atomic bitwise bolt case coll config convert couchbase create custom cypher data
     date diff do dv es example export generate graph hashing help import index json label load lock
@@ -129,10 +126,6 @@ def _lacking_gds(name: str, known: list[str]) -> str | None:
     for pattern, advice in _GDS_LACKS.items():
         if re.fullmatch(rf"gds\.({pattern})", name):
             return advice
-    for stem in _ALGORITHMS.split():
-        modes = re.compile(rf"gds\.{stem}(\.\w+)?(\.estimate)?")
-        if modes.fullmatch(name) and not any(map(modes.fullmatch, known)):
-            return ""
     return None
 
 
