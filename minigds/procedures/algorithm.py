@@ -23,7 +23,7 @@ from minigds.values.types import Value
 F = TypeVar("F", bound=Callable[[GraphView, Any], Outcome])
 
 USUAL_TAIL = "pre, compute, post, millis, nodePropertiesWritten, configuration"
-_ESTIMATE_ARGUMENTS = declared.estimate_arguments
+_ESTIMATE_ARGUMENTS = "graphNameOrConfiguration: String or Map, algoConfiguration: Map"
 _SHORTHANDS = {
     "pre": "preProcessingMillis: Integer",
     "compute": "computeMillis: Integer",
@@ -66,7 +66,6 @@ class Algorithm:
         "write",
     )  # "" streams under the bare name
     estimates: bool = True
-    estimate_arguments: str = "graphNameOrConfiguration: String or Map, algoConfiguration: Map"
     estimate_arguments_of: Mapping[str, str] = field(default_factory=dict)  # for modes that differ
     requires_undirected: bool = False
 

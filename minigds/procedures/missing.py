@@ -104,7 +104,7 @@ def explain_missing(library: Library, kind: str, name: str) -> Error | None:
     if name in library.procedures or name.lower() in library.functions:
         return None  # it is of the other kind
     known = [f.name for f in library.functions.values()] if is_function else [*library.procedures]
-    if (advice := _lacking_gds(name, known)) is None and (today := _todays_name(library, name)):
+    if (advice := _lacking_gds(name)) is None and (today := _todays_name(library, name)):
         removed = f"It was removed: write `{today}`."
         if is_function:
             return CypherSyntaxError(f"Unknown function '{name}'. {removed}")
@@ -120,7 +120,7 @@ def explain_missing(library: Library, kind: str, name: str) -> Error | None:
     )
 
 
-def _lacking_gds(name: str, known: list[str]) -> str | None:
+def _lacking_gds(name: str) -> str | None:
     """Advice, perhaps empty, if the name is of a part of GDS that is not here."""
     name = OLDER_NAMES.get(name, name)
     for pattern, advice in _GDS_LACKS.items():

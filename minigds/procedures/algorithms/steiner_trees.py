@@ -37,7 +37,6 @@ class PrizeConfig(Weighted, StoresProperty, StoresRelationships):
 @algorithm(
     "gds.steinerTree",
     SteinerConfig,
-    estimate_arguments="graphName: String or Map, configuration: Map = {}",
     stream=TREE_COLUMNS,
     summary="pre, compute, millis, effectiveNodeCount: Integer, effectiveTargetNodesCount: Integer"
     ", totalWeight: Float, relationshipsWritten, configuration",
