@@ -37,6 +37,9 @@ class PrizeConfig(Weighted, StoresProperty, StoresRelationships):
 @algorithm(
     "gds.steinerTree",
     SteinerConfig,
+    estimate_arguments_of=dict.fromkeys(
+        ("stream", "stats", "mutate", "write"), "graphName: String or Map, configuration: Map = {}"
+    ),
     stream=TREE_COLUMNS,
     summary="pre, compute, millis, effectiveNodeCount: Integer, effectiveTargetNodesCount: Integer"
     ", totalWeight: Float, relationshipsWritten, configuration",
