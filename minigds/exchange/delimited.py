@@ -152,8 +152,16 @@ class TextTable(Table):
                     f"repeats line {self._layout.skipped + 1}. If that is the header, remove the "
                     f"repeat; if the file has none, pass {self._options.flag('no_header')}.",
                 )
-        if any(found.values()) and not names_columns(names):
+        if names_columns(names):
+            return
+        if any(found.values()):
             raise cannot_load(self.name, header_doubt(self._layout, names, self._options))
+        if not any(isinstance(column, Primitives) for column in self.columns.values()):
+            self.notes.append(
+                f"Line {self._layout.skipped + 1} ({self._layout.separator.join(names)[:80]}) was "
+                "taken for the header, and is not in the graph. If it is data, import the file "
+                f"afresh with {self._options.flag('no_header')}."
+            )
 
     def _check_last_row(self, length: int) -> None:
         first, *others = (column.get(self.size - 1) for column in self.columns.values())

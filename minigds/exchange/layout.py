@@ -63,9 +63,19 @@ def find_layout(name: str, sample: str, least_columns: int, options: Options) ->
                 f"line {line + 1} looks like the header. If it is, pass "
                 f"{options.flag('skip', str(line))}; if not, {options.flag('header')}.",
             )
-        if any(map(_NUMBER.fullmatch, first)):
+        if any(map(_NUMBER.fullmatch, first)) or _is_coded_like(first, rest):
             raise cannot_load(name, header_doubt(layout, first, options))
     return layout
+
+
+def _is_coded_like(first: list[str], rest: list[list[str]]) -> bool:
+    """Whether each cell is a code or an address of the same form as all those below it."""
+    forms = {tuple(map(_form, cells)) for cells in (first, *rest)}
+    return bool(rest) and len(forms) == 1 and all(re.search(r"[\d@]", cell) for cell in first)
+
+
+def _form(cell: str) -> str:
+    return "@" if "@" in cell else re.sub(r"\d+", "0", cell)
 
 
 def names_columns(cells: list[str]) -> bool:

@@ -1,3 +1,4 @@
+import gzip
 import sqlite3
 
 import networkx as nx
@@ -214,3 +215,30 @@ def test_networkx_and_scipy(db):
 def test_football(cli, shared):
     output = cli(f"import g.db --relationships GAME={shared}/data/football_games.csv")
     assert "Imported 115 nodes and 613 relationships.\nNext:" in output
+
+
+def test_a_first_row_that_may_be_data_is_never_dropped_in_silence(cli, rows):
+    for text in ("u1,u2\nu3,u44\n", "a@x.org,b@y.org\nc@x.org,d.e@z.org\n"):
+        assert "--no-header" in cli("import g.db e.csv", fails=True, e_csv=text)
+    report = cli("import h.db e.csv", e_csv="Ann,Bob\nCy,Di\n")
+    assert "Line 1 (Ann,Bob) was taken for the header" in report
+    assert "--no-header" in report
+    cli("import g.db e.csv --no-header")
+    assert rows(LINKS) == [["Ann", "Bob", None], ["Cy", "Di", None]]
+    assert "header" not in cli("import i.db e.csv", e_csv="source,target\nCy,Di\n")
+
+
+@pytest.mark.parametrize("name", ["bomb.csv.gz", "bomb.jsonl.gz"])
+@pytest.mark.parametrize(
+    ("limit", "words"), [("--memory-limit 20MB", "memory limit"), ("--timeout 0.1", "time-out")]
+)
+def test_an_import_stops_at_its_limits(cli, tmp_path, name, limit, words):
+    (tmp_path / name).write_bytes(gzip.compress(b"a,b\n" * 250_000) * 1000)
+    assert words in cli(f"import g.db {name} {limit}", fails=True)
+    assert not (tmp_path / "g.db").exists()
+
+
+def test_an_export_stops_at_its_limits(cli, tmp_path):
+    cli("import g.db e.csv", e_csv="1,2\n")
+    assert "time-out" in cli("export g.db --to csv --timeout 0.000001", fails=True)
+    assert sorted(file.name for file in tmp_path.iterdir()) == ["e.csv", "g.db"]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from minigds.cli.options import EXISTING_FILE
+from minigds.cli.options import EXISTING_FILE, Connect, database_options
 
 if TYPE_CHECKING:
     from minigds.exchange.whole import WholeGraph
@@ -38,12 +38,15 @@ _ENDINGS = {
     help="The file or folder to write. Default: named after FILE, in the working directory.",
 )
 @click.option("--force", is_flag=True, help="Replace the output if it exists.")
-def command(file: Path, format_name: str, output: Path | None, force: bool) -> None:
+@database_options("memory_limit", "timeout")
+def command(
+    file: Path, format_name: str, output: Path | None, force: bool, connect: Connect
+) -> None:
     """Write the graph in FILE for other tools.
 
     SQLite, Parquet and Cypher keep every label, type, value, index and constraint.
     """
-    from minigds.database import connect
+    from minigds.cli.limits import limited
     from minigds.exchange import dump, networks, tabular
     from minigds.exchange.destination import staged
     from minigds.exchange.report import counted
@@ -57,8 +60,12 @@ def command(file: Path, format_name: str, output: Path | None, force: bool) -> N
         "cypher": dump.write_cypher,
     }
     output = output or Path(file.stem + _ENDINGS[format_name])
-    with staged(output, format_name in ("parquet", "csv"), force, file) as draft:
-        with connect(file, read_only=True) as db, db.transaction(read_only=True) as transaction:
+    db = connect(file, read_only=True)
+    with (
+        staged(output, format_name in ("parquet", "csv"), force, file) as draft,
+        limited("The export", db.shared.settings),
+    ):
+        with db, db.transaction(read_only=True) as transaction:
             whole = WholeGraph.of(transaction.graph)
         writers[format_name](whole, draft)
     nodes, links = counted(len(whole.node_ids), "node"), counted(len(whole.sources), "relationship")

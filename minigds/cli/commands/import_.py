@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from minigds.cli.options import FILE
+from minigds.cli.options import FILE, Connect, database_options
 from minigds.cli.terminal import harmless_lines
 
 _DATA_SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".parquet", ".graphml", ".gml", ".gz")
@@ -64,11 +64,13 @@ def _named(text: str, default: str) -> tuple[str, str]:
 @click.option("--header/--no-header", default=None, help="Whether the first row names the columns.")
 @click.option("--skip", type=click.IntRange(0, 100), metavar="LINES", help="Lines above the table.")
 @click.option("--text", multiple=True, metavar="COLUMN", help="Keep a CSV column as text.")
+@database_options("memory_limit", "timeout")
 def command(
     file: Path,
     data: tuple[str, ...],
     nodes: tuple[str, ...],
     relationships: tuple[str, ...],
+    connect: Connect,
     **settings: Any,
 ) -> None:
     """Load tables or a whole graph into the database FILE, as one transaction.
@@ -80,8 +82,8 @@ def command(
       minigds import games.db games.csv
       minigds import social.db --nodes Person=people.csv --relationships KNOWS=knows.csv
     """
+    from minigds.cli.limits import limited
     from minigds.cli.watching import watched
-    from minigds.database import connect
     from minigds.exchange.files import read_table
     from minigds.exchange.importer import Importer
     from minigds.exchange.table import DEFAULT_LABEL, DEFAULT_TYPE, Options
@@ -92,7 +94,8 @@ def command(
             "Name the database first and then the data, as in: minigds import graph.db edges.csv"
         )
     options = Options(**settings, on_command_line=True)
-    with watched() as job:
+    limits = connect(None).shared.settings  # FILE is not created until the data has been read
+    with watched() as job, limited("The import", limits) as lift_limits:
         whole = next(filter(None, map(read_whole, data)), None)
         others = [value for name, value in settings.items() if name != "append"]
         if whole and (len(data + nodes + relationships) > 1 or any(others)):
@@ -109,5 +112,6 @@ def command(
                 report = whole.add_to(transaction.graph, transaction.run, data[0], options)
             else:
                 report = Importer(transaction.graph, options, job).add(node_tables, link_tables)
+            lift_limits()
             job.report("Saving", None)
     click.echo(harmless_lines(f"{report}\n{_NEXT_STEPS.replace('FILE', shlex.quote(str(file)))}"))
