@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import functools
+import numbers
 import os
+import threading
 import weakref
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -17,7 +19,7 @@ from minigds.result import Result
 from minigds.store.backup import back_up
 from minigds.store.checking import Checked, check
 from minigds.store.store import Store
-from minigds.transaction import Shared, Transaction, prepare
+from minigds.transaction import Shared, Transaction, all_parameters, prepare, require_text
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -44,14 +46,34 @@ def connect(
     may hold `memory_limit` bytes and run for `timeout` seconds. A writer waits `lock_timeout`
     seconds for another to finish.
     """
-    folder = Path(import_dir or ".").expanduser().resolve()
-    if not folder.is_dir():
+    if memory_limit is not None:
+        _require_amount("memory_limit", memory_limit, "bytes")
+    if timeout is not None:
+        _require_amount("timeout", timeout, "seconds")
+    if lock_timeout != 0:
+        _require_amount("lock_timeout", lock_timeout, "seconds")
+    if read_only not in (True, False):
+        raise ArgumentError(f"`read_only` must be True or False, not {read_only!r}.")
+    folder = _path("import_dir", import_dir or ".").resolve()
+    if not os.path.isdir(folder):
         raise ArgumentError(f"The import folder {folder} does not exist. Name an existing folder.")
     settings = Settings(
         import_dir=folder, memory_limit=memory_limit or _default_memory_limit(), timeout=timeout
     )
-    file = None if path in (None, ":memory:") else Path(path or "").expanduser()
+    file = None if path in (None, ":memory:") else _path("path", path)
     return Database(Shared(Store(file, read_only, lock_timeout), settings, read_only))
+
+
+def _require_amount(name: str, value: object, unit: str) -> None:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not float(value) > 0:
+        raise ArgumentError(f"`{name}` must be a number of {unit} above 0, not {value!r}.")
+
+
+def _path(name: str, value: object) -> Path:
+    text = os.fspath(value) if isinstance(value, os.PathLike) else value
+    if not isinstance(text, str) or not text or "\0" in text or "://" in text:
+        raise ArgumentError(f"`{name}` must be a path on this machine, not {value!r}.")
+    return Path(os.path.expanduser(text))
 
 
 @functools.cache
@@ -72,6 +94,7 @@ class Database:
     def __init__(self, shared: Shared) -> None:
         self.shared = shared
         self._explicit: weakref.WeakSet[Transaction] = weakref.WeakSet()
+        self._listing = threading.Lock()
 
     @property
     def path(self) -> Path | None:
@@ -82,7 +105,7 @@ class Database:
         self, query: str, parameters: Mapping[str, object] | None = None, **named: object
     ) -> Result:
         """Run one statement. When this returns, its writes are committed."""
-        return self.execute(query, {**parameters, **named} if parameters else named)
+        return self.execute(query, all_parameters(parameters, named))
 
     def execute(
         self,
@@ -113,7 +136,8 @@ class Database:
         self, text: str, parameters: Mapping[str, object] | None = None, **named: object
     ) -> list[Result]:
         """Run statements separated by `;`, each as its own transaction, up to the first error."""
-        return list(self._run_each(text, {**(parameters or {}), **named}))
+        require_text(text)
+        return list(self._run_each(text, all_parameters(parameters, named)))
 
     def _run_each(self, text: str, parameters: Mapping[str, object]) -> Iterator[Result]:
         for statement in split_script(text):
@@ -132,7 +156,8 @@ class Database:
         transient error if they have changed what it had read.
         """
         transaction = Transaction(self.shared, not read_only, settings, deferred=deferred)
-        self._explicit.add(transaction)
+        with self._listing:
+            self._explicit.add(transaction)
         return transaction
 
     def check(self) -> Checked:
@@ -141,7 +166,7 @@ class Database:
 
     def backup(self, path: str | os.PathLike[str]) -> Checked:
         """Copy the last commit to a new file, and check the copy. Others may go on writing."""
-        return back_up(self.shared.store, Path(path).expanduser())
+        return back_up(self.shared.store, _path("path", path))
 
     def draw(
         self,
@@ -215,8 +240,10 @@ class Database:
         self.shared.closed = True
         for job in list(self.shared.jobs):
             job.cancel()
-        for transaction in list(self._explicit):
-            transaction.rollback()
+        with self._listing:
+            transactions = list(self._explicit)
+        for transaction in transactions:
+            transaction.abort()
         self.shared.store.close()
         self.shared.catalog.graphs = {}
 

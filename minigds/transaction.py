@@ -52,9 +52,23 @@ _cached_statement = functools.lru_cache(maxsize=512)(
 )
 
 
-def prepare(query: str, settings: Settings) -> Statement:
+def require_text(query: object) -> None:
     if not isinstance(query, str):
         raise ArgumentError(f"A query must be a string, not {type(query).__name__}.")
+
+
+def all_parameters(
+    parameters: Mapping[str, object] | None, named: Mapping[str, object]
+) -> Mapping[str, object]:
+    if parameters is None:
+        return named
+    if not isinstance(parameters, Mapping):
+        raise ArgumentError(f"The parameters must be a dict, not {type(parameters).__name__}.")
+    return {**parameters, **named}
+
+
+def prepare(query: str, settings: Settings) -> Statement:
+    require_text(query)
     compile_text = (
         _cached_statement if len(query) < _LONGEST_CACHED_QUERY else _cached_statement.__wrapped__
     )
@@ -93,6 +107,7 @@ class Transaction:
         self._settings = settings or shared.settings
         self._writable = writable and not shared.read_only
         self._busy = threading.RLock()
+        self._aborted = False
         self.auto_commit = auto_commit
         self.read_only = shared.read_only
         self.jobs = shared.jobs
@@ -124,7 +139,7 @@ class Transaction:
     def run(
         self, query: str, parameters: Mapping[str, object] | None = None, **named: object
     ) -> Result:
-        return self.run_prepared(prepare(query, self._settings), {**(parameters or {}), **named})
+        return self.run_prepared(prepare(query, self._settings), all_parameters(parameters, named))
 
     def run_prepared(
         self, statement: Statement, parameters: Mapping[str, object], job: Job | None = None
@@ -224,12 +239,20 @@ class Transaction:
 
     close = rollback
 
+    def abort(self) -> None:
+        """Roll back behind the owner's back, who must not then take it for committed."""
+        with self._busy:
+            self._aborted |= self._store is not None and self._writable
+            self.rollback()
+
     def closed(self) -> bool:
         return self._store is None
 
     def _require_open(self) -> StoreTransaction:
         if self._shared.closed:
-            self.rollback()
+            self.abort()
+        if self._aborted:
+            raise TransactionError("The database was closed, so the transaction was rolled back.")
         if self._store is None:
             raise TransactionError("The transaction has ended. Start a new one.")
         return self._store
@@ -244,7 +267,7 @@ class Transaction:
         trace: TracebackType | None,
     ) -> None:
         try:
-            if kind is None and self._store is not None:
+            if kind is None and (self._store is not None or self._aborted):
                 self.commit()
         finally:
             self.rollback()

@@ -13,6 +13,7 @@ from minigds.store.store import Store
 
 def back_up(store: Store, destination: Path) -> Checked:
     """The copy takes its name only once it is whole, and has passed its check."""
+    store.require_open()
     if store.file is None:
         raise ArgumentError("A database in memory has no file to copy. Open it with a path.")
     for taken in (destination, destination.with_name(f"{destination.name}-wal")):

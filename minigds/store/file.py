@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import sqlite3
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,6 +15,9 @@ from minigds.store import tables
 APPLICATION_ID = int.from_bytes(b"mGDS")
 FORMAT_VERSION = 1
 
+_LONGEST_WAIT = 2_000_000  # seconds; SQLite counts milliseconds in 32 bits
+_RETRY_SECONDS = 0.01
+
 
 class DatabaseFile:
     def __init__(self, path: Path, read_only: bool, lock_timeout: float) -> None:
@@ -21,8 +26,10 @@ class DatabaseFile:
         self._lock_timeout = lock_timeout
         self._idle: list[sqlite3.Connection] = []
         self._closed = False
+        self._opened: os.stat_result | None = None
         with self.failures():
             self._open()
+            self._opened = self.path.stat()
 
     def _open(self) -> None:
         if self.path.is_dir():
@@ -32,6 +39,9 @@ class DatabaseFile:
         if self.path.exists() and self.path.stat().st_size:
             # An immutable connection takes no lock and replays no journal, so it touches nothing.
             with contextlib.closing(self._connect("mode=ro&immutable=1")) as probe:
+                # Halfway through a checkpoint, the header counts pages that only the WAL has.
+                # SQLite takes that for damage, except under this setting.
+                probe.execute("PRAGMA writable_schema = ON")
                 self._check_format(probe)
         elif self._read_only:
             raise StorageError(f"There is no database at {self.path} to open read-only.")
@@ -41,11 +51,40 @@ class DatabaseFile:
                 _create_tables(connection)
             self._check_format(connection)
             if not self._read_only:
-                connection.execute("PRAGMA journal_mode = WAL")
+                self._switch_to_wal(connection)
         except BaseException:
             connection.close()
             raise
         self.give_back(connection)
+
+    def _switch_to_wal(self, connection: sqlite3.Connection) -> None:
+        """SQLite does not wait here for another writer, as it does elsewhere."""
+        deadline = time.monotonic() + self._lock_timeout
+        while True:
+            try:
+                connection.execute("PRAGMA journal_mode = WAL")
+                return
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+                time.sleep(_RETRY_SECONDS)
+
+    def require_in_place(self) -> None:
+        """SQLite would go on committing to a file that no name leads to."""
+        if self._is_gone():
+            raise self._gone_error()
+
+    def _is_gone(self) -> bool:
+        try:
+            return self._opened is not None and not os.path.samestat(self._opened, self.path.stat())
+        except OSError:
+            return True
+
+    def _gone_error(self) -> StorageError:
+        return StorageError(
+            f"{self.path} was deleted, moved or replaced while it was open. Nothing was changed. "
+            "Close the database, and open it again."
+        )
 
     def _check_format(self, connection: sqlite3.Connection) -> None:
         if _pragma(connection, "application_id") != APPLICATION_ID:
@@ -60,10 +99,11 @@ class DatabaseFile:
             )
 
     def _connect(self, options: str) -> sqlite3.Connection:
+        self.require_in_place()
         return sqlite3.connect(
             f"{self.path.as_uri()}?{options}",
             uri=True,
-            timeout=self._lock_timeout,
+            timeout=min(self._lock_timeout, _LONGEST_WAIT),
             isolation_level=None,
             check_same_thread=False,
         )
@@ -114,6 +154,8 @@ class DatabaseFile:
 
     def explain(self, error: Exception) -> Error:
         """The cause of a SQLite failure, and the next step."""
+        if self._is_gone():
+            return self._gone_error()
         match getattr(error, "sqlite_errorcode", 0) & 0xFF:
             case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED:
                 return lock_timeout_error(self._lock_timeout)
@@ -126,7 +168,9 @@ class DatabaseFile:
             case sqlite3.SQLITE_CORRUPT:
                 advice = "The file is damaged. Restore it from a backup."
             case _:
-                advice = "Nothing was changed. Check the disk, and the file with `minigds check`."
+                advice = (
+                    "Nothing was changed. Check the disk's free space, and run `minigds check`."
+                )
         return StorageError(f"Cannot use {self.path}: {error}. {advice}")
 
 

@@ -5,12 +5,14 @@ Ctrl-C may strike between any two steps here, so taking and giving up are each s
 
 from __future__ import annotations
 
+import gc
 import sqlite3
 import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
 
+from minigds.errors import TransactionError
 from minigds.store import tables
 from minigds.store.column import Column
 from minigds.store.file import DatabaseFile, lock_timeout_error
@@ -31,7 +33,8 @@ class Store:
         self.state = State(0 if path is None else UNREAD)
         self._lock_timeout = lock_timeout
         self._writer: StoreTransaction | None = None
-        self._changing = threading.Lock()
+        self._closed = False
+        self._changing = threading.RLock()  # the garbage collector may dismiss a writer anywhere
         self._writer_left = threading.Condition(self._changing)
 
     def admit_writer(self, transaction: StoreTransaction) -> None:
@@ -39,6 +42,9 @@ class Store:
         with self._changing:
             while self._writer is not None:
                 if (left := deadline - time.monotonic()) <= 0:
+                    gc.collect()  # the writer may have been abandoned in a reference cycle
+                    if self._writer is None:
+                        break
                     raise lock_timeout_error(self._lock_timeout)
                 self._writer_left.wait(min(left, _POLL_SECONDS))
                 transaction.while_waiting()
@@ -55,7 +61,12 @@ class Store:
             if state.commit + replacing_equal > self.state.commit:
                 self.state = state
 
+    def require_open(self) -> None:
+        if self._closed:
+            raise TransactionError("The database is closed. Call connect() again.")
+
     def close(self) -> None:
+        self._closed = True
         if self.file is not None:
             self.file.close()
         self.state = State(UNREAD)
@@ -76,6 +87,7 @@ class StoreTransaction:
         if writable:
             store.admit_writer(self)
         state = known = store.state  # read first, so that the file is never older than it
+        store.require_open()  # only now, as closing empties the state
         if store.file is not None:
             try:
                 self._connection = store.file.borrow()
@@ -108,6 +120,7 @@ class StoreTransaction:
             if file is not None and connection is not None:
                 with file.failures():
                     tables.write_changes(connection, graph)
+                    file.require_in_place()
                     decided = True
                     connection.commit()
             decided = True
