@@ -187,11 +187,14 @@ class ExpressionBuilder:
                     "`CASE WHEN x > 1`.",
                     branches[0][1].position,
                 )
-            branches = tuple(
-                (test(subject) if callable(test) else s.Operation("=", (subject, test)), result)
-                for test, result in branches
+            if not any(isinstance(n, s.FunctionCall) and not n.arguments for n in s.walk(subject)):
+                return _searched_case(subject, branches, otherwise)
+            # A subject such as rand() must be evaluated once, not once for each test.
+            held = s.Variable(" subject")
+            once = s.Comprehension(
+                held.name, s.ListOf((subject,)), None, _searched_case(held, branches, otherwise)
             )
-            subject = None
+            return s.Operation("[]", (once, constant(0)), position=subject.position)
         return s.Case(subject, branches, otherwise, position=branches[0][0].position)
 
     def comprehension(self, parts: Parts) -> s.Expression:
@@ -291,3 +294,13 @@ def _bounds(
     low: Token | None, high: Token | None, least: int
 ) -> tuple[int | float, int | float | None]:
     return least if low is None else number(low), None if high is None else number(high)
+
+
+def _searched_case(
+    subject: s.Expression, branches: tuple[Any, ...], otherwise: s.Expression | None
+) -> s.Case:
+    tests = tuple(
+        (test(subject) if callable(test) else s.Operation("=", (subject, test)), result)
+        for test, result in branches
+    )
+    return s.Case(None, tests, otherwise, position=subject.position)

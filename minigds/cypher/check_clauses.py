@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal, TypeAlias
@@ -66,6 +67,7 @@ def _check_branch(
     if place == "statement" and len(clauses) == 1 and isinstance(clauses[0], s.Call):
         return _check_call(clauses[0], scope, standalone=True), scope.symbols
     steps: list[p.Step] = []
+    clauses = _with_filters_in_matches(clauses) if scope.planning.optimise else clauses
     for clause in clauses[:-1]:
         if isinstance(clause, s.Finish) or (isinstance(clause, s.Projection) and clause.returns):
             raise CypherSyntaxError(
@@ -88,6 +90,24 @@ def _check_branch(
             last.position,
         )
     return steps, {}
+
+
+def _with_filters_in_matches(clauses: Sequence[s.Clause]) -> list[s.Clause]:
+    """The WHERE of a WITH that only passes variables on joins the MATCH before it, to guide it."""
+    moved = list(clauses)
+    for place, pair in enumerate(itertools.pairwise(clauses)):
+        match pair:
+            case (
+                s.Match(optional=False) as found,
+                s.Projection(
+                    distinct=False, skip=None, limit=None, where=s.Expression() as test
+                ) as passed,
+            ) if all(
+                i.alias is None and isinstance(i.expression, s.Variable) for i in passed.items
+            ):
+                both = s.Logical("AND", (found.where, test)) if found.where else test
+                moved[place : place + 2] = replace(found, where=both), replace(passed, where=None)
+    return moved
 
 
 def _gives_nothing(steps: list[p.Step], clause: s.Clause) -> bool:

@@ -102,6 +102,14 @@ class Seek(Step):
 
 
 @tree
+class Join(Step):
+    """The candidates whose key equals the value. They read no outer slot, and give node and key."""
+
+    candidates: Nested
+    value: Expression
+
+
+@tree
 class IdSeek(Step):
     entity: str
     kind: EntityKind

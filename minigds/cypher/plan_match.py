@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from minigds.cypher import plan as p
 from minigds.cypher import syntax as s
@@ -37,6 +38,19 @@ class MatchProblem:
     chains: list[Chain] = field(default_factory=list)
     conditions: list[s.Expression] = field(default_factory=list)
     new_slots: list[str] = field(default_factory=list)
+
+
+class _Clue(NamedTuple):
+    """A condition read as `side = value` or `side IN value`, where only `side` needs the entity."""
+
+    operator: str
+    side: s.Expression
+    value: s.Expression
+    condition: s.Expression
+
+    @property
+    def varies(self) -> bool:
+        return bool(s.variables(self.value))
 
 
 def plan_match(problem: MatchProblem, planning: Planning) -> p.Steps:
@@ -129,27 +143,59 @@ class _Planner:
             self._found(p.NodeScan(node, self._take_label(node)), node)
 
     def _look_up(self, slot: str, kind: p.EntityKind) -> bool:
-        """Find an entity by its id or its properties, if the conditions give them."""
-        subject, keys = s.Variable(slot), []
-        for condition in list(self._about(slot)):
-            for operator, side, value in _sides(condition):
-                if slot in s.variables(value):
-                    continue
-                if side in (
-                    s.FunctionCall("id", (subject,)),
-                    s.FunctionCall("elementId", (subject,)),
-                ):
-                    ids = value if operator == "IN" else s.ListOf((value,))
-                    self._found(p.IdSeek(slot, kind, ids), slot)  # the condition is tested too
-                    return True
-                if operator == "=" and isinstance(side, s.Property) and side.subject == subject:
-                    keys.append((side.key, value, condition))
-        if keys:
-            for _, _, condition in keys:
-                self._settle(condition)
-            label = self._take_label(slot) if kind == "Node" else None
-            self._found(p.Seek(slot, kind, label, tuple(key[:2] for key in keys)), slot)
-        return bool(keys)
+        """Find an entity by its id, its properties or a computed key, if conditions give them.
+
+        A value that differs from row to row comes first: without it, each row would search anew.
+        """
+        subject = s.Variable(slot)
+        clues = [
+            _Clue(operator, side, value, condition)
+            for condition in self._about(slot)
+            for operator, side, value in _sides(condition)
+            if slot not in s.variables(value) and s.variables(side) == {slot}
+        ]
+        for clue in clues:
+            if clue.side in [s.FunctionCall(name, (subject,)) for name in ("id", "elementId")]:
+                ids = clue.value if clue.operator == "IN" else s.ListOf((clue.value,))
+                self._found(p.IdSeek(slot, kind, ids), slot)  # the condition is tested too
+                return True
+        stored = [c for c in clues if isinstance(c.side, s.Property) and c.side.subject == subject]
+        keys = [clue for clue in stored if clue.operator == "="]
+        lists = sorted((c for c in stored if c.operator == "IN"), key=lambda c: not c.varies)
+        computed = [c for c in clues if c.operator == "=" and c.varies and kind == "Node"]
+        if any(clue.varies for clue in keys):
+            self._seek(slot, kind, keys)
+        elif lists and (lists[0].varies or not (keys or computed)):
+            self._seek_each(slot, kind, keys, lists[0])
+        elif computed:
+            self._join(slot, computed[0])
+        elif keys:
+            self._seek(slot, kind, keys)
+        return slot not in self.unknown
+
+    def _seek(self, slot: str, kind: p.EntityKind, clues: list[_Clue]) -> None:
+        for clue in clues:
+            self._settle(clue.condition)
+        label = self._take_label(slot) if kind == "Node" else None
+        keys = tuple((c.side.key, c.value) for c in clues if isinstance(c.side, s.Property))
+        self._found(p.Seek(slot, kind, label, keys), slot)
+
+    def _seek_each(self, slot: str, kind: p.EntityKind, keys: list[_Clue], listed: _Clue) -> None:
+        item = self.planning.new_slot()
+        outer, self.steps = self.steps, [p.Unwind(s.Operation("once each", (listed.value,)), item)]
+        self._seek(slot, kind, [*keys, listed._replace(value=s.Variable(item))])
+        body = p.Nested(tuple(self.steps), self.planning.new_slot(), (s.Variable(slot),))
+        self.steps = [*outer, p.InOrder(body)]
+
+    def _join(self, node: str, clue: _Clue) -> None:
+        self._settle(clue.condition)
+        scan, key = p.NodeScan(node, self._take_label(node)), self.planning.new_slot()
+        own = [condition for condition in self._about(node) if s.variables(condition) == {node}]
+        for condition in own:
+            self._settle(condition)
+        steps = (scan, *map(p.Filter, own), p.Project(((key, clue.side),)))
+        candidates = p.Nested(steps, self.planning.new_slot(), (s.Variable(node), s.Variable(key)))
+        self._found(p.Join(candidates, clue.value), node)
 
     # Following a chain
 

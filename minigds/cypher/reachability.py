@@ -13,7 +13,7 @@ from minigds.cypher import plan as p
 from minigds.cypher import syntax as s
 from minigds.cypher.counting import may_vary
 
-_ROW_BY_ROW = (p.Filter, p.Project, p.Drop, p.Expand, p.VariableExpand, p.Seek, p.NodeScan)
+_ROW_BY_ROW = (p.Filter, p.Project, p.Drop, p.Expand, p.VariableExpand, p.Seek, p.Join, p.NodeScan)
 
 
 def reach_each_node_once(node: s.Tree) -> s.Tree:

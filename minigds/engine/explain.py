@@ -104,6 +104,8 @@ def _details(step: p.Step) -> str:
             return f"{name}({_text(arguments)}) {', '.join(column for column, _, _ in yields)}"
         case p.Apply(_, rows, batching):
             return rows + (f", in transactions of {_text(batching.size)} rows" if batching else "")
+        case p.Join(_, value):
+            return f"on {_text(value)}"
         case p.Merge(create=create):
             return _text(create.elements)
     return _text(tuple(s.parts(step)))

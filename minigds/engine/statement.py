@@ -12,6 +12,7 @@ from minigds.engine import (  # noqa: F401
     expressions,
     functions,
     iteration,
+    joining,
     matching,
     merging,
     paths,

@@ -210,6 +210,20 @@ class Writer:
             ]
         return " ".join([*clauses, "WITH * LIMIT 300", self.ending()])
 
+    def joining_query(self):
+        first, value, other = self.pick(self.match, self.unwind), self.number(1), self.number(0)
+        node = self.name(self.nodes)
+        test = self.pick(
+            f"{node}.v IN [{value}, {other}, 1.0, 1]",
+            f"{node}.f + 1 = {value}",
+            f"[{node}.v] = [{value}]",
+            f"{node}.k = {value}",
+        )
+        test += self.pick("", f" AND {node}.s = 'a'", f" AND {self.test(0)}")
+        pattern = self.pick(f"({node}:N)", f"()-->({node})", f"({node}:A)--()")
+        second = f"MATCH {pattern} {self.pick('', 'WITH *')} WHERE {test}"
+        return f"{first} WITH * LIMIT 40 {second} {self.ending()}"
+
     def counting_query(self):
         return f"{self.match()} {self.pick('', self.match)} {self.project()} {self.ending()}"
 

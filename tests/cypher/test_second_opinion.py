@@ -42,7 +42,7 @@ def outcome(db, query, variation):
 
 
 @pytest.mark.parametrize(
-    "kind", ["reading_query", "counting_query", "writing_query", "loading_query"]
+    "kind", ["reading_query", "counting_query", "joining_query", "writing_query", "loading_query"]
 )
 @pytest.mark.parametrize("group", seeds(4))
 def test_every_way_gives_one_answer(databases, kind, group):

@@ -22,7 +22,7 @@ from minigds.engine.library import operator
 from minigds.errors import SemanticError, UnsupportedError
 from minigds.store.index import build_index
 from minigds.values.arrays import either
-from minigds.values.compare import compare, equals
+from minigds.values.compare import compare, equals, group_key
 from minigds.values.grouping import group_rows
 from minigds.values.types import Value
 from minigds.values.vectors import Constant, Entities, Plain, Primitives, Strings, Vector
@@ -151,6 +151,12 @@ def is_in(item: Value, items: list[Value] | None) -> bool | None:
             return True
         answer = None if same is None else answer
     return answer
+
+
+@operator("once each", "list: List", "List")
+def once_each(items: list[Value]) -> list[Value]:
+    """The values to look up for `IN`."""
+    return list({group_key(item): item for item in items}.values())
 
 
 @operator("shares none with", _TWO, "Boolean")

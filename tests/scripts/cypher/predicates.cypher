@@ -55,3 +55,10 @@ RETURN [size(l), l[-1], l[9999], 7 IN l, 0 IN l, null IN l, size(l + l), l = l, 
 ----
 | facts |
 | [5000, 5000, null, true, false, null, 10000, true, [2, 3]] |
+
+// The subject is drawn once for all tests, so one of these two always holds.
+UNWIND range(1, 200) AS i
+WITH CASE rand() WHEN < 0.5 THEN 1 WHEN >= 0.5 THEN 2 END AS half RETURN count(half) AS decided;
+----
+| decided |
+| 200     |
