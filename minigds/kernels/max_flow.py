@@ -135,7 +135,7 @@ def _augment(network: Residual, stop: Array) -> bool:
                     if room[arc] > 0 and labels[heads[arc]] < lowest:
                         lowest, current[node] = widened(labels[heads[arc]]), arc
                 labels[node] = lowest + 1
-                patience -= 4 + end - offsets[node]
+                patience -= 4 * (4 + end - offsets[node])
                 length = max(length - 1, 0)
         node = widened(heads[path[length - 1]]) if length else source
     return True

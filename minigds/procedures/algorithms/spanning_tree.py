@@ -91,6 +91,7 @@ def k_spanning_tree(graph: GraphView, config: KSpanningTreeConfig) -> NodeValues
     be the best possible. Its nodes get the id of its top node, and every other node its own id.
     """
     root, heaviest, workers = config.source(graph), config.objective == "maximum", graph.workers
+    workers.expect(4 * graph.relationship_count + 40 * graph.node_count)
     parents, weights = grow_tree(*weighted(graph, config, True), root, heaviest, workers)
     kept = parents >= 0
     if (surplus := int(kept.sum()) - config.k) > 0:
