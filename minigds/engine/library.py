@@ -41,11 +41,14 @@ class Function(FunctionSignature):
     uses_context: bool = False
     reads_properties: bool = False  # or labels, so its result can change when they are set
     on_vectors: bool = False
+    result_bytes: Callable[..., int] | None = None  # from the vectors, if it can outgrow them
 
     def apply(self, context: Context, arguments: Sequence[Vector], size: int) -> Vector:
         if size > 1 and not self.volatile and all(type(a) is Constant for a in arguments):
             once = self.apply(context, [argument.slice(0, 1) for argument in arguments], 1)
             return Constant(once.get(0), size)
+        if self.result_bytes is not None:
+            context.reserve(self.result_bytes(*arguments), f"The result of `{self.name}`")
         leading = (context,) if self.uses_context else ()
         if self.on_vectors:
             return self.definition(*leading, *arguments)  # type: ignore[no-any-return]

@@ -102,7 +102,11 @@ def context():
         with db.transaction() as transaction:
             settings = Settings(import_dir=None, memory_limit=2**30, shortcut_rows=1)
             yield SimpleNamespace(
-                graph=transaction.graph, settings=settings, started_ns=0, job=Job()
+                graph=transaction.graph,
+                settings=settings,
+                started_ns=0,
+                job=Job(),
+                reserve=lambda *_: None,
             )
 
 

@@ -9,7 +9,12 @@ import minigds
 from minigds.errors import ExternalResourceError, LimitError, ProcedureError, TimedOutError
 
 MEMORY, TIME = (LimitError, "memory limit"), (TimedOutError, "time-out")
+LONG = "WITH reduce(s = 'a', i IN range(1, 16) | s + s) AS s "
 RUNAWAYS = {
+    LONG + "RETURN size(replace(left(s, 2000), 'a', s))": MEMORY,
+    LONG + "RETURN size(apoc.text.join([i IN range(1, 2000) | 'a'], s))": MEMORY,
+    LONG + "UNWIND range(1, 2000) AS i RETURN max(size(s + i))": MEMORY,
+    LONG + "WITH s || s AS s " * 11 + "RETURN size(s)": MEMORY,
     "RETURN range(1, 1000000000000)": MEMORY,
     "UNWIND range(1, 1000000000000) AS i RETURN count(i)": MEMORY,
     "MATCH (a), (b), (c), (d), (e), (f), (g), (h) RETURN a, b, c, d, e, f, g, h": MEMORY,

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from minigds.engine.functions.conversions import as_strings
+from minigds.engine.functions.growth import concatenated
 from minigds.engine.functions.operands import operand, spread, text_operand
 from minigds.engine.library import operator
 from minigds.errors import CypherArithmeticError, CypherTypeError
@@ -92,7 +93,7 @@ def _add_arrays(left: Vector, right: Vector) -> Vector | None:
     return Strings(pc.binary_join_element_wise(a, b, arrow_strings([""])[0]))
 
 
-@operator("+", _TWO, "Any", shortcut=_add_arrays)
+@operator("+", _TWO, "Any", shortcut=_add_arrays, result_bytes=concatenated)
 def add(left: Value, right: Value) -> Value:
     if type(left) is list or type(right) is list:
         return (left if type(left) is list else [left]) + (
@@ -105,7 +106,7 @@ def add(left: Value, right: Value) -> Value:
     return _exact("+", python.add, left, right)
 
 
-@operator("||", "left: String or List, right: String or List", "Any")
+@operator("||", "left: String or List, right: String or List", "Any", result_bytes=concatenated)
 def concatenate(left: Value, right: Value) -> Value:
     return left + right if type(left) is type(right) else _structured("||", python.or_, left, right)
 

@@ -8,6 +8,7 @@ import uuid
 from collections.abc import Callable
 from typing import Any
 
+from minigds.engine.functions.growth import replaced
 from minigds.engine.functions.lists import lengths_of
 from minigds.engine.library import function
 from minigds.errors import ArgumentError
@@ -132,6 +133,7 @@ def right(text: str | None, length: int | None) -> str | None:
     "original: String, search: String, replace: String",
     "String",
     shortcut=_in_arrow("replace_substring", str, lambda old, new: (old, new) if old else None),
+    result_bytes=replaced,
 )
 def replace(text: str, old: str, new: str) -> str:
     """The string with every occurrence of `search` replaced."""

@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from minigds.engine.functions.growth import joined
 from minigds.engine.library import function
 from minigds.errors import ProcedureError
 from minigds.values.text import to_text
@@ -29,7 +30,9 @@ def _pattern(regex: str) -> re.Pattern[str]:
         raise ProcedureError(f"Invalid regular expression `{regex}`: {error}.") from None
 
 
-@_text("join", "texts: List of String, delimiter: String")
+@function(
+    "apoc.text.join", "texts: List of String, delimiter: String", "String", result_bytes=joined
+)
 def join(texts: list[Value], delimiter: str) -> str:
     """The strings with the delimiter between them. A null is written `null`."""
     return delimiter.join(map(to_text, texts))
