@@ -152,11 +152,11 @@ class TextTable(Table):
                     f"repeats line {self._layout.skipped + 1}. If that is the header, remove the "
                     f"repeat; if the file has none, pass {self._options.flag('no_header')}.",
                 )
-        if names_columns(names):
-            return
-        if any(found.values()):
+        if any(found.values()) and not names_columns(names):
             raise cannot_load(self.name, header_doubt(self._layout, names, self._options))
-        if not any(isinstance(column, Primitives) for column in self.columns.values()):
+        has_numbers = any(isinstance(column, Primitives) for column in self.columns.values())
+        # One usual name is no proof: `Target,Walmart` may be two shops.
+        if not has_numbers and not all(names_columns([name]) for name in leading):
             self.notes.append(
                 f"Line {self._layout.skipped + 1} ({self._layout.separator.join(names)[:80]}) was "
                 "taken for the header, and is not in the graph. If it is data, import the file "

@@ -225,6 +225,7 @@ def test_a_first_row_that_may_be_data_is_never_dropped_in_silence(cli, rows):
     assert "--no-header" in report
     cli("import g.db e.csv --no-header")
     assert rows(LINKS) == [["Ann", "Bob", None], ["Cy", "Di", None]]
+    assert "--no-header" in cli("import j.db e.csv", e_csv="Target,Aldi\nCy,Di\n")
     assert "header" not in cli("import i.db e.csv", e_csv="source,target\nCy,Di\n")
 
 
