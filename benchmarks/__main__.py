@@ -16,10 +16,11 @@ def main():
     parser.add_argument("--scale", type=float, default=1.0, help="multiplies the input sizes")
     parser.add_argument("--only", default="", help="only rows whose work or input has this text")
     parser.add_argument("--no-peers", action="store_true", help="time minigds alone, unchecked")
+    parser.add_argument("--all-peers", action="store_true", help="also time far slower peers")
     arguments = parser.parse_args()
     if unknown := set(arguments.suites) - set(known):
         parser.error(f"no suite {', '.join(unknown)}; choose from {', '.join(known)}")
-    bench = Bench(arguments.scale, arguments.only, not arguments.no_peers)
+    bench = Bench(arguments.scale, arguments.only, not arguments.no_peers, arguments.all_peers)
     for name in arguments.suites or known:
         bench.suite = name
         importlib.import_module(f"benchmarks.suites.{name}").run(bench)

@@ -76,15 +76,20 @@ def best_time(work, setup=None, repeats=3):
 class Bench:
     """`scale` multiplies the size of the inputs. `only` picks rows by a part of their name."""
 
-    def __init__(self, scale=1.0, only="", with_peers=True):
+    def __init__(self, scale=1.0, only="", with_peers=True, all_peers=False):
         self.scale = scale
         self.only = only
         self.with_peers = with_peers
+        self.all_peers = all_peers  # also those that are many times slower than the fastest
         self.suite = ""
         self.rows = []
 
     def wants(self, work, input=""):
         return self.only.casefold() in f"{work} {input}".casefold()
+
+    def slow(self, **peers):
+        """These peers if all are wanted, and otherwise none."""
+        return peers if self.all_peers else {}
 
     def record(self, work, input, ours, peers=None, target=None, note=""):
         """Add a row from seconds that were measured some other way."""

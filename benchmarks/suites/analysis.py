@@ -119,9 +119,9 @@ def run(bench):
     if bench.wants("k-core", "LFR R-MAT"):
         for shape in graphs.lfr, graphs.rmat:
             cores(bench, shape(5e6 * bench.scale))
-    medium = graphs.lfr(30_000 * bench.scale)
+    medium = graphs.lfr(20_000 * bench.scale)
     edge_betweenness(bench, medium)
     hierarchy(bench, medium)
-    for groups in 10, 1:
+    for groups in (10, 1) if bench.all_peers else (10,):
         girvan_newman(bench, small_graph(bench, groups))
     bigclam(bench)

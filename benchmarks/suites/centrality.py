@@ -76,10 +76,10 @@ def same_count(result, peers):
 
 
 def run(bench):
-    large = graphs.lfr(2e6 * bench.scale)
+    large = graphs.lfr(1e6 * bench.scale)
     query = scores("pageRank", "tolerance: 0")
     bench.algorithm("PageRank", large, query, lambda: page_rank_peers(large), proportional(0.02), 2)
-    for graph in (graphs.lfr(3e4 * bench.scale**0.5), graphs.grid(8e3 * bench.scale**0.5)):
+    for graph in (graphs.lfr(2e4 * bench.scale**0.5), graphs.grid(8e3 * bench.scale**0.5)):
         for work, query, target in (
             ("betweenness", scores("betweenness"), 2),
             ("weighted betweenness", scores("betweenness", "relationshipWeightProperty: 'w'"), 1),

@@ -93,7 +93,7 @@ def _modularity_methods(contest):
         "Louvain",
         contest.quality("Louvain", "NetworKit", 0.99 * planted),
         NetworKit=lambda g: community.PLM(g, maxIter=ITERATIONS).run(),
-        igraph=lambda g: g.community_multilevel(),
+        **contest.bench.slow(igraph=lambda g: g.community_multilevel()),
     )
     contest.compare(
         "Leiden",
@@ -110,7 +110,7 @@ def _modularity_methods(contest):
         "label propagation",
         contest.quality("label propagation"),
         NetworKit=lambda g: community.PLP(g, maxIterations=ITERATIONS).run(),
-        igraph=lambda g: g.community_label_propagation(),
+        **contest.bench.slow(igraph=lambda g: g.community_label_propagation()),
     )
 
 
@@ -143,11 +143,15 @@ def _exact_methods(contest):
         assert (colours[contest.graph.sources] != colours[contest.graph.targets]).all()
         return f"{row['colorCount']} colours; igraph {max(theirs['igraph']) + 1}"
 
+    if contest.bench.with_peers and contest.bench.wants("WCC", contest.graph.name):
+        # igraph remembers that a graph is connected, and then skips the search.
+        disconnected = contest.igraph.copy()
+        disconnected.add_vertices(1)
     contest.compare(
         "WCC",
         same_weak,
         NetworKit=lambda g: components.ConnectedComponents(g).run(),
-        igraph=lambda g: g.connected_components(),
+        igraph=lambda g: disconnected.connected_components(),
     )
     contest.compare(
         "SCC",
@@ -168,7 +172,7 @@ def _exact_methods(contest):
 
 def _growth(bench, shape):
     """Time on a shape, and against a quarter of its size: 4 is linear, and 16 quadratic."""
-    small, large = (shape(EDGES * bench.scale / part) for part in (20, 5))
+    small, large = (shape(EDGES * bench.scale / part) for part in (40, 10))
     for work, name in NAMES.items():
         if bench.wants(work, large.name):
             seconds = []

@@ -36,9 +36,8 @@ def search_peers(graph, work):
     import rustworkx
     from scipy.sparse import csgraph
 
-    matrix, kit, other = graph.scipy(weighted=True), graph.networkit(weighted=True), graph.igraph()
+    matrix, kit, other, rust = copies(graph)
     weights = graph.weights.tolist()
-    rust = graph.rustworkx() if work in ("Dijkstra", "BFS", "spanning tree") else None
     return {
         "Dijkstra": {
             "SciPy": lambda: finite_sum(csgraph.dijkstra(matrix, indices=0)),
@@ -77,6 +76,12 @@ def search_peers(graph, work):
     }[work]
 
 
+@functools.lru_cache(2)
+def copies(graph):
+    matrix, kit = graph.scipy(weighted=True), graph.networkit(weighted=True)
+    return matrix, kit, graph.igraph(), graph.rustworkx()
+
+
 @functools.lru_cache(1)
 def upper(graph):
     return graph.scipy(directed=True, weighted=True)
@@ -92,7 +97,7 @@ def run(bench):
         peers = functools.partial(search_peers, graph, work)
         bench.algorithm(work, graph, query, peers, agree, target, undirected)
 
-    large, roads = graphs.lfr(2e6 * bench.scale), graphs.grid(1e6 * bench.scale)
+    large, roads = graphs.lfr(5e5 * bench.scale), graphs.grid(5e5 * bench.scale)
     for graph in (large, roads):
         row("Dijkstra", graph, total("allShortestPaths.dijkstra", START), 2)
         row("BFS", graph, visits("bfs"), 2)
@@ -101,7 +106,7 @@ def run(bench):
     row("delta-stepping", large, total("allShortestPaths.delta", START), 1)
     row("Bellman-Ford", large, total("bellmanFord", START), 1)
     row("topological sort", roads, total("dag.topologicalSort", "", "nodeId", "count"), 1, False)
-    small = graphs.lfr(2e4 * bench.scale**0.5)
+    small = graphs.lfr(1e4 * bench.scale**0.5)
     ends = f"{START}, targetNode: {small.node_count - 1}, k: 10"
     row("Yen's", small, total("shortestPath.yens", ends), 1)
     query = total("allShortestPaths", "relationshipWeightProperty: 'w'", "distance")
