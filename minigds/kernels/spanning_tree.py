@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from minigds.kernels.boruvka import only_spanning_tree
 from minigds.kernels.bucket_queue import Queue, bucket_scale, new_queue, pop, prefetch_next, push
 from minigds.kernels.runtime import Array, Workers, edges, in_place_kernel
 
@@ -17,6 +18,11 @@ def spanning_tree(
     """Each node's parent, or -1 outside the tree, and the weight to it. Cost: O(m log m)."""
     sign = -1.0 if heaviest else 1.0
     sample = sign * weights[:: len(weights) // 256 + 1]
+    # Without ties every method finds the same tree. With them, GDS's is the one that Prim's grows.
+    if len(np.unique(sample)) > 0.9 * len(sample) and (
+        tree := only_spanning_tree(offsets, targets, weights, root, sign, workers)
+    ):
+        return tree
     sample = sample[np.isfinite(sample)]
     floor = float(sample.min()) if len(sample) else 0.0
     scale = bucket_scale(sample / 2 - floor / 2) / 2

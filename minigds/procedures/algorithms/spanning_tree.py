@@ -58,9 +58,7 @@ def tree_outcome(
     summary="pre, compute, millis, effectiveNodeCount: Integer, relationshipsWritten, "
     "totalWeight: Float, configuration",
     requires_undirected=True,
-    memory=lambda size, config: (
-        96 * size.nodes + 8 * size.relationships * (config.relationship_weight_property is None)
-    ),
+    memory=lambda size, config: 96 * size.nodes + 8 * size.relationships,
 )
 def spanning_tree(graph: GraphView, config: SpanningTreeConfig) -> NewRelationships:
     """Join the source's component by a tree of least or most total weight, with Prim's method.
