@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from minigds.kernels.randomness import random_below, random_bits, random_fraction
-from minigds.kernels.runtime import Array, Workers, edges, helper, kernel
+from minigds.kernels.runtime import Array, Workers, helper, kernel
+from minigds.kernels.sampling import running_weights
 
 ENDED = -1
 _TRIES = 24  # rejected steps, after which all the neighbours are weighed
@@ -36,7 +37,7 @@ class Walker:
         factors = np.clip([back, 1.0, away], _LEAST_FACTOR, 1 / _LEAST_FACTOR)
         self._odds = factors.min() / factors
         self._key, self._workers = key, workers
-        totals = np.empty(0) if weights is None else workers.run(_running_totals, offsets, weights)
+        totals = np.empty(0) if weights is None else workers.run(running_weights, offsets, weights)
         self._graph = offsets, targets, totals
         self.can_start = np.diff(offsets) > 0
         if len(totals):
@@ -52,17 +53,6 @@ class Walker:
         else:
             self._workers.map(_walk_evenly, len(starts), offsets, targets, self._key, first, walks)
         return walks
-
-
-@kernel
-def _running_totals(offsets: Array, weights: Array) -> Array:
-    totals = np.empty(len(weights))
-    for node in range(len(offsets) - 1):
-        total = 0.0
-        for edge in edges(offsets, node):
-            total += weights[edge]
-            totals[edge] = total
-    return totals
 
 
 @kernel

@@ -7,6 +7,7 @@ import numpy as np
 from minigds.catalog.csr import Csr
 from minigds.catalog.view import GraphView
 from minigds.kernels.agglomeration import LINKAGES, agglomerate
+from minigds.kernels.all_pairs import all_distances
 from minigds.kernels.runtime import Workers
 from minigds.kernels.weak_components import weak_components
 from minigds.procedures.algorithm import USUAL_TAIL, algorithm
@@ -92,16 +93,10 @@ def _merges(graph: GraphView, config: DendrogramConfig) -> tuple[Array, Array, A
 
 
 def _distances(csr: Csr, workers: Workers) -> Array:
-    from scipy.sparse import csgraph, csr_array
-
-    count = csr.node_count
-    lengths = np.ones(len(csr.targets)) if csr.weights is None else csr.weights
-    adjacency = csr_array(
-        (lengths, csr.targets.astype(np.int32), csr.offsets.astype(np.int32)), shape=(count, count)
-    )
-    matrix, rows = np.empty((count, count)), max(2_000_000 // (count + len(lengths)), 1)
-    for start in range(0, count, rows):
-        workers.progress(start / count / 2)
-        sources = np.arange(start, min(start + rows, count))
-        matrix[sources] = csgraph.dijkstra(adjacency, indices=sources)
+    matrix = np.full((csr.node_count, csr.node_count), np.inf)
+    for sources, targets, distances in all_distances(
+        csr.offsets, csr.targets, csr.weights, workers
+    ):
+        matrix[sources, targets] = distances
+    np.fill_diagonal(matrix, 0)
     return matrix
