@@ -58,7 +58,7 @@ def hash_round(
     for first in range(0, density, HASHES_AT_ONCE):
         keys = random_bits(key, np.arange(first, min(first + HASHES_AT_ONCE, density)))[:, None]
         hashes = -np.log1p(-random_fraction(keys, np.arange(none)))
-        hashes[:, width:] /= odds or 1
+        hashes[:, width:] /= max(odds, 1e-300) if odds else 1
         order = np.argsort(hashes, kind="stable")  # of own features, and then offered ones
         ranks = np.argsort(order).astype(np.int32)
         as_they_are = np.empty((0, 0), np.int32)

@@ -79,7 +79,7 @@ def fast_rp(graph: GraphView, config: FastRpConfig) -> NodeValues:
         config.node_self_influence,
         graph.workers,
     )
-    if not np.isfinite(embedding.sum()):
+    if not np.isfinite([embedding.min(initial=0), embedding.max(initial=0)]).all():
         raise ProcedureError(
             "The embedding overflowed 32-bit floats. Scale down the `featureProperties`, the "
             "`normalizationStrength` or the `iterationWeights`."
