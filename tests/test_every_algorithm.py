@@ -60,7 +60,6 @@ OWN = {
     "gds.hdbscan": {"samples": 2, "minClusterSize": 2},
     "minigds.bigClam": {"communityCount": 2},
 }
-FILTERS = {"nodeLabels": ["A"], "relationshipTypes": ["R"]}
 RESHAPED = {"gds.sllpa", "gds.articulationPoints"}  # these store another form than they stream
 PAIRS = [
     ("node1", "node2"),
@@ -104,6 +103,12 @@ def name(request, db):
     return request.param
 
 
+def filters(name):
+    if name == "gds.splitRelationships":
+        return {"sourceNodeLabels": ["A"], "targetNodeLabels": ["A"], "relationshipTypes": ["R"]}
+    return {"nodeLabels": ["A"], "relationshipTypes": ["R"]}
+
+
 def options(name, mode):
     return ALGORITHMS[name].config.options_of(mode or "stream").values()
 
@@ -128,7 +133,7 @@ def call(db, name, mode, graph, job=None, **extra):
 def test_filters_equal_a_projection_of_what_they_pick(db, name, concurrency):
     mode = ALGORITHMS[name].modes[0]
     expected = call(db, name, mode, "part", concurrency=1)
-    assert call(db, name, mode, "whole", concurrency=concurrency, **FILTERS) == expected
+    assert call(db, name, mode, "whole", concurrency=concurrency, **filters(name)) == expected
 
 
 def stored(db, mode):
@@ -152,7 +157,7 @@ def test_modes_agree(db, name):
     first, *others = ALGORITHMS[name].modes
     streamed, summary = call(db, name, first, "part"), {}
     for mode in others:
-        [row] = call(db, name, mode, "whole", **FILTERS)
+        [row] = call(db, name, mode, "whole", **filters(name))
         for column, value in row.items():
             if not column.endswith("Written"):
                 assert summary.setdefault(column, value) == value, column

@@ -155,6 +155,7 @@ class HitsConfig(Weighted, Writes):
     hub_property: str = option("hub", "The name of the hub score.")
     mutate_property: str = option("", "A prefix for both names in the projection.")
     write_property: str = option("", "A prefix for both names in the database.")
+    write_concurrency: int = option(None, "Has no effect.", default_from="concurrency", min=1)
     partitioning: str = option("AUTO", "Has no effect.", values=["RANGE", "DEGREE", "AUTO"])
 
     def check(self) -> None:

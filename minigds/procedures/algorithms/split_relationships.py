@@ -29,6 +29,7 @@ class SplitConfig(Weighted):
     )
     holdout_relationship_type: str = option(REQUIRED, "The type to add for the holdout set.")
     remaining_relationship_type: str = option(REQUIRED, "The type to add for the rest.")
+    node_labels: list[str] = option(["*"], "The next two keys take its place.", modes=[])
     source_node_labels: list[str] = option(["*"], "Use only the pairs that start at these.")
     target_node_labels: list[str] = option(["*"], "Use only the pairs that end at these.")
     non_negative_relationship_types: list[str] = option(
@@ -38,6 +39,7 @@ class SplitConfig(Weighted):
 
     def check(self) -> None:
         super().check()
+        self.node_labels = ["*"]  # a key that the mode lacks is otherwise None
         if self.holdout_fraction > 1:
             raise ProcedureError("`holdoutFraction` is a share, so it cannot be above 1.")
         if self.holdout_relationship_type == self.remaining_relationship_type:
