@@ -82,7 +82,7 @@ def _biases(graph: GraphView, config: RankConfig) -> Array:
     if not config.source_nodes:
         return np.ones(graph.node_count)
     pairs = (item if isinstance(item, list) else [item, 1.0] for item in config.source_nodes)
-    given = {pair[0]: pair[1] for pair in pairs}
+    given = {int(pair[0]): pair[1] for pair in pairs}
     biases = np.zeros(graph.node_count)
     biases[graph.positions(list(given), "sourceNodes")] = list(given.values())
     return biases
