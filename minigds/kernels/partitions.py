@@ -185,7 +185,9 @@ def joined(degrees: Array, pieces: Sequence[Array]) -> tuple[Array, Array]:
     return offsets, np.concatenate(pieces or [np.empty(0, np.uint32)])
 
 
-def condense(network: Network, labels: Array, count: int, workers: Workers) -> tuple[Network, float]:
+def condense(
+    network: Network, labels: Array, count: int, workers: Workers
+) -> tuple[Network, float]:
     """The graph of the groups 0 to count - 1, where weights add up, and the weight inside groups."""
     members, starts, costs = workers.run(members_of, labels, count, network.offsets)
     degrees, sums = np.empty(count, np.int64), PerThread(lambda: np.zeros(count))
