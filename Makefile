@@ -2,13 +2,16 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test clients client-1 client-2 client-javascript lint bench
+.PHONY: demo test test-thorough clients client-1 client-2 client-javascript lint bench
 
 demo: $(VENV)/.package
 	$(BIN)/minigds demo
 
 test: $(VENV)/.test
-	$(BIN)/pytest -q -n auto --maxprocesses 4
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
+
+test-thorough:
+	MINIGDS_THOROUGH=20 NUMBA_BOUNDSCHECK=1 $(MAKE) test
 
 # Neo4j's own clients, each against `minigds serve`. The JavaScript driver needs Node.js.
 clients: $(VENV)/.package

@@ -191,6 +191,11 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     return f" Did you mean `{match}`?" if match else ""
 
 
+def counted(count: int, one: str, many: str = "") -> str:
+    """A count with its noun, as it appears in a message."""
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
 def listing(names: Iterable[str]) -> str:
     """Names as they appear in a message."""
     return ", ".join(f"`{name}`" for name in names) or "none"

@@ -28,7 +28,8 @@ FILES = {
     "communities.cypher": "MATCH (c:city {name: $city}) RETURN c.name",
 }
 GRAPH = """
-CREATE (:Town {size: 1})-[:ROAD {km: 9}]->(:Town {size: 2}), (:city {name: 'Goa'})-[:flight]->(:city);
+CREATE (:Town {size: 1})-[:ROAD {km: 9}]->(:Town {size: 2}),
+       (:city {name: 'Goa'})-[:flight]->(:city);
 CALL gds.graph.project('airline', 'city', {flight: {orientation: 'UNDIRECTED'}});
 CALL gds.graph.project('my-projection', 'Town', {ROAD: {properties: {weight: {property: 'km'}}}});
 """

@@ -13,6 +13,7 @@ import click
 
 from minigds.cli import formats
 from minigds.cli.terminal import harmless_lines
+from minigds.errors import counted
 from minigds.result import Result
 
 
@@ -108,15 +109,15 @@ def _peek_height(chunks: Iterator[str]) -> tuple[Iterable[str], bool]:
 def outcome(result: Result, timed: bool) -> str:
     """Such as `1 row, 2 nodes created (3 ms)`."""
     summary = result.consume()
-    parts = [counted(len(result), "rows")] if result.keys() else []
+    parts = [counted(len(result), "row")] if result.keys() else []
     for name, count in summary.counters.changes().items():
         things, done = name.split("_")
-        parts.append(f"{counted(count, things)} {done}")
+        parts.append(f"{counted_plural(count, things)} {done}")
     seconds = summary.seconds
     time = f" ({seconds:.2f} s)" if seconds >= 1 else f" ({max(seconds * 1000, 1):.0f} ms)"
     return (", ".join(parts) or "Done") + time * timed
 
 
-def counted(count: int, plural: str) -> str:
+def counted_plural(count: int, plural: str) -> str:
     singular = {"properties": "property", "indexes": "index"}.get(plural, plural[:-1])
-    return f"{count:,} {singular if count == 1 else plural}"
+    return counted(count, singular, plural)

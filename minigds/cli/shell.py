@@ -26,9 +26,9 @@ from minigds import __version__
 from minigds.cli.completion import CypherCompleter
 from minigds.cli.failures import USER_FAILURES, complain
 from minigds.cli.highlighting import spans
-from minigds.cli.printer import counted
 from minigds.cli.script import entries
 from minigds.cli.session import Session
+from minigds.errors import counted
 
 _WORDS_FOR_COMMANDS = ("exit", "quit", "help")
 _LONGEST_COLOURED = 50_000  # characters; past this, colouring makes each key slow
@@ -84,7 +84,7 @@ class Shell:
         except USER_FAILURES as error:
             complain(error)
         if session.remaining and not session.exited:
-            click.echo(f"Not run: {counted(session.remaining, 'later statements')}.", err=True)
+            click.echo(f"Not run: {counted(session.remaining, 'later statement')}.", err=True)
         session.remaining = 0
         self._completer.forget()
 

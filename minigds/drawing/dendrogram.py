@@ -12,9 +12,9 @@ import numpy as np
 from minigds.drawing.labels import text_width
 from minigds.drawing.membership import Membership, parents
 from minigds.drawing.network import as_numbers, node_id_column
-from minigds.drawing.scene import Dot, Key, Lines, Scene, Text, counted, number_text, shortened
+from minigds.drawing.scene import Dot, Key, Lines, Scene, Text, number_text, shortened
 from minigds.drawing.subject import Subject
-from minigds.errors import ArgumentError
+from minigds.errors import ArgumentError, counted
 from minigds.values.arrays import Array
 from minigds.values.vectors import Primitives, Vector
 

@@ -8,9 +8,9 @@ from minigds.drawing.labels import place_labels
 from minigds.drawing.layout import lay_out
 from minigds.drawing.membership import Membership
 from minigds.drawing.network import Network, as_numbers
-from minigds.drawing.scene import Dot, Lines, Scene, Text, counted, shortened
+from minigds.drawing.scene import Dot, Lines, Scene, Text, shortened
 from minigds.drawing.subject import Subject, group_totals
-from minigds.errors import ArgumentError
+from minigds.errors import ArgumentError, counted
 from minigds.values.arrays import Array
 from minigds.values.spatial import Point
 from minigds.values.vectors import Plain

@@ -18,9 +18,9 @@ from minigds.drawing.membership import Membership
 from minigds.drawing.network import node_id_column, of_database, of_projection, of_rows
 from minigds.drawing.options import Options
 from minigds.drawing.picture import Picture, destination
-from minigds.drawing.scene import Scene, counted, shortened
+from minigds.drawing.scene import Scene, shortened
 from minigds.drawing.subject import Subject
-from minigds.errors import ArgumentError, Error, UnsupportedError
+from minigds.errors import ArgumentError, Error, UnsupportedError, counted
 from minigds.values.arrays import sorted_unique
 from minigds.values.vectors import Vector
 

@@ -83,10 +83,6 @@ class Scene:
     notes: list[str] = field(default_factory=list)
 
 
-def counted(count: int, one: str, many: str = "") -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
-
-
 def number_text(number: float) -> str:
     return f"{number:,.0f}" if 1000 <= abs(number) < 1e12 else f"{number + 0.0:.3g}"
 

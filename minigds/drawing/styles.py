@@ -8,7 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from minigds.drawing.membership import Membership
-from minigds.drawing.scene import Dot, Entry, Key, Paint, counted, number_text, shortened
+from minigds.drawing.scene import Dot, Entry, Key, Paint, number_text, shortened
+from minigds.errors import counted
 from minigds.values.arrays import Array, sorted_unique
 
 # Paul Tol's "muted" scheme, made to stay distinct under the common kinds of colour blindness.

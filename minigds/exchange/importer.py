@@ -9,7 +9,7 @@ import numpy as np
 
 from minigds.engine.context import Job
 from minigds.engine.loading.sources import cannot_load
-from minigds.errors import ArgumentError, CypherTypeError, did_you_mean, listing
+from minigds.errors import ArgumentError, CypherTypeError, counted, did_you_mean, listing
 from minigds.exchange.ends import End, EndFinder, end_columns, require_distinct_keys
 from minigds.exchange.frames import frame_table
 from minigds.exchange.keys import (
@@ -20,7 +20,7 @@ from minigds.exchange.keys import (
     possible_keys,
     table_keys,
 )
-from minigds.exchange.report import Part, Report, counted, describe
+from minigds.exchange.report import Part, Report, describe
 from minigds.exchange.table import (
     DEFAULT_KEY,
     DEFAULT_LABEL,

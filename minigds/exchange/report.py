@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from minigds.errors import counted
 from minigds.values.types import Value, type_name
 from minigds.values.vectors import Lists, Plain, Primitives, Strings, Vector
 
@@ -34,10 +35,6 @@ class Report:
         nodes = counted(self.nodes_created, "node")
         lines.append(f"Imported {nodes} and {counted(self.relationships_created, 'relationship')}.")
         return "\n".join(lines)
-
-
-def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"
 
 
 def value_type(value: Value) -> str:

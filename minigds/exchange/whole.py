@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from minigds.errors import ArgumentError
+from minigds.errors import ArgumentError, counted
 from minigds.exchange.importer import set_present
-from minigds.exchange.report import Part, Report, counted, describe
+from minigds.exchange.report import Part, Report, describe
 from minigds.exchange.table import Options, require_name
 from minigds.procedures.schema.wording import create_statement
 from minigds.store.graph import Graph

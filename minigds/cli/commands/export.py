@@ -47,9 +47,9 @@ def command(
     SQLite, Parquet and Cypher keep every label, type, value, index and constraint.
     """
     from minigds.cli.limits import limited
+    from minigds.errors import counted
     from minigds.exchange import dump, networks, tabular
     from minigds.exchange.destination import staged
-    from minigds.exchange.report import counted
     from minigds.exchange.whole import WholeGraph
 
     writers = {

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from minigds.cli.directives import directive, directives, find
-from minigds.cli.printer import counted
+from minigds.cli.printer import counted_plural
 from minigds.cli.session import Session
 from minigds.procedures import reference
 from minigds.values.text import identifier
@@ -61,7 +61,7 @@ def _described(session: Session, title: str, pattern: str, things: str) -> list[
     if not total:
         return []
     keys = session.query("CALL db.propertyKeys()").value()
-    lines = [[title, counted(total, things)]]
+    lines = [[title, counted_plural(total, things)]]
     if keys:
         counts = ", ".join(f"count(x.{identifier(key)})" for key in keys)
         [having] = session.query(f"MATCH {pattern} RETURN {counts}")
