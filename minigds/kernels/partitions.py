@@ -188,7 +188,7 @@ def joined(degrees: Array, pieces: Sequence[Array]) -> tuple[Array, Array]:
 def condense(
     network: Network, labels: Array, count: int, workers: Workers
 ) -> tuple[Network, float]:
-    """The graph of the groups 0 to count - 1, where weights add up, and the weight inside groups."""
+    """The graph of groups 0 to count - 1, where weights add up, and the weight inside groups."""
     members, starts, costs = workers.run(members_of, labels, count, network.offsets)
     degrees, sums = np.empty(count, np.int64), PerThread(lambda: np.zeros(count))
     seen = PerThread(lambda: np.zeros(count, np.uint32))
