@@ -21,6 +21,7 @@ from minigds.values.arrays import (
     chunks_by_weight,
     offsets_of,
     sorted_unique,
+    stable_order,
 )
 from minigds.values.compare import equals, group_key
 from minigds.values.types import NodeRef, Value
@@ -76,16 +77,19 @@ class Pairs:
         starts, neighbours = offsets_of(sizes), keys % span
         swapped = sizes[self.left] > sizes[self.right]
         fewer, more = np.where(swapped, (self.right, self.left), (self.left, self.right))
-        sums = np.zeros(len(fewer))
+        order = stable_order(more)
+        fewer, more = fewer[order], more[order]
+        sums, holders, worths = np.zeros(len(fewer)), np.zeros(span, np.int64), np.zeros(span)
         for start, stop in chunks_by_weight(sizes[fewer], _LOOKUPS_AT_ONCE):
             room = int(sizes[fewer[start:stop]].sum())
-            arguments = starts, neighbours, fewer[start:stop], more[start:stop], room
+            arguments = starts, neighbours, fewer[start:stop], more[start:stop], room, holders
             rows, shared = Workers(work=room).run(shared_items, *arguments)
             values = None
             if worth is not None:
-                common, which = np.unique(shared, return_inverse=True)
-                values = worth(self.degrees(common).astype(np.float64))[which]
-            sums[start:stop] = np.bincount(rows, values, stop - start)
+                new = sorted_unique(shared[worths[shared] == 0])
+                worths[new] = worth(self.degrees(new).astype(np.float64))
+                values = worths[shared]
+            sums[order[start:stop]] = np.bincount(rows, values, stop - start)
         return np.where(self.left == self.right, 0.0, sums), sizes
 
 

@@ -70,6 +70,11 @@ def scale(values: Array, scaler: Value) -> Scaled:
     return Scaled(scaled.reshape(values.shape), {k: v.tolist() for k, v in statistics.items()})
 
 
+def _extremes(columns: Array) -> tuple[Array, Array]:
+    low, high = (extreme.reduce(columns, axis=0, initial=np.nan) for extreme in (np.fmin, np.fmax))
+    return low, high
+
+
 def _parameters(name: str, columns: Array) -> tuple[Array | float, Array | float, dict[str, Array]]:
     """What to subtract from each column, what to divide it by, and its statistics."""
     missing = np.isnan(columns)
@@ -86,11 +91,13 @@ def _parameters(name: str, columns: Array) -> tuple[Array | float, Array | float
     mean = total(columns) / counts
     if name == "CENTER":
         return mean, 1.0, {"avg": mean}
-    low, high = (extreme.reduce(columns, axis=0, initial=np.nan) for extreme in (np.fmin, np.fmax))
     if name == "STDSCORE":
+        deviation = np.sqrt(total((columns - mean) ** 2) / counts)
         # The mean of equal values may be rounded, which must not pass for a deviation.
-        deviation = np.where(low == high, 0.0, np.sqrt(total((columns - mean) ** 2) / counts))
+        slight = np.flatnonzero(~(np.isfinite(deviation) & (deviation > 1e-6 * np.abs(mean))))
+        deviation[slight[np.equal(*_extremes(columns[:, slight]))]] = 0.0
         return mean, deviation, {"avg": mean, "std": deviation}
+    low, high = _extremes(columns)
     if name == "MAX":
         largest = np.maximum(np.abs(low), np.abs(high))
         return 0.0, largest, {"absMax": largest}
