@@ -227,11 +227,6 @@ def run(bench):
         call = f"fastRP.stream('g', {{embeddingDimension: {WIDTH}}})"
         embedding(bench, "FastRP", graph, call, "SciPy", scipy_fast_rp, 2)
         call = (
-            "node2vec.stream('g', {walksPerNode: 5, walkLength: 40, "
-            "embeddingInitializer: 'UNIFORM'})"
-        )
-        embedding(bench, "Node2Vec", smaller, call, "gensim", gensim_node2vec, 1)
-        call = (
             "hashgnn.stream('g', {iterations: 2, embeddingDensity: 32, "
             "generateFeatures: {dimension: 256, densityLevel: 2}})"
         )
@@ -241,3 +236,8 @@ def run(bench):
         split_relationships(bench, graph)
     if bench.wants("chain: FastRP, KNN, Louvain"):
         chain(bench)
+    call = (
+        "node2vec.stream('g', {walksPerNode: 5, walkLength: 40, embeddingInitializer: 'UNIFORM'})"
+    )
+    for edges in (5_000 * bench.scale, 50_000 * bench.scale):  # last, as gensim is slow
+        embedding(bench, "Node2Vec", graphs.lfr(edges), call, "gensim", gensim_node2vec, 1)

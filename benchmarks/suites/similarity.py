@@ -5,7 +5,7 @@ import functools
 import numpy as np
 
 from benchmarks import graphs
-from benchmarks.suites.embeddings import column, fast_rp, project_with
+from benchmarks.suites.embeddings import column, fast_rp, matrix, project_with
 
 TOP = 10
 CHECKED = 500  # the nodes whose neighbours are compared with the true ones
@@ -147,21 +147,85 @@ def link_prediction(bench, graph):
     bench.algorithm("Adamic-Adar of every relationship", graph, query, peers, check, 1)
 
 
+def knn_of_mixed(bench, graph, work, properties):
+    """The baseline scores every pair. `tags` is a list of integers, and `x` and `y` are numbers."""
+    if not bench.wants(work, graph.name):
+        return
+    random, count, db = np.random.default_rng(1), graph.node_count, graph.database
+    tags, (x, y) = (
+        random.integers(20, size=(count, 5)) + 20 * np.arange(5),
+        random.random((2, count)),
+    )
+    db.run(
+        "MATCH (n:N) SET n.tags = $tags[id(n)], n.x = $x[id(n)], n.y = $y[id(n)]",
+        tags=tags.tolist(),
+        x=x.tolist(),
+        y=y.tolist(),
+    )
+    db.run("CALL gds.graph.drop('g', false) YIELD graphName")
+    db.run("CALL gds.graph.project('g', 'N', '*', {nodeProperties: $keys})", keys=properties)
+
+    def peer():
+        held, total = np.eye(100, dtype=np.float32)[tags].sum(1), 0.0
+        for rows in np.array_split(np.arange(count), count // 100 + 1):
+            if properties == ["tags"]:
+                shared = held[rows] @ held.T
+                scores = shared / (10 - shared)
+            else:
+                scores = sum(0.5 / (1 + np.abs(v[rows, None] - v)) for v in (x, y))
+            scores[np.arange(len(rows)), rows] = 0
+            total += np.partition(scores, -TOP)[:, -TOP:].sum(dtype=float)
+        return total
+
+    def check(ours, peers):
+        assert np.isclose(column(ours, "similarity").sum(), peers["NumPy"], rtol=1e-3)
+
+    query = "CALL gds.knn.stream('g', {nodeProperties: $keys})"
+    bench.compare(
+        work, graph.name, lambda: db.run(query, keys=properties), {"NumPy": peer}, check, 2
+    )
+
+
+def one_hot(bench, graph):
+    def peer():
+        from sklearn.preprocessing import label_binarize
+
+        return label_binarize(np.arange(graph.node_count) % 16, classes=np.arange(16))
+
+    bench.compare(
+        "one-hot encoding",
+        graph.name,
+        lambda: graph.database.run(
+            "UNWIND range(0, $n - 1) AS i RETURN gds.util.oneHotEncoding($all, [i % 16]) AS v",
+            n=graph.node_count,
+            all=list(range(16)),
+        ),
+        {"scikit-learn": peer},
+        lambda ours, peers: np.testing.assert_array_equal(matrix(ours, "v"), *peers.values()),
+        1,
+    )
+
+
 def run(bench):
+    exact, embedded = {"scikit-learn": scikit_learn}, []
     for edges in (100_000 * bench.scale, 1_000_000 * bench.scale):
         graph = graphs.lfr(edges)
         node_similarity(bench, graph, undirected=True)
         node_similarity(bench, graph, undirected=True, filtered=True)
         node_similarity(bench, graphs.bipartite(edges), undirected=False)
         embedding = functools.cache(functools.partial(unit_embedding, graph))
-        exact = {"scikit-learn": scikit_learn}
-        peers = {"pynndescent": pynndescent} | (exact if graph.node_count <= 30_000 else {})
-        if bench.with_peers and bench.wants("KNN, 128 floats", graph.name):
-            pynndescent(embedding()[:1000], 1)  # compiles it
-        knn(bench, "KNN, 128 floats", graph, embedding, "COSINE", peers)
+        embedded.append((graph, embedding))
         knn(bench, "KNN, filtered", graph, embedding, "COSINE", exact, step=5)
         for work, width in (("KNN, 1 number", 1), ("KNN, 3 floats", 3)):
             points = functools.partial(np.random.default_rng(1).random, (graph.node_count, width))
             knn(bench, work, graph, points, "EUCLIDEAN", exact)
         vector_function(bench, graph)
+        knn_of_mixed(bench, graphs.lfr(edges / 10), "KNN, integer lists", ["tags"])
+        knn_of_mixed(bench, graphs.lfr(edges / 10), "KNN, 2 properties", ["x", "y"])
+        one_hot(bench, graph)
         link_prediction(bench, graphs.lfr(edges / 2))
+    for graph, embedding in embedded:  # last, as pynndescent takes long to compile
+        peers = {"pynndescent": pynndescent} | (exact if graph.node_count <= 30_000 else {})
+        if bench.with_peers and bench.wants("KNN, 128 floats", graph.name):
+            pynndescent(embedding()[:1000], 1)  # compiles it
+        knn(bench, "KNN, 128 floats", graph, embedding, "COSINE", peers)
