@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from minigds.kernels.cost_scaling import scale_costs
 from minigds.kernels.max_flow import Residual, reduced
 from minigds.kernels.runtime import Array, Workers, hot_helper, in_place_kernel, widened
 
@@ -36,6 +37,8 @@ def cheapen(network: Residual, costs: Array, workers: Workers) -> bool:
     count = len(offsets) - 1
     own = np.empty(len(heads))
     own[reverses], own[mates[reverses]] = -costs, costs
+    if scale_costs(network, own, workers):  # quicker, but exact only for whole numbers
+        return True
     links = [np.full(count + 1, start, np.int64) for start in (count, -1, 1, -1, -1, -1)]
     tree = _Tree._make([*links, *np.zeros((3, count + 1))])
     tree.depths[count] = 0

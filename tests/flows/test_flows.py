@@ -104,3 +104,16 @@ def test_refusals(db, arcs, config, words):
         db.run(
             "CALL gds.maxFlow.minCost.stats('g', $c)", c=BASE | {"costProperty": "cost"} | config
         )
+
+
+@pytest.mark.parametrize("unit", [1, 10**9, 2**50, 0.5])
+def test_the_cheapest_flow_on_a_grid_at_any_size_of_cost(db, both_ways, unit):
+    draw, side = random.Random(1), 7
+    grid = nx.convert_node_labels_to_integers(nx.grid_2d_graph(side, side)).to_directed()
+    arcs = [(u, v, draw.randint(1, 99), draw.randint(0, 99)) for u, v in grid.edges]
+    supplies, demands = dict.fromkeys(range(3)), dict.fromkeys(range(side**2 - 3, side**2))
+    value, cost = expected(side**2, arcs, [None] * side**2, supplies, demands)
+    project(db, [1] * side**2, [(u, v, c, k * unit) for u, v, c, k in arcs])
+    config = {"sourceNodes": [*supplies], "targetNodes": [*demands], "costProperty": "cost"}
+    stats = db.run("CALL gds.maxFlow.minCost.stats('g', $c)", c=BASE | config).single()
+    assert (stats["totalFlow"], stats["totalCost"]) == (value, cost * unit)

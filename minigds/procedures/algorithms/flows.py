@@ -72,7 +72,7 @@ class MinCostConfig(MaxFlowConfig):
     cost_property: str | None = option(
         None, "The cost of a unit of flow on a relationship. Without it, all cost 1."
     )
-    alpha: int = option(6, "Has no effect: costs are not scaled.", min=2)
+    alpha: int = option(6, "Has no effect: the method picks its own scaling.", min=2)
 
 
 def _amounts(graph: GraphView, items: list[Value], key: str, limits: Array) -> tuple[Array, Array]:
@@ -168,8 +168,9 @@ def maximum_flow(graph: GraphView, config: MaxFlowConfig) -> NewRelationships:
     memory=lambda size, config: 110 * size.nodes + 90 * size.relationships,
 )
 def cheapest_maximum_flow(graph: GraphView, config: MinCostConfig) -> NewRelationships:
-    """Of all maximum flows, find one with the least sum of flow times cost, by network simplex.
+    """Of all maximum flows, find one with the least sum of flow times cost.
 
+    Whole costs and capacities are solved by cost scaling, and others by network simplex.
     Rows are as in `gds.maxFlow`. Costs may be negative; a cycle of negative cost is then filled,
     even if no source reaches it.
     """
