@@ -78,7 +78,7 @@ def spanning_tree(graph: GraphView, config: SpanningTreeConfig) -> NewRelationsh
     summary="pre, compute, millis, post, effectiveNodeCount: Integer, configuration",
     requires_undirected=True,
     memory=lambda size, config: (
-        140 * size.nodes + 8 * size.relationships * (config.relationship_weight_property is None)
+        120 * size.nodes + (12 if config.relationship_weight_property else 20) * size.relationships
     ),
 )
 def k_spanning_tree(graph: GraphView, config: KSpanningTreeConfig) -> NodeValues:
