@@ -4,6 +4,7 @@ Capacities and costs are whole numbers, as two of the peers take no others.
 """
 
 import functools
+import gc
 
 import numpy as np
 
@@ -179,4 +180,6 @@ def run(bench):
             if bench.wants(work, graph.name):
                 ours = functools.partial(answer, network, call)
                 theirs = peers(network) if bench.with_peers else {}
+                gc.freeze()  # or the collection before each run takes far longer than the run
                 bench.compare(work, graph.name, ours, theirs, check, target=1)
+        gc.unfreeze()
