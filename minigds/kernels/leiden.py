@@ -77,7 +77,7 @@ def leiden(
     levels: list[Array] = []
     scores: list[float] = []
     while True:
-        moved = _moved(graph, labels, price, _first_node(settings.seed, len(labels)), workers)
+        moved = _moved(graph, labels, price, workers)
         unmoved = np.array_equal(moved, labels)
         if levels and unmoved:
             return levels, scores, True
@@ -102,17 +102,12 @@ def leiden(
         graph = graph.condensed(groups, len(labels), workers)
 
 
-def _first_node(seed: int | None, count: int) -> int:
-    """Where the sweep starts. Refinement is all but greedy, so this is what seeds vary."""
-    return 0 if seed is None else int(seed_key(seed, 0)) % count
-
-
-def _moved(graph: Graph, labels: Array, price: float, first: int, workers: Workers) -> Array:
+def _moved(graph: Graph, labels: Array, price: float, workers: Workers) -> Array:
     network, labels, volumes = graph.network, labels.astype(np.uint32), graph.volumes
     group_volumes = np.bincount(labels, volumes, len(labels))
     sums, touched = (space.of(0) for space in tally_space(network))
-    state = sums, touched, workers.stop
-    workers.run(_move_nodes, network, labels, volumes, group_volumes, price, first, *state)
+    stop = workers.stop
+    workers.run(_move_nodes, network, labels, volumes, group_volumes, price, sums, touched, stop)
     return labels
 
 
@@ -158,7 +153,6 @@ def _move_nodes(
     volumes: Array,
     group_volumes: Array,
     price: float,
-    first: int,
     sums: Array,
     touched: Array,
     stop: Array,
@@ -169,7 +163,7 @@ def _move_nodes(
     queue, queued = np.zeros(room, np.uint32), np.ones(len(labels), np.bool_)
     head, tail = 0, len(labels)
     for place in range(tail):
-        queue[place] = place + first if place + first < tail else place + first - tail
+        queue[place] = place
     while head != tail and not stop[0]:
         look_ahead(network, queue, head)
         node = queue[head]

@@ -184,15 +184,3 @@ def test_colouring(graph, undirected):
 def test_no_nodes(name):
     run = Run(Graph(0, []))
     assert (run.stream(name), run.stats(name)["communityCount"]) == ([], 0)
-
-
-def test_some_seed_gives_leiden_the_karate_clubs_best_modularity(db):
-    db.run("UNWIND range(0, 33) AS n CREATE (:N {n: n})")
-    db.run(
-        "UNWIND $ends AS e MATCH (a {n: e[0]}), (b {n: e[1]}) CREATE (a)-[:R]->(b)",
-        ends=[list(edge) for edge in nx.karate_club_graph().edges],
-    )
-    db.run("CALL gds.graph.project('g', 'N', {R: {orientation: 'UNDIRECTED'}})")
-    query = "CALL gds.leiden.stats('g', {randomSeed: $seed}) YIELD modularity"
-    best = max(db.run(query, seed=seed).single()[0] for seed in range(20))
-    assert best == pytest.approx(0.419790, abs=1e-6)
