@@ -157,11 +157,12 @@ def results(bench, files):
         db.run("CALL gds.degree.mutate('g', {mutateProperty: 'score'})")
         query = "CALL gds.graph.nodeProperties.write('g', 'score') YIELD propertiesWritten"
         frame = db.run(
-            "CALL gds.graph.nodeProperty.stream('g', 'score') YIELD nodeId AS id, propertyValue AS v "
-            "RETURN id, v"
+            "CALL gds.graph.nodeProperty.stream('g', 'score') YIELD nodeId, propertyValue "
+            "RETURN nodeId AS id, propertyValue AS v"
         ).to_df()
         connection = files.ladybug if bench.with_peers else None
-        update = "LOAD FROM $frame WITH id AS key, v MATCH (n:P {id: key}) SET n.score = v RETURN count(*)"
+        update = "LOAD FROM $frame WITH id AS key, v MATCH (n:P {id: key}) "
+        update += "SET n.score = v RETURN count(*)"
         peers = {"ladybug": lambda: [connection.execute(update, {"frame": frame}).get_all()]}
         bench.compare(work, name, lambda: [db.run(query).values()], peers, same_rows, 10)
 

@@ -11,10 +11,12 @@ import pyte
 
 class Terminal:
     def __init__(self, arguments, rows=50, columns=100, pager="cat"):
+        # These would override the terminal's own size, and pytest-xdist sets them.
+        inherited = {k: v for k, v in os.environ.items() if k not in ("COLUMNS", "LINES")}
         self.child = pexpect.spawn(
             sys.executable,
             ["-m", "minigds", *arguments],
-            env={**os.environ, "TERM": "xterm-256color", "PAGER": pager},
+            env={**inherited, "TERM": "xterm-256color", "PAGER": pager},
             dimensions=(rows, columns),
             encoding="utf-8",
         )

@@ -107,9 +107,7 @@ def louvain(graph: GraphView, config: LouvainConfig) -> NodeValues:
     """
     names, start = first_labels(graph, config, np.arange(graph.node_count), negative=False)
     limits = config.max_levels, config.max_iterations, config.tolerance
-    found = louvain_kernels.louvain(
-        _graph(graph, config), start, *limits, graph.workers
-    )
+    found = louvain_kernels.louvain(_graph(graph, config), start, *limits, graph.workers)
     levels = [names[level.labels] for level in found]
     scores = [level.modularity for level in found]
     summary = {"modularity": scores[-1], "modularities": scores, "ranLevels": len(levels)}
