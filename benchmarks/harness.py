@@ -64,6 +64,7 @@ def best_time(work, setup=None, repeats=3):
         if setup:
             setup()
         gc.collect()
+        gc.freeze()  # or each collection would walk every peer's modules and graphs again
         started = time.perf_counter()
         result = work()
         seconds = time.perf_counter() - started

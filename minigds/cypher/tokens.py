@@ -49,6 +49,7 @@ def words(text: str, offset: int = 0) -> Iterator[Word]:
 class ScriptStatement(NamedTuple):
     text: str  # from the first word to the last, without the semicolon
     start: int
+    terminated: bool  # whether a semicolon ends it
 
 
 def split_script(script: str, offset: int = 0) -> Iterator[ScriptStatement]:
@@ -57,7 +58,7 @@ def split_script(script: str, offset: int = 0) -> Iterator[ScriptStatement]:
     for word in words(script, offset):
         if word.kind == "end" or word.text == ";":
             if start is not None:
-                yield ScriptStatement(script[start:stop], start)
+                yield ScriptStatement(script[start:stop], start, word.kind != "end")
             start = None
         else:
             start, stop = word.start if start is None else start, word.stop
