@@ -176,7 +176,7 @@ def reopening(bench, files):
     files.kglite.save(saved)
     path = files.ours.path
     files.ours.close()  # which moves the last commits from the write-ahead log to the file
-    del files.ours
+    files.ours = minigds.connect(path)
     size = path.stat().st_size
     theirs = (files.ladybug, (files.folder / "ladybug.db").stat().st_size)[1]
 
