@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minigds.kernels.runtime import Array, Workers, balanced_ranges, edges, kernel
+from minigds.kernels.runtime import Array, Workers, balanced_ranges, edges, helper, in_place_kernel
 
 
 class Ranking(NamedTuple):
@@ -35,8 +35,27 @@ class Inflow:
         self.workers.map(_pull, self._ranges, *self._graph, sent, received)
         return received
 
+    def pass_on(
+        self, sent: Array, scores: Array, shares: Array, tolerance: float, resent: Array
+    ) -> bool:
+        """One round of PageRank in one pass. Says whether any node still sends."""
+        state = sent, scores, shares, tolerance, resent
+        return any(self.workers.map(_pass_on, self._ranges, *self._graph, *state))
 
-@kernel
+
+@helper
+def _inflow(offsets: Array, sources: Array, weights: Array, sent: Array, node: int) -> float:
+    total = 0.0
+    if len(weights):
+        for edge in edges(offsets, node):
+            total += sent[sources[edge]] * weights[edge]
+    else:
+        for edge in edges(offsets, node):
+            total += sent[sources[edge]]
+    return total
+
+
+@in_place_kernel
 def _pull(
     start: int,
     stop: int,
@@ -47,14 +66,29 @@ def _pull(
     received: Array,
 ) -> None:
     for node in range(start, stop):
-        total = 0.0
-        if len(weights):
-            for edge in edges(offsets, node):
-                total += sent[sources[edge]] * weights[edge]
-        else:
-            for edge in edges(offsets, node):
-                total += sent[sources[edge]]
-        received[node] = total
+        received[node] = _inflow(offsets, sources, weights, sent, node)
+
+
+@in_place_kernel
+def _pass_on(
+    start: int,
+    stop: int,
+    offsets: Array,
+    sources: Array,
+    weights: Array,
+    sent: Array,
+    scores: Array,
+    shares: Array,
+    tolerance: float,
+    resent: Array,
+) -> bool:
+    sending = False
+    for node in range(start, stop):
+        increment = _inflow(offsets, sources, weights, sent, node)
+        scores[node] += increment
+        resent[node] = increment * shares[node] if increment > tolerance else 0.0
+        sending |= increment > tolerance
+    return sending
 
 
 def page_rank(
@@ -64,16 +98,12 @@ def page_rank(
 
     Paper: Brin and Page, "The Anatomy of a Large-Scale Hypertextual Web Search Engine", 1998.
     """
-    scores, increments, sent = start.copy(), np.empty(len(start)), start * shares
+    scores, sent, resent = start.copy(), start * shares, np.empty(len(start))
     for round_ in range(1, max_rounds):
         inflow.workers.progress(round_ / max_rounds)
-        scores += inflow(sent, increments)
-        sending = increments > tolerance
-        if not sending.any():
+        if not inflow.pass_on(sent, scores, shares, tolerance, resent):
             return Ranking(scores, round_, True)
-        np.multiply(increments, shares, out=sent)
-        if not sending.all():
-            sent *= sending
+        sent, resent = resent, sent
     return Ranking(scores, max_rounds, False)
 
 
