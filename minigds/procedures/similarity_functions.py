@@ -11,10 +11,11 @@ import numpy as np
 from minigds.engine.library import function
 from minigds.errors import ProcedureError
 from minigds.procedures.registry import blamed_on
-from minigds.values.arrays import Array
+from minigds.store.index import build_index
+from minigds.values.arrays import Array, owners
 from minigds.values.compare import group_key
 from minigds.values.types import Value, is_number, type_mismatch
-from minigds.values.vectors import Constant, Lists, Primitives, Vector
+from minigds.values.vectors import Constant, Lists, Plain, Primitives, Strings, Vector
 
 _VECTORS = "vector1: List of Number, vector2: List of Number"
 _NUMBERS_AT_ONCE = 1 << 15  # so that the 64-bit copies stay in the cache
@@ -127,11 +128,31 @@ def overlap(left: list[Value], right: list[Value]) -> float:
     return len(set(a).intersection(b)) / min(len(a), len(b)) if a and b else 0.0
 
 
+def _one_hot_matrix(available: Vector, selected: Vector) -> Vector | None:
+    """For one list of available values, and selections of numbers or strings."""
+    if not (
+        isinstance(available, Constant) and isinstance(available.value, list) and available.value
+    ):
+        return None
+    if not isinstance(selected, Lists) or selected.missing is not None:
+        return None
+    items = selected.items
+    if not isinstance(items, Primitives | Strings) or items.nulls() is not None:
+        return None
+    if isinstance(items, Primitives) and np.isnan(items.values).any():  # which no index finds
+        return None
+    found, places = build_index(Plain(available.value)).find(items)
+    matrix = np.zeros((len(selected), len(available.value)), np.int8)
+    matrix[owners(selected.lengths())[found], places] = 1
+    return Lists.of_matrix(matrix)
+
+
 @function(
     "gds.util.oneHotEncoding",
     "availableValues: List of Any, selectedValues: List of Any",
     "List of Integer",
     takes_null=True,
+    shortcut=_one_hot_matrix,
 )
 def one_hot_encoding(available: list[Value] | None, selected: list[Value] | None) -> list[int]:
     """For each available value, 1 if it is selected and otherwise 0. A null list is empty."""

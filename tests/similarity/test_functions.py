@@ -47,3 +47,14 @@ def test_link_predictors_match_networkx(both_ways, graph):
             )
             for (actual,), expected in zip(rows.values(), predict(network, pairs), strict=True):
                 assert type(actual) is float and math.isclose(actual, expected[-1]), name
+
+
+def test_one_hot_encoding_of_many_rows(db):
+    available = ["a", 1, "b", "a", None]
+    for selections in ([["a"], [], ["b", "c", "b"]], [[1.0], [2.5], []], [[True], [False], []]):
+        query = "UNWIND $rows AS row RETURN gds.util.oneHotEncoding($available, row)"
+        one_by_one = [
+            db.run(query, available=available, rows=[row]).single()[0] for row in selections
+        ]
+        assert db.run(query, available=available, rows=selections * 20).value() == one_by_one * 20
+    assert one_by_one[0] == [0] * 5
