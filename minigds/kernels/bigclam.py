@@ -151,7 +151,7 @@ def bigclam(
         models.improve(rounds)
         iterations, best = iterations + rounds, models.best()
         gain = (models.likelihoods[best] - before[best]) / rounds
-        converged = bool(gain <= tolerance * max(-before[best], 1))
+        converged = bool(gain / max(-before[best], 1) <= tolerance)
         progress(0.7 + 0.3 * iterations / max_iterations)
     nodes = np.repeat(np.arange(len(degrees)), models.counts[best])
     places = models.slots[nodes] + np.arange(len(nodes)) - nodes.searchsorted(nodes)
