@@ -50,6 +50,10 @@ def run(bench):
 def contend(name, edges, keys):
     """A contender's report, with its answer checked. None for a peer that runs out of memory."""
     files = planted_files(edges, keys == "text")
+    for file in files.iterdir():  # so that no contender has to fetch them from the disk
+        with file.open("rb") as stream:
+            while stream.read(1 << 24):
+                pass
     with tempfile.TemporaryDirectory(dir=graphs.DATA) as scratch:
         command = [sys.executable, "-m", "benchmarks.contenders", name, files, keys, scratch]
         if subprocess.run(command, check=name == "minigds").returncode:
