@@ -122,7 +122,7 @@ class Database:
             if isinstance(query, Statement)
             else prepare(query, settings or self.shared.settings)
         )
-        writable = statement.writes and not read_only
+        writable, job = statement.writes and not read_only, job or Job()
         transaction = Transaction(self.shared, writable, settings, auto_commit=True, job=job)
         try:
             result = transaction.run_prepared(statement, parameters, job)

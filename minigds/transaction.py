@@ -47,9 +47,9 @@ class Shared:
     closed: bool = False
 
 
-_cached_statement = functools.lru_cache(maxsize=512)(
-    lambda text, optimise: Statement(text, library(), optimise)
-)
+@functools.lru_cache(maxsize=512)
+def _cached_statement(text: str, optimise: bool) -> Statement:
+    return Statement(from_python(text), library(), optimise)
 
 
 def require_text(query: object) -> None:
@@ -62,9 +62,9 @@ def all_parameters(
 ) -> Mapping[str, object]:
     if parameters is None:
         return named
-    if not isinstance(parameters, Mapping):
+    if not isinstance(parameters, (dict, Mapping)):
         raise ArgumentError(f"The parameters must be a dict, not {type(parameters).__name__}.")
-    return {**parameters, **named}
+    return {**parameters, **named} if named else parameters
 
 
 def prepare(query: str, settings: Settings) -> Statement:
@@ -73,7 +73,7 @@ def prepare(query: str, settings: Settings) -> Statement:
         _cached_statement if len(query) < _LONGEST_CACHED_QUERY else _cached_statement.__wrapped__
     )
     try:
-        return compile_text(from_python(query), settings.optimise)
+        return compile_text(query, settings.optimise)
     except RecursionError:
         raise _too_deep() from None
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import time
 from collections import deque
@@ -127,7 +128,7 @@ class Context:
     counters: Counters
     started_ns: int  # the statement's clock, in nanoseconds since 1970
     memory: dict[int, Any] = field(default_factory=dict)  # what evaluators keep between batches
-    virtual_ids: Iterator[int] = field(default_factory=lambda: itertools.count(0, -1))
+    virtual_ids: Iterator[int] = field(default_factory=functools.partial(itertools.count, 0, -1))
 
     @property
     def graph(self) -> Graph:

@@ -32,7 +32,7 @@ def _join(step: p.Join, compiler: Compiler) -> Operator:
         column = None
         for batch in stream:
             column = column or keys_by_id(context)
-            for rows, ids in find(context, [[(column, value(batch, context))]]):
-                yield from joined(batch, rows, unread, {node: Nodes.of(ids)}, context)
+            for found in find(context, [[(column, value(batch, context))]]):
+                yield from joined(batch, found.rows, unread, {node: Nodes.of(found.ids)}, context)
 
     return run

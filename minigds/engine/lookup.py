@@ -5,8 +5,9 @@ Results come in stretches of bounded size, ordered by row and then by id.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple, TypeAlias
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
@@ -28,7 +29,8 @@ Key: TypeAlias = tuple[Column, Vector]
 """A column, and the value that each row wants in it."""
 
 
-class Found(NamedTuple):
+@dataclass(slots=True)
+class Found:
     rows: Rows
     ids: Rows
 
@@ -38,13 +40,18 @@ class Found(NamedTuple):
         return Found(pick(self.rows, places), pick(self.ids, places))
 
 
-def find(context: Context, alternatives: Sequence[Sequence[Key]]) -> Iterator[Found]:
+def find(context: Context, alternatives: Sequence[Sequence[Key]]) -> Iterable[Found]:
     """The ids that match every key of some alternative."""
-    size = len(alternatives[0][0][1])
-    if size < FEW_ROWS:
-        parts = [_find_few(context, keys) for keys in alternatives]
-        yield parts[0] if len(parts) == 1 else _union(parts)
-        return
+    if (size := len(alternatives[0][0][1])) >= FEW_ROWS:
+        return _find_in_stretches(context, alternatives, size)
+    if len(alternatives) == 1:
+        return (_find_few(context, alternatives[0], size),)
+    return (_union([_find_few(context, keys, size) for keys in alternatives]),)
+
+
+def _find_in_stretches(
+    context: Context, alternatives: Sequence[Sequence[Key]], size: int
+) -> Iterator[Found]:
     most = context.settings.batch_size
     if size * sum(min(column.most() for column, _ in keys) for keys in alternatives) <= 8 * most:
         yield _union([_find_many(context, keys) for keys in alternatives])
@@ -58,15 +65,15 @@ def find(context: Context, alternatives: Sequence[Sequence[Key]]) -> Iterator[Fo
     for start, stop in chunks_by_weight(weights, 4 * most):
         context.job.check()
         sliced = [[(c, v.slice(start, stop)) for c, v in keys] for keys in alternatives]
-        rows, ids = _union([_find_many(context, keys) for keys in sliced])
-        yield Found(as_array(rows) + start, ids)
+        found = _union([_find_many(context, keys) for keys in sliced])
+        yield Found(as_array(found.rows) + start, found.ids)
 
 
-def _find_few(context: Context, keys: Sequence[Key]) -> Found:
+def _find_few(context: Context, keys: Sequence[Key], size: int) -> Found:
     rows: list[int] = []
     ids: list[int] = []
     column, values = keys[0]
-    for row in range(len(values)):
+    for row in range(size):
         if len(keys) > 1:
             column, values = min(keys, key=lambda key: key[0].bound_one(key[1].get(row)))
         found = column.find_one(values.get(row))
@@ -115,9 +122,10 @@ def _union(parts: Sequence[Found]) -> Found:
     if len(parts) == 1:
         return parts[0]
     if all(isinstance(part.ids, list) for part in parts):
-        pairs = sorted({pair for part in parts for pair in zip(*part, strict=True)})
+        pairs = sorted({pair for part in parts for pair in zip(part.rows, part.ids, strict=True)})
         return Found([row for row, _ in pairs], [found for _, found in pairs])
-    rows, ids = by_row_and_id(*(np.concatenate(side) for side in zip(*parts, strict=True)))
+    rows = np.concatenate([part.rows for part in parts])
+    rows, ids = by_row_and_id(rows, np.concatenate([part.ids for part in parts]))
     fresh = np.append(True, (ids[1:] != ids[:-1]) | (rows[1:] != rows[:-1]))
     return Found(rows, ids) if fresh.all() else Found(rows[fresh], ids[fresh])
 
@@ -131,13 +139,15 @@ def relationships_at(
     codes = [known[name] for name in hop.types if name in known]
     if hop.types and not codes:
         return
-    ends = [integer_vector(ids) for ids in (nodes, far_nodes) if ids is not None]
-    sources, targets = graph.column(SOURCES), graph.column(TARGETS)
-    alternatives = []
-    if hop.direction != "in":
-        alternatives.append(list(zip((sources, targets), ends, strict=False)))
-    if hop.direction != "out":
-        alternatives.append(list(zip((targets, sources), ends, strict=False)))
+    sources, targets, near = graph.column(SOURCES), graph.column(TARGETS), integer_vector(nodes)
+    outgoing, incoming = [(sources, near)], [(targets, near)]
+    if far_nodes is not None:
+        far = integer_vector(far_nodes)
+        outgoing.append((targets, far))
+        incoming.append((sources, far))
+    alternatives = [incoming] if hop.direction == "in" else [outgoing]
+    if hop.direction == "both":
+        alternatives.append(incoming)
     for found in find(context, alternatives):
         if 0 < len(codes) < len(known):
             found = found.keep(_of_types(graph, found.ids, codes))

@@ -86,10 +86,10 @@ class Column:
         return None
 
     def _get_each(self, ids: list[int]) -> list[Value]:
-        if len(self._runs) == 1 and not self._recent and self._runs[0].sparse_ids is None:
+        if ids and len(self._runs) == 1 and not self._recent:
             run = self._runs[0]
-            get, first, stop = run.values.get, run.first, run.stop
-            return [get(i - first) if first <= i < stop else None for i in ids]
+            if run.sparse_ids is None and run.first <= min(ids) and max(ids) < run.stop:
+                return run.values.get_each([i - run.first for i in ids] if run.first else ids)
         return list(map(self.get, ids))
 
     def gather(self, ids: Rows) -> Vector:
@@ -135,7 +135,9 @@ class Column:
     def holding(self, ids: Rows) -> Rows:
         """The rows of `ids` that have a value."""
         if isinstance(ids, list):
-            return [row for row, value in enumerate(self._get_each(ids)) if value is not None]
+            if None not in (values := self._get_each(ids)):
+                return list(range(len(ids)))
+            return [row for row, value in enumerate(values) if value is not None]
         return np.flatnonzero(self.contains(ids))
 
     def between(self, first: int = 0, stop: int = MAX_INTEGER) -> Run:

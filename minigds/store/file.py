@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import os
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from minigds.errors import Error, LockTimeoutError, StorageError
@@ -16,7 +17,7 @@ APPLICATION_ID = int.from_bytes(b"mGDS")
 FORMAT_VERSION = 1
 
 _LONGEST_WAIT = 2_000_000  # seconds; SQLite counts milliseconds in 32 bits
-_RETRY_SECONDS = 0.01
+_LONGEST_PAUSE_MS = 10
 
 
 class DatabaseFile:
@@ -24,6 +25,7 @@ class DatabaseFile:
         self.path = path.absolute()
         self._read_only = read_only
         self._lock_timeout = lock_timeout
+        self._busy_milliseconds = int(min(lock_timeout, _LONGEST_WAIT) * 1000)
         self._idle: list[sqlite3.Connection] = []
         self._closed = False
         self._opened: os.stat_result | None = None
@@ -51,23 +53,34 @@ class DatabaseFile:
                 _create_tables(connection)
             self._check_format(connection)
             if not self._read_only:
-                self._switch_to_wal(connection)
+                self.execute_when_free(connection, "PRAGMA journal_mode = WAL")
         except BaseException:
             connection.close()
             raise
         self.give_back(connection)
 
-    def _switch_to_wal(self, connection: sqlite3.Connection) -> None:
-        """SQLite does not wait here for another writer, as it does elsewhere."""
+    def execute_when_free(
+        self,
+        connection: sqlite3.Connection,
+        statement: str,
+        while_waiting: Callable[[], None] = lambda: None,
+    ) -> None:
+        """Wait for another process in short steps, as SQLite's own wait ignores Ctrl-C."""
         deadline = time.monotonic() + self._lock_timeout
-        while True:
-            try:
-                connection.execute("PRAGMA journal_mode = WAL")
-                return
-            except sqlite3.OperationalError as error:
-                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                    raise
-                time.sleep(_RETRY_SECONDS)
+        try:
+            connection.execute("PRAGMA busy_timeout = 0")
+            for attempt in itertools.count():
+                try:
+                    connection.execute(statement)
+                    return
+                except sqlite3.OperationalError as error:
+                    is_busy = error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
+                    if not is_busy or time.monotonic() > deadline:
+                        raise
+                time.sleep(min(attempt + 1, _LONGEST_PAUSE_MS) / 1000)
+                while_waiting()
+        finally:
+            connection.execute(f"PRAGMA busy_timeout = {self._busy_milliseconds}")
 
     def require_in_place(self) -> None:
         """SQLite would go on committing to a file that no name leads to."""
@@ -103,7 +116,7 @@ class DatabaseFile:
         return sqlite3.connect(
             f"{self.path.as_uri()}?{options}",
             uri=True,
-            timeout=min(self._lock_timeout, _LONGEST_WAIT),
+            timeout=self._busy_milliseconds / 1000,
             isolation_level=None,
             check_same_thread=False,
         )

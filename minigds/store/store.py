@@ -80,6 +80,7 @@ class StoreTransaction:
         self.while_waiting = while_waiting
         self._store = store
         self._connection: sqlite3.Connection | None = None
+        self._snapshot: sqlite3.Cursor | None = None
 
     def begin(self, writable: bool, afresh: bool = False) -> Graph:
         """With `afresh`, nothing that is in memory already stands in for the file."""
@@ -88,15 +89,22 @@ class StoreTransaction:
             store.admit_writer(self)
         state = known = store.state  # read first, so that the file is never older than it
         store.require_open()  # only now, as closing empties the state
-        if store.file is not None:
+        if (file := store.file) is not None:
             try:
-                self._connection = store.file.borrow()
-                self._connection.execute("BEGIN IMMEDIATE" if writable else "BEGIN")
-                state = tables.read_state(self._connection, State(UNREAD) if afresh else known)
+                connection = self._connection = file.borrow()
+                if writable:
+                    file.execute_when_free(connection, "BEGIN IMMEDIATE", self.while_waiting)
+                self._snapshot = connection.cursor()
+                (commit,) = self._snapshot.execute(tables.LAST_COMMIT).fetchone()
+                if writable:
+                    self._snapshot.close()  # or it would hold back the checkpoint after the commit
+                if afresh:
+                    state = tables.read_state(connection, State(UNREAD))
+                elif commit != known.commit:
+                    state = tables.read_state(connection, known)
+                    store.publish(state, replacing_equal=False)
             except (sqlite3.Error, UnicodeDecodeError) as error:  # the latter from a damaged name
-                raise store.file.explain(error) from None
-            if state is not known and not afresh:
-                store.publish(state, replacing_equal=False)
+                raise file.explain(error) from None
         return Graph(state, self._load, writable)
 
     def _load(self, slot: Slot) -> Column:
@@ -134,8 +142,10 @@ class StoreTransaction:
         """End the transaction. What was not committed is gone."""
         try:
             if self._store.file is not None and (connection := self._connection) is not None:
+                if self._snapshot is not None:
+                    self._snapshot.close()
                 if connection.in_transaction:
-                    connection.execute("ROLLBACK")  # unlike rollback(), it is prepared only once
+                    connection.rollback()
                 self._connection = None
                 self._store.file.give_back(connection)
         finally:

@@ -50,10 +50,12 @@ def damage(where: str) -> StorageError:
     return StorageError(f"The database file is damaged: {where}. Restore it from a backup.")
 
 
+LAST_COMMIT = "SELECT commit_number FROM state UNION ALL SELECT NULL"
+"""While its second row is unread it holds a snapshot, at less cost than BEGIN and ROLLBACK."""
+
+
 def read_state(connection: sqlite3.Connection, known: State) -> State:
     """The state that the connection sees. It shares every unchanged column with `known`."""
-    if connection.execute("SELECT commit_number FROM state").fetchone() == (known.commit,):
-        return known
     *fields, checksum = connection.execute("SELECT * FROM state").fetchone() or [None]
     if checksum != _checksum(*fields):
         raise damage("its table `state` fails its check")

@@ -26,6 +26,7 @@ from minigds.values.arrays import (
     numpy_nulls,
     offsets_of,
     ranges,
+    string_bytes,
     validity_buffer,
 )
 from minigds.values.types import NodeRef, RelationshipRef, Value
@@ -68,8 +69,11 @@ class Vector:
 
     def take(self, rows: Rows) -> Vector:
         if isinstance(rows, list):
-            return Plain([self.get(row) for row in rows])
+            return Plain(self.get_each(rows))
         return self.gather(rows)
+
+    def get_each(self, rows: list[int]) -> list[Value]:
+        return list(map(self.get, rows))
 
     def take_or_null(self, rows: Array) -> Vector:
         """Like `take`, with null for a row number of -1."""
@@ -156,6 +160,9 @@ class Constant(Vector):
     def take(self, rows: Rows) -> Vector:
         return Constant(self.value, len(rows))
 
+    def get_each(self, rows: list[int]) -> list[Value]:
+        return [self.value] * len(rows)
+
     def spread(self) -> Vector:
         """The value once for each row."""
         one = Plain([self.value]).typed()
@@ -208,6 +215,9 @@ class Primitives(_Nullable):
     def get(self, row: int) -> Value:
         return None if self.missing is not None and self.missing[row] else self.raw.item(row)
 
+    def get_each(self, rows: list[int]) -> list[Value]:
+        return list(map(self.raw.item if self.missing is None else self.get, rows))
+
     def to_list(self) -> list[Value]:
         return self._with_nulls(self.raw.tolist())
 
@@ -224,16 +234,29 @@ class Primitives(_Nullable):
 class Strings(Vector):
     """An Arrow `large_string` array."""
 
-    __slots__ = ("array",)
+    __slots__ = ("_bytes", "array")
 
     def __init__(self, array: pa.Array) -> None:
         self.array = array
+        self._bytes: tuple[memoryview, memoryview] | None = None
+
+    def __reduce__(self) -> tuple[type[Strings], tuple[pa.Array]]:
+        return Strings, (self.array,)
 
     def __len__(self) -> int:
         return len(self.array)
 
     def get(self, row: int) -> Value:
-        return self.array[row].as_py()
+        return self.get_each([row])[0]
+
+    def get_each(self, rows: list[int]) -> list[Value]:
+        if self._bytes is None:
+            if self.array.null_count:
+                return [self.array[row].as_py() for row in rows]
+            offset_array, byte_array = string_bytes(self.array)
+            self._bytes = offset_array.data, byte_array.data
+        offsets, data = self._bytes  # several times quicker than through an Arrow scalar
+        return [data[offsets[row] : offsets[row + 1]].tobytes().decode() for row in rows]
 
     def to_list(self) -> list[Value]:
         return self.array.to_pylist()  # type: ignore[no-any-return]
@@ -266,7 +289,8 @@ class Entities(Vector):
     @classmethod
     def of(cls, ids: Rows) -> Vector:
         if isinstance(ids, list):
-            return Plain([None if i < 0 else cls.reference(i) for i in ids])
+            reference = cls.reference
+            return Plain([None if i < 0 else reference(i) for i in ids])
         return cls(as_array(ids))
 
     def __len__(self) -> int:
