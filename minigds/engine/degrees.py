@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,8 +13,9 @@ from minigds.engine.context import Context
 from minigds.engine.entities import has_labels, has_type, ids_of
 from minigds.engine.lookup import far_ends, relationships_at
 from minigds.engine.truth import rows_that_are
+from minigds.store.column import Column
 from minigds.store.graph import Graph
-from minigds.store.state import SOURCES, TARGETS, TYPES
+from minigds.store.state import NODES, SOURCES, TARGETS, TYPES
 from minigds.values.arrays import Array, Rows, as_array
 from minigds.values.vectors import Nodes, Primitives, Relationships, Vector
 
@@ -73,13 +74,34 @@ def _table_if_worthwhile(degree: p.Degree, rows: int, context: Context) -> Array
     size = searched.size_bound()
     pays = memory.rows * _LOOKUP_COST > size or not searched.is_indexed()
     if memory.table is None and pays and graph.state.next_node_id < 16 * (size + memory.rows):
-        table = np.zeros(graph.state.next_node_id + 1, np.int64)  # the last is for null, id -1
-        for ids in graph.column(TYPES).scan(_TALLIED_TOGETHER):
-            context.job.check()
-            for _, near in _counted_at(degree, ids, graph):
-                np.add.at(table, near, 1)
-        memory.table = table
+        memory.table = _tally(_without_idle_labels(degree, graph), searched, context)
     return memory.table
+
+
+def _without_idle_labels(degree: p.Degree, graph: Graph) -> p.Degree:
+    """A label that every node has need not be tested."""
+    node_count = -1 if graph.deleted else graph.column(NODES).count()
+    tested = tuple(
+        labels
+        for labels in degree.far_labels.operands
+        if labels.operator != "name" or graph.label(labels.name).count() != node_count
+    )
+    return replace(degree, far_labels=replace(degree.far_labels, operands=tested))
+
+
+def _tally(degree: p.Degree, searched: Column, context: Context) -> Array:
+    graph, hop = context.graph, degree.hop
+    size = graph.state.next_node_id + 1  # the last is for null, id -1
+    every_type = not hop.types or graph.state.type_codes.keys() <= set(hop.types)
+    counts_all = every_type and hop.direction != "both" and not degree.far_labels.operands
+    if counts_all and (table := searched.counts(Primitives(np.arange(size)))) is not None:
+        return table
+    table = np.zeros(size, np.int32)  # half the size stays in the processor's cache longer
+    for ids in graph.column(TYPES).scan(_TALLIED_TOGETHER):
+        context.job.check()
+        for _, near in _counted_at(degree, ids, graph):
+            np.add.at(table, near, np.int32(1))
+    return table.astype(np.int64)
 
 
 def _counted_at(degree: p.Degree, ids: Array, graph: Graph) -> list[tuple[Array | slice, Array]]:

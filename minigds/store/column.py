@@ -16,24 +16,27 @@ from minigds.values.arrays import NO_ROWS, Array, Mask, Rows, as_array, as_list
 from minigds.values.compare import equals, group_key
 from minigds.values.concat import scatter
 from minigds.values.types import MAX_INTEGER, Value
-from minigds.values.vectors import FEW_ROWS, Constant, Plain, Vector
+from minigds.values.vectors import FEW_ROWS, Constant, Plain, Primitives, Vector
 
 _RECENT_LIMIT = 512
 _GROWTH = 4
+_LARGE_RUN = 1 << 18
 
 
 class Column:
     """Only the transaction that made a version by `fork` may write to it."""
 
-    __slots__ = ("_layers", "_recent", "_recent_ids", "_runs")
+    __slots__ = ("_layers", "_recent", "_recent_ids", "_runs", "_unmerged")
 
     def __init__(self, runs: tuple[Run, ...] = ()) -> None:
         self._runs = runs
         self._recent: dict[int, Value] = {}
         self._recent_ids: dict[Hashable, tuple[int, ...]] | None = None
         self._layers: tuple[Run, ...] | None = runs
+        self._unmerged = 0  # how many of the newest runs wait to be merged
 
     def fork(self) -> Column:
+        self.settle()
         column = Column(self._runs)
         column._recent = self._recent.copy()
         column._recent_ids = None if self._recent_ids is None else self._recent_ids.copy()
@@ -43,16 +46,24 @@ class Column:
     def layers(self) -> tuple[Run, ...]:
         """The runs, and the recent writes as one more."""
         if self._layers is None:
-            recent = Run.of(as_array(list(self._recent)), Plain(list(self._recent.values())))
-            self._layers = (*self._runs, recent)
+            self.settle()
+            self._layers = (*self._runs, *self._recent_run())
         return self._layers
+
+    def _recent_run(self) -> tuple[Run, ...]:
+        if not self._recent:
+            return ()
+        return (Run.of(as_array(list(self._recent)), Plain(list(self._recent.values()))),)
 
     # Writing
 
     def put(self, ids: Rows, values: Vector) -> None:
-        """Set values, or remove them with null. Of a repeated id, the last value counts."""
+        """Set values, or remove them with null. Of a repeated id, the last value counts.
+
+        Call `settle` before other threads can see the column.
+        """
         if len(ids) >= FEW_ROWS:
-            self._push(*self.layers()[len(self._runs) :], Run.of(as_array(ids), values))
+            self._push(*self._recent_run(), Run.of(as_array(ids), values))
             return
         for entity_id, value in zip(as_list(ids), values.to_list(), strict=True):
             if self._recent_ids is not None:
@@ -60,20 +71,29 @@ class Column:
             self._recent[entity_id] = value
             self._layers = None
         if len(self._recent) > _RECENT_LIMIT:
-            self._push(self.layers()[-1])
+            self._push(*self._recent_run())
 
     def _push(self, *new_runs: Run) -> None:
-        runs = [*self._runs, *new_runs]
-        merged = len(runs) - len(new_runs)
-        size = sum(run.size for run in new_runs)
+        self._runs, self._layers = (*self._runs, *new_runs), None
+        self._recent, self._recent_ids = {}, None
+        self._unmerged += len(new_runs)
+        if new_runs[-1].size < _LARGE_RUN:  # a long load is copied once, not after every batch
+            self.settle()
+
+    def settle(self) -> None:
+        """Merge the newest runs, with each older one that is not several times their size."""
+        if not self._unmerged:
+            return
+        runs = self._runs
+        merged = len(runs) - self._unmerged
+        size = sum(run.size for run in runs[merged:])
         while merged and runs[merged - 1].size <= _GROWTH * size:
             merged -= 1
             size += runs[merged].size
         top = merge_runs(runs[merged:])
         if not merged:
             top = top.without_nulls()
-        self._runs = self._layers = (*runs[:merged], top) if top.size else ()
-        self._recent, self._recent_ids = {}, None
+        self._runs, self._unmerged = (*runs[:merged], top) if top.size else (), 0
 
     # By id
 
@@ -225,6 +245,11 @@ class Column:
                 rows = np.concatenate((rows, more_rows))
                 ids, ordered = np.concatenate((ids, run.ids_at(positions))), False
         return (rows, ids) if ordered else by_row_and_id(rows, ids)
+
+    def counts(self, probes: Primitives) -> Array | None:
+        """How many ids hold each of these integers, if an index that is built can tell."""
+        layers = self.layers()
+        return self.bounds(probes) if len(layers) == 1 and layers[0].is_indexed else None
 
     def most(self) -> int:
         """At least the number of ids that share any one value."""

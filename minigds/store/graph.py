@@ -15,6 +15,7 @@ from minigds.values.arrays import NO_ROWS, Array, Rows, as_array, pick, sorted_u
 from minigds.values.vectors import FEW_ROWS, Constant, Plain, Primitives, Vector
 
 _EMPTY = Column()
+_MOST_STRETCHES = 256
 
 
 class Changes:
@@ -34,10 +35,16 @@ class Changes:
 
     def ids(self) -> Array:
         """In ascending order, each once."""
-        if not self._many:
-            return as_array(sorted(set(self._few)))
-        parts = [*self._many, as_array(self._few)] if self._few else self._many
-        return sorted_unique(parts[0] if len(parts) == 1 else np.concatenate(parts))
+        parts = self.stretches()
+        return parts[0] if len(parts) == 1 else sorted_unique(np.concatenate([NO_ROWS, *parts]))
+
+    def stretches(self) -> list[Array]:
+        """The same ids as a few arrays that each ascend, which spares a long load a copy."""
+        few = [as_array(sorted(set(self._few)))] if self._few else []
+        many = self._many
+        if len(many) > _MOST_STRETCHES:
+            many = [np.concatenate(many)]
+        return [*map(sorted_unique, many), *few]
 
 
 class Graph:
@@ -233,6 +240,8 @@ class Graph:
         if NODES in self.deleted:
             self._check_detached(self.deleted[NODES].between().ids())
         check_statement(self)
+        for key in self._forked:
+            self.column(key).settle()
         self._saved = self.state
         self._start_statement()
 

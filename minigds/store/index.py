@@ -5,14 +5,14 @@ Equality is Cypher's: 1 finds 1.0, and null and NaN find nothing. Positions come
 
 from __future__ import annotations
 
-import struct
 from collections.abc import Hashable
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 
+from minigds.store.dictionary import Dictionary
 from minigds.values.arrays import (
-    NO_ROWS,
     Array,
     arrow_strings,
     numpy_values,
@@ -20,16 +20,10 @@ from minigds.values.arrays import (
     owners,
     ranges,
     stable_order,
-    string_bytes,
 )
 from minigds.values.compare import equals, group_key
 from minigds.values.types import MAX_INTEGER, MIN_INTEGER, Value
 from minigds.values.vectors import Primitives, Strings, Vector, arrays_of
-
-_SCATTER = 0x9E3779B97F4A7C15  # 2**64 over the golden ratio
-_WORD = 2**64 - 1
-_HASHED_BYTES = 512  # longer strings that differ only in the middle share a bucket
-_WORD_MASKS = np.array([2 ** (8 * count) - 1 for count in range(9)], np.uint64)
 
 
 class Index(Protocol):
@@ -93,62 +87,64 @@ class DictIndex:
 
 
 class BucketIndex:
-    """Positions sorted by bucket, with the start of each bucket.
+    """Positions sorted by bucket, with the start of each bucket. Each value has its own.
 
-    Integers in a narrow range have a bucket each; on a column of node ids, that is the adjacency
-    list. Other values are hashed, and checked when found.
+    Integers in a narrow range number their buckets themselves; on a column of node ids, that is
+    the adjacency list. Other values get their numbers from a dictionary.
     """
 
     def __init__(self, values: Primitives | Strings) -> None:
         self._values = values
         self._type = _element_type(values)
-        self._low: int | None = None
-        self._count = 1 << len(values).bit_length()
-        self._shift = 64 - len(values).bit_length()
+        self._dictionary = None
+        self._low = self._count = 0
         if isinstance(values, Primitives) and values.kind != "f":
-            low, high = int(values.raw.min()), int(values.raw.max())
-            if high - low < 16 * len(values) + 1024 and high - low < 2**31 - 2:
-                self._low, self._count = low, high - low + 1
-        words = None if self._low is not None else _words(values)
-        buckets = self._buckets(values, words)
+            self._low = int(values.raw.min())
+            self._count = int(values.raw.max()) - self._low + 1
+        if 0 < self._count < min(16 * len(values) + 1024, 2**31 - 2):
+            buckets = self._buckets(values)
+        else:
+            self._dictionary, buckets = Dictionary.of(values)
+            self._count = self._dictionary.count
+        self._exact = self._dictionary is None or self._dictionary.exact
         sizes = np.bincount(buckets, minlength=self._count + 1)
         sizes[self._count] = 0
         self.most = int(sizes.max())
         self._starts = offsets_of(sizes).astype(np.int32)
         self._positions = stable_order(buckets).astype(np.int32)
-        # In bucket order, so that rejecting a neighbour in the bucket costs no further cache miss.
-        self._words = None if words is None else words[self._positions]
 
-    def _buckets(self, values: Primitives | Strings, words: Array | None) -> Array:
-        """The bucket of each value. Bucket `_count` is for those that can match nothing."""
-        if words is not None:
-            buckets = ((words * np.uint64(_SCATTER)) >> np.uint64(self._shift)).view(np.int64)
-        else:
-            assert isinstance(values, Primitives) and self._low is not None
-            offsets = (values.values.astype(np.int64, copy=False) - self._low).view(np.uint64)
-            buckets = np.minimum(offsets, np.uint64(self._count), out=offsets).view(np.int64)
-        if (nulls := values.nulls()) is not None:
-            buckets[nulls] = self._count
+    def _buckets(self, probes: Primitives | Strings) -> Array:
+        """The bucket of each. Bucket `_count` is for those that match nothing."""
+        if _element_type(probes) is not self._type:
+            return np.full(len(probes), self._count)
+        if self._dictionary is not None:
+            return self._dictionary.codes_of(probes)
+        assert isinstance(probes, Primitives)
+        offsets = (probes.values.astype(np.int64, copy=False) - self._low).view(np.uint64)
+        buckets = np.minimum(offsets, np.uint64(self._count), out=offsets).view(np.int64)
+        if probes.missing is not None:
+            buckets[probes.missing] = self._count
         return buckets
+
+    def _buckets_together(self, probes: Vector) -> Array | None:
+        """None if the probes must go one by one."""
+        if not isinstance(probes, Primitives | Strings):
+            return None
+        mixes_numbers = {_element_type(probes), self._type} == {int, float}
+        return None if mixes_numbers else self._buckets(probes)
 
     def _span(self, value: Value) -> tuple[int, int]:
         if (value := _as_type(self._type, value)) is None:
             return 0, 0
-        if self._low is not None:
-            bucket = value - self._low
-            if not 0 <= bucket < self._count:
-                return 0, 0
-        else:
-            if type(value) is float:
-                (value,) = struct.unpack("Q", struct.pack("d", value + 0.0))
-            word = _hash_string(value) if type(value) is str else value
-            bucket = (word * _SCATTER & _WORD) >> self._shift
+        bucket = value - self._low if self._dictionary is None else self._dictionary.code_of(value)
+        if not 0 <= bucket < self._count:
+            return 0, 0
         return self._starts.item(bucket), self._starts.item(bucket + 1)
 
     def find_one(self, value: Value) -> list[int]:
         start, stop = self._span(value)
         positions: list[int] = self._positions[start:stop].tolist()
-        if self._low is not None:
+        if self._exact:
             return positions
         return [position for position in positions if self._values.get(position) == value]
 
@@ -156,53 +152,33 @@ class BucketIndex:
         start, stop = self._span(value)
         return stop - start
 
-    def _spans(self, probes: Vector) -> tuple[Array, Array, Array | None] | None:
-        """Each probe's bucket start, bucket size and word; None if they must go one by one."""
-        if not isinstance(probes, Primitives | Strings):
-            return None
-        kinds, words = {_element_type(probes), self._type}, None
-        if kinds == {int, float}:
-            return None
-        if len(kinds) > 1:
-            buckets = np.full(len(probes), self._count)
-        else:
-            words = None if self._words is None else _words(probes)
-            buckets = self._buckets(probes, words)
-        starts = self._starts[buckets]
-        return starts, self._starts[1:][buckets] - starts, words
+    @cached_property
+    def _only_positions(self) -> Array:
+        """Where no value repeats, as in a key: the position in each bucket, or -1."""
+        firsts = self._positions.take(self._starts[:-1], mode="clip")
+        return np.where(np.diff(self._starts) > 0, firsts, -1)
 
     def find(self, probes: Vector) -> tuple[Array, Array]:
         probes = arrays_of(probes)
-        if (spans := self._spans(probes)) is None:
+        if (buckets := self._buckets_together(probes)) is None:
             return _find_each(self, probes)
-        starts, sizes, words = spans
-        if not sizes.any():
-            return NO_ROWS, NO_ROWS
-        if sizes.max() == 1:
-            rows = np.flatnonzero(sizes)
-            slots = starts if len(rows) == len(starts) else starts[rows]
+        if self.most <= 1:
+            positions = self._only_positions.take(buckets)
+            rows = np.flatnonzero(positions >= 0)
+            positions = positions if len(rows) == len(positions) else positions[rows]
         else:
-            rows, slots = owners(sizes), ranges(starts, sizes)
-        if self._words is not None and words is not None:
-            alike = np.flatnonzero(self._words[slots] == words[rows])
-            rows, slots = rows[alike], slots[alike]
-        positions = self._positions[slots].astype(np.int64)
-        if self._type not in (str, float):  # an integer is its own word
-            return rows, positions
-        each_once = len(rows) == len(probes) and (np.diff(rows) == 1).all()
-        same = _same(probes if each_once else probes.gather(rows), self._values.gather(positions))
-        return (rows, positions) if same.all() else (rows[same], positions[same])
+            starts = self._starts.take(buckets)
+            sizes = self._starts[1:].take(buckets) - starts
+            rows, positions = owners(sizes), self._positions.take(ranges(starts, sizes))
+        if not self._exact and len(rows):
+            same = _same_strings(probes.gather(rows), self._values.gather(positions))
+            rows, positions = rows[same], positions[same]
+        return rows, positions.astype(np.int64)
 
     def bounds(self, probes: Vector) -> Array:
-        spans = self._spans(arrays_of(probes))
-        return _bound_each(self, probes) if spans is None else spans[1]
-
-
-def _words(values: Primitives | Strings) -> Array:
-    """64 bits that equal values share."""
-    if isinstance(values, Strings):
-        return _hash_strings(values)
-    return (values.values + 0).view(np.uint64)  # adding 0 turns -0.0 into 0.0
+        if (buckets := self._buckets_together(arrays_of(probes))) is None:
+            return _bound_each(self, probes)
+        return self._starts[1:].take(buckets) - self._starts.take(buckets)
 
 
 def _element_type(values: Primitives | Strings) -> type:
@@ -220,9 +196,7 @@ def _as_type(wanted: type, value: Value) -> Value:
     return None
 
 
-def _same(left: Value, right: Value) -> Array:
-    if isinstance(left, Primitives):
-        return left.values == right.values  # type: ignore[no-any-return]
+def _same_strings(left: Value, right: Value) -> Array:
     import pyarrow.compute as pc
 
     return numpy_values(pc.equal(left.array, right.array))
@@ -236,32 +210,3 @@ def _find_each(index: Index, probes: Vector) -> tuple[Array, Array]:
 
 def _bound_each(index: Index, probes: Vector) -> Array:
     return np.array([index.bound_one(value) for value in probes.to_list()], np.int64)
-
-
-def _hash_string(text: str) -> int:
-    """Mix the length and the 8-byte words of a string; past `_HASHED_BYTES`, only the last."""
-    data = text.encode()
-    word = len(data)
-    for start in range(0, min(len(data), _HASHED_BYTES + 1), 8):
-        piece = data[start : start + 8] if start < _HASHED_BYTES else data[-8:]
-        word = (word ^ int.from_bytes(piece, "little")) * _SCATTER & _WORD
-        word ^= word >> 32
-    return word
-
-
-def _hash_strings(strings: Strings) -> Array:
-    """`_hash_string` of each string, a word at a time."""
-    offsets, data = string_bytes(strings.array)
-    padded = np.concatenate((data[offsets[0] : offsets[-1]], np.zeros(8, np.uint8)))
-    word_at: Array = np.ndarray(len(padded) - 7, "<u8", padded.data, strides=(1,))
-    starts, lengths = offsets[:-1] - offsets[0], np.diff(offsets)
-    words = lengths.astype(np.uint64)
-    for start in range(0, min(int(lengths.max(initial=0)), _HASHED_BYTES + 1), 8):
-        rows = np.s_[:] if lengths.min() > start else np.flatnonzero(lengths > start)
-        skipped = start if start < _HASHED_BYTES else lengths[rows] - 8
-        piece = (
-            word_at[starts[rows] + skipped] & _WORD_MASKS[np.minimum(lengths[rows] - skipped, 8)]
-        )
-        mixed = (words[rows] ^ piece) * np.uint64(_SCATTER)
-        words[rows] = mixed ^ (mixed >> np.uint64(32))
-    return words

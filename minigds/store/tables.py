@@ -17,10 +17,10 @@ import numpy as np
 from minigds.errors import StorageError
 from minigds.store import segments
 from minigds.store.column import Column
-from minigds.store.graph import Graph
+from minigds.store.graph import Changes, Graph
 from minigds.store.run import Run, merge_runs
 from minigds.store.state import Slot, State
-from minigds.values.arrays import Array
+from minigds.values.arrays import Array, as_array
 from minigds.values.types import MAX_INTEGER
 from minigds.values.vectors import FEW_ROWS, Constant
 
@@ -95,6 +95,7 @@ def read_column(connection: sqlite3.Connection, slot: Slot) -> Column:
             column.put(stale.ids(), Constant(None, stale.size))
     fresh = _read_segments(connection, slot, earlier.commit, slot.segment_count - len(kept))
     column.put(fresh.ids(), fresh.values)
+    column.settle()
     return column
 
 
@@ -122,7 +123,7 @@ def write_changes(connection: sqlite3.Connection, graph: Graph) -> None:
         slot, before = graph.state.slots.get(key), graph.base.slots.get(key)
         if slot is not None and slot is not before:  # else its statement was undone
             slot.segment_count = before.segment_count if before else 0
-            _write_column(connection, slot, graph.column(key), changes.ids())
+            _write_column(connection, slot, graph.column(key), changes)
             row = (slot.id, *key, slot.commit, slot.segment_count)
             connection.execute(
                 "REPLACE INTO columns VALUES (?, ?, ?, ?, ?, ?)", (*row, _checksum(*row))
@@ -137,10 +138,11 @@ def _write_state(connection: sqlite3.Connection, state: State) -> None:
 
 
 def _write_column(
-    connection: sqlite3.Connection, slot: Slot, column: Column, changed: Array
+    connection: sqlite3.Connection, slot: Slot, column: Column, changes: Changes
 ) -> None:
     """A few new ids become a tiny segment of their own; many such are joined now and then."""
-    if len(changed) < FEW_ROWS:
+    stretches = changes.stretches()
+    if len(stretches) == 1 and len(changed := stretches[0]) < FEW_ROWS:
         tail = connection.execute(
             "SELECT first_id, last_id, length(data) < :tiny AND last_id - first_id < :tiny "
             "FROM segments WHERE column_id = :column ORDER BY first_id DESC LIMIT :most + 1",
@@ -150,8 +152,8 @@ def _write_column(
             if sum(is_tiny for *_, is_tiny in tail[:-1]) < _MOST_TINY_SEGMENTS:
                 _insert(connection, slot, Run(changed, column.gather(changed)).without_nulls())
                 return
-            changed = np.append([first_id for first_id, *_ in reversed(tail)], changed)
-    for first, stop in _ranges_to_rewrite(connection, slot.id, changed):
+            stretches.append(as_array([first_id for first_id, *_ in reversed(tail)]))
+    for first, stop in _ranges_to_rewrite(connection, slot.id, stretches):
         slot.segment_count -= connection.execute(
             "DELETE FROM segments WHERE column_id = ? AND first_id >= ? AND first_id < ?",
             (slot.id, first, stop),
@@ -160,19 +162,21 @@ def _write_column(
 
 
 def _ranges_to_rewrite(
-    connection: sqlite3.Connection, column_id: int, changed: Array
+    connection: sqlite3.Connection, column_id: int, changed: list[Array]
 ) -> Iterator[tuple[int, int]]:
     """The id ranges of the segments that hold a change. A segment reaches up to the next one."""
+    low, high = min(ids.item(0) for ids in changed), max(ids.item(-1) for ids in changed)
     rows = connection.execute(
         "SELECT first_id FROM segments WHERE column_id = :column AND first_id BETWEEN "
         "coalesce((SELECT max(first_id) FROM segments "
         "          WHERE column_id = :column AND first_id <= :low), 0) AND "
         "coalesce((SELECT min(first_id) FROM segments "
         "          WHERE column_id = :column AND first_id > :high), :high) ORDER BY first_id",
-        {"column": column_id, "low": int(changed[0]), "high": int(changed[-1])},
+        {"column": column_id, "low": low, "high": high},
     )
     edges = [0, *(first_id for (first_id,) in rows), MAX_INTEGER]
-    touched = np.diff(changed.searchsorted(edges)).tolist()
+    edge_array = as_array(edges)
+    touched = np.diff(sum(ids.searchsorted(edge_array) for ids in changed)).tolist()
     place = 0
     for is_touched, stretch in itertools.groupby(touched, key=bool):
         count = len(list(stretch))

@@ -19,6 +19,8 @@ POOLS = [
     [-(2**63), 2**63 - 1, 2**53 + 1, 2**53, 0, -1, 127, 128, *range(10**9, 10**12, 10**10)],
     [0.0, -0.0, 1.0, 2.5, math.nan, math.inf, 2.0**53, 0.1],
     ["", "a", "ab", "é", "12345678", "123456789", LONG + "a" + LONG, LONG + "b" + LONG, "a\0"],
+    ["", "a", "a\0", "ÿ", "12345678", "123456789", "1234567812345678", *map(str, range(99))],
+    ["x" * 40, "x" * 39, "x" * 39 + "y", "x" * 8],
     [True, False],
     [[], [1, 2], [1.0, 2.0], ["a"], [math.nan]],
 ]
@@ -48,11 +50,12 @@ def check(column, model, rng, span):
     assert column.most() >= max(map(len, wanted))
 
 
-@pytest.mark.parametrize("seed", seeds(24))
+@pytest.mark.parametrize("seed", seeds(36))
 def test_column_behaves_like_a_dict(seed, monkeypatch):
     monkeypatch.setattr(column_module, "_RECENT_LIMIT", 12)
+    monkeypatch.setattr(column_module, "_LARGE_RUN", 100)
     rng = random.Random(seed)
-    usual, span = [*POOLS, EVERYTHING][seed % 7], rng.choice([300, 3000, 10**9])
+    usual, span = [*POOLS, EVERYTHING][seed % (len(POOLS) + 1)], rng.choice([300, 3000, 10**9])
     column, model, versions = Column(), {}, []
     for _ in range(16):
         size, start = rng.choice([1, 2, 5, 30, 200]), rng.randrange(span)
@@ -72,6 +75,9 @@ def test_column_behaves_like_a_dict(seed, monkeypatch):
         model = {
             i: v for i, v in (model | dict(zip(ids, values, strict=True))).items() if v is not None
         }
+        assert same(column.get(ids[0]), model.get(ids[0]))
+        if rng.random() < 0.3:
+            continue  # so that large writes pile up unmerged
         check(column, model, rng, span)
         versions.append((column, model))
         column = column.fork()
