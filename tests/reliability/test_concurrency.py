@@ -1,10 +1,13 @@
 import gc
+import threading
 import tracemalloc
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import pytest
 
 import minigds
+from minigds.engine.context import Job
+from minigds.errors import LockTimeoutError, TerminatedError
 from tests.reliability import workers
 
 TICKS = "MATCH (t:Tick) RETURN t.n"
@@ -69,3 +72,16 @@ def test_loading_and_deleting_grows_neither_memory_nor_the_file(tmp_path):
         tracemalloc.stop()
     assert sizes[-1][0] < sizes[3][0] + 200_000
     assert sizes[-1][1] < sizes[3][1] * 1.05
+
+
+def test_a_wait_for_another_process_can_be_cancelled_and_times_out(tmp_path):
+    path = tmp_path / "graph.db"
+    with minigds.connect(path) as other, minigds.connect(path, lock_timeout=60) as db:
+        with other.transaction(), minigds.connect(path, lock_timeout=0.05) as impatient:
+            job = Job()
+            threading.Timer(0.05, job.cancel).start()
+            with pytest.raises(TerminatedError):
+                db.execute("CREATE ()", {}, job=job)
+            with pytest.raises(LockTimeoutError):
+                impatient.run("CREATE ()")
+        assert db.run("CREATE (n) RETURN id(n)").value() == [0]
