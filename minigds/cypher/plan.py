@@ -93,12 +93,12 @@ class NodeScan(Step):
 
 @tree
 class Seek(Step):
-    """The entities whose properties equal these values. A node must have the label too."""
+    """The entities whose properties equal some alternative's. A node must have the label too."""
 
     entity: str
     kind: EntityKind
     label: str | None
-    keys: Assignments
+    alternatives: tuple[Assignments, ...]
 
 
 @tree

@@ -7,6 +7,7 @@ only quicker, so the rows are then sorted back into that order.
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -51,6 +52,10 @@ class _Clue(NamedTuple):
     @property
     def varies(self) -> bool:
         return bool(s.variables(self.value))
+
+    @property
+    def is_stored(self) -> bool:
+        return isinstance(self.side, s.Property) and isinstance(self.side.subject, s.Variable)
 
 
 def plan_match(problem: MatchProblem, planning: Planning) -> p.Steps:
@@ -148,36 +153,37 @@ class _Planner:
         A value that differs from row to row comes first: without it, each row would search anew.
         """
         subject = s.Variable(slot)
-        clues = [
-            _Clue(operator, side, value, condition)
-            for condition in self._about(slot)
-            for operator, side, value in _sides(condition)
-            if slot not in s.variables(value) and s.variables(side) == {slot}
-        ]
+        clues = [clue for condition in self._about(slot) for clue in _clues(condition, slot)]
         for clue in clues:
             if clue.side in [s.FunctionCall(name, (subject,)) for name in ("id", "elementId")]:
                 ids = clue.value if clue.operator == "IN" else s.ListOf((clue.value,))
                 self._found(p.IdSeek(slot, kind, ids), slot)  # the condition is tested too
                 return True
-        stored = [c for c in clues if isinstance(c.side, s.Property) and c.side.subject == subject]
+        stored = [clue for clue in clues if clue.is_stored]
         keys = [clue for clue in stored if clue.operator == "="]
         lists = sorted((c for c in stored if c.operator == "IN"), key=lambda c: not c.varies)
         computed = [c for c in clues if c.operator == "=" and c.varies and kind == "Node"]
+        choices = next(filter(None, (_choices(c, slot) for c in self._about(slot))), [])
         if any(clue.varies for clue in keys):
             self._seek(slot, kind, keys)
         elif lists and (lists[0].varies or not (keys or computed)):
             self._seek_each(slot, kind, keys, lists[0])
         elif computed:
             self._join(slot, computed[0])
+        elif choices and (any(clue.varies for clue in choices) or not keys):
+            self._seek(slot, kind, *([clue] for clue in choices))
         elif keys:
             self._seek(slot, kind, keys)
         return slot not in self.unknown
 
-    def _seek(self, slot: str, kind: p.EntityKind, clues: list[_Clue]) -> None:
-        for clue in clues:
+    def _seek(self, slot: str, kind: p.EntityKind, *alternatives: list[_Clue]) -> None:
+        for clue in itertools.chain(*alternatives):
             self._settle(clue.condition)
         label = self._take_label(slot) if kind == "Node" else None
-        keys = tuple((c.side.key, c.value) for c in clues if isinstance(c.side, s.Property))
+        keys = tuple(
+            tuple((c.side.key, c.value) for c in clues if isinstance(c.side, s.Property))
+            for clues in alternatives
+        )
         self._found(p.Seek(slot, kind, label, keys), slot)
 
     def _seek_each(self, slot: str, kind: p.EntityKind, keys: list[_Clue], listed: _Clue) -> None:
@@ -279,6 +285,25 @@ def _path_of(chain: Chain) -> p.PathOf:
     return p.PathOf(
         s.Variable(chain.nodes[0]), tuple(s.Variable(link.slot) for link in chain.links)
     )
+
+
+def _clues(condition: s.Expression, slot: str) -> Iterator[_Clue]:
+    for operator, side, value in _sides(condition):
+        if slot not in s.variables(value) and s.variables(side) == {slot}:
+            yield _Clue(operator, side, value, condition)
+
+
+def _choices(condition: s.Expression, slot: str) -> list[_Clue]:
+    """A clue for each part of `n.a = x OR n.b = y`, or none if the condition is anything else."""
+    if not isinstance(condition, s.Logical) or condition.operator != "OR":
+        return []
+    choices = [
+        clue._replace(condition=condition)
+        for operand in condition.operands
+        for clue in _clues(operand, slot)
+        if clue.operator == "=" and clue.is_stored
+    ]
+    return choices if len(choices) == len(condition.operands) else []
 
 
 def _sides(condition: s.Expression) -> Iterator[tuple[str, s.Expression, s.Expression]]:

@@ -37,7 +37,7 @@ class Compiler:
     ) -> None:
         self.library = library
         self.unread: frozenset[str] = frozenset()  # slots dropped right after the current step
-        self._watch = watch
+        self.watch = watch
 
     def expression(self, expression: s.Expression) -> Evaluator:
         return _COMPILERS[type(expression)](expression, self)  # type: ignore[no-any-return]
@@ -49,7 +49,7 @@ class Compiler:
         outer, self.unread = self.unread, unread
         operator: Operator = _COMPILERS[type(step)](step, self)
         self.unread = outer
-        return operator if self._watch is None else self._watch(step, operator)
+        return operator if self.watch is None else self.watch(step, operator)
 
 
 class Pipeline:

@@ -83,9 +83,9 @@ def _reads(node: s.Tree, library: Library) -> Iterator[Effect]:
                 yield Effect("relationships")
         case p.NodeScan(label=label):
             yield Effect("nodes", label)
-        case p.Seek(kind=kind, label=label, keys=keys):
+        case p.Seek(kind=kind, label=label, alternatives=alternatives):
             yield Effect(f"{kind.lower()}s", label)
-            yield from (Effect("property", key) for key, _ in keys)
+            yield from (Effect("property", key) for keys in alternatives for key, _ in keys)
         case p.IdSeek(kind=kind):
             yield Effect(f"{kind.lower()}s")
         case p.Hop(types):

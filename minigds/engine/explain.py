@@ -80,8 +80,9 @@ def _details(step: p.Step) -> str:
     match step:
         case p.NodeScan(node, label):
             return f"({node}{':' + label if label else ''})"
-        case p.Seek(entity, _, label, keys):
-            return f"({entity}{':' + label if label else ''} {_text(s.MapOf(keys))})"
+        case p.Seek(entity, _, label, alternatives):
+            wanted = " OR ".join(_text(s.MapOf(keys)) for keys in alternatives)
+            return f"({entity}{':' + label if label else ''} {wanted})"
         case p.Expand() | p.VariableExpand() | p.ShortestPath():
             source, hop, relationship, target = s.parts(step)[:4]
             low, high = getattr(step, "length", (None, None))

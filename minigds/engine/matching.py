@@ -57,13 +57,17 @@ def _node_scan(step: p.NodeScan, compiler: Compiler) -> Operator:
 @compiles(p.Seek)
 def _seek(step: p.Seek, compiler: Compiler) -> Operator:
     vectors, unread = ENTITY_VECTORS[step.kind], compiler.unread
-    kind, wanted = PROPERTY_KINDS[vectors.reference], compiler.assignments(step.keys)
+    kind = PROPERTY_KINDS[vectors.reference]
+    wanted = [compiler.assignments(keys) for keys in step.alternatives]
 
     def run(stream: Stream, context: Context) -> Stream:
         for batch in stream:
             graph = context.graph
-            keys = [(graph.column((kind, key)), value(batch, context)) for key, value in wanted]
-            for found in find(context, [keys]):
+            alternatives = [
+                [(graph.column((kind, key)), value(batch, context)) for key, value in keys]
+                for keys in wanted
+            ]
+            for found in find(context, alternatives):
                 if step.label is not None:
                     found = found.keep(graph.label(step.label).holding(found.ids))
                 new = {step.entity: vectors.of(found.ids)}

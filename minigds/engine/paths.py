@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 
 from minigds.cypher import plan as p
+from minigds.cypher import syntax as s
 from minigds.engine.batch import Batch, Stream, compact
 from minigds.engine.compiler import Compiler, Operator, compiles
 from minigds.engine.context import Context
@@ -13,11 +14,7 @@ from minigds.engine.entities import ids_of
 from minigds.engine.matching import end_ids, joined
 from minigds.engine.subqueries import Body
 from minigds.engine.walking import Tests, Walker, shortest_ways
-from minigds.values.arrays import (
-    as_array,
-    as_list,
-    offsets_of,
-)
+from minigds.values.arrays import as_array, as_list, offsets_of
 from minigds.values.vectors import Lists, Nodes, Relationships, Vector
 
 
@@ -25,52 +22,68 @@ def _tests(conditions: Iterable[p.Condition], compiler: Compiler) -> Tests:
     return [(condition.slot, compiler.expression(condition.test)) for condition in conditions]
 
 
-def _relationship_lists(trails: list[list[int]]) -> Vector:
-    ids = as_array(list(itertools.chain.from_iterable(trails)))
-    return Lists(offsets_of(list(map(len, trails))), Relationships(ids))
+def _relationship_lists(ids: list[int], lengths: list[int]) -> Vector:
+    return Lists(offsets_of(lengths), Relationships(as_array(ids)))
 
 
-def _in_growing_lists(
-    items: Iterator[tuple[int, list[int], int]], most: int
-) -> Iterator[list[tuple[int, list[int], int]]]:
+def _joined_with_matches(
+    batch: Batch,
+    matches: Iterator[tuple[int, list[int], int]],
+    slots: tuple[str | None, object],
+    unread: Container[str],
+    context: Context,
+) -> Stream:
+    """From each match's row, relationships and far node, in batches that start small.
+
+    `slots` are for the last two, if they are wanted. The lists here hold only integers, as a list
+    for each match would keep the garbage collector busy.
+    """
+    most, (relationships, target) = context.settings.batch_size, slots
     size = min(16, most)
-    while chunk := list(itertools.islice(items, size)):
-        yield chunk
-        size = min(size * 8, most, max(16 * most // (len(chunk[-1][1]) + 1), 1))
+    while True:
+        rows, ids, lengths, ends = [], [], [], []
+        for row, trail, end in itertools.islice(matches, size):
+            rows.append(row)
+            ends.append(end)
+            if relationships is not None:
+                ids += trail
+                lengths.append(len(trail))
+                if len(ids) > 16 * most:
+                    break
+        if not rows:
+            return
+        new = {} if relationships is None else {relationships: _relationship_lists(ids, lengths)}
+        if isinstance(target, str):
+            new[target] = Nodes.of(compact(ends))
+        yield from joined(batch, compact(rows), unread, new, context)
+        size = min(size * 8, most)
 
 
 @compiles(p.VariableExpand)
 def _variable_expand(step: p.VariableExpand, compiler: Compiler) -> Operator:
     tests, unread = _tests(step.each_relationship, compiler), compiler.unread
-    order = (
-        slice(0) if step.relationships is None else slice(None, None, -1 if step.backwards else 1)
-    )
+    tests_read_row = any(s.variables(c.test) - {c.slot} for c in step.each_relationship)
+    reverses = step.backwards and step.relationships is not None
 
     def matches(batch: Batch, context: Context) -> Iterator[tuple[int, list[int], int]]:
+        starts = as_list(ids_of(batch.columns[step.source.name], Nodes, "a pattern"))
         targets, walker = end_ids(batch, step.target), None
-        for row, start in enumerate(
-            as_list(ids_of(batch.columns[step.source.name], Nodes, "a pattern"))
-        ):
-            if walker is None or tests:  # without conditions, all rows see the same neighbours
+        for row, start in enumerate(starts):
+            if walker is None or tests_read_row:  # else all rows see the same neighbours
                 walker = Walker(step.hop, tests, [], batch.take([row]), context)
+                walker.expect(() if tests else starts)
             wanted = None if targets is None else int(targets[row])
             walk = walker.ends if step.ends_only else walker.trails
             for trail, end in walk(start, *step.length) if start >= 0 and wanted != -1 else ():
                 if wanted is None or wanted == end:
-                    yield row, trail[order], end
+                    yield row, trail[::-1] if reverses else trail, end
 
     def run(stream: Stream, context: Context) -> Stream:
         if step.length[1] is not None and step.length[0] > step.length[1]:
             return
         for batch in stream:
-            for chunk in _in_growing_lists(matches(batch, context), context.settings.batch_size):
-                rows, trails, ends = map(list, zip(*chunk, strict=True))
-                new = {}
-                if step.relationships is not None:
-                    new[step.relationships] = _relationship_lists(trails)
-                if isinstance(step.target, str):
-                    new[step.target] = Nodes.of(compact(ends))
-                yield from joined(batch, compact(rows), unread, new, context)
+            slots = step.relationships, step.target
+            yield from _joined_with_matches(batch, matches(batch, context), slots, unread, context)
 
     return run
 
@@ -103,7 +116,7 @@ def _shortest_path(step: p.ShortestPath, compiler: Compiler) -> Operator:
     def accepted(ways: Iterator[list[int]], row: Batch, context: Context) -> Iterator[list[int]]:
         for way in ways:
             context.job.check()
-            row.columns[step.relationships] = _relationship_lists([way])
+            row.columns[step.relationships] = _relationship_lists(way, [len(way)])
             if not whole_path or any(whole_path.run(row, context)):
                 yield way
 
@@ -132,9 +145,7 @@ def _shortest_path(step: p.ShortestPath, compiler: Compiler) -> Operator:
 
     def run(stream: Stream, context: Context) -> Stream:
         for batch in stream:
-            for chunk in _in_growing_lists(matches(batch, context), context.settings.batch_size):
-                rows, ways, _ = map(list, zip(*chunk, strict=True))
-                new = {step.relationships: _relationship_lists(ways)}
-                yield from joined(batch, compact(rows), unread, new, context)
+            slots = step.relationships, None
+            yield from _joined_with_matches(batch, matches(batch, context), slots, unread, context)
 
     return run

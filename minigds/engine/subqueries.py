@@ -25,6 +25,7 @@ from minigds.engine.context import Context
 from minigds.engine.effects import Effect, Effects
 from minigds.engine.matching import joined
 from minigds.engine.memory import Buffer
+from minigds.engine.partitioning import Partitioned, can_partition
 from minigds.engine.renumbering import Renumbered
 from minigds.engine.shaping import row_count
 from minigds.engine.writing import drain, eagerly, one_by_one, runs_together
@@ -43,6 +44,7 @@ class Body:
         self._nested = nested
         self._library = compiler.library
         self._pipeline = Pipeline(nested.steps, compiler)
+        self._profiled = compiler.watch is not None  # its figures are those of the plan's own steps
         self._imports = s.variables(nested)
         self._mixes_rows = any(isinstance(step, _MIXES_ROWS) for step in nested.steps)
         self.writes = any(map(p.changes_state, s.walk(nested)))
@@ -66,11 +68,20 @@ class Body:
     def _renumbered(self) -> Renumbered:
         return Renumbered(self._nested, Compiler(self._library))
 
+    @cached_property
+    def _partitioned(self) -> Partitioned | None:
+        if self.writes or self._profiled or not can_partition(self._nested, self._library):
+            return None
+        return Partitioned(self._nested, Compiler(self._library))
+
     def run(self, outer: Batch, context: Context) -> Stream:
         """The outputs, in order of the outer rows, with each one's number in slot `row`."""
         imports = outer.select(self._imports)
-        if not self._mixes_rows:
-            imports.columns[self.row] = integer_vector(all_rows(outer.size))
+        imports.columns[self.row] = integer_vector(all_rows(outer.size))
+        if self._mixes_rows:
+            if outer.size > 1 and context.settings.optimise and self._partitioned:
+                return self._partitioned.run(imports, context)
+        else:
             if runs_together(imports, context, lambda: self._conflicts):
                 return self._pipeline.run(imports, context)
             if self.writes and runs_together(imports, context, lambda: self._renumbered.conflicts):

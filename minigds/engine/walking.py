@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
+from array import array
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -20,7 +22,7 @@ from minigds.values.vectors import Entities, Nodes, Relationships
 
 Tests: TypeAlias = list[tuple[str, Evaluator]]
 
-_STEPS_BETWEEN_CHECKS = 4096
+_READ_AHEAD = 1 << 14  # nodes
 _FIRST_STRETCH = 64
 _FORWARDS: dict[Direction, tuple[Direction, ...]] = {
     "out": ("out",),
@@ -51,7 +53,9 @@ class Walker:
         self._relationship_tests = relationship_tests
         self._node_tests = node_tests
         self._row = row
-        self._neighbours: dict[int, list[tuple[int, int]]] = {}
+        self._neighbours: dict[int, tuple[int, int]] = {}  # a stretch of these two:
+        self._relationships, self._far = array("q"), array("q")
+        self._likely: deque[int] = deque()  # nodes whose neighbours may be wanted soon
 
     def _passing(self, tests: Tests, kind: type[Entities], ids: Rows) -> Rows:
         places = all_rows(len(ids))
@@ -79,14 +83,36 @@ class Walker:
                 steps = Steps(*(pick(column, kept) for column in steps))
             yield steps
 
-    def neighbours(self, node: int) -> list[tuple[int, int]]:
+    def expect(self, starts: Iterable[int]) -> None:
+        self._likely.extend(start for start in starts if start >= 0)
+
+    def neighbours(self, node: int) -> Iterator[tuple[int, int]]:
+        """Each relationship that leads on, with its far node."""
         if node not in self._neighbours:
-            self._neighbours[node] = [
-                pair
-                for steps in self.steps([node], self.hop)
-                for pair in zip(as_list(steps.relationships), as_list(steps.far), strict=True)
-            ]
-        return self._neighbours[node]
+            self._read_neighbours(node)
+        start, stop = self._neighbours[node]
+        return zip(self._relationships[start:stop], self._far[start:stop])  # noqa: B905, for speed
+
+    def _read_neighbours(self, node: int) -> None:
+        """Read ahead as much as was read so far, as one lookup of many nodes costs far less.
+
+        Not where there are conditions, which could fail on a relationship that no trail reaches.
+        """
+        known, likely, wanted = self._neighbours, self._likely, {node: None}
+        most = 0 if self._relationship_tests or self._node_tests else min(len(known), _READ_AHEAD)
+        while likely and len(wanted) < most:
+            if (other := likely.popleft()) not in known:
+                wanted[other] = None
+        sizes: Counter[int] = Counter()
+        place = len(self._far)
+        for steps in self.steps(compact(list(wanted)), self.hop):
+            sizes.update(as_list(steps.near))
+            self._relationships.extend(as_list(steps.relationships))
+            self._far.extend(as_list(steps.far))
+        likely.extend(self._far[place : place + 8 * most])
+        for near in wanted:
+            known[near] = place, place + sizes[near]
+            place += sizes[near]
 
     def trails(self, start: int, least: int, most: int | None) -> Iterator[tuple[list[int], int]]:
         """Depth first, every way on that repeats no relationship, and the node that it reaches.
@@ -97,28 +123,23 @@ class Walker:
         used: set[int] = set()
         if least == 0:
             yield trail, start
-        choices = [iter(self.neighbours(start))] if most != 0 else []
-        for count in itertools.count():
-            if not choices:
-                return
-            if count % _STEPS_BETWEEN_CHECKS == 0:
-                self.context.job.check()
-            relationship, node = next(choices[-1], (-1, -1))
-            if relationship < 0:
+        choices = [self.neighbours(start)] if most != 0 else []
+        while choices:
+            self.context.job.check()
+            is_last = len(choices) == most
+            for relationship, node in choices[-1]:
+                if relationship not in used:
+                    trail.append(relationship)
+                    if len(trail) >= least:
+                        yield trail, node
+                    if not is_last:
+                        used.add(relationship)
+                        choices.append(self.neighbours(node))
+                        break
+                    trail.pop()
+            else:
                 choices.pop()
                 used.discard(trail.pop() if trail else -1)
-            elif relationship in used:
-                continue
-            elif len(trail) + 1 == most:
-                trail.append(relationship)
-                yield trail, node
-                trail.pop()
-            else:
-                trail.append(relationship)
-                used.add(relationship)
-                if len(trail) >= least:
-                    yield trail, node
-                choices.append(iter(self.neighbours(node)))
 
     def ends(self, start: int, least: int, most: int | None) -> Iterator[tuple[list[int], int]]:
         """Like `trails` for a `least` of 0 or 1, but each node once and without the way to it."""

@@ -218,11 +218,28 @@ class Writer:
             f"{node}.f + 1 = {value}",
             f"[{node}.v] = [{value}]",
             f"{node}.k = {value}",
+            f"({node}.k = {value} OR {other} = {node}.v OR {node}.f = 2)",
         )
         test += self.pick("", f" AND {node}.s = 'a'", f" AND {self.test(0)}")
         pattern = self.pick(f"({node}:N)", f"()-->({node})", f"({node}:A)--()")
         second = f"MATCH {pattern} {self.pick('', 'WITH *')} WHERE {test}"
         return f"{first} WITH * LIMIT 40 {second} {self.ending()}"
+
+    def partitioned_query(self):
+        """A subquery that aggregates, sorts or cuts the matches of each outer row."""
+        outer, node, link = self.name(self.nodes), self.name(self.nodes), self.name(self.links)
+        hop = f"({outer})-[{link}]-{self.pick('', '>')}({node})"
+        clauses = [f"{self.pick('', '', 'OPTIONAL ')}MATCH {hop}", self.pick("", self.unwind)]
+        for _ in range(self.pick(1, 2)):
+            self.nodes = self.pick(self.nodes, [name for name in self.nodes if name != outer])
+            clauses.append(self.project().replace("LIMIT 5", "LIMIT 2"))
+        value = self.pick(self.number, "count(*)", lambda: f"collect({self.number(0)})")
+        body = f"{' '.join(clauses)} RETURN {value} AS inner"
+        return self.pick(
+            f"MATCH ({outer}) CALL ({outer}) {{ {body} }} RETURN {outer}, inner",
+            f"MATCH ({outer}) OPTIONAL CALL ({outer}) {{ {body} }} RETURN {outer}, inner",
+            f"MATCH ({outer}) RETURN COLLECT {{ {body} }}",
+        )
 
     def counting_query(self):
         return f"{self.match()} {self.pick('', self.match)} {self.project()} {self.ending()}"

@@ -44,6 +44,15 @@ def test_variable_length_gives_every_trail_in_order(graph, arrow, least):
     ]
 
 
+@pytest.mark.parametrize("arrow", ARROWS)
+def test_reading_neighbours_ahead_keeps_the_trails_and_their_order(arrow):
+    graph = Graph.of(nx.gnm_random_graph(150, 220, seed=1, directed=True))
+    query = f"MATCH (a){arrow.format('*0..3')}(b) RETURN id(a), [x IN r | id(x)], id(b)"
+    assert stored(graph).run(query).values() == [
+        [start, trail, end] for start in range(150) for trail, end in trails(graph, start, arrow, 3)
+    ]
+
+
 @given(graphs(min_nodes=1, max_nodes=6), st.integers(0, 1), st.integers(1, 4))
 def test_distinct_ends_are_those_of_every_trail(graph, least, most):
     db = stored(graph._replace(edges=graph.edges[:8]))

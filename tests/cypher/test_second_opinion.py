@@ -42,12 +42,12 @@ def outcome(db, query, variation):
 
 
 @pytest.mark.parametrize(
-    "kind", ["reading_query", "counting_query", "joining_query", "writing_query", "loading_query"]
+    "kind", ["reading", "counting", "joining", "partitioned", "writing", "loading"]
 )
 @pytest.mark.parametrize("group", seeds(4))
 def test_every_way_gives_one_answer(databases, kind, group):
     for seed in range(25 * group, 25 * group + 25):
-        db, query = databases[seed % 4], getattr(Writer(seed), kind)()
+        db, query = databases[seed % 4], getattr(Writer(seed), f"{kind}_query")()
         expected = outcome(db, query, BY_DEFINITION)
         for variation in VARIATIONS:
             assert outcome(db, query, variation) == expected, (seed, variation, query)
