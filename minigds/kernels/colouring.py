@@ -18,7 +18,7 @@ from minigds.kernels.runtime import (
     observe,
 )
 
-_TASK_SIZE = 4096  # nodes plus relationships
+TASK_SIZE = 4096  # nodes plus relationships, beside those of its first node
 _TAKEN, _FINISHED, _OPEN = 0, 16, 32  # counters of tasks, each in a cache line of its own
 
 
@@ -33,7 +33,8 @@ def greedy_colours(offsets: Array, targets: Array) -> Array:
     taken_at = np.zeros(node_count + 2, np.uint32)
     for node in range(node_count):
         for edge in edges(offsets, node):
-            taken_at[colours[targets[edge]]] = node + 1
+            # A later node has no colour yet, like this one, which is in the cache.
+            taken_at[colours[min(targets[edge], np.uint32(node))]] = node + 1
         colour = 1
         while taken_at[colour] == node + 1:
             colour += 1
@@ -71,7 +72,7 @@ class Schedule(NamedTuple):
         colours = workers.run(greedy_colours, offsets, targets)
         order, starts, _ = workers.run(members_of, colours, int(colours.max()) + 1, offsets)
         costs = (np.diff(offsets) + 1)[order].cumsum()
-        cuts = costs.searchsorted(np.arange(_TASK_SIZE, costs[-1], _TASK_SIZE))
+        cuts = costs.searchsorted(np.arange(TASK_SIZE, costs[-1], TASK_SIZE))
         bounds = np.union1d(starts, cuts)
         colour_of, first_tasks = colours[order[bounds[:-1]]], bounds.searchsorted(starts)
         return cls.of(order, bounds, first_tasks[colour_of], first_tasks[1:][colour_of] - 1)
@@ -88,11 +89,16 @@ class Schedule(NamedTuple):
 @hot_helper
 def next_task(schedule: Schedule) -> int:
     """Take a task, and wait until the colours before its own are done. -1 if none is left."""
-    task = fetch_add(schedule.counters, _TAKEN, 1)
-    if task >= len(schedule.firsts):
+    counters, firsts = schedule.counters, schedule.firsts
+    # Wait empty-handed, so that a thread that loses its core meanwhile holds up no other.
+    task = observe(counters, _TAKEN)
+    while task < len(firsts) and observe(counters, _OPEN) < firsts[task]:
+        task = observe(counters, _TAKEN)
+    task = fetch_add(counters, _TAKEN, 1)
+    if task >= len(firsts):
         return -1
-    while observe(schedule.counters, _OPEN) < schedule.firsts[task]:
-        pass  # only for tasks that other threads have taken already
+    while observe(counters, _OPEN) < firsts[task]:
+        pass  # another thread was quicker to the last task of that colour
     return task
 
 

@@ -9,8 +9,9 @@ from __future__ import annotations
 import numpy as np
 
 from minigds.kernels.colouring import Schedule, finish_task, next_task, open_next_colour
-from minigds.kernels.partitions import Network, look_ahead, tally, tally_space
-from minigds.kernels.runtime import Array, Workers, edges, kernel
+from minigds.kernels.partitions import Network, look_ahead
+from minigds.kernels.runtime import Array, Workers, edges, in_place_kernel
+from minigds.kernels.tallies import Tally, add_up, list_others, prefetch_listed, tallies
 
 BY_POSITION_UP_TO = 10_000
 """Nodes. GDS visits that many in one batch, by position; beyond it, its order is not fixed."""
@@ -37,7 +38,7 @@ def propagate_labels(
         schedule = Schedule.by_position(count)
     # A neighbour's change that adds to the winning label cannot change the vote.
     skips = symmetric and not network.weights.min(initial=0) < 0
-    arguments = network, skips, labels, np.ones(count, bool), *tally_space(network)
+    arguments = network, skips, labels, np.ones(count, bool), tallies(network)
     for done in range(max_passes):
         workers.progress(done / max_passes)
         if not schedule.run(_vote, workers, *arguments).any():
@@ -45,7 +46,7 @@ def propagate_labels(
     return labels, max_passes, False
 
 
-@kernel
+@in_place_kernel
 def _vote(
     _start: int,
     _stop: int,
@@ -55,11 +56,11 @@ def _vote(
     skips: bool,
     labels: Array,
     stale: Array,
-    sums: Array,
-    touched: Array,
+    tally: Tally,
 ) -> None:
     """One pass. A node is `stale` if its vote may differ from its last one."""
     offsets, targets, _ = network
+    listed, _, sums = tally
     order, bounds = schedule.order, schedule.bounds
     while True:
         task = next_task(schedule)
@@ -72,14 +73,18 @@ def _vote(
                 continue
             look_ahead(network, order, place)
             stale[node] = not skips
-            count = tally(network, labels, node, sums, touched, sums)
-            best, most = labels[node], -np.inf
-            for slot in range(count):
-                label = touched[slot]
+            first, best = np.uint64(0), labels[node]
+            end, most = list_others(network, labels, node, tally, first)
+            if np.int64(end) == offsets[node + 1] - offsets[node]:
+                most = -np.inf  # no neighbour votes for its own label
+            prefetch_listed(tally, end, sums)
+            end = add_up(tally, first, end)
+            for item in range(end):
+                label = listed[item]
                 wins = (sums[label] > most) | ((sums[label] == most) & (label < best))
                 best, most = label if wins else best, sums[label] if wins else most
-            for slot in range(count):
-                sums[touched[slot]] = 0
+            for item in range(end):
+                sums[listed[item]] = 0
             if best != labels[node]:
                 labels[node], changed = best, True
                 for edge in edges(offsets, node):

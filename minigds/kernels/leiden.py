@@ -18,8 +18,6 @@ from minigds.kernels.partitions import (
     members_of,
     modularity,
     renumber,
-    tally,
-    tally_space,
     weight_at,
 )
 from minigds.kernels.randomness import random_fraction, seed_key
@@ -30,10 +28,14 @@ from minigds.kernels.runtime import (
     balanced_ranges,
     edges,
     hot_helper,
+    in_place_kernel,
     kernel,
     prefetch,
 )
+from minigds.kernels.tallies import Tally, add_up, list_others, prefetch_listed, tallies
 from minigds.kernels.weak_components import find_root, unite
+
+_ONE = np.uint64(1)
 
 
 class Settings(NamedTuple):
@@ -105,9 +107,9 @@ def leiden(
 def _moved(graph: Graph, labels: Array, price: float, workers: Workers) -> Array:
     network, labels, volumes = graph.network, labels.astype(np.uint32), graph.volumes
     group_volumes = np.bincount(labels, volumes, len(labels))
-    sums, touched = (space.of(0) for space in tally_space(network))
-    stop = workers.stop
-    workers.run(_move_nodes, network, labels, volumes, group_volumes, price, sums, touched, stop)
+    waiting = np.arange(len(labels) + 1, dtype=np.uint32), np.ones(len(labels), bool)
+    state = labels, volumes, group_volumes, *waiting
+    workers.run(_move_nodes, network, *state, price, tallies(network).of(0), workers.stop)
     return labels
 
 
@@ -125,7 +127,9 @@ def _survey(graph: Graph, labels: Array, workers: Workers) -> _Survey:
     groups, old = workers.run(renumber, labels)
     roster, ranges = _roster(network, groups, len(old), workers)
     parent, inward = np.arange(count, dtype=np.uint32), np.empty(count)
-    workers.map(_join_fellows, ranges, network, roster, parent, inward, tally_space(network)[1])
+    room = network.longest() + 1
+    touched = PerThread(lambda: np.empty(room, np.uint32))
+    workers.map(_join_fellows, ranges, network, roster, parent, inward, touched)
     pieces, _ = workers.run(renumber, parent.take(roster.places))
     return _Survey(pieces, np.bincount(pieces, graph.volumes), inward.take(roster.places))
 
@@ -138,59 +142,60 @@ def _refined(
     roster, ranges = _roster(network, survey.labels, len(survey.volumes), workers)
     volumes, outward = graph.volumes.take(roster.members), survey.inward.take(roster.members)
     parts = _Parts(np.arange(count, dtype=np.uint32), volumes, outward, np.ones(count, bool))
-    sums, touched = tally_space(network)
-    longest = len(touched.of(0))
-    odds = PerThread(lambda: np.empty(longest))
+    room, sums = network.longest() + 1, PerThread(lambda: np.zeros(count))
+    touched, odds = PerThread(lambda: np.empty(room, np.uint32)), PerThread(lambda: np.empty(room))
     arguments = network, roster, survey.volumes, parts, price, theta, key, sums, touched, odds
     workers.map(_refine, ranges, *arguments)
     return roster.members.take(parts.labels).take(roster.places)
 
 
-@kernel
+@in_place_kernel
 def _move_nodes(
     network: Network,
     labels: Array,
     volumes: Array,
     group_volumes: Array,
+    queue: Array,
+    queued: Array,
     price: float,
-    sums: Array,
-    touched: Array,
+    tally: Tally,
     stop: Array,
 ) -> None:
     """Move nodes to their best communities, first in first out, until none wants to."""
     offsets, targets, _ = network
-    room = len(labels) + 1
-    queue, queued = np.zeros(room, np.uint32), np.ones(len(labels), np.bool_)
-    head, tail = 0, len(labels)
-    for place in range(tail):
-        queue[place] = place
+    first, room = np.uint64(0), np.uint64(len(queue))
+    head, tail = first, np.uint64(len(labels))
+    queue[tail] = 0
     while head != tail and not stop[0]:
-        look_ahead(network, queue, head)
+        look_ahead(network, queue, np.int64(head))
         node = queue[head]
-        head = head + 1 if head + 1 < room else 0
+        head = head + _ONE if head + _ONE < room else first
         queued[node] = False
-        count = tally(network, labels, node, sums, touched, group_volumes)
-        own, cost = labels[node], price * volumes[node]
-        staying = sums[own] - cost * (group_volumes[own] - volumes[node])
+        end, inside = list_others(network, labels, node, tally, first)
+        own, volume, cost = labels[node], volumes[node], price * volumes[node]
+        staying = inside - cost * (group_volumes[own] - volume)
+        if volume - inside < staying:
+            continue  # no community, however small, could draw it with all its other weight
+        prefetch_listed(tally, end, group_volumes)
         # Rounding must not make two equal communities each look better than the other.
-        best, best_worth = own, staying + 1e-12 * (volumes[node] + abs(staying))
-        for slot in range(count):
-            label = touched[slot]
-            worth = sums[label] - cost * group_volumes[label]
-            sums[label] = 0
+        best, best_worth = own, staying + 1e-12 * (volume + abs(staying))
+        for item in range(add_up(tally, first, end)):
+            label = tally.listed[item]
+            worth = tally.sums[label] - cost * group_volumes[label]
+            tally.sums[label] = 0
             if worth >= best_worth and (worth > best_worth or (best != own and label < best)):
                 best, best_worth = label, worth
         if best != own:
             labels[node] = best
-            group_volumes[own] -= volumes[node]
-            group_volumes[best] += volumes[node]
+            group_volumes[own] -= volume
+            group_volumes[best] += volume
             for edge in edges(offsets, node):
                 target = targets[edge]
                 wakes = (labels[target] != best) & (not queued[target])
                 queue[tail] = target
                 queued[target] = queued[target] | wakes
-                tail += wakes
-                tail = tail if tail < room else 0
+                tail += np.uint64(wakes)
+                tail = tail if tail < room else first
 
 
 @hot_helper

@@ -7,11 +7,11 @@ Paper: Lu, Halappanavar and Kalyanaraman, "Parallel Heuristics for Scalable Comm
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from minigds.kernels.colouring import Schedule, finish_task, next_task, open_next_colour
+from minigds.kernels.colouring import TASK_SIZE, Schedule, finish_task, next_task, open_next_colour
 from minigds.kernels.partitions import (
     Network,
     condense,
@@ -19,12 +19,21 @@ from minigds.kernels.partitions import (
     look_ahead,
     modularity,
     renumber,
-    tally,
-    tally_space,
     volumes_of,
     without_loops,
 )
-from minigds.kernels.runtime import Array, Workers, edges, kernel
+from minigds.kernels.runtime import (
+    Array,
+    PerThread,
+    Workers,
+    edges,
+    helper,
+    in_place_kernel,
+    prefetch,
+)
+from minigds.kernels.tallies import Tally, add_up, list_others, prefetch_listed, tallies
+
+_ROUNDING = 1 + 1e-6  # more than sums of the same weights in two orders can differ by
 
 
 class Level(NamedTuple):
@@ -59,31 +68,42 @@ class _State(NamedTuple):
     labels: Array
     volumes: Array
     group_volumes: Array
-    choices: Array  # by place in the order: the label that the node is about to take
+    movers: Array  # from the first place of each task: the nodes that are about to move
+    choices: Array  # beside them: where to
     # A visit that cannot move the node is skipped, which changes no result.
-    leads: Array  # by place: weight into its own community, less the most into another
+    leads: Array  # by place: at most its weight into its own community, less the most into another
     stale: Array  # whether a neighbour has moved in a way that could shrink that lead
 
     @classmethod
     def of(cls, labels: Array, volumes: Array) -> _State:
-        labels, count = labels.astype(np.uint32), len(labels)
-        group_volumes, stale = np.bincount(labels, volumes, count), np.ones(count, bool)
-        return cls(labels, volumes, group_volumes, labels.copy(), np.zeros(count), stale)
+        count = len(labels)
+        group_volumes, labels = np.bincount(labels, volumes, count), labels.astype(np.uint32)
+        moves = np.empty_like(labels), np.empty_like(labels)
+        return cls(labels, volumes, group_volumes, *moves, np.empty(count), np.ones(count, bool))
+
+
+class _Visits(NamedTuple):
+    """The nodes of one task that may move."""
+
+    places: Array
+    ends: Array  # of their other communities in the tally
+    insides: Array  # their weight into their own
 
 
 def _sweeps(graph: Graph, state: _State, workers: Workers) -> Iterator[float]:
     """Sweep again and again, and give the inner weight that each wins in a symmetric graph."""
-    network, total = graph.network, float(graph.volumes.sum())
+    network, total, tracks = graph.network, float(graph.volumes.sum()), False
     schedule = Schedule.by_colour(network.offsets, network.targets, workers)
-    space, degrees, tracks = tally_space(network), np.diff(network.offsets), False
+    kinds = np.int64, np.uint64, np.float64
+    visits = PerThread(lambda: _Visits(*(np.empty(TASK_SIZE + 1, kind) for kind in kinds)))
+    move_ends, moved_edges = np.empty((2, len(schedule.firsts)), np.int64)
+    arguments = network, state, total, move_ends, moved_edges, tallies(network, TASK_SIZE), visits
     while True:
-        before = state.labels.copy()
-        yield 2 * float(schedule.run(_sweep, workers, network, state, total, tracks, *space).sum())
+        yield 2 * float(schedule.run(_sweep, workers, *arguments, tracks).sum())
         if not tracks:
             state.stale[:] = True
         # Telling neighbours of each move pays only once few nodes move.
-        moved = int(degrees[np.flatnonzero(before != state.labels)].sum())
-        tracks = graph.symmetric and moved < len(network.targets) // 4
+        tracks = graph.symmetric and bool(moved_edges.sum() < len(network.targets) // 4)
 
 
 def optimise_modularity(
@@ -127,7 +147,7 @@ def louvain(
         graph, first_labels = graph.condensed(groups, len(old), workers), np.arange(len(old))
 
 
-@kernel
+@in_place_kernel
 def _sweep(
     _start: int,
     _stop: int,
@@ -136,49 +156,69 @@ def _sweep(
     network: Network,
     state: _State,
     total: float,
+    move_ends: Array,
+    moved_edges: Array,
+    tally: Tally,
+    visits: _Visits,
     tracks: bool,
-    sums: Array,
-    touched: Array,
 ) -> None:
+    """A task goes in steps, each over all its nodes, so that their cache misses overlap."""
     offsets, targets, _ = network
-    labels, volumes, group_volumes, choices, leads, stale = state
+    labels, volumes, group_volumes, movers, choices, leads, stale = state
     order, bounds = schedule.order, schedule.bounds
     while True:
         task = next_task(schedule)
         if task < 0:
             return
-        gained = 0.0
+        count, end = 0, np.uint64(0)
         for place in range(bounds[task], bounds[task + 1]):
-            look_ahead(network, order, place)
             node = order[place]
-            own, volume = labels[node], volumes[node]
-            best, rest = own, group_volumes[own] - volume
-            if stale[node] or leads[place] * total < volume * rest:
-                count = tally(network, labels, node, sums, touched, group_volumes)
-                inside = sums[own]
-                sums[own] = 0  # so that staying never looks like a gain
-                best_value, best_weight, rival = 0.0, inside, 0.0
-                for slot in range(count):
-                    label = touched[slot]
-                    weight = sums[label]
-                    sums[label], rival = 0, max(rival, weight)
+            if stale[node] or leads[place] * total < volumes[node] * _rest(state, node):
+                look_ahead(network, order, place)
+                prefetch(volumes, node)
+                prefetch(group_volumes, labels[node])
+                end, visits.insides[count] = list_others(network, labels, node, tally, end)
+                visits.places[count], visits.ends[count] = place, end
+                count += 1
+        prefetch_listed(tally, end, group_volumes)
+        gained, moved, told, end = 0.0, bounds[task], 0, np.uint64(0)
+        for visit in range(count):
+            place, inside = visits.places[visit], visits.insides[visit]
+            node, first, end = order[place], end, visits.ends[visit]
+            own, volume, rest = labels[node], volumes[node], _rest(state, node)
+            best, best_value, best_weight = own, 0.0, inside
+            rival = volume * _ROUNDING - inside  # as if all its other weight went one way
+            if (inside - rival) * total < volume * rest:
+                rival = 0.0
+                for item in range(first, add_up(tally, first, end)):
+                    label = tally.listed[item]
+                    weight = tally.sums[label]
+                    tally.sums[label], rival = 0, max(rival, weight)
                     value = (weight - inside) * total + volume * (rest - group_volumes[label])
                     if value >= best_value and value > 0 and (value > best_value or label < best):
                         best, best_value, best_weight = label, value, weight
-                gained += best_weight - inside
+            if tracks:
+                leads[place], stale[node] = inside - rival, best != own
+            if best != own:
+                movers[moved], choices[moved] = node, best
+                gained, moved = gained + (best_weight - inside), moved + 1
+                told += offsets[node + 1] - offsets[node]
                 if tracks:
-                    leads[place], stale[node] = inside - rival, best != own
-                    if best != own:
-                        for edge in edges(offsets, node):
-                            if not stale[targets[edge]] and labels[targets[edge]] != best:
-                                stale[targets[edge]] = True
-            choices[place] = best
-        gains[task] = gained
+                    for edge in edges(offsets, node):
+                        if not stale[targets[edge]] and labels[targets[edge]] != best:
+                            stale[targets[edge]] = True
+        gains[task], move_ends[task], moved_edges[task] = gained, moved, told
         if finish_task(schedule, task):
-            for place in range(bounds[schedule.firsts[task]], bounds[schedule.lasts[task] + 1]):
-                node = order[place]
-                if choices[place] != labels[node]:
+            for done in range(schedule.firsts[task], schedule.lasts[task] + 1):
+                for place in range(bounds[done], move_ends[done]):
+                    node = movers[place]
                     group_volumes[labels[node]] -= volumes[node]
                     group_volumes[choices[place]] += volumes[node]
                     labels[node] = choices[place]
             open_next_colour(schedule, task)
+
+
+@helper
+def _rest(state: _State, node: Any) -> Any:
+    """The volume of a node's community without it."""
+    return state.group_volumes[state.labels[node]] - state.volumes[node]

@@ -1,4 +1,4 @@
-"""Pieces for kernels that divide a graph into groups: tallies, modularity, and condensing."""
+"""Pieces for kernels that divide a graph into groups: modularity, renumbering and condensing."""
 
 from __future__ import annotations
 
@@ -34,6 +34,10 @@ class Network(NamedTuple):
     def node_count(self) -> int:
         return len(self.offsets) - 1
 
+    def longest(self) -> int:
+        """The most relationships that a node has."""
+        return int(np.diff(self.offsets).max(initial=0))
+
 
 @hot_helper
 def weight_at(weights: Array, edge: int | np.uint64) -> float:
@@ -44,57 +48,33 @@ def weight_at(weights: Array, edge: int | np.uint64) -> float:
 def look_ahead(network: Network, order: Array, place: int) -> None:
     """Start to load the relationships of the nodes that come soon after this place of `order`."""
     offsets, targets, weights = network
-    if place + 8 < len(order):
-        prefetch(offsets, order[place + 8])
-        first = offsets[order[place + 4]]
-        prefetch(targets, first)
-        prefetch(targets, first + 16)
+    if place + 20 < len(order):
+        prefetch(offsets, order[place + 20])
+        first = offsets[order[place + 10]]
+        for line in range(4):
+            prefetch(targets, first + 16 * line)
         if len(weights):
-            prefetch(weights, first)
-            prefetch(weights, first + 8)
-
-
-def tally_space(network: Network) -> tuple[PerThread, PerThread]:
-    """The `sums` and `touched` of `tally`."""
-    longest = int(np.diff(network.offsets).max(initial=0))
-    return (
-        PerThread(lambda: np.zeros(network.node_count)),
-        PerThread(lambda: np.empty(longest + 1, np.uint32)),
-    )
-
-
-@hot_helper
-def tally(
-    network: Network, labels: Array, node: int, sums: Array, touched: Array, read_next: Array
-) -> int:
-    """Add a node's weight to each neighbour's label, and count the labels put in `touched`.
-
-    The caller sets the sums back to 0. A label may be listed again after a weight of 0.
-    `read_next` is an array that the caller will look the labels up in.
-    """
-    offsets, targets, weights = network
-    first, degree = np.uint64(offsets[node]), np.uint64(offsets[node + 1] - offsets[node])
-    for slot in range(degree):  # a loop of its own, so that its cache misses overlap
-        label = labels[targets[first + np.uint64(slot)]]
-        touched[slot] = label
-        prefetch(sums, label)
-        prefetch(read_next, label)
-    count = np.uint64(0)
-    for slot in range(degree):
-        label = touched[slot]
-        before = sums[label]
-        touched[count] = label  # always stored and sometimes kept: no branch to mispredict
-        count += np.uint64(before == 0)
-        sums[label] = before + weight_at(weights, first + np.uint64(slot))
-    return int(np.int64(count))
+            for line in range(4):
+                prefetch(weights, first + 8 * line)
 
 
 def without_loops(network: Network, workers: Workers) -> tuple[Network, float]:
     """The graph without its self-loops, and their weight."""
-    nodes = np.arange(network.node_count, dtype=np.uint32)
-    if not (weight := inner_weight(network, nodes, workers)):
+    ranges = balanced_ranges(network.offsets, 8)
+    if not (weight := float(np.sum(workers.map(_loop_weight, ranges, network)))):
         return network, 0.0
     return Network(*workers.run(_drop_loops, network)), weight
+
+
+@kernel
+def _loop_weight(start: int, stop: int, network: Network) -> float:
+    offsets, targets, weights = network
+    total = 0.0
+    for node in range(start, stop):
+        for edge in edges(offsets, node):
+            if targets[edge] == node:
+                total += weight_at(weights, edge)
+    return total
 
 
 @kernel
