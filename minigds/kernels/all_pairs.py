@@ -40,12 +40,12 @@ def _by_hops(
     starts, ends, distances = rows
     nodes, size = len(offsets) - 1, 0
     seen = np.zeros(nodes, np.bool_)
-    order, parents = np.empty(nodes + 1, np.uint32), np.empty(nodes + 1, np.int32)
+    order, level_ends = np.empty(nodes, np.uint32), np.empty(nodes + 1, np.uint32)
     while source < nodes and size + nodes <= len(starts):
-        before, count = size - 1, spread(offsets, targets, source, -1, seen, order, parents)
+        depth, count = 0, spread(offsets, targets, source, -1, seen, order, level_ends)
         for place in range(1, count):
-            starts[size], ends[size] = source, order[place]
-            distances[size] = distances[before + parents[place]] + 1 if parents[place] else 1
+            depth += int(place == level_ends[depth])
+            starts[size], ends[size], distances[size] = source, order[place], depth
             seen[order[place]] = False
             size += 1
         seen[source] = False

@@ -113,6 +113,9 @@ overload(runtime.observe, jit_options=_INLINE)(
 )
 _prefetch = intrinsic(_prefetch_instruction)
 overload(runtime.edges, jit_options=_INLINE)(_compiled_edges)
+overload(runtime.nodes, jit_options=_INLINE)(
+    lambda start, stop: lambda start, stop: range(np.uint64(start), np.uint64(stop))
+)
 overload(runtime.prefetch, jit_options=_INLINE)(
     lambda array, index: lambda array, index: _prefetch(array, index)
 )

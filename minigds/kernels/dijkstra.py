@@ -20,7 +20,7 @@ from minigds.kernels.bucket_queue import (
     prefetch_next,
     push,
 )
-from minigds.kernels.runtime import Array, Workers, edges, helper, in_place_kernel
+from minigds.kernels.runtime import Array, Workers, edges, helper, in_place_kernel, prefetch
 
 NO_ESTIMATES: Array = np.empty(0)
 NO_NODES: Array = np.empty(0, np.int64)
@@ -77,6 +77,8 @@ def settle(
                 target, cost = targets[edge], reached + weights[edge]
                 if cost < costs[target] and not settled[target]:
                     costs[target], parents[target] = cost, node
+                    prefetch(targets, offsets[target])
+                    prefetch(weights, offsets[target])
                     push(queue, scale, cost + estimates[target] if guided else cost, target)
         popped = pop(queue, scale, settled, offsets)
     return count

@@ -31,6 +31,7 @@ from minigds.kernels.runtime import (
     in_place_kernel,
     kernel,
     prefetch,
+    widened,
 )
 from minigds.kernels.tallies import Tally, add_up, list_others, prefetch_listed, tallies
 from minigds.kernels.weak_components import find_root, unite
@@ -167,7 +168,7 @@ def _move_nodes(
     head, tail = first, np.uint64(len(labels))
     queue[tail] = 0
     while head != tail and not stop[0]:
-        look_ahead(network, queue, np.int64(head))
+        look_ahead(network, queue, widened(head))
         node = queue[head]
         head = head + _ONE if head + _ONE < room else first
         queued[node] = False

@@ -6,11 +6,24 @@ Each node pulls from those that point at it, so threads share no sum.
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from minigds.kernels.runtime import Array, Workers, balanced_ranges, edges, helper, in_place_kernel
+from minigds.kernels.runtime import (
+    Array,
+    Workers,
+    balanced_ranges,
+    edges,
+    helper,
+    in_place_kernel,
+    nodes,
+    prefetch,
+    widened,
+)
+
+_BLOCK = 1024  # nodes, whose relationships stay in the cache
+_LONG = 64  # relationships, beside which one mispredicted branch costs little
 
 
 class Ranking(NamedTuple):
@@ -26,7 +39,9 @@ class Inflow:
         self, offsets: Array, sources: Array, weights: Array | None, workers: Workers
     ) -> None:
         self.workers = workers
-        self._graph = offsets, sources, np.empty(0) if weights is None else weights
+        order = np.empty(len(offsets) - 1, np.uint32)
+        workers.run(_order_by_degree, offsets, order, np.empty(_LONG + 2, np.int64))
+        self._graph = order, offsets, sources, np.empty(0) if weights is None else weights
         # Few and large, as each range makes its thread wait for the interpreter's lock.
         shares = min(workers.threads, len(sources) // 100_000 + 1)
         self._ranges = balanced_ranges(offsets, shares * (len(sources) // 4_000_000 + 1))
@@ -43,8 +58,33 @@ class Inflow:
         return any(self.workers.map(_pass_on, self._ranges, *self._graph, *state))
 
 
+@in_place_kernel
+def _order_by_degree(offsets: Array, order: Array, starts: Array) -> None:
+    """Sort each block of nodes, so that the processor can foresee where each one's loop ends."""
+    for first in range(0, len(order), _BLOCK):
+        last = min(first + _BLOCK, len(order))
+        for degree in range(len(starts)):
+            starts[degree] = 0
+        for node in nodes(first, last):
+            starts[min(widened(len(edges(offsets, node))), _LONG) + 1] += 1
+        for degree in range(_LONG):
+            starts[degree + 1] += starts[degree]
+        for node in nodes(first, last):
+            degree = min(widened(len(edges(offsets, node))), _LONG)
+            order[first + starts[degree]] = node
+            starts[degree] += 1
+
+
 @helper
-def _inflow(offsets: Array, sources: Array, weights: Array, sent: Array, node: int) -> float:
+def _inflow(
+    order: Array, offsets: Array, sources: Array, weights: Array, sent: Array, place: Any
+) -> float:
+    node, soon = order[place], offsets[order[np.uint64(min(widened(place) + 8, len(order) - 1))]]
+    prefetch(sources, soon)
+    prefetch(sources, soon + 16)
+    if len(weights):
+        prefetch(weights, soon)
+        prefetch(weights, soon + 8)
     total = 0.0
     if len(weights):
         for edge in edges(offsets, node):
@@ -59,20 +99,22 @@ def _inflow(offsets: Array, sources: Array, weights: Array, sent: Array, node: i
 def _pull(
     start: int,
     stop: int,
+    order: Array,
     offsets: Array,
     sources: Array,
     weights: Array,
     sent: Array,
     received: Array,
 ) -> None:
-    for node in range(start, stop):
-        received[node] = _inflow(offsets, sources, weights, sent, node)
+    for place in nodes(start, stop):
+        received[order[place]] = _inflow(order, offsets, sources, weights, sent, place)
 
 
 @in_place_kernel
 def _pass_on(
     start: int,
     stop: int,
+    order: Array,
     offsets: Array,
     sources: Array,
     weights: Array,
@@ -83,8 +125,8 @@ def _pass_on(
     resent: Array,
 ) -> bool:
     sending = False
-    for node in range(start, stop):
-        increment = _inflow(offsets, sources, weights, sent, node)
+    for place in nodes(start, stop):
+        node, increment = order[place], _inflow(order, offsets, sources, weights, sent, place)
         scores[node] += increment
         resent[node] = increment * shares[node] if increment > tolerance else 0.0
         sending |= increment > tolerance

@@ -52,6 +52,11 @@ def edges(offsets: Array, node: Any) -> range:
     return range(offsets[node], offsets[node + 1])
 
 
+def nodes(start: Any, stop: Any) -> range:
+    """A range of positions, which are likewise unsigned when compiled."""
+    return range(start, stop)
+
+
 def prefetch(array: Array, index: Any) -> None:
     """Ask the processor for an element that will be read soon. Uncompiled, it does nothing."""
 
@@ -166,7 +171,8 @@ class Workers:
         self._report(compiled and self._note(compiled), self._progress)
         if compiled is None:
             return kernel.uncompiled(*arguments, **named)
-        if self._work <= COMPILE_ABOVE:
+        stoppable = any(argument is self.stop for argument in (*arguments, *named.values()))
+        if self._work <= COMPILE_ABOVE or not (stoppable or self._note(compiled)):
             return compiled(*arguments, **named)
         # Compiled code ignores Ctrl-C, so it runs on another thread while this one listens.
         future = _pool(os.getpid()).submit(compiled, *arguments, **named)

@@ -17,36 +17,39 @@ def spread(
     max_depth: int,
     seen: Array,
     order: Array,
-    parents: Array,
+    level_ends: Array,
 ) -> int:
-    """List nodes level by level, and give their number. `parents` is by place in that order."""
-    order[0], parents[0], seen[source] = source, 0, True
-    done, count, level_end, depth = 0, 1, 1, 0
-    while done < count < len(seen) and depth != max_depth:
-        if done + 16 < count:
-            prefetch(offsets, order[done + 16])
-            first = offsets[order[done + 8]]
-            prefetch(targets, first)
-            prefetch(targets, first + 16)
-        for edge in edges(offsets, order[done]):
-            target = targets[edge]
-            if not seen[target]:
-                seen[target] = True
-                order[np.uint64(count)], parents[np.uint64(count)] = target, done
-                count += 1
-        done += 1
-        if done == level_end:
-            level_end, depth = count, depth + 1
-    return count
+    """List nodes level by level, and give their number. `level_ends` is by depth.
+
+    A negative `max_depth` is no limit.
+    """
+    one, full = np.uint64(1), np.uint64(len(seen))
+    order[0], level_ends[0], seen[source] = source, 1, True
+    done, count, depth = np.uint64(0), one, 0
+    while done < count < full and depth != max_depth:
+        level_end = count
+        while done < level_end and count < full:
+            if done + np.uint64(16) < count:
+                prefetch(offsets, order[done + np.uint64(16)])
+                first = offsets[np.uint64(order[done + np.uint64(8)])]
+                prefetch(targets, first)
+                prefetch(targets, first + 16)
+            for edge in edges(offsets, order[done]):
+                target = targets[edge]
+                if not seen[target]:
+                    seen[target], order[count] = True, target
+                    count += one
+            done += one
+        depth += 1
+        level_ends[depth] = count
+    return int(np.int64(count))
 
 
 @kernel
-def breadth_first(
-    offsets: Array, targets: Array, source: int, max_depth: int, order: Array, parents: Array
-) -> int:
-    """Fills `order` and `parents` as `spread` does. A negative depth is no limit."""
-    seen = np.zeros(len(offsets) - 1, np.bool_)
-    return spread(offsets, targets, source, max_depth, seen, order, parents)
+def breadth_first(offsets: Array, targets: Array, source: int, max_depth: int, order: Array) -> int:
+    """Fills `order` as `spread` does."""
+    seen, level_ends = np.zeros(len(offsets) - 1, np.bool_), np.empty(len(offsets), np.uint32)
+    return spread(offsets, targets, source, max_depth, seen, order, level_ends)
 
 
 @kernel

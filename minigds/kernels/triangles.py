@@ -7,18 +7,22 @@ Paper: Schank and Wagner, "Finding, Counting and Listing All Triangles in Large 
 
 from __future__ import annotations
 
+import functools
+import itertools
+import operator
 from collections.abc import Iterator
 
 import numpy as np
 
-from minigds.kernels.partitions import joined
 from minigds.kernels.runtime import (
     Array,
     PerThread,
     Workers,
     balanced_ranges,
     edges,
+    in_place_kernel,
     kernel,
+    nodes,
     prefetch,
 )
 
@@ -29,13 +33,15 @@ def upward_graph(
     offsets: Array, targets: Array, excluded: Array, workers: Workers
 ) -> tuple[Array, Array]:
     # Two bytes a node stay in the cache. Few nodes can have a degree that does not fit.
-    ranks = np.where(excluded, 0, np.minimum(np.diff(offsets), 0xFFFF)).astype(np.uint16)
-    degrees = np.zeros(len(ranks), np.int64)
-    pieces = workers.map(
-        _keep_upward, balanced_ranges(offsets, 16), offsets, targets, ranks, degrees
-    )
-    workers.expect(float(np.square(degrees).sum()))
-    return joined(degrees, pieces)
+    ranks, ends = np.empty(len(excluded), np.uint16), np.empty(len(offsets), np.int64)
+    workers.run(_rank, offsets, excluded, ranks)
+    ranges = balanced_ranges(offsets, 8)
+    pieces = workers.map(_keep_upward, ranges, offsets, targets, ranks, ends[1:])
+    ends[0] = 0
+    for start, stop in itertools.pairwise(ranges):
+        ends[start + 1 : stop + 1] += ends[start]
+    workers.expect(sum(pairs for _, pairs in pieces))
+    return ends, np.concatenate([np.empty(0, np.uint32), *(kept for kept, _ in pieces)])
 
 
 def count_triangles(offsets: Array, targets: Array, excluded: Array, workers: Workers) -> Array:
@@ -43,9 +49,10 @@ def count_triangles(offsets: Array, targets: Array, excluded: Array, workers: Wo
     upward, node_count = upward_graph(offsets, targets, excluded, workers), len(excluded)
     counts = PerThread(lambda: np.zeros(node_count, np.int64))
     marks = PerThread(lambda: np.zeros(node_count, np.uint32))
-    ranges = balanced_ranges(upward[0], 64 + len(targets) // 200_000)
+    ranges = balanced_ranges(upward[0], 16 + len(targets) // 100_000)
     workers.map(_count, ranges, *upward, counts, marks, reports=True)
-    return sum(counts.made.values(), np.zeros(node_count, np.int64))
+    total: Array = functools.reduce(operator.iadd, counts.made.values() or [counts.of(0)])
+    return total
 
 
 def list_triangles(
@@ -62,54 +69,83 @@ def list_triangles(
             yield np.sort(found[:count], axis=1)
 
 
-def distinct_degrees(offsets: Array, targets: Array) -> Array:
-    """The number of different targets of each node."""
-    repeats = np.flatnonzero(targets[1:] == targets[:-1]) + 1
-    owners = offsets.searchsorted(repeats, "right") - 1
-    owners = owners[offsets[owners] != repeats]
-    return np.diff(offsets) - np.bincount(owners, minlength=len(offsets) - 1)
+def clustering_coefficients(
+    offsets: Array, targets: Array, counts: Array, workers: Workers
+) -> Array:
+    """Each node's triangles over its pairs of different targets, or 0 if it lacks either."""
+    scores = np.empty(len(counts))
+    workers.map(_divide, balanced_ranges(offsets, 4), offsets, targets, counts, scores)
+    return scores
+
+
+@in_place_kernel
+def _divide(
+    start: int, stop: int, offsets: Array, targets: Array, counts: Array, scores: Array
+) -> None:
+    for node in nodes(start, stop):
+        degree, previous = 0, np.int64(-1)
+        if counts[node] > 0:
+            for edge in edges(offsets, node):
+                degree += int(targets[edge] != previous)
+                previous = np.int64(targets[edge])
+        scores[node] = counts[node] / (degree * (degree - 1) / 2) if degree > 1 else 0.0
+
+
+@in_place_kernel
+def _rank(offsets: Array, excluded: Array, ranks: Array) -> None:
+    for node in range(len(ranks)):
+        degree = offsets[node + 1] - offsets[node]
+        ranks[node] = 0 if excluded[node] else min(degree, 0xFFFF)
 
 
 @kernel
 def _keep_upward(
-    start: int, stop: int, offsets: Array, targets: Array, ranks: Array, degrees: Array
-) -> Array:
-    kept, count = np.empty(offsets[stop] - offsets[start] + 1, np.uint32), 0
-    for node in range(start, stop):
+    start: int, stop: int, offsets: Array, targets: Array, ranks: Array, ends: Array
+) -> tuple[Array, float]:
+    """The kept targets, of which `ends` gets each node's end, and the sum of squared degrees."""
+    kept = np.empty(offsets[stop] - offsets[start] + 1, np.uint32)
+    count, pairs = np.uint64(0), 0
+    for node in nodes(start, stop):
         if ranks[node]:
-            first, previous, own = count, np.int64(-1), np.int64(ranks[node]) << 32 | node
+            first, previous, own = count, np.int64(-1), np.int64(ranks[node]) << 32 | np.int64(node)
             for edge in edges(offsets, node):
                 target = np.int64(targets[edge])
                 kept[count] = target
-                count += (np.int64(ranks[targets[edge]]) << 32 | target > own) & (
-                    target != previous
-                )
+                rises = np.int64(ranks[targets[edge]]) << 32 | target > own
+                count += np.uint64(rises & (target != previous))
                 previous = target
-            degrees[node] = count - first
-    return kept[:count].copy()
+            pairs += int(np.int64(count - first) ** 2)
+        ends[node] = count
+    return kept[: np.int64(count)].copy(), float(pairs)
 
 
-@kernel
+@in_place_kernel
 def _count(
     start: int, stop: int, offsets: Array, targets: Array, counts: Array, marks: Array
 ) -> None:
     """A neighbour's mark is 1 plus the triangles that it has closed, which saves a branch."""
-    for node in range(start, stop):
+    for node in nodes(start, stop):
+        if len(edges(offsets, node)) < 2:
+            continue
         for edge in edges(offsets, node):
             marks[targets[edge]] = 1
-        for edge in range(offsets[node], offsets[node + 1]):
-            if edge + 16 < len(targets):
-                prefetch(offsets, targets[edge + 16])
-                prefetch(targets, offsets[targets[edge + 8]])
+        found = 0
+        for edge in edges(offsets, node):
+            if np.int64(edge) + 16 < len(targets):
+                prefetch(offsets, targets[edge + np.uint64(16)])
+                prefetch(targets, offsets[targets[edge + np.uint64(8)]])
             closed = 0
             for onward in edges(offsets, targets[edge]):
                 mark = marks[targets[onward]]
                 marks[targets[onward]] = mark + (mark != 0)
                 closed += mark != 0
             marks[targets[edge]] += closed
-            counts[node] += closed
+            found += closed
+        if found:
+            counts[node] += found
+            for edge in edges(offsets, node):
+                counts[targets[edge]] += np.int64(marks[targets[edge]]) - 1
         for edge in edges(offsets, node):
-            counts[targets[edge]] += np.int64(marks[targets[edge]]) - 1
             marks[targets[edge]] = 0
 
 

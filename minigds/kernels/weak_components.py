@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from minigds.kernels.runtime import Array, Workers, hot_helper, kernel
+from minigds.kernels.runtime import Array, Workers, hot_helper, in_place_kernel, nodes
 
 _SAMPLED_NEIGHBOURS = 2
 _SAMPLED_NODES = 1000
@@ -13,7 +13,14 @@ _SAMPLED_NODES = 1000
 def weak_components(
     offsets: Array, targets: Array, workers: Workers, symmetric: bool = False
 ) -> Array:
-    """Label each node with the smallest node of its component, ignoring direction.
+    """Label each node with the smallest node of its component, ignoring direction."""
+    return component_roots(offsets, targets, workers, symmetric)[0].astype(np.int64)
+
+
+def component_roots(
+    offsets: Array, targets: Array, workers: Workers, symmetric: bool
+) -> tuple[Array, int]:
+    """Those labels as uint32, and the number of components.
 
     If every relationship has a reverse, a few of each node's find most of the largest component,
     and the nodes in it need no further look.
@@ -22,15 +29,15 @@ def weak_components(
     Subgraph Sampling", 2018.
     """
     parent = np.arange(len(offsets) - 1, dtype=np.uint32)
-    pending = np.ones(len(parent), bool)
+    pending, skipped = np.ones(len(parent), bool), 0
     if symmetric and len(parent):
-        workers.run(_join, offsets, targets, parent, pending, 0, _SAMPLED_NEIGHBOURS)
-        sample = parent[:: len(parent) // _SAMPLED_NODES + 1]
-        roots, counts = np.unique(sample, return_counts=True)
-        pending = parent != roots[counts.argmax()]
-    skipped = _SAMPLED_NEIGHBOURS if symmetric else 0
-    workers.run(_join, offsets, targets, parent, pending, skipped, len(targets))
-    return parent.astype(np.int64)
+        skipped = _SAMPLED_NEIGHBOURS
+        if workers.run(_join, offsets, targets, parent, pending, 0, skipped) == 1:
+            return parent, 1
+        sample = np.sort(parent[:: len(parent) // _SAMPLED_NODES + 1])
+        sizes = sample.searchsorted(sample, "right") - sample.searchsorted(sample)
+        np.not_equal(parent, sample[sizes.argmax()], out=pending)
+    return parent, workers.run(_join, offsets, targets, parent, pending, skipped, len(targets))
 
 
 @hot_helper
@@ -51,15 +58,26 @@ def unite(parent: Array, root: np.uint32, node: np.uint32) -> np.uint32:
     return min(root, other)
 
 
-@kernel
+@in_place_kernel
 def _join(
     offsets: Array, targets: Array, parent: Array, pending: Array, first: int, last: int
-) -> None:
-    """Join each pending node to its neighbours from number `first` to before number `last`."""
-    for node in range(len(parent)):
-        if pending[node]:
+) -> int:
+    """Join each pending node to its neighbours from number `first` to before number `last`.
+
+    Gives the number of sets.
+    """
+    for node in nodes(0, len(parent)):
+        if not pending[node]:
+            continue
+        edge = np.uint64(offsets[node] + first)
+        end = np.uint64(min(offsets[node] + last, offsets[node + np.uint64(1)]))
+        if edge < end:
             root = find_root(parent, np.uint32(node))
-            for edge in range(offsets[node] + first, min(offsets[node] + last, offsets[node + 1])):
+            while edge < end:
                 root = unite(parent, root, targets[edge])
-    for node in range(len(parent)):  # parent[u] <= u, so one ascending pass reaches every root
+                edge += np.uint64(1)
+    count = 0
+    for node in nodes(0, len(parent)):  # parent[u] <= u, so one ascending pass reaches every root
+        count += parent[node] == node
         parent[node] = parent[parent[node]]
+    return int(count)

@@ -16,9 +16,8 @@ SIMILARITY = (*ALL[:-1], 100)
 _BUCKET_BITS = 17
 
 
-def _percentiles(values: Array, percents: Sequence[float]) -> dict[str, Value]:
-    ordered = np.sort(values)
-    ranks = [max(math.ceil(round(percent / 100 * len(values), 9)), 1) for percent in percents]
+def _percentiles(ordered: Array, percents: Sequence[float]) -> dict[str, Value]:
+    ranks = [max(math.ceil(round(percent / 100 * len(ordered), 9)), 1) for percent in percents]
     keys = [f"p{percent}".replace(".", "") for percent in percents]
     return {key: ordered.item(rank - 1) for key, rank in zip(keys, ranks, strict=True)}
 
@@ -27,29 +26,36 @@ def count_distribution(counts: Array, percents: Sequence[float] = ALL) -> dict[s
     """Of sizes or degrees."""
     counts = counts if len(counts) else np.zeros(1, np.int64)
     extremes = {"min": int(counts.min()), "max": int(counts.max()), "mean": float(counts.mean())}
-    return extremes | _percentiles(counts, percents)
+    return extremes | _percentiles(np.sort(counts), percents)
 
 
 def score_distribution(
     scores: Array, percents: Sequence[float] = UPPER, deviation: bool = False
 ) -> dict[str, Value]:
     """Of floats, each rounded to a bucket 2**-17 of its size."""
-    scores = scores.astype(np.float64, copy=False) if len(scores) else np.zeros(1)
-    if not (scores.min() >= 0 and scores.max() < math.inf):
+    ordered = np.sort(scores.astype(np.float64, copy=False)) if len(scores) else np.zeros(1)
+    if not (ordered[0] >= 0 and ordered[-1] < math.inf):  # NaN is sorted last
         return {"Error": "Unable to create a histogram: a score is negative or not finite."}
-    smallest = np.min(scores, where=scores > 0, initial=math.inf)
-    unit = _width(np.array([smallest])).item() if smallest < math.inf else 0.0
-    widths = np.where(scores > 0, _width(scores), unit)
-    lows = np.floor(scores / widths) * widths if unit else scores
-    middles = lows + np.where(widths == unit, 0, widths / 2)
-    return {
-        "min": float(lows.min()),
-        "max": float((lows + widths).max()),
-        "mean": float(middles.mean()),
-        **({"stdDev": float(middles.std())} if deviation else {}),
-        **_percentiles(lows + widths - unit, percents),
-    }
+    start = int(ordered.searchsorted(0, "right"))
+    unit = _width(ordered[start]) if start < len(ordered) else 0.0
+
+    def bucket(score: float) -> tuple[float, float]:
+        width = _width(score) if score else unit
+        low = math.floor(score / width) * width if score else 0.0
+        return low, low + width
+
+    extremes = {"min": bucket(ordered.item(0))[0], "max": bucket(ordered.item(-1))[1]}
+    picks = {key: bucket(at)[1] - unit for key, at in _percentiles(ordered, percents).items()}
+    while start < len(ordered):  # each score becomes its bucket's middle, a power of 2 at a time
+        width, floor = _width(ordered[start]), math.ldexp(0.5, math.frexp(ordered[start])[1])
+        alike = ordered[start : ordered.searchsorted(2 * floor)]
+        np.floor(np.divide(alike, width, out=alike), out=alike)
+        alike *= width
+        alike += 0.0 if width == unit else width / 2
+        start += len(alike)
+    spread = {"stdDev": float(ordered.std())} if deviation else {}
+    return {**extremes, "mean": float(ordered.mean()), **spread, **picks}
 
 
-def _width(scores: Array) -> Array:
-    return np.ldexp(1.0, np.maximum(np.frexp(scores)[1] - 1 - _BUCKET_BITS, -1074))  # type: ignore[no-any-return]
+def _width(score: float) -> float:
+    return math.ldexp(1.0, max(math.frexp(score)[1] - 1 - _BUCKET_BITS, -1074))

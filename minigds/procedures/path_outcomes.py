@@ -154,8 +154,8 @@ class Paths(Outcome):
         return {
             "index": lambda: np.arange(start, stop),
             "sourceNode": lambda: np.broadcast_to(graph.node_ids[sources], len(ends)),
-            "targetNode": lambda: graph.node_ids[self._positions(ends)],
-            "totalCost": lambda: self.costs[ends],
+            "targetNode": lambda: graph.node_ids.take(self._positions(ends)),
+            "totalCost": lambda: self.costs.take(ends),
             **{name: Constant(value, len(ends)) for name, value in self.constants.items()},
         }
 

@@ -7,7 +7,7 @@ import numpy as np
 from minigds.catalog.view import GraphView
 from minigds.errors import ProcedureError
 from minigds.kernels.strong_components import strong_components
-from minigds.kernels.weak_components import weak_components
+from minigds.kernels.weak_components import component_roots
 from minigds.procedures.algorithm import USUAL_TAIL, algorithm
 from minigds.procedures.communities import (
     COMPONENT_COLUMNS,
@@ -53,13 +53,15 @@ def wcc(graph: GraphView, config: WccConfig) -> NodeValues:
     seeds, csr = seeds_of(graph, config), graph.csr(config.relationship_weight_property)
     if csr.weights is not None and config.threshold > 0:
         csr = csr.keep(csr.weights > config.threshold)
-    labels = weak_components(csr.offsets, csr.targets, graph.workers, graph.undirected)
-    if seeds is not None:
-        own = seeds.filled(labels)
-        smallest = own.copy()
-        np.minimum.at(smallest, labels, own)
-        labels = smallest[labels]
-    return communities(graph, config, labels, noun="component")
+    labels, count = component_roots(csr.offsets, csr.targets, graph.workers, graph.undirected)
+    if seeds is None:
+        return communities(
+            graph, config, labels, noun="component", summary={"componentCount": count}
+        )
+    own = seeds.filled(labels)
+    smallest = own.copy()
+    np.minimum.at(smallest, labels, own)
+    return communities(graph, config, smallest[labels], noun="component")
 
 
 @algorithm("gds.scc", Consecutive, **_COLUMNS, memory=lambda size, config: 30 * size.nodes)
@@ -70,7 +72,7 @@ def scc(graph: GraphView, config: Consecutive) -> NodeValues:
     """
     csr = graph.csr()
     if graph.undirected:
-        labels = weak_components(csr.offsets, csr.targets, graph.workers, symmetric=True)
+        labels = component_roots(csr.offsets, csr.targets, graph.workers, symmetric=True)[0]
     else:
         labels = graph.workers.run(strong_components, csr.offsets, csr.targets)
     return communities(graph, config, labels, noun="component")

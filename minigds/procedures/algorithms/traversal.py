@@ -83,9 +83,8 @@ def bfs(graph: GraphView, config: TraversalConfig) -> _Visits:
     `path` and mutate mode chain the nodes in that order, whether or not they are adjacent.
     """
     csr, goals = graph.csr(), graph.positions(config.target_nodes, "targetNodes")
-    order, parents = (np.empty(graph.node_count + 1, kind) for kind in (np.uint32, np.int32))
-    start = config.source(graph), config.max_depth
-    count = graph.workers.run(breadth_first, csr.offsets, csr.targets, *start, order, parents)
+    order, start = np.empty(graph.node_count, np.intp), (config.source(graph), config.max_depth)
+    count = graph.workers.run(breadth_first, csr.offsets, csr.targets, *start, order)
     return _Visits.until_a_target(graph, order[:count], goals)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from minigds.catalog.csr import Csr
 from minigds.catalog.view import GraphView, selected
 from minigds.errors import ProcedureError
-from minigds.kernels.triangles import count_triangles, distinct_degrees, list_triangles
+from minigds.kernels.triangles import clustering_coefficients, count_triangles, list_triangles
 from minigds.procedures.algorithm import algorithm
 from minigds.procedures.communities import node_numbers, thread_count
 from minigds.procedures.config import AlgorithmConfig, StoresProperty, option
@@ -139,8 +139,8 @@ def local_clustering_coefficient(graph: GraphView, config: ClusteringConfig) -> 
         counts = count_triangles(csr.offsets, csr.targets, nobody, graph.workers)
     else:
         counts = node_numbers(graph, key, "Triangle count property")
-    degrees = distinct_degrees(csr.offsets, csr.targets)
-    scores = np.where(counts == _EXCLUDED, np.nan, 0.0)
-    np.divide(counts, degrees * (degrees - 1) / 2, out=scores, where=(counts > 0) & (degrees > 1))
+    scores = clustering_coefficients(csr.offsets, csr.targets, counts, graph.workers)
+    if key is not None:
+        scores[counts == _EXCLUDED] = np.nan
     summary = {"averageClusteringCoefficient": float(scores.mean()), "nodeCount": graph.node_count}
     return NodeValues({"localClusteringCoefficient": scores}, summary=summary)
