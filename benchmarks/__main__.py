@@ -4,9 +4,10 @@ import argparse
 import importlib
 import math
 import pkgutil
+import statistics
 
 from benchmarks import suites
-from benchmarks.harness import HEADER, Bench
+from benchmarks.harness import HEADER, Bench, figure
 
 
 def main():
@@ -27,6 +28,9 @@ def main():
     print(HEADER)
     for row in sorted(bench.rows, key=lambda row: (row.ratio or math.inf) / (row.target or 1)):
         print(row.markdown())
+    if ratios := [row.ratio for row in bench.rows if row.is_algorithm and row.peers]:
+        mean = figure(statistics.geometric_mean(ratios))
+        print(f"\nThe geometric mean of the {len(ratios)} algorithm rows is {mean}x.")
 
 
 if __name__ == "__main__":

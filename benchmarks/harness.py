@@ -18,6 +18,7 @@ class Row:
     peers: dict = field(default_factory=dict)  # seconds, by name
     target: float | None = None  # the least ratio wanted
     note: str = ""
+    is_algorithm: bool = False
 
     @property
     def ratio(self):
@@ -134,3 +135,4 @@ class Bench:
                 target,
                 setup=lambda: graph.project(undirected=undirected),
             )
+            self.rows[-1].is_algorithm = True

@@ -38,7 +38,7 @@ EVERY_ALGORITHM = PROJECTIONS + ";".join(workload.query() for workload in WORKLO
 
 def run(bench):
     for edges, sessions in (
-        (500, {**SESSIONS, "Every algorithm once": EVERY_ALGORITHM}),
+        (500, {"Every algorithm once": EVERY_ALGORITHM, **SESSIONS}),  # while node 0 is there
         (int(1_000_000 * bench.scale), SESSIONS),
     ):
         folder, name = planted_files(edges), graphs.planted(edges).name

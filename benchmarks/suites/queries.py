@@ -132,6 +132,13 @@ def reads(bench, files):
             1 / 3,
             pairs,
         ),
+        (
+            "Count trails of one or two hops",
+            "MATCH (a:P)-[:R*1..2]->(b:P) WHERE a.id < 10000 RETURN count(*)",
+            both,
+            None,
+            [{}],
+        ),
     ]:
         compare(bench, files, work, query, peers, target, calls)
 
