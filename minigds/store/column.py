@@ -36,8 +36,8 @@ class Column:
         self._unmerged = 0  # how many of the newest runs wait to be merged
 
     def fork(self) -> Column:
-        self.settle()
         column = Column(self._runs)
+        column._unmerged = self._unmerged
         column._recent = self._recent.copy()
         column._recent_ids = None if self._recent_ids is None else self._recent_ids.copy()
         column._layers = self._layers
@@ -80,20 +80,24 @@ class Column:
         if new_runs[-1].size < _LARGE_RUN:  # a long load is copied once, not after every batch
             self.settle()
 
-    def settle(self) -> None:
-        """Merge the newest runs, with each older one that is not several times their size."""
-        if not self._unmerged:
-            return
+    def settle(self, written: int = 0) -> None:
+        """Merge the newest runs, with each older one that is not several times their size.
+
+        `written` values pay for merging runs of their own size too, so a load leaves one run.
+        """
         runs = self._runs
         merged = len(runs) - self._unmerged
         size = sum(run.size for run in runs[merged:])
-        while merged and runs[merged - 1].size <= _GROWTH * size:
+        while merged and runs[merged - 1].size <= max(_GROWTH * size, written):
             merged -= 1
             size += runs[merged].size
+        if not self._unmerged and merged >= len(runs) - 1:
+            return
         top = merge_runs(runs[merged:])
         if not merged:
             top = top.without_nulls()
-        self._runs, self._unmerged = (*runs[:merged], top) if top.size else (), 0
+        self._runs = (*runs[:merged], top) if top.size else ()
+        self._layers, self._unmerged = None, 0
 
     # By id
 

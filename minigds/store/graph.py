@@ -21,13 +21,15 @@ _MOST_STRETCHES = 256
 class Changes:
     """The ids whose value in some column was written."""
 
-    __slots__ = ("_few", "_many")
+    __slots__ = ("_few", "_many", "count")
 
     def __init__(self) -> None:
         self._few: list[int] = []
         self._many: list[Array] = []
+        self.count = 0  # of writes, so an id may count twice
 
     def add(self, ids: Rows) -> None:
+        self.count += len(ids)
         if isinstance(ids, list):
             self._few += ids
         else:
@@ -240,8 +242,8 @@ class Graph:
         if NODES in self.deleted:
             self._check_detached(self.deleted[NODES].between().ids())
         check_statement(self)
-        for key in self._forked:
-            self.column(key).settle()
+        for key, changes in self.statement_changes.items():
+            self.column(key).settle(changes.count)
         self._saved = self.state
         self._start_statement()
 

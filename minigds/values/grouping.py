@@ -96,7 +96,7 @@ def _codes(vector: Vector) -> tuple[Array, int]:
 
 def _integer_codes(values: Array) -> tuple[Array, int]:
     low, high = int(values.min()), int(values.max())
-    if high - low < 4 * len(values) + 1024:
+    if high - low < 16 * len(values) + 1024:
         return values - low if low else values, high - low + 1
     encoded = arrow_array(values).dictionary_encode()
     return numpy_values(encoded.indices).astype(np.int64), len(encoded.dictionary)

@@ -78,6 +78,7 @@ def test_column_behaves_like_a_dict(seed, monkeypatch):
         assert same(column.get(ids[0]), model.get(ids[0]))
         if rng.random() < 0.3:
             continue  # so that large writes pile up unmerged
+        column.settle(rng.choice([0, 0, 300]))
         check(column, model, rng, span)
         versions.append((column, model))
         column = column.fork()
