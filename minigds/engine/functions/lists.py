@@ -31,12 +31,18 @@ def list_of(*items: Value) -> list[Value]:
 def _item_of_each(context: Context, subjects: Vector, index: Vector) -> Vector | None:
     if isinstance(index, Constant) and type(index.value) is str and not isinstance(subjects, Lists):
         return property_of(context.graph, subjects, index.value)
-    if isinstance(subjects, Lists) and isinstance(index, Constant) and type(index.value) is int:
-        lengths = subjects.lengths()
-        places = lengths + index.value if index.value < 0 else np.minimum(lengths, index.value)
-        inside = (places >= 0) & (places < lengths) & subjects.present()
-        return subjects.items.take_or_null(np.where(inside, subjects.offsets[:-1] + places, -1))
+    if isinstance(index, Constant) and type(index.value) is int:
+        return _items_at(subjects, index.value)
     return None
+
+
+def _items_at(lists: Vector, index: int) -> Vector | None:
+    if not isinstance(lists, Lists):
+        return None
+    lengths = lists.lengths()
+    places = lengths + index if index < 0 else np.minimum(lengths, index)
+    inside = (places >= 0) & (places < lengths) & lists.present()
+    return lists.items.take_or_null(np.where(inside, lists.offsets[:-1] + places, -1))
 
 
 @operator("[]", "subject: Any, index: Any", "Any", uses_context=True, shortcut=_item_of_each)
@@ -52,7 +58,18 @@ def item_at(context: Context, subject: Value, index: Value) -> Value:
     return property_value(context.graph, subject, index)
 
 
-@operator("[..]", "list: List, start: Integer, end: Integer", "List")
+def _sublists(lists: Vector, *bounds: Vector) -> Vector | None:
+    numbers = [bound.value for bound in bounds if isinstance(bound, Constant)]
+    if not isinstance(lists, Lists) or list(map(type, numbers)) != [int, int]:
+        return None
+    lengths = lists.lengths()
+    starts, stops = (np.clip(lengths + n if n < 0 else n, 0, lengths) for n in numbers)
+    counts = np.maximum(stops - starts, 0)
+    items = lists.items.gather(ranges(lists.offsets[:-1] + starts, counts))
+    return Lists(offsets_of(counts), items, lists.missing)
+
+
+@operator("[..]", "list: List, start: Integer, end: Integer", "List", shortcut=_sublists)
 def sublist(items: list[Value], start: int, end: int) -> list[Value]:
     return items[start:end]
 
@@ -77,13 +94,13 @@ def is_empty(value: Value) -> bool:
     return not value
 
 
-@function("head", "list: List", "Any")
+@function("head", "list: List", "Any", shortcut=lambda lists: _items_at(lists, 0))
 def head(items: list[Value]) -> Value:
     """The first item of a list."""
     return items[0] if items else None
 
 
-@function("last", "list: List", "Any")
+@function("last", "list: List", "Any", shortcut=lambda lists: _items_at(lists, -1))
 def last(items: list[Value]) -> Value:
     """The last item of a list."""
     return items[-1] if items else None
