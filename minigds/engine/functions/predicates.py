@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import functools
 import operator as python
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -18,8 +16,8 @@ from minigds.engine.functions.operands import (
     spread,
     text_operand,
 )
+from minigds.engine.functions.regular_expressions import compile_java
 from minigds.engine.library import operator
-from minigds.errors import SemanticError, UnsupportedError
 from minigds.store.index import build_index
 from minigds.values.arrays import either
 from minigds.values.compare import compare, equals, group_key
@@ -185,30 +183,8 @@ def _declare_text_test(
         return test(text, part) if type(text) is str and type(part) is str else None
 
 
-@functools.lru_cache(maxsize=256)
-def _compiled(pattern: str) -> re.Pattern[str]:
-    """As in Java, `\\Q...\\E` quotes, and classes and case cover only ASCII without `(?u)`."""
-    plain = re.sub(
-        r"\\Q(.*?)(?:\\E|\Z)|\\.",
-        lambda match: match[0] if match[1] is None else re.escape(match[1]),
-        pattern,
-        flags=re.DOTALL,
-    )
-    try:
-        return re.compile(
-            plain, re.UNICODE if re.match(r"(\(\?\w+\))*\(\?\w*u", plain) else re.ASCII
-        )
-    except (re.error, ValueError, OverflowError) as error:
-        if java_only := re.search(r"\\[pPhHRXz]|\(\?<\w", plain):
-            raise UnsupportedError(
-                f"`{java_only[0]}` in a regular expression is not supported by minigds, which "
-                "takes the syntax of Python's `re`."
-            ) from None
-        raise SemanticError(f"Invalid regular expression `{pattern}`: {error}.") from None
-
-
 def _matches(text: str, pattern: str) -> bool:
-    return _compiled(pattern).fullmatch(text) is not None
+    return compile_java(pattern).fullmatch(text) is not None
 
 
 _declare_text_test("STARTS WITH", str.startswith, "starts_with")

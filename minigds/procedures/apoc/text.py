@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from minigds.engine.functions.growth import joined
+from minigds.engine.functions.regular_expressions import compile_java
 from minigds.engine.library import function
 from minigds.errors import ProcedureError
 from minigds.values.text import to_text
@@ -21,13 +22,6 @@ _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ß": "ss"})
 
 def _text(name: str, parameters: str, returns: str = "String") -> Callable[[F], F]:
     return function(f"apoc.text.{name}", parameters, returns)
-
-
-def _pattern(regex: str) -> re.Pattern[str]:
-    try:
-        return re.compile(regex, re.ASCII)  # as in Java, `\w` and `\d` are ASCII
-    except re.error as error:
-        raise ProcedureError(f"Invalid regular expression `{regex}`: {error}.") from None
 
 
 @function(
@@ -145,7 +139,7 @@ def split(text: str, regex: str, limit: int = 0) -> list[str]:
     """The parts between matches: at most `limit` if positive, without empty last ones if 0."""
     parts: list[str] = []
     start = 0
-    for match in _pattern(regex).finditer(text):
+    for match in compile_java(regex).finditer(text):
         if len(parts) == limit - 1:
             break
         if match.end():
@@ -174,10 +168,10 @@ def replace(text: str, regex: str, replacement: str) -> str:
                 f"`{replacement}` names a group that `{regex}` lacks. Put a backslash before `$`."
             ) from None
 
-    return _pattern(regex).sub(filled, text)
+    return compile_java(regex).sub(filled, text)
 
 
 @_text("regexGroups", "text: String, regex: String", "List")
 def regex_groups(text: str, regex: str) -> list[Value]:
     """For each match, a list of the whole match and its groups."""
-    return [[match[0], *match.groups()] for match in _pattern(regex).finditer(text)]
+    return [[match[0], *match.groups()] for match in compile_java(regex).finditer(text)]
