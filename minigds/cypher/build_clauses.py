@@ -9,7 +9,8 @@ from typing import Any
 from lark import Token
 
 from minigds.cypher import syntax as s
-from minigds.cypher.build_expressions import ExpressionBuilder, Parts, at, constant, variable
+from minigds.cypher.build_expressions import Parts, at, constant, variable
+from minigds.cypher.build_patterns import PatternBuilder, written_labels
 from minigds.cypher.lexer import Lexer
 from minigds.cypher.tokens import unquote_string
 from minigds.errors import CypherSyntaxError, UnsupportedError
@@ -17,7 +18,7 @@ from minigds.errors import CypherSyntaxError, UnsupportedError
 current_lexer: ContextVar[Lexer] = ContextVar("current_lexer")
 
 
-class ClauseBuilder(ExpressionBuilder):
+class ClauseBuilder(PatternBuilder):
     def statement(self, parts: Parts) -> s.Statement:
         *prefixes, query = parts
         modes = [prefix for prefix in prefixes if prefix != "CYPHER"]
@@ -37,7 +38,20 @@ class ClauseBuilder(ExpressionBuilder):
         return s.Query(tuple(parts[::2]), bool(unions) and unions[0][0])
 
     def clauses(self, parts: Parts) -> tuple[s.Clause, ...]:
-        return tuple(part for part in parts if part is not None)
+        runs = (part if isinstance(part, list) else [part] for part in parts)
+        return tuple(clause for run in runs for clause in run if clause is not None)
+
+    def paged(self, parts: Parts) -> Parts:
+        return parts
+
+    def paging(self, parts: Parts) -> s.Clause:
+        return s.Projection((), True, order=parts[0], position=parts[0][0][0].position)
+
+    def skipping(self, parts: Parts) -> s.Clause:
+        return s.Projection((), True, skip=parts[0], position=parts[0].position)
+
+    def limiting(self, parts: Parts) -> s.Clause:
+        return s.Projection((), True, limit=parts[0], position=parts[0].position)
 
     def use(self, parts: Parts) -> None:
         if parts[0].lower() != "neo4j":
@@ -97,6 +111,8 @@ class ClauseBuilder(ExpressionBuilder):
         return "size", parts[0]
 
     def on_error(self, parts: Parts) -> tuple[str, Any]:
+        if parts[0].upper() == "RETRY":
+            raise UnsupportedError("ON ERROR RETRY is not supported by minigds.", at(parts[0]))
         if parts[0].upper() not in ("CONTINUE", "BREAK", "FAIL"):
             raise CypherSyntaxError("ON ERROR takes CONTINUE, BREAK or FAIL.", at(parts[0]))
         return "on_error", parts[0].upper()
@@ -188,7 +204,5 @@ def _property_item(target: s.Expression, value: s.Expression) -> s.SetItem:
 
 
 def _label_item(target: s.HasLabels, remove: bool) -> s.SetItem:
-    names = target.labels.names("all")
-    if names is None:
-        raise CypherSyntaxError("Only plain labels can be set or removed.", target.position)
-    return s.SetLabels(target.subject, names, remove, position=target.position)
+    known, computed = written_labels(target.labels, "REMOVE" if remove else "SET", target.position)
+    return s.SetLabels(target.subject, known, remove, computed, position=target.position)

@@ -16,7 +16,8 @@ from lark import Token
 
 from minigds.cypher import syntax as s
 from minigds.cypher.build_clauses import ClauseBuilder
-from minigds.cypher.build_expressions import Parts, at, constant, name_of
+from minigds.cypher.build_expressions import Parts, at, constant
+from minigds.cypher.build_patterns import name_of
 from minigds.errors import CypherSyntaxError, UnsupportedError
 
 _SHOWN = {

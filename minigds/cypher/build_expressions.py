@@ -1,10 +1,9 @@
-"""Building expressions and patterns as the parser reduces. Each method is a grammar rule."""
+"""Building expressions as the parser reduces. Each method is a grammar rule."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 from lark import Token
@@ -23,10 +22,6 @@ _LONGEST_INTEGER = 64
 
 def at(token: Token) -> int:
     return token.start_pos or 0
-
-
-def name_of(token: Token | None) -> str | None:
-    return None if token is None else str(token)
 
 
 def constant(value: Value, position: int = 0) -> s.Constant:
@@ -162,6 +157,14 @@ class ExpressionBuilder:
             given = (given[0], constant(given[1].name.upper()))  # NFC and its kin are keywords
         return s.FunctionCall(str(name), given, bool(distinct), star, position=at(name))
 
+    def trim_side(self, parts: Parts) -> str:
+        return {"BOTH": "btrim", "LEADING": "ltrim", "TRAILING": "rtrim"}[parts[0]]
+
+    def trim(self, parts: Parts) -> s.Expression:
+        keyword, function, character, text = parts
+        given = (text, s.Operation("one character", (character,))) if character else (text,)
+        return s.FunctionCall(function or "btrim", given, position=at(keyword))
+
     def when_binary(self, parts: Parts) -> SubjectTest:
         return lambda subject: self.binary([subject, *parts])
 
@@ -222,78 +225,6 @@ class ExpressionBuilder:
 
     def subquery_expression(self, parts: Parts) -> s.Expression:
         return s.SubqueryExpression(str(parts[0]), parts[1], position=at(parts[0]))
-
-    # Patterns
-
-    def patterns(self, parts: Parts) -> tuple[s.Pattern, ...]:
-        return tuple(parts)
-
-    def pattern(self, parts: Parts) -> s.Pattern:
-        name, chain = parts
-        pattern: s.Pattern = chain
-        return pattern if name is None else replace(pattern, variable=str(name), position=at(name))
-
-    def shortest(self, parts: Parts) -> s.Pattern:
-        pattern: s.Pattern = parts[1]
-        return replace(pattern, shortest="one" if parts[0] == "SHORTESTPATH" else "all")
-
-    def chain(self, parts: Parts) -> s.Pattern:
-        nodes = tuple(parts[::2])
-        relationships = tuple(
-            s.RelationshipPattern(*fields, position=position or node.position)
-            for node, (position, *fields) in zip(nodes, parts[1::2], strict=False)
-        )
-        return s.Pattern(None, nodes, relationships, position=nodes[0].position)
-
-    def node(self, parts: Parts) -> s.NodePattern:
-        opener, name, *rest = parts
-        return s.NodePattern(name_of(name), *rest, position=at(name or opener))
-
-    def relationship(self, parts: Parts) -> Parts:
-        left, detail, right, repeat = parts
-        name, labels, length, properties, where = detail or [None] * 5
-        direction = "both" if bool(left) == bool(right) else "out" if right else "in"
-        if length and repeat:
-            raise CypherSyntaxError("Give the length of a relationship once.", name and at(name))
-        position = name and at(name)
-        return [position, name_of(name), labels, properties, where, direction, length or repeat]
-
-    def detail(self, parts: Parts) -> Parts:
-        return parts
-
-    def length(self, parts: Parts) -> tuple[int | float, int | float | None]:
-        low, dots, high = [*parts, None][:3]
-        return _bounds(low, high if dots else low, least=1)
-
-    def repeat(self, parts: Parts) -> tuple[int | float, int | float | None]:
-        if len(parts) == 1:
-            return (int(parts[0] == "+"), None)
-        low, comma, high = [*parts[1:-1], None][:3]
-        return _bounds(low, high if comma else low, least=0)
-
-    def labels(self, parts: Parts) -> Any:
-        return parts[0] if len(parts) == 1 else self.every_label(parts)
-
-    def any_label(self, parts: Parts) -> s.Labels:
-        return s.Labels("any", tuple(parts))
-
-    def every_label(self, parts: Parts) -> s.Labels:
-        return s.Labels("all", tuple(parts))
-
-    def label_name(self, parts: Parts) -> s.Labels:
-        return s.Labels("name", name=str(parts[0]))
-
-    def label_wildcard(self, parts: Parts) -> s.Labels:
-        return s.Labels("wildcard")
-
-    def label_not(self, parts: Parts) -> s.Labels:
-        return s.Labels("not", tuple(parts))
-
-
-def _bounds(
-    low: Token | None, high: Token | None, least: int
-) -> tuple[int | float, int | float | None]:
-    return least if low is None else number(low), None if high is None else number(high)
 
 
 def _searched_case(

@@ -52,7 +52,7 @@ def check(expression: s.Expression, scope: Scope) -> Typed:
             return Typed(s.MapProjection(source, _entries(entries, scope), everything), "Map")
         case s.HasLabels(subject, labels):
             entity = check_as(subject, ("Node", "Relationship"), "a label test", scope)
-            return Typed(s.HasLabels(entity, labels), "Boolean")
+            return Typed(label_test(entity, labels, scope), "Boolean")
         case s.Case():
             return _case(expression, scope)
         case s.Comprehension() | s.Quantifier() | s.Reduce():
@@ -90,6 +90,19 @@ def check_condition(expression: s.Expression, scope: Scope) -> s.Expression:
         query = s.Query(((s.Match((pattern,), None),),))
         return checked(s.SubqueryExpression("EXISTS", query), scope)
     return check_as(expression, ("Boolean",), "a condition", scope)
+
+
+def label_test(entity: s.Expression, labels: s.Labels, scope: Scope) -> s.Expression:
+    """The test of a checked entity. `HasLabels` is left with the names that are known now."""
+    if not labels.is_computed():
+        return s.HasLabels(entity, labels)
+    if labels.source is not None:
+        names = checked(s.Operation("label names", (s.ListOf((labels.source,)),)), scope)
+        return s.Operation(f"has {labels.operator}", (entity, names))
+    tests = tuple(label_test(entity, operand, scope) for operand in labels.operands)
+    if labels.operator == "not":
+        return s.Operation("NOT", tests)
+    return s.Logical("AND" if labels.operator == "all" else "OR", tests)
 
 
 def check_arguments(

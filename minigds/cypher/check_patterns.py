@@ -7,7 +7,9 @@ from collections.abc import Iterator, Sequence
 
 from minigds.cypher import plan as p
 from minigds.cypher import syntax as s
-from minigds.cypher.check_expressions import check_as, check_condition, checked
+from minigds.cypher.build_expressions import constant
+from minigds.cypher.build_patterns import written_labels
+from minigds.cypher.check_expressions import check_as, check_condition, checked, label_test
 from minigds.cypher.plan_match import Chain, Link, MatchProblem
 from minigds.cypher.scope import ANY, Scope, Symbol
 from minigds.errors import CypherSyntaxError
@@ -25,8 +27,10 @@ def check_match(
     for pattern, chain in zip(patterns, problem.chains, strict=True):
         for node, slot in zip(pattern.nodes, chain.nodes, strict=True):
             problem.conditions += _conditions(node, slot, node.labels, scope)
-        for relationship, link in zip(pattern.relationships, chain.links, strict=True):
-            _add_relationship_conditions(relationship, link, scope, problem)
+        for relationship, link, start in zip(
+            pattern.relationships, chain.links, chain.nodes, strict=False
+        ):
+            problem.conditions += _link_conditions(relationship, link, start, scope)
     problem.conditions += _different_relationships(problem.chains)
     if where is not None:
         problem.conditions += conjuncts(check_condition(where, scope))
@@ -66,10 +70,33 @@ def _declare_chain(pattern: s.Pattern, scope: Scope, problem: MatchProblem) -> C
             problem.conditions.append(s.HasLabels(symbol.variable, s.Labels("all")))
         if relationship is not None:
             chain.links.append(_declare_link(relationship, chain, scope, problem))
+    for relationship, link, start in zip(
+        pattern.relationships, chain.links, chain.nodes, strict=False
+    ):
+        if relationship.group is not None:
+            _declare_lists(relationship.group, _nodes_along(start, link), chain, scope, problem)
     if pattern.variable is not None:
         chain.path = scope.declare(pattern.variable, "Path", pattern.position).slot
         problem.new_slots.append(chain.path)
     return chain
+
+
+def _nodes_along(start: str, link: Link) -> tuple[s.Expression, s.Expression]:
+    """The lists of the nodes left of each relationship of a link, and of those right of it."""
+    nodes = s.FunctionCall("nodes", (p.PathOf(s.Variable(start), (s.Variable(link.slot),)),))
+    return s.Operation("[..]", (nodes, constant(0), constant(-1))), s.FunctionCall("tail", (nodes,))
+
+
+def _declare_lists(
+    group: s.Group, lists: Sequence[s.Expression], chain: Chain, scope: Scope, problem: MatchProblem
+) -> None:
+    """Outside a quantified path pattern, each of its variables is a list."""
+    named = {end.variable: nodes for end, nodes in zip(group.ends, lists, strict=True)}
+    for name, nodes in named.items():
+        if name is not None:
+            slot = scope.declare(name, "List", group.ends[0].position).slot
+            chain.lists.append((slot, nodes))
+            problem.new_slots.append(slot)
 
 
 def _check_shortest(pattern: s.Pattern) -> None:
@@ -108,8 +135,7 @@ def _conditions(
 ) -> Iterator[s.Expression]:
     subject = s.Variable(slot)
     if labels is not None:
-        for part in labels.operands if labels.operator == "all" else (labels,):
-            yield s.HasLabels(subject, part)
+        yield from (label_test(subject, part, scope) for part in labels.factors())
     if isinstance(element.properties, s.Parameter):
         raise CypherSyntaxError(
             "A parameter cannot stand for the properties in MATCH or MERGE. "
@@ -123,18 +149,50 @@ def _conditions(
         yield from conjuncts(check_condition(element.where, scope))
 
 
-def _add_relationship_conditions(
-    relationship: s.RelationshipPattern, link: Link, scope: Scope, problem: MatchProblem
-) -> None:
+def _link_conditions(
+    relationship: s.RelationshipPattern, link: Link, start: str, scope: Scope
+) -> Iterator[s.Expression]:
     labels = None if link.hop.types else relationship.labels
     if link.length is None:
-        problem.conditions += _conditions(relationship, link.slot, labels, scope)
+        yield from _conditions(relationship, link.slot, labels, scope)
         return
     # Inside its own brackets, the variable of a variable-length relationship is each one in turn.
-    inner = scope.inside([relationship.variable] if relationship.variable else [])
+    group, found = relationship.group, s.Variable(link.slot)
+    ends = group.ends if group else ()
+    inner = scope.inside([e.variable for e in (relationship, *ends) if e.variable])
     each = inner.declare(relationship.variable, "Relationship").slot
-    for test in _conditions(relationship, each, labels, inner):
-        problem.conditions.append(s.Quantifier("all", each, s.Variable(link.slot), test))
+    slots = [_resolve(end, "Node", inner)[0].slot for end in ends]
+    tests = list(_conditions(relationship, each, labels, inner))
+    for end, slot in zip(ends, slots, strict=True):
+        tests += _conditions(end, slot, end.labels, inner)
+    if group and group.where:
+        tests += conjuncts(check_condition(group.where, inner))
+    stored = [s.FunctionCall(name, (s.Variable(each),)) for name in ("startNode", "endNode")]
+    if ends and slots[0] == slots[1]:
+        tests.append(s.Operation("=", tuple(stored)))
+    ways = {"out": [stored], "in": [stored[::-1]], "both": [stored, stored[::-1]]}
+    for test in tests:
+        if s.variables(test).isdisjoint(slots):
+            yield s.Quantifier("all", each, found, test)
+            continue
+        either = tuple(_given(slots, way, test) for way in ways[relationship.direction])
+        yield s.Quantifier("all", each, found, s.Logical("OR", either))
+        if len(either) > 1:  # that prunes the search, but only the path tells which way it went
+            place = inner.declare(None, "Integer").variable
+            lists = (found, *_nodes_along(start, link))
+            items = [s.Operation("[]", (own, place)) for own in lists]
+            last = s.Operation("-", (s.FunctionCall("size", (found,)), constant(1)))
+            places = s.FunctionCall("range", (constant(0), last))
+            yield s.Quantifier("all", place.name, places, _given([each, *slots], items, test))
+
+
+def _given(
+    slots: Sequence[str], values: Sequence[s.Expression], test: s.Expression
+) -> s.Expression:
+    """The test, with these values in these slots."""
+    for slot, value in dict(zip(slots, values, strict=True)).items():
+        test = s.Quantifier("all", slot, s.ListOf((value,)), test)
+    return test
 
 
 def _different_relationships(chains: Sequence[Chain]) -> Iterator[s.Expression]:
@@ -191,12 +249,11 @@ def _new_node(
                 node.position,
             )
         return _resolve(node, "Node", scope)[0].variable
-    labels = node.labels.names("all") if node.labels else ()
-    if labels is None:
-        raise CypherSyntaxError(f"{clause} takes only plain labels.", node.position)
+    labels, computed = written_labels(node.labels or s.Labels("all"), clause, node.position)
+    computed = computed and checked(computed, scope)
     properties = _new_properties(node, scope, clause)
     symbol = scope.declare(node.variable, "Node")
-    elements.append(p.NewNode(symbol.slot, tuple(dict.fromkeys(labels)), properties))
+    elements.append(p.NewNode(symbol.slot, labels, properties, computed))
     return symbol.variable
 
 
@@ -207,16 +264,17 @@ def _new_relationship(
     scope: Scope,
     clause: str,
 ) -> p.NewRelationship:
-    position = relationship.position
+    position, types = relationship.position, relationship.labels
+    computed = types and types.source and checked(s.Operation("type name", (types.source,)), scope)
     properties = _new_properties(relationship, scope, clause)
     slot = scope.declare(relationship.variable, "Relationship", position).slot
     if relationship.length is not None:
         raise CypherSyntaxError(f"{clause} cannot make a variable-length relationship.", position)
-    if relationship.labels is None or relationship.labels.operator != "name":
+    if types is None or types.operator not in ("name", "$all"):
         raise CypherSyntaxError(
             f"A relationship in {clause} needs exactly one type, as in `-[:KNOWS]->`.", position
         )
     if relationship.direction == "both" and clause == "CREATE":
         raise CypherSyntaxError("A relationship in CREATE needs one direction.", position)
     source, target = (right, left) if relationship.direction == "in" else (left, right)
-    return p.NewRelationship(slot, relationship.labels.name, source, target, properties)
+    return p.NewRelationship(slot, computed or types.name, source, target, properties)

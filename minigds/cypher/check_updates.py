@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from minigds.cypher import plan as p
 from minigds.cypher import syntax as s
+from minigds.cypher.build_patterns import written_labels
 from minigds.cypher.check_expressions import check, check_as, checked
 from minigds.cypher.check_patterns import check_creation, check_match
 from minigds.cypher.plan_match import plan_match
@@ -28,7 +29,8 @@ def check_update(items: tuple[s.SetItem, ...], scope: Scope) -> p.Update:
 
 def _check_item(item: s.SetItem, scope: Scope) -> s.SetItem:
     if isinstance(item, s.SetLabels):
-        return replace(item, subject=check_as(item.subject, ("Node",), "a label", scope))
+        node = check_as(item.subject, ("Node",), "a label", scope)
+        return replace(item, subject=node, computed=item.computed and checked(item.computed, scope))
     subject = check_as(item.subject, _ENTITY, "SET or REMOVE", scope)
     if isinstance(item, s.SetProperty):
         key = check_as(item.key, ("String",), "a property key", scope)
@@ -58,9 +60,20 @@ def check_merge(clause: s.Merge, scope: Scope) -> p.Merge:
         properties = element.properties
         if isinstance(properties, s.MapOf):
             properties = s.MapOf(tuple((key, computed(v)) for key, v in properties.entries))
+        if element.labels and element.labels.is_computed():
+            element = replace(element, labels=computed_labels(element.labels, element))
         if element.variable is None:
             temporary.append(f" {scope.planning.new_slot()}")
         return replace(element, variable=element.variable or temporary[-1], properties=properties)
+
+    def computed_labels(labels: s.Labels, element: Element) -> s.Labels:
+        if isinstance(element, s.RelationshipPattern):
+            name = labels.source and computed(s.Operation("type name", (labels.source,)))
+            return replace(labels, source=name)
+        known, every = written_labels(labels, "MERGE", element.position)
+        parts = [s.Labels("name", name=label) for label in known]
+        parts.append(s.Labels("$all", source=every and computed(every)))
+        return s.Labels("all", tuple(parts))
 
     def computed(value: s.Expression) -> s.Expression:
         if s.variables(value) & own_names:

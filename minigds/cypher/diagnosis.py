@@ -33,6 +33,8 @@ _HABITS = {
     r"§(NOT )?I?LIKE ": "Cypher has no LIKE. Write CONTAINS, STARTS WITH, ENDS WITH or `=~`.",
     r"§(NOT )?BETWEEN ": "Cypher has no BETWEEN. Write `low <= x <= high`.",
     r"§NOT (IN|CONTAINS|STARTS|ENDS) ": "NOT goes before the whole test, as in `NOT x IN list`.",
+    r"(SKIP|OFFSET|LIMIT) [^§]*§(ORDER BY|SKIP|OFFSET) ": "After the items of WITH or RETURN, "
+    "write ORDER BY, then SKIP, then LIMIT.",
     r" = §= ": "Cypher compares with a single `=`.",
     r" §& & |& §& ": "Write AND in place of `&&`.",
 }
@@ -40,15 +42,12 @@ _MISSING = {
     r"^(§?(GRANT|DENY|REVOKE|ALTER|RENAME|TERMINATE|ENABLE|DEALLOCATE|REALLOCATE)\b"
     r"|§?(CREATE|DROP|START|STOP) §?(OR §?REPLACE )?(COMPOSITE )?§?"
     r"(DATABASE|USER|ROLE|ALIAS|SERVER))": "Administration of databases, users and roles",
-    r"(MATCH|=|,|\)) \( (\w+ §= |§)\(|\) §\( \(": "A quantified or parenthesised path pattern",
+    r"(MATCH|=|,|\)) \( (\w+ §= |§)\(|\) §\( \(": "A path pattern in brackets that has no "
+    "quantifier, or has a name,",
     r"(MATCH|=) §?(ANY|ALL|SHORTEST) §?(SHORTEST|\d|PATHS?|\()": "A path selector (ANY, SHORTEST)",
     r"MATCH (REPEATABLE|DIFFERENT) §": "A match mode such as REPEATABLE ELEMENTS",
-    r"§\$ (ANY |ALL )?\(|§?\$(ANY|ALL) §?\(": "A dynamic label or type, `$(...)`,",
+    r"ON ERROR RETRY": "ON ERROR RETRY",
     r"§(INSERT|LET|FILTER|NEXT|WHEN) ": "This GQL clause",
-    r"§(ORDER BY|SKIP|OFFSET|LIMIT) ": "ORDER BY, SKIP or LIMIT other than directly after the "
-    "items of WITH or RETURN, in that order,",
-    r"TRIM \( [^§]*(§FROM|(BOTH|LEADING|TRAILING) §)": "`trim(... FROM ...)`",
-    r"[(\[] (\w+ §IS|IS §)": "`IS` before a label",
 }
 _SAID_AS = {
     "NAME": "a name",

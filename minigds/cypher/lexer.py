@@ -22,7 +22,10 @@ _NEEDS_NEXT = dict.fromkeys(("EXISTS", "COUNT", "COLLECT"), "{") | dict.fromkeys
 _NEEDS_NEXT |= dict.fromkeys(("STARTS", "ENDS"), "WITH")
 _AFTER_IS = {"NOT", "NULL", "::", "TYPED", "NORMALIZED", "NFC", "NFD", "NFKC", "NFKD"}
 _QUANTIFIERS = {"ALL", "ANY", "NONE", "SINGLE"}
+_DYNAMIC = {"$", "$ALL", "$ANY"}
 _AFTER_NAME_ONLY = {"=", "<>", "<", ">", "<=", ">=", ".", ",", ")", "]", "}", ":", ";", "AS", ""}
+_AFTER_FROM_AS_NAME = {*_AFTER_NAME_ONLY, "+", "||", "["}
+_REPEATS = ("+", "*", "{")
 _INTEGER = re.compile(r"\d[\d_]*|0[xX][\da-fA-F_]+|0o[0-7_]+")
 _TYPE_WORDS = {
     *("ANY", "ARRAY", "BOOL", "BOOLEAN", "DATE", "DATETIME", "DURATION", "EDGE", "FLOAT", "INT"),
@@ -73,6 +76,12 @@ class Lexer:
             return Token("ITEM", "", word.start)
         if "TYPE" in expected and key in _TYPE_WORDS:
             return self._type()
+        if key.upper() in _DYNAMIC and "DYNAMIC" in expected and self._keys[self.at + 1] == "(":
+            return self._take("DYNAMIC", key.upper())
+        if key == "IS" and "_IS_LABEL" in expected and self._label_follows():
+            return self._take("_IS_LABEL", key)
+        if key == "TRIM" and "TRIM" in expected and self._holds_from(self.at + 1):
+            return self._take("TRIM", key)
         if word.kind == "symbol":
             return self._take(self._symbol(expected) or terminal or "UNKNOWN", key)
         if word.kind in _NAMES:
@@ -108,6 +117,20 @@ class Lexer:
             return following == "(" and self._keys[self.at + 3] == "IN"
         return following not in _AFTER_NAME_ONLY
 
+    def _label_follows(self) -> bool:
+        word, key = self.words[self.at + 1], self._keys[self.at + 1]
+        if word.kind in _NAMES:
+            return key not in {*_AFTER_IS, *_CONSTANTS, "WHERE"}
+        return key.upper() in {*_DYNAMIC, "!", "%", "("}
+
+    def _holds_from(self, opener: int) -> bool:
+        """Whether FROM is a keyword in these brackets."""
+        keys = self._keys
+        return keys[opener] == "(" and any(
+            keys[at] == "FROM" and keys[at - 1] != "." and keys[at + 1] not in _AFTER_FROM_AS_NAME
+            for at in self._directly_inside(opener)
+        )
+
     def _name(self, expected: Container[str]) -> Token:
         stop = self.at + 1
         if "FUNCTION" in expected or "PROCEDURE" in expected:
@@ -134,6 +157,8 @@ class Lexer:
 
     def _symbol(self, expected: Container[str]) -> str | None:
         at, key = self.at, self._keys[self.at]
+        if key == "(" and "GROUP_OPEN" in expected and self._group_at(at):
+            return "GROUP_OPEN"
         if key == "(" and "NODE_OPEN" in expected:
             return "NODE_OPEN" if "LPAR" not in expected or self._pattern_at(at) else None
         if key in ("-", "<") and (terminal := "_DASH" if key == "-" else "LEFT") in expected:
@@ -149,10 +174,13 @@ class Lexer:
         if self._keys[at] != "(" or at not in self._partners:
             return False
         inside = at + 2 if self.words[at + 1].kind in _NAMES else at + 1
-        is_node = self._keys[inside] in (")", ":", "{", "WHERE") or (
+        is_node = self._keys[inside] in (")", ":", "{", "WHERE", "IS") or (
             self.words[inside].kind == "parameter" and inside > at + 1
         )
         return is_node and self._relationship_at(self._partners[at] + 1)
+
+    def _group_at(self, at: int) -> bool:
+        return self._pattern_at(at + 1) and self._keys[self._after(at)] in _REPEATS
 
     def _relationship_at(self, at: int) -> bool:
         keys = self._keys
@@ -163,7 +191,7 @@ class Lexer:
         if keys[at] != "-":
             return False
         at += 2 if keys[at + 1] == ">" else 1
-        return keys[self._after(at) if keys[at] in ("+", "*", "{") else at] == "("
+        return keys[self._after(at) if keys[at] in _REPEATS else at] == "("
 
     def _after(self, at: int) -> int:
         return self._partners.get(at, at) + 1

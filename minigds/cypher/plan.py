@@ -306,12 +306,13 @@ class NewNode(Tree):
     slot: str
     labels: tuple[str, ...]
     properties: Expression | None
+    computed: Expression | None = None  # the list of all the labels, if some are `$(...)`
 
 
 @tree
 class NewRelationship(Tree):
     slot: str
-    type: str
+    type: str | Expression
     source: Variable
     target: Variable
     properties: Expression | None

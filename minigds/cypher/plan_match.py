@@ -32,6 +32,7 @@ class Chain:
     nodes: list[str] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
     path: str | None = None
+    lists: list[tuple[str, s.Expression]] = field(default_factory=list)  # of quantified nodes
 
 
 @dataclass
@@ -83,6 +84,8 @@ class _Planner:
                 self._plan_shortest(chain)
             else:
                 self._plan_chain(chain)
+            for slot, nodes in chain.lists:
+                self._found(p.Project(((slot, nodes),)), slot)
             if chain.path is not None:
                 self._found(p.Project(((chain.path, _path_of(chain)),)), chain.path)
         conditions = [condition for condition, _ in self.waiting] + self.last

@@ -113,9 +113,19 @@ class MapProjection(Expression):
 class Labels(Tree):
     """A label expression. `all` of no operands holds for every node or relationship."""
 
-    operator: Literal["name", "all", "any", "not", "wildcard"]
+    operator: Literal["name", "all", "any", "not", "wildcard", "$all", "$any"]
     operands: tuple[Labels, ...] = ()
     name: str = ""
+    source: Expression | None = None  # for `$all` and `$any`: gives a name or a list of them
+
+    def factors(self) -> tuple[Labels, ...]:
+        """The parts that must all hold."""
+        if self.operator != "all":
+            return (self,)
+        return tuple(factor for operand in self.operands for factor in operand.factors())
+
+    def is_computed(self) -> bool:
+        return self.source is not None or any(part.is_computed() for part in self.operands)
 
     def names(self, joined_by: str) -> tuple[str, ...] | None:
         """The names, if this is nothing but names joined by the one operator."""
@@ -200,6 +210,14 @@ class NodePattern(Tree):
 
 
 @tree
+class Group(Tree):
+    """What surrounds the relationship in a quantified path pattern, `((a)-->(b) WHERE ...)+`."""
+
+    ends: tuple[NodePattern, NodePattern]
+    where: Expression | None
+
+
+@tree
 class RelationshipPattern(Tree):
     variable: str | None
     labels: Labels | None
@@ -207,6 +225,7 @@ class RelationshipPattern(Tree):
     where: Expression | None
     direction: Direction
     length: tuple[int, int | None] | None  # None for exactly one relationship, not in a list
+    group: Group | None = None
 
 
 @tree
@@ -328,6 +347,7 @@ class SetLabels(Tree):
     subject: Expression
     labels: tuple[str, ...]
     remove: bool
+    computed: Expression | None = None  # the list of all the labels, if some are `$(...)`
 
 
 SetItem: TypeAlias = SetProperty | SetProperties | SetLabels

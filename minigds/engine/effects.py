@@ -76,6 +76,8 @@ def _reads(node: s.Tree, library: Library) -> Iterator[Effect]:
         case s.HasLabels(subject, labels):
             for name in labels.names("all") or labels.names("any") or (None,):
                 yield Effect("label", name, subject)
+        case s.Operation("has $all" | "has $any", (subject, _)):
+            yield Effect("label", None, subject)
         case s.FunctionCall(name, arguments) if library.function(name).reads_properties:
             only = arguments[0] if len(arguments) == 1 else None
             yield from (Effect(part, None, only) for part in ("property", "label"))
@@ -102,15 +104,14 @@ def _writes(node: s.Tree) -> Iterator[Effect]:
             yield from (Effect("property", key, subject) for key, _ in entries)
         case s.SetProperties(subject):
             yield Effect("property", None, subject)
-        case s.SetLabels(subject, labels):
-            yield from (
-                Effect(part, name, subject) for name in labels for part in ("label", "nodes")
-            )
-        case p.NewNode(labels=labels):
+        case s.SetLabels(subject, labels, _, computed):
+            for label in (None,) if computed else labels:
+                yield from (Effect(part, label, subject) for part in ("label", "nodes"))
+        case p.NewNode(labels=labels, computed=computed):
             yield Effect("node ids")
-            yield from (Effect("nodes", name) for name in labels or ("",))
+            yield from (Effect("nodes", own) for own in ((None,) if computed else labels or ("",)))
         case p.NewRelationship(type=name):
             yield Effect("relationship ids")
-            yield Effect("relationships", name)
+            yield Effect("relationships", name if isinstance(name, str) else None)
         case p.Delete() | p.Call() if p.changes_state(node):
             yield from map(Effect, _EVERYTHING)

@@ -150,10 +150,11 @@ def _text(node: Any) -> str:
             return "!" * (operator == "not") + (
                 _JOINERS.get(operator, "").join(map(_text, operands)) or "%"
             )
-        case p.NewNode(slot, labels, properties):
+        case p.NewNode(slot, labels, properties, computed):
+            labels = (f"$({_text(computed)})",) if computed else labels
             return f"({':'.join((slot, *labels))} {_text(properties)}".rstrip() + ")"
         case p.NewRelationship(slot, kind, source, target):
-            return f"({_text(source)})-[{slot}:{kind}]->({_text(target)})"
+            return f"({_text(source)})-[{slot}:{_text(kind)}]->({_text(target)})"
         case s.SetProperty(subject, key, value):
             return f"{_text(subject)}[{_text(key)}] = {_text(value)}"
         case p.Degree(source, hop):

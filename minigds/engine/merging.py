@@ -56,11 +56,21 @@ class _Merge:
         return conflicts + between
 
     def write(self, batch: Batch, context: Context) -> Iterator[Batch]:
-        if batch.size > 1 and runs_together(batch, context, lambda: self._conflicts):
+        together = batch.size > 1 and runs_together(batch, context, lambda: self._conflicts)
+        if together and not self._labels_may_nest(batch, context):
             yield self._merge_together(batch, context)
         else:
             for row in [batch] if batch.size == 1 else one_by_one(batch, context):
                 yield self._merge_row(row, context)
+
+    def _labels_may_nest(self, batch: Batch, context: Context) -> bool:
+        """Whether one row's computed labels may include all of another's, which it then matches."""
+        element = self._step.create.elements[0]
+        if not isinstance(element, p.NewNode) or element.computed is None:
+            return False
+        (slot,) = s.variables(element.computed)
+        lists = set(map(tuple, dict(self._keys)[slot](batch, context).to_list()))
+        return len(set(map(len, lists))) > 1 or len(set(map(frozenset, lists))) < len(lists)
 
     def _merge_row(self, row: Batch, context: Context) -> Batch:
         for slot, key in self._keys:

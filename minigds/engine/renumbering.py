@@ -33,7 +33,7 @@ def _shape(step: p.Step) -> tuple[frozenset[str], tuple[str, ...]] | None:
         case p.Merge(
             keys,
             _,
-            p.Create((p.NewNode(_, labels, s.MapOf(entries)),)),
+            p.Create((p.NewNode(_, labels, s.MapOf(entries), None),)),
             (),
             p.Update(()),
             p.Update(()),

@@ -16,7 +16,7 @@ from minigds.engine.compiler import Compiler, Operator, compiles
 from minigds.engine.context import Context
 from minigds.engine.effects import Effect, Effects, matter
 from minigds.engine.entities import PROPERTY_KINDS, require_alive, split_entities
-from minigds.engine.writing import eagerly, entries_of, one_by_one
+from minigds.engine.writing import by_labels, eagerly, entries_of, one_by_one
 from minigds.store.state import Kind
 from minigds.values.arrays import (
     Rows,
@@ -122,7 +122,8 @@ def _setter(item: s.SetItem, compiler: Compiler) -> Setter:
             if isinstance(item, s.SetLabels):
                 if reference is not NodeRef:
                     raise type_mismatch("a label", "a Node", reference(0))
-                set_labels(item.labels, item.remove, ids, context)
+                for labels, own in by_labels(item.labels, vectors[0] if vectors else None, ids):
+                    set_labels(labels, item.remove, own, context)
             elif isinstance(item, s.SetProperties):
                 set_properties(PROPERTY_KINDS[reference], ids, vectors[0], item.replace, context)
             else:

@@ -6,17 +6,19 @@ is a shortcut, taken only where `effects` shows that they cannot affect each oth
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
 
 from minigds.cypher import plan as p
+from minigds.cypher.syntax import Expression
 from minigds.engine.batch import Batch, Stream, all_rows, coalesce, compact
 from minigds.engine.compiler import Compiler, Operator, compiles
 from minigds.engine.context import Context
 from minigds.engine.effects import Effect, Effects, matter
 from minigds.engine.entities import ids_of, properties_of, require_alive, split_entities
+from minigds.engine.functions.labels import rows_by_names
 from minigds.engine.memory import Buffer
 from minigds.errors import SemanticError
 from minigds.store.state import Kind
@@ -83,6 +85,15 @@ def entries_of(maps: Vector, context: Context, what: str) -> Iterator[tuple[str,
         yield key, compact(own), vector_of([dicts[row][key] for row in own])
 
 
+def by_labels(
+    known: Sequence[str], computed: Vector | None, ids: Rows
+) -> list[tuple[Sequence[str], Rows]]:
+    """The ids that get each list of labels."""
+    if computed is None:
+        return [(known, ids)]
+    return [(labels, compact(pick(ids, rows))) for labels, rows in rows_by_names(computed)]
+
+
 class Creation:
     """Makes the nodes and relationships of a pattern, numbering them row by row."""
 
@@ -93,6 +104,8 @@ class Creation:
         self._properties = [
             e.properties and compiler.expression(e.properties) for e in step.elements
         ]
+        names = (e.computed if isinstance(e, p.NewNode) else e.type for e in step.elements)
+        self._names = [compiler.expression(n) if isinstance(n, Expression) else None for n in names]
         self._node_count = sum(isinstance(element, p.NewNode) for element in step.elements)
 
     @cached_property
@@ -111,19 +124,26 @@ class Creation:
         links = len(self._step.elements) - self._node_count
         node_ids = _dealt(graph.create_nodes(size * self._node_count), self._node_count)
         relationship_ids = _dealt(graph.reserve_relationships(size * links), links)
-        for element, properties in zip(self._step.elements, self._properties, strict=True):
+        parts = zip(self._step.elements, self._properties, self._names, strict=True)
+        for element, properties, computed in parts:
             maps = properties(batch, context) if properties else None
+            names = computed(batch, context) if computed else None
             kind: Kind
             if isinstance(element, p.NewNode):
                 kind, ids = "node_property", next(node_ids)
-                for label in element.labels:
-                    graph.put(("label", label), ids, Constant(True, size))
-                counters.labels_added += size * len(element.labels)
+                for labels, own in by_labels(element.labels, names, ids):
+                    for label in labels:
+                        graph.put(("label", label), own, Constant(True, len(own)))
+                    counters.labels_added += len(own) * len(labels)
                 batch.columns[element.slot] = Nodes.of(ids)
             else:
                 kind, ids = "relationship_property", next(relationship_ids)
                 ends = [_end(batch, end.name, context) for end in (element.source, element.target)]
-                graph.create_relationships(ids, element.type, *ends)
+                if isinstance(element.type, str):
+                    graph.create_relationships(ids, element.type, *ends)
+                for (name,), rows in rows_by_names(names) if names is not None else ():
+                    own, *own_ends = (compact(pick(whole, rows)) for whole in (ids, *ends))
+                    graph.create_relationships(own, name, *own_ends)
                 batch.columns[element.slot] = Relationships.of(ids)
             for key, rows, values in (
                 entries_of(maps, context, "CREATE") if maps is not None else ()

@@ -10,7 +10,7 @@ from typing import Any
 
 from minigds.engine.functions.growth import replaced
 from minigds.engine.functions.lists import lengths_of
-from minigds.engine.library import function
+from minigds.engine.library import function, operator
 from minigds.errors import ArgumentError
 from minigds.values.arrays import string_bytes
 from minigds.values.arrow import from_arrow
@@ -83,6 +83,13 @@ _declare_trim("trim", str.strip, "utf8_trim", "either end")
 _declare_trim("btrim", str.strip, "utf8_trim", "either end, or without the given characters")
 _declare_trim("ltrim", str.lstrip, "utf8_ltrim", "its start, or without the given characters")
 _declare_trim("rtrim", str.rstrip, "utf8_rtrim", "its end, or without the given characters")
+
+
+@operator("one character", "character: String", "String")
+def one_character(character: str) -> str:
+    if len(character) != 1:
+        raise ArgumentError("`trim(... FROM ...)` takes one character. For several, use `btrim`.")
+    return character
 
 
 def _count(what: str, value: int | None) -> int:

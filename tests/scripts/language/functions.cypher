@@ -97,6 +97,17 @@ RETURN ['É' =~ '(?i)é', 'É' =~ '(?iu)é', 'a.b' =~ '\\Qa.\\E\\w', 'axb' =~ '\
 | found                      |
 | [false, true, true, false] |
 
-RETURN 'a' =~ '\\p{L}';
+RETURN 'a' =~ '\\p{IsLatin}';
 ----
-UnsupportedError: `\p` in a regular expression
+UnsupportedError: `\p{IsLatin}` in a regular expression
+
+WITH ' xax ' AS from, {from: ' b '} AS row
+RETURN [trim(from), trim(row.from), trim(FROM from), trim(LEADING FROM from),
+        trim('x' FROM trim(from)), trim(TRAILING 'x' FROM 'xax'), trim(BOTH null FROM 'a')] AS texts;
+----
+| texts                                          |
+| ["xax", "b", "xax", "xax ", "a", "xa", null] |
+
+RETURN trim(BOTH 'ab' FROM 'aba');
+----
+ArgumentError: takes one character

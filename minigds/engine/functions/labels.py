@@ -1,0 +1,69 @@
+"""The operators behind computed labels and types, `$(...)`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Literal
+
+from minigds.cypher.syntax import Labels
+from minigds.engine.batch import compact
+from minigds.engine.context import Context
+from minigds.engine.entities import has_labels
+from minigds.engine.library import operator
+from minigds.errors import ArgumentError
+from minigds.values.arrays import Rows
+from minigds.values.concat import scatter
+from minigds.values.text import literal
+from minigds.values.types import Value
+from minigds.values.vectors import Constant, Vector
+
+
+@operator("label names", "sources: List of Any", "List of String")
+def label_names(sources: list[Value]) -> list[str]:
+    """The distinct names in some strings and lists of strings."""
+    names = [name for own in sources for name in (own if type(own) is list else [own])]
+    for name in names:
+        if type(name) is not str or not name or "\0" in name:
+            raise ArgumentError(
+                f"`$(...)` gave {literal(name)}, but a label or type must be a string that is not "
+                "empty. Leave such rows out with WHERE, or give a default with coalesce()."
+            )
+    return list(dict.fromkeys(names))
+
+
+@operator("type name", "source: Any", "String", takes_null=True)
+def type_name(source: Value) -> str:
+    if len(names := label_names([source])) != 1:
+        raise ArgumentError(f"A relationship needs exactly one type, but got {literal(names)}.")
+    return names[0]
+
+
+def rows_by_names(names: Vector) -> Iterator[tuple[list[str], Rows]]:
+    """Each distinct name or list of names, as a list, and the rows that have it."""
+    rows: dict[tuple[str, ...], list[int]] = {}
+    for row, own in enumerate(names.to_list()):
+        rows.setdefault((own,) if type(own) is str else tuple(own), []).append(row)
+    return ((list(own), compact(places)) for own, places in rows.items())
+
+
+def _declare_test(joined_by: Literal["all", "any"]) -> None:
+    @operator(
+        f"has ${joined_by}",
+        "entity: Entity, names: List of String",
+        "Boolean",
+        on_vectors=True,
+        uses_context=True,
+    )
+    def test(context: Context, entities: Vector, names: Vector) -> Vector:
+        pieces = []
+        for own, rows in rows_by_names(names):
+            wanted = Labels(joined_by, tuple(Labels("name", name=name) for name in own))
+            found: Vector = Constant(False, len(rows))
+            if own or joined_by == "all":
+                found = has_labels(context.graph, entities.take(rows), wanted)
+            pieces.append((rows, found))
+        return scatter(len(entities), pieces)
+
+
+_declare_test("all")
+_declare_test("any")
