@@ -184,25 +184,11 @@ class Transaction:
             finally:
                 self.jobs.discard(job)
                 if job.id is not None:
-                    self.ended_jobs.append(
-                        Job(
-                            None,
-                            job.id,
-                            job.task,
-                            job.progress,
-                            status=job.status,
-                            started=job.started,
-                            ended=time.time(),
-                        )
-                    )
-        seconds, access, mode = (
-            time.perf_counter() - started,
-            statement.plan.access,
-            statement.plan.mode,
-        )
+                    self.ended_jobs.append(replace(job, on_progress=None, ended=time.time()))
+        access, profiled = statement.plan.access, statement.plan.mode == "PROFILE"
+        seconds = time.perf_counter() - started
         return Result(
-            rows,
-            Summary(statement.text, context.counters, access, seconds, plan, mode == "PROFILE"),
+            rows, Summary(statement.text, context.counters, access, seconds, plan, profiled)
         )
 
     def _check_access(self, statement: Statement, writable: bool, may_commit: bool) -> None:

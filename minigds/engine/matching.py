@@ -27,7 +27,7 @@ def joined(
         rows == list(range(batch.size)) if isinstance(rows, list) else (np.diff(rows) == 1).all()
     )
     result = Batch(batch.size, batch.columns.copy()) if each_once else batch.take(rows, unread)
-    result.columns.update(new)
+    result.columns |= new
     context.job.check()
     return result.pieces(8 * context.settings.batch_size)
 

@@ -36,14 +36,13 @@ class Statement:
         self.plan = plan_statement(text, library, optimise)
         self._pipeline = Pipeline(self.plan.steps, Compiler(library))
         self.writes = self.plan.access in ("write", "schema") and self.plan.mode != "EXPLAIN"
-        self._slots = [slot for _, slot in self.plan.columns]
 
     def run_as_asked(self, context: Context) -> tuple[Batch, str | None]:
         """The rows and, for EXPLAIN or PROFILE, the plan as text."""
         if self.plan.mode == "RUN":
             return self.run(context), None
         if self.plan.mode == "EXPLAIN":
-            return Batch(0, {name: Plain([]) for name, _ in self.plan.columns}), describe(self.plan)
+            return self._no_rows(), describe(self.plan)
         profile = Profile()
         rows = self.run(
             context, Pipeline(self.plan.steps, Compiler(context.library, profile.watch))
@@ -59,10 +58,9 @@ class Statement:
             )
         buffer = Buffer(context, "The result")
         for batch in (pipeline or self._pipeline).run(Batch(1, {}), context):
-            if self._slots:
-                buffer.add(batch.select(self._slots))
-        rows = join_batches(buffer.release())
-        columns = {
-            name: rows.columns[slot] if rows.size else Plain([]) for name, slot in self.plan.columns
-        }
-        return Batch(rows.size, columns)
+            if named := self.plan.columns:
+                buffer.add(Batch(batch.size, {name: batch.columns[slot] for name, slot in named}))
+        return join_batches(buffer.batches) if buffer.size else self._no_rows()
+
+    def _no_rows(self) -> Batch:
+        return Batch(0, {name: Plain([]) for name, _ in self.plan.columns})

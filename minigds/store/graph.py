@@ -119,7 +119,8 @@ class Graph:
         values = self.structure(key, ids)
         if isinstance(values, Primitives) and values.missing is None:
             return values.values
-        ends = [-1 if end is None else end for end in values.to_list()]
+        if None in (ends := values.to_list()):
+            ends = [-1 if end is None else end for end in ends]
         return ends if isinstance(ids, list) else as_array(ends)
 
     # Writing
