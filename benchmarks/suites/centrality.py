@@ -1,4 +1,6 @@
-"""Centralities and cuts through Cypher, beside NetworKit, igraph, rustworkx and SciPy."""
+"""Centralities and cuts through Cypher, beside NetworKit, igraph, rustworkx, SciPy and kglite."""
+
+import functools
 
 import numpy as np
 
@@ -15,7 +17,7 @@ def proportional(tolerance):
     def check(result, peers):
         ours = result.to_arrow()["score"].to_numpy()
         for name, theirs in peers.items():
-            theirs = np.array(theirs, float)
+            theirs = np.array(theirs() if callable(theirs) else theirs, float)
             assert np.abs(ours / ours.sum() - theirs / theirs.sum()).sum() < tolerance, name
 
     return check
@@ -26,23 +28,37 @@ def by_node(mapping):
 
 
 def page_rank_peers(graph):
-    """All make 19 updates, but igraph, which has no such setting."""
+    """Both make 19 updates, as our default 20 rounds do."""
     import networkit
 
-    kit, matrix, other = graph.networkit(), graph.scipy(), graph.igraph()
+    kit, matrix = graph.networkit(), graph.scipy()
 
     def with_networkit():
         ranking = networkit.centrality.PageRank(kit, tol=0)
         ranking.maxIterations = 19
-        return ranking.run().scores()
+        return ranking.run().scores
 
     def with_scipy():
-        shares, ranks = 0.85 / np.maximum(np.diff(matrix.indptr), 1), np.ones(graph.node_count)
+        shares, ranks = (
+            0.85 / np.maximum(np.diff(matrix.indptr), 1),
+            np.full(graph.node_count, 0.15),
+        )
         for _ in range(19):
             ranks = 0.15 + matrix @ (ranks * shares)
         return ranks
 
-    return {"NetworKit": with_networkit, "SciPy": with_scipy, "igraph": other.pagerank}
+    return {"NetworKit": with_networkit, "SciPy": with_scipy}
+
+
+def with_kglite(graph, name, sources, targets):
+    import kglite
+    import pandas as pd
+
+    copy = kglite.KnowledgeGraph()
+    copy.add_nodes(pd.DataFrame({"id": np.arange(graph.node_count)}), "N", "id")
+    copy.add_connections(pd.DataFrame({"s": sources, "t": targets}), "R", "N", "s", "N", "t")
+    query = f"CALL {name}() YIELD node, score RETURN node.id AS id, score ORDER BY id"
+    return lambda: copy.cypher(query).to_df()["score"]
 
 
 def distance_peers(graph, name):
@@ -55,14 +71,18 @@ def distance_peers(graph, name):
         graph.rustworkx(),
         networkit.centrality,
     )
+    ends = graph.sources, graph.targets
+    both_ways = np.concatenate(ends), np.concatenate(ends[::-1])  # kglite's closeness is directed
     return {
         "betweenness": {
+            "kglite": with_kglite(graph, "betweenness", *ends),
             "NetworKit": lambda: measures.Betweenness(kit).run().scores(),
             "igraph": other.betweenness,
             "rustworkx": lambda: by_node(rustworkx.betweenness_centrality(rust)),
         },
         "weighted betweenness": {"igraph": lambda: other.betweenness(weights=graph.weights)},
         "closeness": {
+            "kglite": with_kglite(graph, "closeness", *both_ways),
             "NetworKit": lambda: measures.Closeness(kit, True, 1).run().scores(),
             "igraph": other.closeness,
             "rustworkx": lambda: by_node(rustworkx.closeness_centrality(rust)),
@@ -78,7 +98,12 @@ def same_count(result, peers):
 def run(bench):
     large = graphs.lfr(1e6 * bench.scale)
     query = scores("pageRank", "tolerance: 0")
-    bench.algorithm("PageRank", large, query, lambda: page_rank_peers(large), proportional(0.02), 2)
+    other = large.igraph()
+
+    def rankers():
+        return page_rank_peers(large) | bench.slow(igraph=other.pagerank)  # it runs to convergence
+
+    bench.algorithm("PageRank", large, query, rankers, proportional(0.02), 2)
     for graph in (graphs.lfr(2e4 * bench.scale**0.5), graphs.grid(8e3 * bench.scale**0.5)):
         for work, query, target in (
             ("betweenness", scores("betweenness"), 2),
@@ -86,9 +111,8 @@ def run(bench):
             ("closeness", scores("closeness"), 2),
             ("harmonic", scores("closeness.harmonic"), 1),
         ):
-            peers = distance_peers(graph, work)
+            peers = functools.partial(distance_peers, graph, work)
             bench.algorithm(work, graph, query, peers, proportional(1e-6), target)
-    other = large.igraph()
     converged = scores("eigenvector", "maxIterations: 200")
     for work, query, peer, check in (
         ("degree", scores("degree"), other.degree, proportional(1e-9)),

@@ -95,6 +95,7 @@ def _modularity_methods(contest):
         NetworKit=lambda g: community.PLM(g, maxIter=ITERATIONS).run(),
         **contest.bench.slow(igraph=lambda g: g.community_multilevel()),
     )
+    # An iteration of either peer is one run through all levels, which is what ours makes.
     contest.compare(
         "Leiden",
         contest.quality("Leiden", "igraph", 0.995 * planted),

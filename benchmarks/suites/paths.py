@@ -1,6 +1,6 @@
 """Searches, paths and trees through Cypher, beside NetworKit, igraph, rustworkx and SciPy.
 
-The total cost, or the number of nodes visited, must agree.
+Each contender gives its costs, or the nodes that it visited. Their sums, taken untimed, must agree.
 """
 
 import functools
@@ -13,66 +13,70 @@ START = "sourceNode: 0, relationshipWeightProperty: 'w'"
 
 
 def agree(result, peers):
-    ours = result.single()[0]
+    ours = result.to_arrow().columns[0].combine_chunks()
+    ours = finite_sum(ours.flatten() if hasattr(ours, "flatten") else ours)
     for name, theirs in peers.items():
-        assert np.isclose(len(ours) if isinstance(ours, list) else ours, theirs), name
+        assert np.isclose(ours, finite_sum(theirs() if callable(theirs) else theirs)), name
 
 
-def total(name, config, column="totalCost", reduce="sum"):
-    return f"CALL gds.{name}.stream('g', {{{config}}}) YIELD {column} RETURN {reduce}({column})"
+def finite_sum(numbers):
+    numbers = np.asarray(numbers, float)
+    return numbers[numbers < 1e300].sum()
 
 
-def visits(name):
-    return f"CALL gds.{name}.stream('g', {{sourceNode: 0}}) YIELD nodeIds RETURN nodeIds"
-
-
-def finite_sum(distances):
-    distances = np.asarray(distances, float)
-    return distances[distances < 1e300].sum()
+def column(name, config, wanted="totalCost"):
+    return f"CALL gds.{name}.stream('g', {{{config}}}) YIELD {wanted} RETURN {wanted}"
 
 
 def search_peers(graph, work):
+    """A peer may give a function, to put off reshaping its result."""
     import networkit
     import rustworkx
     from scipy.sparse import csgraph
 
     matrix, kit, other, rust = copies(graph)
-    weights = graph.weights.tolist()
+    weights, later = graph.weights.tolist(), functools.partial
+    one_way = graph.scipy(directed=True, weighted=True)
+    acyclic = graph.igraph(directed=True) if work == "topological sort" else None
+
+    def reached(search):
+        return np.flatnonzero(np.less(search.getDistances(), 1e300))
+
     return {
         "Dijkstra": {
-            "SciPy": lambda: finite_sum(csgraph.dijkstra(matrix, indices=0)),
-            "NetworKit": lambda: finite_sum(
-                networkit.distance.Dijkstra(kit, 0, False).run().getDistances(asarray=True)
-            ),
-            "igraph": lambda: finite_sum(other.distances(0, weights=weights)),
-            "rustworkx": lambda: sum(
-                rustworkx.dijkstra_shortest_path_lengths(rust, 0, float).values()
+            "SciPy": lambda: csgraph.dijkstra(matrix, indices=0),
+            "NetworKit": lambda: networkit.distance.Dijkstra(kit, 0, False).run().getDistances,
+            "igraph": lambda: other.distances(0, weights=weights),
+            "rustworkx": lambda: later(
+                list, rustworkx.dijkstra_shortest_path_lengths(rust, 0, float).values()
             ),
         },
         "BFS": {
-            "rustworkx": lambda: sum(map(len, rustworkx.bfs_layers(rust, [0]))),
-            "SciPy": lambda: len(csgraph.breadth_first_order(matrix, 0, return_predecessors=False)),
-            "NetworKit": lambda: np.less(
-                networkit.distance.BFS(kit, 0, False).run().getDistances(asarray=True), 1e300
-            ).sum(),
-            "igraph": lambda: len(other.bfs(0)[0]),
+            "rustworkx": lambda: later(np.concatenate, rustworkx.bfs_layers(rust, [0])),
+            "SciPy": lambda: csgraph.breadth_first_order(matrix, 0, return_predecessors=False),
+            "NetworKit": lambda: later(reached, networkit.distance.BFS(kit, 0, False).run()),
+            "igraph": lambda: other.bfs(0)[0],
         },
         "spanning tree": {
-            "rustworkx": lambda: sum(e[2] for e in rustworkx.minimum_spanning_edges(rust, float)),
-            "SciPy": lambda: csgraph.minimum_spanning_tree(upper(graph)).sum(),
-            "NetworKit": lambda: networkit.graph.KruskalMSF(kit).run().getTotalWeight(),
-            "igraph": lambda: graph.weights[other.spanning_tree(weights, False)].sum(),
+            "rustworkx": lambda: later(
+                lambda edges: [weight for _, _, weight in edges],
+                rustworkx.minimum_spanning_edges(rust, float),
+            ),
+            "SciPy": lambda: csgraph.minimum_spanning_tree(one_way).data,
+            "NetworKit": lambda: networkit.graph.KruskalMSF(kit).run().getTotalWeight,
+            "igraph": lambda: later(graph.weights.take, other.spanning_tree(weights, False)),
         },
-        "DFS": {"igraph": lambda: len(other.dfs(0)[0])},
-        "delta-stepping": {"SciPy": lambda: finite_sum(csgraph.dijkstra(matrix, indices=0))},
+        "DFS": {
+            "SciPy": lambda: csgraph.depth_first_order(matrix, 0, return_predecessors=False),
+            "igraph": lambda: other.dfs(0)[0],
+        },
+        "delta-stepping": {"SciPy": lambda: csgraph.dijkstra(matrix, indices=0)},
         "Bellman-Ford": {
-            "igraph": lambda: finite_sum(
-                other.distances(0, weights=weights, algorithm="bellman_ford")
-            )
+            "igraph": lambda: other.distances(0, weights=weights, algorithm="bellman_ford")
         },
-        "Yen's": {"SciPy": lambda: csgraph.yen(matrix, 0, graph.node_count - 1, 10).sum()},
-        "all pairs": {"SciPy": lambda: finite_sum(csgraph.dijkstra(matrix))},
-        "topological sort": {"igraph": lambda: len(directed(graph).topological_sorting())},
+        "Yen's": {"SciPy": lambda: csgraph.yen(matrix, 0, graph.node_count - 1, 10)},
+        "all pairs": {"SciPy": lambda: csgraph.dijkstra(matrix)},
+        "topological sort": {"igraph": lambda: acyclic.topological_sorting()},
     }[work]
 
 
@@ -82,32 +86,22 @@ def copies(graph):
     return matrix, kit, graph.igraph(), graph.rustworkx()
 
 
-@functools.lru_cache(1)
-def upper(graph):
-    return graph.scipy(directed=True, weighted=True)
-
-
-@functools.lru_cache(1)
-def directed(graph):
-    return graph.igraph(directed=True)
-
-
 def run(bench):
     def row(work, graph, query, target, undirected=True):
         peers = functools.partial(search_peers, graph, work)
         bench.algorithm(work, graph, query, peers, agree, target, undirected)
 
-    large, roads = graphs.lfr(5e5 * bench.scale), graphs.grid(5e5 * bench.scale)
+    large, roads = graphs.lfr(1e6 * bench.scale), graphs.grid(1e6 * bench.scale)
     for graph in (large, roads):
-        row("Dijkstra", graph, total("allShortestPaths.dijkstra", START), 2)
-        row("BFS", graph, visits("bfs"), 2)
-        row("spanning tree", graph, total("spanningTree", START, "weight"), 2)
-    row("DFS", large, visits("dfs"), 1)
-    row("delta-stepping", large, total("allShortestPaths.delta", START), 1)
-    row("Bellman-Ford", large, total("bellmanFord", START), 1)
-    row("topological sort", roads, total("dag.topologicalSort", "", "nodeId", "count"), 1, False)
+        row("Dijkstra", graph, column("allShortestPaths.dijkstra", START), 2)
+        row("BFS", graph, column("bfs", "sourceNode: 0", "nodeIds"), 2)
+        row("spanning tree", graph, column("spanningTree", START, "weight"), 2)
+    row("DFS", large, column("dfs", "sourceNode: 0", "nodeIds"), 1)
+    row("delta-stepping", large, column("allShortestPaths.delta", START), 1)
+    row("Bellman-Ford", large, column("bellmanFord", START), 1)
+    row("topological sort", roads, column("dag.topologicalSort", "", "nodeId"), 1, False)
     small = graphs.lfr(1e4 * bench.scale**0.5)
     ends = f"{START}, targetNode: {small.node_count - 1}, k: 10"
-    row("Yen's", small, total("shortestPath.yens", ends), 1)
-    query = total("allShortestPaths", "relationshipWeightProperty: 'w'", "distance")
+    row("Yen's", small, column("shortestPath.yens", ends), 1)
+    query = column("allShortestPaths", "relationshipWeightProperty: 'w'", "distance")
     row("all pairs", small, query, 1)

@@ -1,108 +1,89 @@
 """The most used algorithms on shapes of graph that nothing was tuned on, beside their peers."""
 
 import functools
-import math
 
 import numpy as np
 
 from benchmarks import graphs
-from benchmarks.workloads import SOURCE
+from benchmarks.suites import centrality, paths
 
 SHAPES = (graphs.grid, graphs.path, graphs.star, graphs.bipartite, graphs.tiny_components)
+NUMBERS = {
+    "WCC": ("CALL gds.wcc.stats('g') YIELD componentCount", 0),
+    "Louvain": ("CALL gds.louvain.stats('g') YIELD modularity", 0.1),
+    "Clustering": (
+        "CALL gds.localClusteringCoefficient.stats('g') YIELD averageClusteringCoefficient",
+        1e-9,
+    ),
+    "k-core": ("CALL gds.kcore.stats('g') YIELD degeneracy", 0),
+}
+"""Queries for one number, and how near each peer's must be."""
 
 
-def contests(graph):
-    """For each algorithm: a query for one number, how near it must be, and the peers."""
+@functools.lru_cache(1)
+def copies(graph):
+    return graph.networkit(), graph.igraph(), graph.scipy(weighted=True)
+
+
+def number_peers(graph, work):
+    """A peer gives a function, so that turning its result into the number is not timed."""
     import networkit as nk
     from scipy.sparse import csgraph
 
-    kit, weighted = (
-        functools.cache(graph.networkit),
-        functools.cache(lambda: graph.scipy(weighted=True)),
-    )
-    matrix, igraph = functools.cache(graph.scipy), functools.cache(graph.igraph)
-    kit(), weighted(), matrix(), igraph()  # built outside the timing
+    kit, other, matrix = copies(graph)
 
     def modularity(detector):
-        return lambda: nk.community.Modularity().getQuality(detector.getPartition(), kit())
+        return lambda: nk.community.Modularity().getQuality(detector.getPartition(), kit)
 
-    def farthest(distances):
-        return lambda: np.max(distances, where=np.isfinite(distances), initial=0)
-
-    def mean(centrality):
-        return lambda: np.mean(centrality.scores())
+    def mean(measure):
+        return lambda: np.mean(measure.scores())
 
     return {
-        "WCC": (
-            "CALL gds.wcc.stats('g') YIELD componentCount",
-            0,
-            {
-                "NetworKit": lambda: (
-                    nk.components.ConnectedComponents(kit()).run().numberOfComponents
-                ),
-                "SciPy": lambda: functools.partial(int, csgraph.connected_components(matrix())[0]),
-            },
-        ),
-        "Louvain": (
-            "CALL gds.louvain.stats('g') YIELD modularity",
-            0.1,
-            {"NetworKit": lambda: modularity(nk.community.PLM(kit(), maxIter=10).run())},
-        ),
-        "Clustering": (
-            "CALL gds.localClusteringCoefficient.stats('g') YIELD averageClusteringCoefficient",
-            1e-9,
-            {
-                "NetworKit": lambda: mean(
-                    nk.centrality.LocalClusteringCoefficient(kit(), True).run()
-                ),
-                "igraph": lambda: functools.partial(
-                    float, igraph().transitivity_avglocal_undirected("zero")
-                ),
-            },
-        ),
-        "k-core": (
-            "CALL gds.kcore.stats('g') YIELD degeneracy",
-            0,
-            {"igraph": lambda: functools.partial(max, igraph().coreness())},
-        ),
-        "PageRank": (
-            "CALL gds.pageRank.stream('g', {maxIterations: 21, tolerance: 0}) YIELD score "
-            "RETURN max(score) / sum(score)",
-            0.05,
-            {"NetworKit": lambda: functools.partial(top_share, page_rank(kit()))},
-        ),
-        "Dijkstra": (
-            f"CALL gds.allShortestPaths.dijkstra.stream('g', {{{SOURCE}}}) YIELD totalCost "
-            "RETURN max(totalCost)",
-            1e-3,
-            {"SciPy": lambda: farthest(csgraph.dijkstra(weighted(), indices=0))},
-        ),
-    }
+        "WCC": {
+            "NetworKit": lambda: nk.components.ConnectedComponents(kit).run().numberOfComponents,
+            "SciPy": lambda: functools.partial(int, csgraph.connected_components(matrix)[0]),
+        },
+        "Louvain": {"NetworKit": lambda: modularity(nk.community.PLM(kit, maxIter=10).run())},
+        "Clustering": {
+            "NetworKit": lambda: mean(nk.centrality.LocalClusteringCoefficient(kit, True).run()),
+            "igraph": lambda: functools.partial(
+                float, other.transitivity_avglocal_undirected("zero")
+            ),
+        },
+        "k-core": {"igraph": lambda: functools.partial(max, other.coreness())},
+    }[work]
 
 
-def page_rank(graph):
-    import networkit as nk
+def near(tolerance):
+    def check(result, theirs):
+        ours, numbers = result.single()[0], {name: number() for name, number in theirs.items()}
+        assert all(abs(ours - number) <= tolerance for number in numbers.values()), (ours, numbers)
+        shown = f"modularity {ours:.4f}; " + ", ".join(f"{n} {q:.4f}" for n, q in numbers.items())
+        return shown if result.keys() == ["modularity"] else None
 
-    ranking = nk.centrality.PageRank(graph, tol=0)
-    ranking.maxIterations = 20
-    return ranking.run()
+    return check
 
 
-def top_share(ranking):
-    return max(ranking.scores()) / sum(ranking.scores())
+def same_ranks(result, theirs):
+    """NetworKit starts from other scores, which shows in 19 rounds where a graph mixes slowly."""
+    centrality.proportional(1e-9)(result, {"SciPy": theirs["SciPy"]})
+    centrality.proportional(0.1)(result, theirs)
+
+
+def distance_peers(graph):
+    from scipy.sparse import csgraph
+
+    return {"SciPy": functools.partial(csgraph.dijkstra, copies(graph)[2], indices=0)}
 
 
 def run(bench):
-    """A peer gives a function, so that turning its result into the number is not timed."""
     made = [shape(1_000_000 * bench.scale) for shape in SHAPES]
     for graph in filter(None, [*made, graphs.debian()]):
-        for work, (query, tolerance, peers) in contests(graph).items():
-
-            def check(result, theirs, tolerance=tolerance):
-                for number in theirs.values():
-                    assert math.isclose(result.single()[0], number(), abs_tol=tolerance), (
-                        result.single(),
-                        number(),
-                    )
-
-            bench.algorithm(work, graph, query, peers, check, 2)
+        for work, (query, tolerance) in NUMBERS.items():
+            peers = functools.partial(number_peers, graph, work)
+            bench.algorithm(work, graph, query, peers, near(tolerance), 2)
+        peers = functools.partial(centrality.page_rank_peers, graph)
+        query = centrality.scores("pageRank", "tolerance: 0")
+        bench.algorithm("PageRank", graph, query, peers, same_ranks, 2)
+        query = paths.column("allShortestPaths.dijkstra", paths.START)
+        bench.algorithm("Dijkstra", graph, query, lambda g=graph: distance_peers(g), paths.agree, 2)

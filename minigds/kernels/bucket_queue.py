@@ -15,6 +15,7 @@ from minigds.kernels.heap import heap_pop, heap_push
 from minigds.kernels.runtime import Array, helper, prefetch
 
 Queue: TypeAlias = tuple[Array, Array, Array, Array, Array, Array, Array, Array]
+Lists: TypeAlias = tuple[Array, Array, Array]  # offsets, targets and weights, to prefetch from
 BUCKETS = 4096
 _SMALL_HEAP = 4
 _HEAP_SIZE, _ENTRIES, _WAITING, _BASE, _LOWEST = range(5)
@@ -56,11 +57,13 @@ def advance(queue: Queue, scale: float, key: Any) -> None:
 
 
 @helper
-def push(queue: Queue, scale: float, key: Any, node: Any) -> None:
+def push(queue: Queue, scale: float, key: Any, node: Any, lists: Lists) -> None:
     heap_keys, heap_items, keys, nodes, links, heads, filled, state = queue
     entry = np.uint32(state[_ENTRIES])
     state[_ENTRIES] += 1
     keys[entry], nodes[entry] = key, node
+    if state[_WAITING] < BUCKETS:  # it may be alone in its bucket, and be needed at once
+        _prefetch_edges(lists, node)
     place = key * scale
     crowded = state[_WAITING] + state[_HEAP_SIZE] >= _SMALL_HEAP
     if crowded & (place >= state[_BASE]) & (place < state[_BASE] + BUCKETS):
@@ -77,8 +80,11 @@ def push(queue: Queue, scale: float, key: Any, node: Any) -> None:
 
 
 @helper
-def pop(queue: Queue, scale: float, settled: Array, offsets: Array) -> Any:
-    """The node of the least key, which may be settled already, or -1 if there is none."""
+def pop(queue: Queue, scale: float, settled: Array, lists: Lists, by_node: Array) -> Any:
+    """The node of the least key, which may be settled already, or -1 if there is none.
+
+    `by_node` is an array that the caller will look the node up in.
+    """
     heap_keys, heap_items, keys, nodes, links, heads, filled, state = queue
     size, waiting, bucket = state[_HEAP_SIZE], state[_WAITING], state[_LOWEST]
     while waiting > 0 and (size == 0 or not heap_keys[0] * scale < bucket):
@@ -87,7 +93,8 @@ def pop(queue: Queue, scale: float, settled: Array, offsets: Array) -> Any:
         while True:
             waiting -= 1
             if not settled[nodes[entry]]:
-                prefetch(offsets, nodes[entry])
+                prefetch(by_node, nodes[entry])
+                _prefetch_edges(lists, nodes[entry])
                 size = heap_push(heap_keys, heap_items, size, keys[entry], entry)
             if links[entry] == entry:
                 break
@@ -107,11 +114,11 @@ def pop(queue: Queue, scale: float, settled: Array, offsets: Array) -> Any:
 
 
 @helper
-def prefetch_next(queue: Queue, offsets: Array, targets: Array, weights: Array) -> None:
-    """Ask for the relationships of the node that is likely to leave next."""
-    first = offsets[queue[3][queue[1][0]]] if queue[7][_HEAP_SIZE] else 0
+def _prefetch_edges(lists: Lists, node: Any) -> None:
+    offsets, targets, weights = lists
+    first, last = offsets[node], offsets[np.uint64(node) + np.uint64(1)] - 1
     prefetch(targets, first)
-    prefetch(targets, first + 16)
+    prefetch(targets, min(first + 16, last))
     prefetch(weights, first)
-    prefetch(weights, first + 8)
-    prefetch(weights, first + 16)
+    prefetch(weights, min(first + 8, last))
+    prefetch(weights, min(first + 16, last))

@@ -17,10 +17,9 @@ from minigds.kernels.bucket_queue import (
     clear,
     new_queue,
     pop,
-    prefetch_next,
     push,
 )
-from minigds.kernels.runtime import Array, Workers, edges, helper, in_place_kernel, prefetch
+from minigds.kernels.runtime import Array, Workers, edges, helper, in_place_kernel
 
 NO_ESTIMATES: Array = np.empty(0)
 NO_NODES: Array = np.empty(0, np.int64)
@@ -57,7 +56,7 @@ def settle(
 ) -> int:
     """Settle nodes until that many goals are among them (0: all), and give their number."""
     costs, parents, settled, goals, order = search
-    guided = len(estimates) > 0
+    guided, lists = len(estimates) > 0, (offsets, targets, weights)
     clear(queue)
     costs[source], parents[source] = 0.0, -1
     count, popped = 0, np.int64(source)
@@ -72,15 +71,12 @@ def settle(
                     break
             reached = costs[node]
             advance(queue, scale, reached + estimates[node] if guided else reached)
-            prefetch_next(queue, offsets, targets, weights)
             for edge in edges(offsets, node):
                 target, cost = targets[edge], reached + weights[edge]
                 if cost < costs[target] and not settled[target]:
                     costs[target], parents[target] = cost, node
-                    prefetch(targets, offsets[target])
-                    prefetch(weights, offsets[target])
-                    push(queue, scale, cost + estimates[target] if guided else cost, target)
-        popped = pop(queue, scale, settled, offsets)
+                    push(queue, scale, cost + estimates[target] if guided else cost, target, lists)
+        popped = pop(queue, scale, settled, lists, costs)
     return count
 
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 import numpy as np
 
 from minigds.kernels.boruvka import only_spanning_tree
-from minigds.kernels.bucket_queue import Queue, bucket_scale, new_queue, pop, prefetch_next, push
+from minigds.kernels.bucket_queue import Queue, bucket_scale, new_queue, pop, push
 from minigds.kernels.runtime import Array, Workers, edges, in_place_kernel
 
 
@@ -47,15 +47,15 @@ def _grow(
     by_node: tuple[Array, Array, Array, Array],
 ) -> None:
     parents, joined, to_beat, best = by_node
+    lists = offsets, targets, weights
     parents[root], to_beat[root], popped = root, 0.0, np.int64(root)
     while popped >= 0:
         node = np.uint32(popped)
         if not joined[node]:
             joined[node], best[node], to_beat[node] = True, to_beat[node], -np.inf
-            prefetch_next(queue, offsets, targets, weights)
             for edge in edges(offsets, node):
                 target, weight = targets[edge], sign * weights[edge]
                 if not weight >= to_beat[target]:
                     to_beat[target], parents[target] = weight, node
-                    push(queue, scale, weight, target)
-        popped = pop(queue, scale, joined, offsets)
+                    push(queue, scale, weight, target, lists)
+        popped = pop(queue, scale, joined, lists, to_beat)
