@@ -7,6 +7,12 @@ from benchmarks.harness import best_time
 from benchmarks.workloads import PROJECTIONS, WORKLOADS
 
 
+def answer(result):
+    """As text, so that NaN equals itself. Times, settings and made-up paths differ by call."""
+    varying, keys = ("Millis", "configuration", "path"), result.keys()
+    return repr(result.values(*(key for key in keys if not key.endswith(varying))))
+
+
 def run(bench):
     @functools.cache
     def prepared(share):
@@ -20,7 +26,7 @@ def run(bench):
             calls = [functools.partial(graph.database.run, workload.query(n)) for n in (1, 2)]
             calls[1]()  # compiles it
             (one, alone), (two, together) = map(best_time, calls)
-            assert len(alone) == len(together)
+            assert answer(alone) == answer(together), workload.name
             serial = min(max(2 * two / one - 1, 0), 1)  # by Amdahl's law
             note = (
                 f"serial share {serial:.0%}, so at most {16 / (1 + 15 * serial):.1f}x on 16 cores"

@@ -8,11 +8,13 @@ from __future__ import annotations
 
 import numpy as np
 
-from minigds.kernels.runtime import Array, Workers, edges, in_place_kernel, kernel
+from minigds.kernels.runtime import Array, Workers, edges, in_place_kernel, kernel, nodes
 from minigds.kernels.weak_components import find_root
 
 _TIED = -1
-_Edges = tuple[Array, Array, Array]  # lower ends, higher ends and weights
+_NONE, _ONE = 0xFFFFFFFF, np.uint64(1)
+_FIRST_PER_NODE = 3  # stored relationships
+_Edges = tuple[Array, Array, Array]  # both ends, and weights
 
 
 def only_spanning_tree(
@@ -21,15 +23,22 @@ def only_spanning_tree(
     """As `spanning_tree`, for weights times `sign`; None at the first tie. Cost: O(m log n)."""
     count = len(offsets) - 1
     candidates, forest = _room(len(targets) + 1), _room(count)
-    left = workers.run(_list_once, offsets, targets, weights, sign, candidates)
     labels, trees, size = np.arange(count, dtype=np.uint32), count, 0
-    while left:
-        left, trees, size = workers.run(_join_trees, candidates, left, labels, trees, forest, size)
-        if left == _TIED:
-            return None
+    # In a dense graph the lightest few join nearly all, and then most others lie inside a tree.
+    sample, limits = np.sort(sign * weights[:: len(weights) // 256 + 1]), [np.inf]
+    if len(targets) > 2 * _FIRST_PER_NODE * count:
+        limits.insert(0, sample[len(sample) * _FIRST_PER_NODE * count // len(targets)])
+    by_tree = np.empty(count), np.empty(count + 1, np.uint32), np.empty(count, np.uint32)
+    for limit in limits:
+        left = workers.run(_list_once, offsets, targets, weights, sign, limit, labels, candidates)
+        while left:
+            state = candidates, left, labels, trees, forest, size, by_tree
+            left, trees, size = workers.run(_join_trees, *state)
+            if left == _TIED:
+                return None
     parents, lengths = np.full(count, -1, np.int32), np.zeros(count)
     workers.run(_hang, forest, size, int(root), parents, lengths)
-    return parents, sign * lengths + 0.0
+    return parents, lengths if sign > 0 else 0.0 - lengths
 
 
 def _room(count: int) -> _Edges:
@@ -37,53 +46,80 @@ def _room(count: int) -> _Edges:
 
 
 @in_place_kernel
-def _list_once(offsets: Array, targets: Array, weights: Array, sign: float, listed: _Edges) -> int:
+def _list_once(
+    offsets: Array,
+    targets: Array,
+    weights: Array,
+    sign: float,
+    limit: float,
+    labels: Array,
+    listed: _Edges,
+) -> int:
+    """List the edges up to a weight that join two trees."""
     lows, highs, lengths = listed
     size = np.uint64(0)
     for node in range(len(offsets) - 1):
+        own = labels[node]
         for edge in edges(offsets, node):
-            lows[size], highs[size], lengths[size] = node, targets[edge], sign * weights[edge]
-            size += np.uint64(targets[edge] > node)
+            target, length = targets[edge], sign * weights[edge]
+            lows[size], highs[size], lengths[size] = node, target, length
+            size += np.uint64((labels[target] > own) & (length <= limit))
     return int(np.int64(size))
 
 
-@kernel
+@in_place_kernel
 def _join_trees(
-    candidates: _Edges, left: int, labels: Array, trees: int, forest: _Edges, size: int
+    candidates: _Edges,
+    left: int,
+    labels: Array,
+    trees: int,
+    forest: _Edges,
+    size: int,
+    by_tree: tuple[Array, Array, Array],
 ) -> tuple[int, int, int]:
-    """Each tree takes its lightest way out. Candidates inside a tree are dropped."""
+    """Each tree takes its lightest way out. Candidates inside a tree are dropped.
+
+    What no processor could predict is done by arithmetic, and not by branches.
+    """
     lows, highs, lengths = candidates
-    least, choices = np.full(trees, np.nan), np.full(trees, -1)  # even Infinity beats NaN
-    kept = np.uint64(0)
-    for edge in range(left):
+    least, choices, parent = by_tree
+    for tree in nodes(0, trees):
+        least[tree], choices[tree] = np.inf, _NONE
+    kept, lightest, spare = np.uint64(0), 0, np.uint64(trees)
+    for edge in nodes(0, left):
         low, high, length = lows[edge], highs[edge], lengths[edge]
-        one, other = labels[low], labels[high]
-        if one != other:
-            lows[kept], highs[kept], lengths[kept] = low, high, length
-            if (length == least[one]) | (length == least[other]):
-                return _TIED, trees, size
-            if not length >= least[one]:
-                least[one], choices[one] = length, kept
-            if not length >= least[other]:
-                least[other], choices[other] = length, kept
-            kept += np.uint64(1)
-    parent = np.empty(trees, np.uint32)
-    for tree in range(trees):
-        parent[tree] = tree
-        if choices[tree] >= 0:
-            chosen = np.uint64(choices[tree])
-            other = labels[lows[chosen]] ^ labels[highs[chosen]] ^ np.uint32(tree)
-            if choices[other] != choices[tree] or other < tree:  # two may choose each other
-                parent[tree] = other
-                forest[0][size], forest[1][size] = lows[chosen], highs[chosen]
-                forest[2][size] = lengths[chosen]
-                size += 1
-    numbers, joined = np.empty(trees, np.uint32), 0
-    for tree in range(trees):
+        lows[kept], highs[kept], lengths[kept] = low, high, length
+        kept += np.uint64(labels[low] != labels[high])
+    for edge in nodes(0, kept):
+        one, other = labels[lows[edge]], labels[highs[edge]]
+        least[one], least[other] = min(least[one], lengths[edge]), min(least[other], lengths[edge])
+    for edge in nodes(0, kept):  # an edge that is not the lightest goes to a spare place
+        one, other = labels[lows[edge]], labels[highs[edge]]
+        for_one, for_other = lengths[edge] == least[one], lengths[edge] == least[other]
+        choices[min(np.uint64(one) | np.uint64(for_one) - _ONE, spare)] = edge
+        choices[min(np.uint64(other) | np.uint64(for_other) - _ONE, spare)] = edge
+        lightest += int(for_one) + int(for_other)
+    for tree in nodes(0, trees):
+        lightest -= int(choices[tree] != _NONE)
+    if lightest:  # there are more lightest ways out than trees with any
+        return _TIED, trees, size
+    for tree in nodes(0, trees):
+        chosen, own = choices[tree], np.uint32(tree)
+        parent[tree] = own
+        if chosen != _NONE:
+            other = np.uint32(labels[lows[chosen]] ^ labels[highs[chosen]] ^ own)
+            joins = (choices[other] != chosen) | (other < own)  # two may choose each other
+            parent[tree] ^= (own ^ other) * joins
+            forest[0][size], forest[1][size] = lows[chosen], highs[chosen]
+            forest[2][size] = lengths[chosen]
+            size += int(joins)
+    numbers, joined = choices, 0
+    for tree in nodes(0, trees):
         numbers[tree] = joined
         joined += int(parent[tree] == tree)
-    for tree in range(trees):
-        numbers[tree] = numbers[find_root(parent, np.uint32(tree))]
+        parent[tree] = parent[parent[parent[parent[tree]]]]
+    for tree in nodes(0, trees):
+        numbers[tree] = numbers[find_root(parent, parent[parent[tree]])]
     for node in range(len(labels)):
         labels[node] = numbers[labels[node]]
     return int(np.int64(kept)), joined, size
@@ -114,4 +150,4 @@ def _hang(forest: _Edges, size: int, root: int, parents: Array, lengths: Array) 
         node = peeled[place]
         above = lows[mixed[node]] ^ highs[mixed[node]] ^ node
         if parents[above] >= 0:
-            parents[node], lengths[node] = above, weights[mixed[node]]
+            parents[node], lengths[node] = above, weights[mixed[node]] + 0.0

@@ -34,6 +34,7 @@ def spread(
                 first = offsets[np.uint64(order[done + np.uint64(8)])]
                 prefetch(targets, first)
                 prefetch(targets, first + 16)
+                prefetch(targets, first + 32)
             for edge in edges(offsets, order[done]):
                 target = targets[edge]
                 if not seen[target]:

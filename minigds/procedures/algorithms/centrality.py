@@ -33,7 +33,7 @@ def centralities(scores: Array, **summary: Value) -> NodeValues:
 
 def positive_degrees(csr: Csr) -> Array:
     """Each node's number of relationships, or the sum of their positive weights."""
-    degrees = csr.degrees().astype(np.float64)
+    degrees: Array = np.subtract(csr.offsets[1:], csr.offsets[:-1], out=np.empty(csr.node_count))
     if csr.weights is not None and len(csr.weights):
         weights = csr.weights if csr.weights.min() >= 0 else np.maximum(csr.weights, 0)
         linked = degrees > 0
@@ -50,19 +50,18 @@ class DegreeConfig(Weighted, StoresProperty):
     )
 
 
-@algorithm(
-    "gds.degree",
-    DegreeConfig,
-    memory=lambda size, config: (
-        24 * size.nodes + 8 * size.relationships * (config.orientation != "NATURAL")
-    ),
-    **_COLUMNS,
-)
+def _degree_memory(size: Size, config: DegreeConfig) -> float:
+    per_relationship = 8 if config.relationship_weight_property is None else 16
+    return 18 * size.nodes + per_relationship * size.relationships * (
+        config.orientation != "NATURAL"
+    )
+
+
+@algorithm("gds.degree", DegreeConfig, memory=_degree_memory, **_COLUMNS)
 def degree(graph: GraphView, config: DegreeConfig) -> NodeValues:
     """Count each node's relationships, or add up their positive weights."""
-    csr, scores = graph.csr(config.relationship_weight_property), np.zeros(graph.node_count)
-    if config.orientation != "REVERSE":
-        scores += positive_degrees(csr)
+    csr = graph.csr(config.relationship_weight_property)
+    scores = np.zeros(csr.node_count) if config.orientation == "REVERSE" else positive_degrees(csr)
     if config.orientation != "NATURAL":
         weights = None if csr.weights is None else np.maximum(csr.weights, 0)
         scores += np.bincount(csr.targets, weights, graph.node_count)
@@ -107,7 +106,7 @@ class BetweennessConfig(Weighted, StoresProperty):
 
 
 def _betweenness_memory(size: Size, config: BetweennessConfig) -> float:
-    per_node = 32 if config.relationship_weight_property is None else 100
+    per_node = 32 if config.relationship_weight_property is None else 64
     own = per_node * size.nodes + 8 * size.relationships
     return 24 * size.nodes + own * min(config.concurrency, core_count())
 

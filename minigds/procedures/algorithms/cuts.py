@@ -18,7 +18,7 @@ from minigds.values.vectors import Maps, Primitives, Vector
     stream="from: Integer, to: Integer, remainingSizes: List of Integer",
     modes=("stream",),
     requires_undirected=True,
-    memory=lambda size, config: 56 * size.nodes,
+    memory=lambda size, config: 44 * size.nodes,
 )
 def bridges(graph: GraphView, config: AlgorithmConfig) -> Table:
     """Find the relationships whose removal splits a component, and the size of each end's side."""

@@ -61,7 +61,7 @@ class PageRankConfig(RankConfig):
 def _memory(size: Size, config: Weighted) -> float:
     reverses = size.graph is None or not size.graph.undirected
     weights = 8 * (config.relationship_weight_property is not None)
-    return 56 * size.nodes + reverses * (8 + weights) * size.relationships
+    return 56 * size.nodes + reverses * (14 + weights) * size.relationships
 
 
 _DETAILS: dict[str, Value] = {

@@ -43,7 +43,7 @@ class ToTarget(PathConfig):
 
 
 def _memory(size: Size, config: Weighted) -> float:
-    return 80 * size.nodes + 8 * size.relationships * (config.relationship_weight_property is None)
+    return 64 * size.nodes + 8 * size.relationships * (config.relationship_weight_property is None)
 
 
 def _details(*more_modes: str, **changed: Any) -> dict[str, Any]:
@@ -153,7 +153,7 @@ class YensConfig(ToTarget):
 @algorithm(
     "gds.shortestPath.yens",
     YensConfig,
-    **_details(memory=lambda size, config: _memory(size, config) + 20 * size.relationships),
+    **_details(memory=lambda size, config: _memory(size, config) + 12 * size.relationships),
 )
 def yens(graph: GraphView, config: YensConfig) -> Paths:
     """Find the `k` cheapest paths that repeat no node. Parallel relationships count apart."""
@@ -211,6 +211,7 @@ _CYCLE = "containsNegativeCycle: Boolean"
     BellmanFordConfig,
     **_details(
         "stats",
+        memory=lambda size, config: _memory(size, config) - 20 * size.nodes,  # it has no queue
         stream=PATH_COLUMNS.replace("path: Path", "route: Path, isNegativeCycle: Boolean"),
         summary_of={
             "stats": f"pre, compute, post, configuration, {_CYCLE}",

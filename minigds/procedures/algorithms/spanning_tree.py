@@ -58,7 +58,9 @@ def tree_outcome(
     summary="pre, compute, millis, effectiveNodeCount: Integer, relationshipsWritten, "
     "totalWeight: Float, configuration",
     requires_undirected=True,
-    memory=lambda size, config: 96 * size.nodes + 8 * size.relationships,
+    memory=lambda size, config: (
+        96 * size.nodes + (2 if config.relationship_weight_property else 10) * size.relationships
+    ),
 )
 def spanning_tree(graph: GraphView, config: SpanningTreeConfig) -> NewRelationships:
     """Join the source's component by a tree of least or most total weight, with Prim's method.
