@@ -4,13 +4,14 @@ Capacities and costs are whole numbers, as two of the peers take no others.
 """
 
 import functools
-import gc
+import heapq
 
 import numpy as np
 
 from benchmarks import graphs
 
 WEIGHTED = "relationshipWeightProperty: 'w'"
+TREE_SIZE = 100
 
 
 class Network:
@@ -111,15 +112,34 @@ def prize_peers(network):
 
 
 def k_tree_peers(network):
+    """Less than our job: it grows one part of the tree, where we try three, and stores nothing."""
     from scipy.sparse import csgraph
 
     matrix = network.graph.scipy(directed=True, weighted=True)
 
-    def first_nodes():
+    def grown():
         tree = csgraph.minimum_spanning_tree(matrix)
-        return len(csgraph.breadth_first_order(tree, 0, False, False)[:100])
+        tree, nodes, queue = tree + tree.T, set(), [(0.0, 0)]
+        while len(nodes) < TREE_SIZE:
+            nodes.add(node := heapq.heappop(queue)[1])
+            row = slice(tree.indptr[node], tree.indptr[node + 1])
+            for pair in zip(tree.data[row].tolist(), tree.indices[row].tolist(), strict=True):
+                if pair[1] not in nodes:
+                    heapq.heappush(queue, pair)
+        return network, list(nodes)
 
-    return {"SciPy's spanning tree, then BFS": first_nodes}
+    return {"SciPy's spanning tree, grown with heapq": grown}
+
+
+def no_heavier(size, peers):
+    from scipy.sparse import csgraph
+
+    ((network, theirs),) = peers.values()
+    query = "MATCH (n) WITH n.tree AS tree, collect(id(n)) AS ids WHERE size(ids) > 1 RETURN ids"
+    ours, matrix = network.graph.database.run(query).single()[0], network.graph.scipy(weighted=True)
+    own, other = (csgraph.minimum_spanning_tree(matrix[ids][:, ids]) for ids in (ours, theirs))
+    assert size == own.nnz + 1 == TREE_SIZE and own.sum() <= other.sum() + 1e-9
+    return f"{own.sum() / other.sum():.2f} of the baseline's weight"
 
 
 def agree(ours, peers):
@@ -153,10 +173,10 @@ ROWS = {
         as_large,
     ),
     "k-spanning tree": (
-        f"kSpanningTree.write('f', {{sourceNode: 0, k: 100, writeProperty: 'tree', {WEIGHTED}}}) "
-        "YIELD effectiveNodeCount AS x",
+        f"kSpanningTree.write('f', {{sourceNode: 0, k: {TREE_SIZE}, writeProperty: 'tree', "
+        f"{WEIGHTED}}}) YIELD effectiveNodeCount AS x",
         k_tree_peers,
-        agree,
+        no_heavier,
     ),
 }
 
@@ -180,6 +200,4 @@ def run(bench):
             if bench.wants(work, graph.name):
                 ours = functools.partial(answer, network, call)
                 theirs = peers(network) if bench.with_peers else {}
-                gc.freeze()  # or the collection before each run takes far longer than the run
                 bench.compare(work, graph.name, ours, theirs, check, target=1)
-        gc.unfreeze()

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from minigds.kernels.max_flow import Residual
+from minigds.kernels.residual import Residual
 from minigds.kernels.runtime import Array, Workers, edges, helper, kernel, widened
 
 _SHRINK = 8
@@ -21,7 +21,7 @@ def scale_costs(network: Residual, costs: Array, workers: Workers) -> bool:
 
     False, with nothing changed, unless all sums are exact and the cost has a plain lower limit.
     """
-    offsets, heads, mates, room, _ = network
+    offsets, heads, mates, room, _, _ = network
     count, unlimited = len(offsets) - 1, room == np.inf
     largest = float(costs.max())
     with np.errstate(over="ignore"):
@@ -50,14 +50,14 @@ def scale_costs(network: Residual, costs: Array, workers: Workers) -> bool:
 @kernel
 def _proves(network: Residual, costs: Array, prices: Array) -> bool:
     """Whether a few passes of Bellman and Ford's method leave no negative reduced cost."""
-    offsets, heads, _, room, _ = network
+    offsets, heads, _, room, _, _ = network
     due, budget, settled = np.ones(len(prices), np.bool_), _PROOF_PASSES * len(heads), False
     while not settled and budget > 0:
         settled, budget = True, budget - len(prices) // 4
         for node in range(len(prices)):
             if due[node]:
                 due[node] = False
-                budget -= 1 + offsets[node + 1] - offsets[node]
+                budget -= 1 + widened(offsets[node + 1] - offsets[node])
                 for arc in edges(offsets, node):
                     if prices[node] + costs[arc] < prices[heads[arc]] and room[arc] > 0:
                         prices[heads[arc]] = prices[node] + costs[arc]
@@ -107,7 +107,7 @@ def _refine(arcs: tuple[Array, ...], prices: Array, slack: int, stop: Array) -> 
     """Fill the arcs that are too cheap, then push the excess on until all nodes balance."""
     offsets, heads, mates, room, costs = arcs
     count = len(prices)
-    excess, current = np.zeros(count), np.empty(count, np.int64)
+    excess, current = np.zeros(count), np.empty(count, np.uint32)
     for node in range(count):
         for arc in edges(offsets, node):
             if costs[arc] + prices[node] - prices[heads[arc]] < 0 and room[arc] > 0:
@@ -130,7 +130,7 @@ def _refine(arcs: tuple[Array, ...], prices: Array, slack: int, stop: Array) -> 
         first = first + 1 if first < count else 0
         left, price, start = excess[tail], prices[tail], current[tail]
         while True:
-            for place in range(np.uint32(start), np.uint32(offsets[tail + 1])):
+            for place in range(start, offsets[tail + 1]):
                 head = heads[place]
                 if costs[place] + price < prices[head] and room[place] > 0:
                     amount = min(left, room[place])

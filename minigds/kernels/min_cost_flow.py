@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from minigds.kernels.cost_scaling import scale_costs
-from minigds.kernels.max_flow import Residual, reduced
+from minigds.kernels.residual import Residual, reduced
 from minigds.kernels.runtime import Array, Workers, hot_helper, in_place_kernel, widened
 
 _EPSILON = 2.0**-52
@@ -33,7 +33,7 @@ class _Tree(NamedTuple):
 
 def cheapen(network: Residual, costs: Array, workers: Workers) -> bool:
     """Send flow round cycles until none has a negative cost. False if one has no limit."""
-    offsets, heads, mates, room, reverses = network
+    offsets, heads, mates, room, reverses, _ = network
     count = len(offsets) - 1
     own = np.empty(len(heads))
     own[reverses], own[mates[reverses]] = -costs, costs
@@ -109,8 +109,8 @@ def _pivot(
                 if room[arc] > 0:
                     cost = costs[arc] + potentials[heads[arc]] - potentials[priced]
                     if cost < best and -cost > 2 * (errors[priced] + errors[heads[arc]]):
-                        entering, tail, best = arc, priced, cost
-            seen += 1 + offsets[priced + 1] - offsets[priced]
+                        entering, tail, best = widened(arc), priced, cost
+            seen += 1 + widened(offsets[priced + 1] - offsets[priced])
             if seen >= block and entering >= 0:
                 break
         if entering < 0:

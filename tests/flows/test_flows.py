@@ -117,3 +117,38 @@ def test_the_cheapest_flow_on_a_grid_at_any_size_of_cost(db, both_ways, unit):
     config = {"sourceNodes": [*supplies], "targetNodes": [*demands], "costProperty": "cost"}
     stats = db.run("CALL gds.maxFlow.minCost.stats('g', $c)", c=BASE | config).single()
     assert (stats["totalFlow"], stats["totalCost"]) == (value, cost * unit)
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_flows_along_long_paths_match_networkx(db, both_ways, seed):
+    """A ring, with one-way streets, loops and dead ends, so that excess must go back."""
+    draw, count = random.Random(seed), 160
+    unit, huge = [1, 0.1, math.pi / 1e7][seed % 3], [9, 9, 10**9, 10**18][seed % 4]
+    arcs = [
+        (tail, (tail + draw.randint(-3, 4)) % count, draw.choice([*range(10), huge]), 1)
+        for tail in list(range(count)) * 6
+    ]
+    supplies, demands = {0: None, 1: 3, 70: draw.choice([0, 2])}, {80: None, 82: 4}
+    value, cost = expected(count, arcs, [None] * count, supplies, demands)
+    project(db, [1] * count, [(u, v, c * unit, k) for u, v, c, k in arcs])
+    config = {"capacityProperty": "w", "targetNodes": [80, [82, 4 * unit]]}
+    config["sourceNodes"] = [0, [1, 3 * unit], [70, supplies[70] * unit]]
+    room, net = Counter(), Counter()
+    for tail, head, capacity, _ in arcs:
+        room[tail, head] += capacity
+    for tail, head, flow in db.run("CALL gds.maxFlow.stream('g', $c)", c=config):
+        room[tail, head] -= flow / unit
+        assert flow / unit > 1e-3 and room[tail, head] > -1e-9
+        net.update({tail: -flow / unit, head: flow / unit})
+    assert net[80] + net[82] == pytest.approx(value, rel=1e-11)
+    assert all(abs(net[node]) < 1e-9 for node in net.keys() - (supplies | demands))
+    assert -net[1] < 3 + 1e-9 and net[82] < 4 + 1e-9
+    cheapest = db.run("CALL gds.maxFlow.minCost.stats('g', $c)", c=config).single()
+    assert cheapest["totalCost"] == pytest.approx(cost * unit)
+
+
+@pytest.mark.parametrize("huge", [1e9, 1e300, math.inf])
+def test_a_huge_capacity_leaves_small_ones_exact_on_a_long_path(db, huge):
+    project(db, [1] * 41, [(n, n + 1, 0.1 if n == 30 else huge, 1) for n in range(40)])
+    rows = db.run("CALL gds.maxFlow.stream('g', $c)", c=BASE | {"targetNodes": 40})
+    assert rows.value("flow") == [0.1] * 40

@@ -93,3 +93,28 @@ def test_k_trees_are_connected_and_exact_for_two_nodes(db, seed):
         if len(nodes) == 2:
             lightest = min(w for u, v, w in component.edges(data="weight") if u != v)
             assert graph.edges[nodes]["weight"] == lightest
+
+
+def test_a_k_tree_is_the_best_of_growing_and_trimming(db, seed):
+    draw, count, sign = random.Random(seed), 40, (-1) ** seed
+    arcs = [(n, draw.randrange(max(n - 6, 0), n), draw.random(), 0) for n in range(1, count)]
+    project(db, [0] * count, arcs, "UNDIRECTED")
+    tree = nx.Graph((u, v, {"weight": sign * w}) for u, v, w, _ in arcs)
+
+    def lightness(edge):
+        return tree.edges[edge]["weight"]
+
+    for k in (2, 3, 10, 25, 39):
+        parts, trimmed = [{7}, set(min(tree.edges, key=lightness))], tree.copy()
+        for part in parts:
+            while len(part) < k:
+                part.update(min(nx.edge_boundary(tree, part), key=lightness))
+        while len(trimmed) > k:
+            leaves = [(n, *trimmed[n]) for n in trimmed if trimmed.degree(n) == 1]
+            trimmed.remove_node(max(leaves, key=lightness)[0])
+        best = min([*parts, set(trimmed)], key=lambda part: tree.subgraph(part).size("weight"))
+        config = WEIGHTED | {"sourceNode": 7, "k": k, "writeProperty": "t"}
+        config["objective"] = "minimum" if sign > 0 else "maximum"
+        db.run("CALL gds.kSpanningTree.write('g', $c)", c=config)
+        groups = db.run("MATCH (n) WITH n.t AS t, collect(id(n)) AS ids RETURN ids").value("ids")
+        assert set(max(groups, key=len)) == best

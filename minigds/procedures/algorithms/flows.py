@@ -9,8 +9,9 @@ import numpy as np
 
 from minigds.catalog.view import GraphView
 from minigds.errors import ProcedureError
-from minigds.kernels.max_flow import Residual, max_flow
+from minigds.kernels.max_flow import max_flow
 from minigds.kernels.min_cost_flow import cheapen
+from minigds.kernels.residual import Residual, residual_network
 from minigds.procedures.algorithm import algorithm
 from minigds.procedures.config import (
     REQUIRED,
@@ -105,33 +106,35 @@ class _Flow:
             )
         csr = graph.csr(config.capacity_property, negative_weights=False)
         sources = csr.sources()
-        capacities = np.ones(len(sources)) if csr.weights is None else csr.weights
-        capacities = np.where(sources == csr.targets, 0.0, capacities)
         # A node with a limit gets a twin that its flow leaves from, and the limit lies between.
         limits[starts] = limits[ends] = np.inf
         limited = np.flatnonzero(limits < np.inf)
         exits, source = np.arange(count, dtype=np.uint32), count + len(limited)
         exits[limited] = np.arange(count, source)
-        tails: list[Array] = [exits[sources], limited, np.full(len(starts), source), ends]
+        leaving = exits[sources] if len(limited) else sources
+        tails: list[Array] = [leaving, limited, np.full(len(starts), source), ends]
         heads: list[Array] = [csr.targets, exits[limited], starts, np.full(len(ends), source + 1)]
+        given = np.ones(len(sources)) if csr.weights is None else csr.weights
+        capacities = np.concatenate([given, limits[limited], supplies, demands])
+        capacities[np.flatnonzero(sources == csr.targets)] = 0
         graph.workers.expect(20 * len(sources))
-        network = max_flow(
+        network = residual_network(
             source + 2,
             np.concatenate(tails, dtype=np.uint32, casting="unsafe"),
             np.concatenate(heads, dtype=np.uint32, casting="unsafe"),
-            np.concatenate([capacities, limits[limited], supplies, demands]),
+            capacities,
             graph.workers,
         )
-        if network is None:
+        if not max_flow(network, graph.workers):
             raise ProcedureError(
                 "The flow has no limit: a path from a source to a target has infinite "
                 f"`{config.capacity_property}` throughout. Give it a finite capacity."
             )
-        return cls(sources, csr.targets, capacities, len(ends), network)
+        return cls(sources, csr.targets, given, len(ends), network)
 
     def outcome(self, costs: Array | None = None) -> NewRelationships:
-        flows = self.network.room[self.network.reverses]
-        used = np.flatnonzero(flows[: len(self.sources)])
+        flows = self.network.room.take(self.network.reverses)
+        used = np.flatnonzero(flows[: len(self.sources)] > 0)
         carried = np.minimum(flows[used], self.capacities[used])  # a sum may round upwards
         with np.errstate(all="ignore"):
             summary = {"totalFlow": float(flows[-self.demand_count :].sum())}

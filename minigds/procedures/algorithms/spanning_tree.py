@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from minigds.catalog.csr import Csr
 from minigds.catalog.view import GraphView
 from minigds.kernels.spanning_tree import spanning_tree as grow_tree
-from minigds.kernels.subtrees import grown_subtree, trimmed_subtree
+from minigds.kernels.subtrees import light_subtree
 from minigds.procedures.algorithm import algorithm
 from minigds.procedures.algorithms.shortest_paths import weighted
 from minigds.procedures.config import (
@@ -94,20 +93,9 @@ def k_spanning_tree(graph: GraphView, config: KSpanningTreeConfig) -> NodeValues
     workers.expect(4 * graph.relationship_count + 40 * graph.node_count)
     parents, weights = grow_tree(*weighted(graph, config, True), root, heaviest, workers)
     kept = parents >= 0
-    if (surplus := int(kept.sum()) - config.k) > 0:
-        kept[root] = False
-        below = np.flatnonzero(kept)
-        above, own = parents[below], -weights[below] if heaviest else weights[below]
-        ends = np.concatenate((below, above)), np.concatenate((above, below))
-        tree = Csr.of(graph.node_count, *ends, np.tile(own, 2), workers)
-        assert tree.weights is not None
-        lists = tree.offsets, tree.targets, tree.weights
-        starts = root, int(below[own.argmin()])
-        choices = [workers.run(grown_subtree, *lists, start, config.k) for start in starts]
-        if config.k > 1:
-            choices.append(workers.run(trimmed_subtree, *lists, surplus))
-        with np.errstate(all="ignore"):
-            kept = min(choices, key=lambda nodes: own[nodes[below] & nodes[above]].sum())
-    top = root if kept[root] else (kept & ~kept[parents]).argmax()
+    if kept.sum() > config.k:
+        own, kept = -weights if heaviest else weights, np.zeros_like(kept)
+        kept[light_subtree(parents, own, root, config.k, workers)] = True
+    top = root if kept[root] else (kept & ~kept.take(parents)).argmax()
     trees = np.where(kept, graph.node_ids[top], graph.node_ids)
     return NodeValues({"tree": trees}, summary={"effectiveNodeCount": int(kept.sum())})
