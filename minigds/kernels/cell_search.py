@@ -9,12 +9,13 @@ inverted file. Nothing is quantised here.
 
 from __future__ import annotations
 
-import contextlib
+import functools
 import importlib
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from minigds.kernels.kd_tree import TREE_WIDTH, KdTree
 from minigds.kernels.randomness import random_bits, sample_of
 from minigds.kernels.ranking import VACANT, empty_rankings, offer, sort_best_first
 from minigds.kernels.runtime import Array, Workers, kernel
@@ -24,7 +25,6 @@ SAMPLE = 512
 EXACT_TARGETS = 5000  # with no more targets or sources than these, cells do not repay their cost
 EXACT_SOURCES = 2000
 _SPARE = 4  # candidates beyond those wanted: for the source itself, and for rounding
-_TREE_WIDTH = 6  # up to this many dimensions a k-d tree is quicker, and exact
 _TRAINING_ROUNDS = 3
 _TRAINING_PER_CELL = 24
 _QUERY_TILE, _POINT_TILE, _LANES = 256, 512, 32
@@ -64,27 +64,20 @@ class VectorSearch:
         usable = np.isfinite(squares) & ((squares > 0) | (not self._unit))
         rows, targets = np.flatnonzero(usable[sources]), targets[usable[targets]]
         if len(rows) and len(targets):
-            targets = without_surplus_copies(targets, self._fingerprints(targets), count + 1)
+            targets = _without_surplus_copies(targets, self._fingerprints(targets), count + 1)
             # Products of vectors far from the origin would round their differences away.
             self._centre += np.median(self._points(sample_of(targets, 255, self._key)), 0)[:-1]
-            if self._numbers.shape[1] <= _TREE_WIDTH:
+            if self._numbers.shape[1] <= TREE_WIDTH:
                 self._fill_from_tree(found, rows, sources[rows], targets)
             else:
-                with _one_blas_thread():
+                with _blas().limit(limits=1):  # its own threads would ignore `concurrency`
                     self._fill(found, rows, sources[rows], targets, count)
         return found
 
     def _fill_from_tree(self, found: Array, rows: Array, sources: Array, targets: Array) -> None:
-        from scipy.spatial import KDTree
-
-        tree = KDTree(self._points(targets)[:, :-1], balanced_tree=False)
-        labels = np.append(targets, VACANT)
-        for wave in self._waves(len(sources), 1 << 16):
-            queries = self._points(sources[wave])[:, :-1]
-            nearest = tree.query(queries, found.shape[1], workers=self._workers.threads)[1]
-            found[rows[wave]] = labels[nearest]
-            self._workers.progress(min(wave.stop / len(sources), 1))
-        self.pairs = len(sources) * found.shape[1]
+        points = self._points(np.arange(len(self._numbers)))[:, :-1]
+        tree = KdTree(points, np.array([0, points.shape[1]]), targets, self._workers)
+        _, found[rows], self.pairs = tree.nearest(sources, found.shape[1])
 
     def _fill(self, found: Array, rows: Array, sources: Array, targets: Array, count: int) -> None:
         centroids, probes = None, 1
@@ -180,20 +173,19 @@ class VectorSearch:
         return probes, int(sizes[order[:, :probes]].sum(1).mean()) + len(sizes)
 
 
-def without_surplus_copies(nodes: Array, values: Array, count: int) -> Array:
+def _without_surplus_copies(nodes: Array, values: Array, count: int) -> Array:
     """Of nodes with equal values, only the first `count` can be among anyone's nearest."""
     ordered = np.sort(values)
     surplus = np.flatnonzero(ordered[count:] == ordered[:-count]) + count
     return np.delete(nodes, np.argsort(values, kind="stable")[surplus]) if len(surplus) else nodes
 
 
-def _one_blas_thread() -> contextlib.AbstractContextManager[Any]:
-    """The workers are the threads: BLAS's own would ignore `concurrency`."""
-    from threadpoolctl import threadpool_limits
+@functools.cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
 
     importlib.import_module("scipy.linalg")  # loads the BLAS that compiled kernels call
-    limits: contextlib.AbstractContextManager[Any] = threadpool_limits(1, "blas")
-    return limits
+    return ThreadpoolController().select(user_api="blas")
 
 
 @kernel

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from minigds.kernels.ranking import VACANT, empty_rankings, offer, sort_best_first
-from minigds.kernels.runtime import Array, Workers, helper, kernel, prefetch
+from minigds.kernels.runtime import Array, Workers, hot_helper, kernel, prefetch
 
 COSINE, EUCLIDEAN, JACCARD, OVERLAP = range(4)
 _STEPS_PER_RANGE = 1 << 24
@@ -27,21 +27,26 @@ def steps_per_pair(features: Features) -> int:
     return int(4 + features.numbers.shape[1] + 2 * len(features.items) // len(features.numbers))
 
 
-@helper
+@hot_helper
+def closeness(squared_distance: Any) -> Any:
+    return 1 / (1 + np.sqrt(squared_distance))
+
+
+@hot_helper
 def _dense_similarity(metric: Any, numbers: Array, first: Any, last: Any, a: Any, b: Any) -> Any:
     product, own, other = 0.0, 0.0, 0.0
     if metric == EUCLIDEAN:
         for column in range(np.uint64(first), np.uint64(last)):
             difference = np.float64(numbers[a, column]) - np.float64(numbers[b, column])
             product += difference * difference
-        return 1 / (1 + np.sqrt(product))
+        return closeness(product)
     for column in range(np.uint64(first), np.uint64(last)):
         x, y = np.float64(numbers[a, column]), np.float64(numbers[b, column])
         product, own, other = product + x * y, own + x * x, other + y * y
     return (1 + product / np.sqrt(own * other)) / 2
 
 
-@helper
+@hot_helper
 def _list_similarity(metric: Any, items: Array, offsets: Array, row: Any, a: Any, b: Any) -> Any:
     left, right = offsets[row, a], offsets[row, b]
     left_end, right_end = offsets[row, a + 1], offsets[row, b + 1]
@@ -52,7 +57,7 @@ def _list_similarity(metric: Any, items: Array, offsets: Array, row: Any, a: Any
     return np.float64(shared) / (own + other - shared if metric == JACCARD else min(own, other))
 
 
-@helper
+@hot_helper
 def similarity(features: Features, a: Any, b: Any) -> Any:
     """The mean over the properties, where a score that is not finite counts as 0."""
     metrics, numbers, columns, items, item_offsets = features

@@ -7,21 +7,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minigds.kernels.cell_search import (
-    EXACT_SOURCES,
-    RECALL,
-    SAMPLE,
-    VectorSearch,
-    without_surplus_copies,
+from minigds.kernels.cell_search import EXACT_SOURCES, RECALL, SAMPLE, VectorSearch
+from minigds.kernels.feature_similarity import (
+    COSINE,
+    EUCLIDEAN,
+    JACCARD,
+    Features,
+    rank,
+    steps_per_pair,
 )
-from minigds.kernels.feature_similarity import COSINE, JACCARD, Features, rank, steps_per_pair
+from minigds.kernels.kd_tree import TREE_WIDTH, KdTree
 from minigds.kernels.neighbour_descent import descend, list_size
 from minigds.kernels.randomness import sample_of
-from minigds.kernels.ranking import VACANT, empty_rankings
-from minigds.kernels.runtime import Array, Workers
+from minigds.kernels.ranking import empty_rankings
+from minigds.kernels.runtime import COMPILE_ABOVE, Array, Workers
 from minigds.kernels.set_similarity import Sets, similar_sets
 
-FEW_STEPS = 20_000_000  # comparing every pair takes less time than loading a cleverer search
+FEW_STEPS = 20_000_000  # comparing every pair takes less time than loading the vector search
+_LEAF_PAIRS_PER_PAIR = 8  # a k-d tree scores so many pairs in the time that descent scores one
 _DESCENT_PAIRS = 20  # a node compares about this many times the square of its list's size
 _HOLDERS_PER_PAIR = 8  # so many steps through an inverted index cost as much as one comparison
 
@@ -49,15 +52,17 @@ class NeighbourSearch:
     def run(self) -> Neighbours:
         features, pairs = self.features, len(self.sources) * len(self.targets)
         steps = pairs * steps_per_pair(features)
-        if steps <= FEW_STEPS or 4 * self.count >= len(self.targets):
+        if steps <= min(FEW_STEPS, COMPILE_ABOVE) or 4 * self.count >= len(self.targets):
             return self._ranked(None, pairs)
         self.workers.expect(steps)
+        if (features.metrics == EUCLIDEAN).all() and features.numbers.shape[1] <= TREE_WIDTH:
+            return self._by_tree()
         if len(features.metrics) > 1:
             return self._by_descent()
         if features.metrics[0] >= JACCARD:
             return self._by_shared_items()
-        if features.metrics[0] != COSINE and features.numbers.shape[1] == 1:
-            return self._by_sorting()
+        if steps <= FEW_STEPS:
+            return self._ranked(None, pairs)
         search = VectorSearch(
             features.numbers, bool(features.metrics[0] == COSINE), self.key, self.workers
         )
@@ -69,19 +74,15 @@ class NeighbourSearch:
     def _ranked(self, candidates: Array | None, pairs: int, rounds: int = 1) -> Neighbours:
         return Neighbours(*self._rank(self.sources, candidates), pairs, rounds)
 
-    def _by_sorting(self) -> Neighbours:
-        """Exact, for one number: the nearest lie on either side in the sorted order."""
-        values = self.features.numbers[:, 0]
-        line = self.targets[np.isfinite(values[self.targets])]
-        line = without_surplus_copies(line, values[line], self.count + 1)
-        line = line[np.argsort(values[line], kind="stable")]
-        # Leftwards, a run of equal values starts with its last node, so the window covers it all.
-        left, right = 2 * self.count, self.count + 1
-        padded = np.pad(line.astype(np.int32), (left, right), constant_values=VACANT)
-        windows = np.lib.stride_tricks.sliding_window_view(padded, left + right)
-        candidates = windows[values[line].searchsorted(values[self.sources])]
-        candidates[~np.isfinite(values[self.sources])] = VACANT
-        return self._ranked(candidates, candidates.size)
+    def _by_tree(self) -> Neighbours:
+        """Exact, unless a sample shows that several properties leave too many boxes to open."""
+        tree = KdTree(self.features.numbers, self.features.columns, self.targets, self.workers)
+        if len(self.features.metrics) > 1 and self._descent_pays():
+            sample = sample_of(self.sources, SAMPLE // 8, self.key)
+            pairs = tree.nearest(sample, self.count)[2] * len(self.sources) / len(sample)
+            if pairs > _LEAF_PAIRS_PER_PAIR * self._descent_pairs():
+                return self._by_descent()
+        return Neighbours(*tree.nearest(self.sources, self.count))
 
     def _by_shared_items(self) -> Neighbours:
         """Exact, for one list of integers, unless its items are too common."""

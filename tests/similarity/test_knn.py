@@ -93,6 +93,26 @@ def test_few_dimensions_are_searched_exactly(db, metric):
     assert recall(all_scores(values, metric), search(db, {"p": metric}), nodes, nodes, 10) == 1
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_the_tree_gives_what_comparing_every_pair_does(db, both_ways, monkeypatch, seed):
+    """To the last bit and tie, with short and long rankings, copies, and values that score 0."""
+    random, count = np.random.default_rng(seed), [70, 150][seed % 2]
+    odd = random.choice([np.nan, np.inf, -np.inf, 1e300, 0.5, 0.25, 7], count)
+    values = {"a": random.integers(4, size=count), "b": odd, "c": random.normal(size=(count, 3))}
+    project_properties(db, **values)
+    metrics = [
+        {key: "EUCLIDEAN"} if key == "c" else key
+        for key in ["a", "b", "c", "ab", "bc", "ac", "abc", "a"][seed]
+    ]
+    config = {"topK": [5, 33][seed % 2], "targetNodeFilter": list(range(3, count))}
+    config["sourceNodeFilter"], answers = list(range(20)), []
+    for few_steps in (0, 10**9):
+        monkeypatch.setattr(nearest_neighbours, "FEW_STEPS", few_steps)
+        answers.append(np.array(search(db, metrics, **config)).tolist())
+    assert answers[0] == answers[1]
+    assert (np.diff(np.reshape(answers[0][2], (20, -1))) <= 0).all()
+
+
 def test_descent_keeps_its_recall_on_several_properties(db):
     random, nodes = np.random.default_rng(3), np.arange(3000)
     place, age = random.normal(size=(3000, 3)), random.normal(size=3000)
@@ -110,6 +130,7 @@ def test_descent_keeps_its_recall_on_several_properties(db):
 def test_descent_is_the_same_uncompiled(db, monkeypatch):
     for name, value in {"FEW_STEPS": 0, "EXACT_SOURCES": 0, "_DESCENT_PAIRS": 0}.items():
         monkeypatch.setattr(nearest_neighbours, name, value)
+    monkeypatch.setattr(nearest_neighbours, "TREE_WIDTH", 0)
     random, answers = np.random.default_rng(4), []
     project_properties(db, a=random.random(60), b=random.random(60))
     for compiled in (False, True):
