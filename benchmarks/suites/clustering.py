@@ -1,4 +1,4 @@
-"""k-means, HDBSCAN, max k-cut, clique counting and CELF, each at two sizes."""
+"""k-means, HDBSCAN, max k-cut, clique counting, CELF and HITS, each at two sizes."""
 
 import numpy as np
 
@@ -133,6 +133,15 @@ def celf(bench, graph):
     bench.algorithm("CELF", graph, query, {"SciPy": lambda: scipy_celf(graph)}, check, target=1)
 
 
+def hits(bench, graph):
+    def check(ours, theirs):
+        assert np.corrcoef(column(ours, "hub"), theirs["igraph"])[0, 1] > 0.99
+
+    query = "CALL gds.hits.stream('g', {hitsIterations: 60}) YIELD values RETURN values.hub AS hub"
+    peers = {"igraph": graph.igraph(directed=True).hub_score}
+    bench.algorithm("HITS", graph, query, peers, check, target=1, undirected=False)
+
+
 def run(bench):
     for size in bench.scale / 10, bench.scale:
         for width in 2, 128:
@@ -142,4 +151,5 @@ def run(bench):
         graph = graphs.lfr(300_000 * size)
         max_cut(bench, graph)
         celf(bench, graph)
+        hits(bench, graph)
         cliques(bench, graphs.lfr(50_000 * size))

@@ -1,4 +1,4 @@
-"""Flows and partial trees through Cypher, beside igraph, SciPy, OR-Tools and pcst_fast.
+"""Flows, partial trees and paths in a DAG, beside igraph, SciPy, OR-Tools and pcst_fast.
 
 Capacities and costs are whole numbers, as two of the peers take no others.
 """
@@ -186,7 +186,48 @@ def answer(network, call):
     return network.graph.database.run(f"CALL gds.{call} RETURN x", given).single()[0]
 
 
+def acyclic_rows(bench, graph):
+    """On a grid whose edges point right and down. Node 0 starts every longest path."""
+    other, weights = graph.igraph(directed=True), graph.weights.tolist()
+
+    def longest():
+        """Each step leads one level on, so the longest path is the shortest under 11 - w."""
+        from scipy.sparse import csgraph
+
+        side = round(graph.node_count**0.5)
+        levels = np.add.outer(np.arange(side), np.arange(side)).sum()
+        return 11 * levels - csgraph.dijkstra(mirrored, indices=0).sum()
+
+    mirrored = graph.scipy(directed=True, weighted=True)
+    mirrored.data = 11 - mirrored.data
+    for work, call, peers in (
+        (
+            "topological sort",
+            "dag.topologicalSort.stream('g') YIELD nodeId RETURN count(nodeId)",
+            {"igraph": lambda: len(other.topological_sorting())},
+        ),
+        (
+            "longest path",
+            f"dag.longestPath.stream('g', {{{WEIGHTED}}}) YIELD totalCost RETURN sum(totalCost)",
+            {"SciPy's Dijkstra": longest},
+        ),
+        (
+            "Bellman-Ford",
+            f"bellmanFord.stream('g', {{sourceNode: 0, {WEIGHTED}}}) YIELD totalCost "
+            "RETURN sum(totalCost)",
+            {"igraph": lambda: sum(*other.distances(0, weights=weights, algorithm="bellman_ford"))},
+        ),
+    ):
+        bench.algorithm(work, graph, f"CALL gds.{call}", peers, first_agrees, 1, undirected=False)
+
+
+def first_agrees(ours, peers):
+    agree(ours.single()[0], peers)
+
+
 def run(bench):
+    for edges in (1e5, 1e6):
+        acyclic_rows(bench, graphs.grid(edges * bench.scale))
     for shape, edges in (
         (graphs.lfr, 2e4),
         (graphs.lfr, 2e5),

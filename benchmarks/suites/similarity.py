@@ -1,11 +1,11 @@
-"""Node similarity, KNN, and the similarity and link prediction functions, each at two sizes."""
+"""Node similarity and KNN, each at two sizes."""
 
 import functools
 
 import numpy as np
 
 from benchmarks import graphs
-from benchmarks.suites.embeddings import column, fast_rp, matrix, project_with
+from benchmarks.suites.embeddings import column, fast_rp, project_with
 
 TOP = 10
 CHECKED = 500  # the nodes whose neighbours are compared with the true ones
@@ -110,43 +110,6 @@ def unit_embedding(graph):
     return embedding / np.linalg.norm(embedding, axis=1, keepdims=True).clip(1e-30)
 
 
-def vector_function(bench, graph):
-    if not bench.wants("gds.similarity.cosine", graph.name):
-        return
-    points = np.random.default_rng(1).normal(size=(graph.node_count, 128)).astype(np.float32)
-    db, probe = project_with(graph, points), points[0].tolist()
-    query = "MATCH (n:N) RETURN gds.similarity.cosine(n.p, $probe) AS s"
-
-    def peer():
-        from sklearn.metrics.pairwise import cosine_similarity
-
-        return cosine_similarity(points, [probe])[:, 0]
-
-    bench.compare(
-        "gds.similarity.cosine",
-        graph.name,
-        lambda: db.run(query, probe=probe),
-        {"scikit-learn": peer},
-        lambda ours, peers: np.testing.assert_allclose(column(ours, "s"), *peers.values(), 0, 1e-6),
-        1,
-    )
-
-
-def link_prediction(bench, graph):
-    def peers():
-        import networkit
-
-        network = graph.networkit()
-        pairs = list(zip(graph.sources.tolist(), graph.targets.tolist(), strict=True))
-        return {"NetworKit": lambda: networkit.linkprediction.AdamicAdarIndex(network).runOn(pairs)}
-
-    def check(ours, results):
-        assert np.isclose(column(ours, "s").sum(), sum(row[1] for row in results["NetworKit"]))
-
-    query = "MATCH (a)-->(b) RETURN gds.linkprediction.adamicAdar(a, b) AS s"
-    bench.algorithm("Adamic-Adar of every relationship", graph, query, peers, check, 1)
-
-
 def knn_of_mixed(bench, graph, work, properties):
     """The baseline scores every pair. `tags` is a list of integers, and `x` and `y` are numbers."""
     if not bench.wants(work, graph.name):
@@ -186,26 +149,6 @@ def knn_of_mixed(bench, graph, work, properties):
     )
 
 
-def one_hot(bench, graph):
-    def peer():
-        from sklearn.preprocessing import label_binarize
-
-        return label_binarize(np.arange(graph.node_count) % 16, classes=np.arange(16))
-
-    bench.compare(
-        "one-hot encoding",
-        graph.name,
-        lambda: graph.database.run(
-            "UNWIND range(0, $n - 1) AS i RETURN gds.util.oneHotEncoding($all, [i % 16]) AS v",
-            n=graph.node_count,
-            all=list(range(16)),
-        ),
-        {"scikit-learn": peer},
-        lambda ours, peers: np.testing.assert_array_equal(matrix(ours, "v"), *peers.values()),
-        1,
-    )
-
-
 def run(bench):
     exact, embedded = {"scikit-learn": scikit_learn}, []
     for edges in (100_000 * bench.scale, 1_000_000 * bench.scale):
@@ -219,11 +162,8 @@ def run(bench):
         for work, width in (("KNN, 1 number", 1), ("KNN, 3 floats", 3)):
             points = functools.partial(np.random.default_rng(1).random, (graph.node_count, width))
             knn(bench, work, graph, points, "EUCLIDEAN", exact)
-        vector_function(bench, graph)
         knn_of_mixed(bench, graphs.lfr(edges / 10), "KNN, integer lists", ["tags"])
         knn_of_mixed(bench, graphs.lfr(edges / 10), "KNN, 2 properties", ["x", "y"])
-        one_hot(bench, graph)
-        link_prediction(bench, graphs.lfr(edges / 2))
     for graph, embedding in embedded:  # last, as pynndescent takes long to compile
         peers = {"pynndescent": pynndescent} | (exact if graph.node_count <= 30_000 else {})
         if bench.with_peers and bench.wants("KNN, 128 floats", graph.name):
