@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterator
 import numpy as np
 
 from minigds.engine.context import Context
-from minigds.engine.entities import has_type, ids_of, property_value, require_readable
+from minigds.engine.entities import has_type, ids_of, property_of, property_value, require_readable
 from minigds.engine.library import LIBRARY, function
 from minigds.kernels.common_neighbours import shared_items
 from minigds.kernels.runtime import Workers
@@ -19,13 +19,14 @@ from minigds.values.arrays import (
     Array,
     as_array,
     chunks_by_weight,
+    either,
     offsets_of,
     sorted_unique,
     stable_order,
 )
 from minigds.values.compare import equals, group_key
 from minigds.values.types import NodeRef, Value
-from minigds.values.vectors import Constant, Nodes, Primitives, Vector
+from minigds.values.vectors import Constant, Nodes, Primitives, Vector, arrays_of
 
 _ENDS = {
     "OUTGOING": [(SOURCES, TARGETS)],
@@ -165,12 +166,27 @@ def preferential_attachment(pairs: Pairs) -> Array:
     return np.asarray(degrees[pairs.left] * degrees[pairs.right])
 
 
+def _same_communities(context: Context, *arguments: Vector) -> Vector | None:
+    left, right, key = (*arguments, Constant("community", 1))[:3]
+    if not (isinstance(left, Nodes) and isinstance(right, Nodes) and isinstance(key, Constant)):
+        return None
+    if not isinstance(key.value, str):
+        return None
+    values = [property_of(context.graph, side, key.value) for side in (left, right)]
+    same = arrays_of(LIBRARY.operator("=").apply(context, values, len(left)))
+    if not isinstance(same, Primitives):
+        return None
+    scores = same.raw if same.missing is None else same.raw & ~same.missing
+    return Primitives(scores.astype(np.float64), either(left.nulls(), right.nulls()))
+
+
 @function(
     "gds.linkprediction.sameCommunity",
     'node1: Node, node2: Node, communityProperty: String = "community"',
     "Float",
     uses_context=True,
     reads_properties=True,
+    shortcut=_same_communities,
 )
 def same_community(
     context: Context, left: NodeRef, right: NodeRef, key: str = "community"

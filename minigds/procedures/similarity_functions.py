@@ -21,7 +21,7 @@ _VECTORS = "vector1: List of Number, vector2: List of Number"
 _NUMBERS_AT_ONCE = 1 << 15  # so that the 64-bit copies stay in the cache
 
 Measure = Callable[[Array, Array], Array]
-"""Of two matrices, row by row."""
+"""Of two matrices, row by row. A matrix of one row serves every row of the other."""
 
 
 def _numbers(name: str, values: list[Value]) -> list[Value]:
@@ -39,21 +39,23 @@ def _row(name: str, values: list[Value]) -> Array:
 
 
 def _matrix(name: str, vector: Vector) -> Array | None:
+    """A constant gives one row."""
     if isinstance(vector, Constant) and isinstance(vector.value, list) and vector.value:
-        return np.broadcast_to(_row(name, vector.value), (len(vector), len(vector.value)))
+        return _row(name, vector.value)
     matrix = vector.matrix() if isinstance(vector, Lists) and vector.missing is None else None
     return None if matrix is None or matrix.dtype == bool else matrix
 
 
 def _on_matrices(name: str, measure: Measure, left: Vector, right: Vector) -> Vector | None:
     a, b = _matrix(name, left), _matrix(name, right)
-    if a is None or b is None or a.shape != b.shape:
+    if a is None or b is None or a.shape[1] != b.shape[1]:
         return None
-    scores, step = np.empty(len(a)), max(_NUMBERS_AT_ONCE // a.shape[1], 1)
+    scores, step = np.empty(len(left)), max(_NUMBERS_AT_ONCE // a.shape[1], 1)
     with np.errstate(all="ignore"):
-        for start in range(0, len(a), step):
-            parts = (np.ascontiguousarray(m[start : start + step], np.float64) for m in (a, b))
-            scores[start : start + step] = measure(*parts)
+        for start in range(0, len(left), step):
+            rows = slice(start, start + step)
+            parts = (np.ascontiguousarray(m[rows] if len(m) > 1 else m, np.float64) for m in (a, b))
+            scores[rows] = measure(*parts)
     return Primitives(scores)
 
 
@@ -87,14 +89,16 @@ def cosine(a: Array, b: Array) -> Array:
     return np.asarray(np.vecdot(a, b) / np.sqrt(np.vecdot(a, a) * np.vecdot(b, b)))
 
 
+def _centred(rows: Array) -> Array:
+    centred: Array = rows - rows[:, :1]  # a constant row becomes 0, whatever its mean rounds to
+    centred -= np.vecdot(centred, np.ones(rows.shape[1]))[:, None] / rows.shape[1]
+    return centred
+
+
 @_vector_function("gds.similarity.pearson")
 def pearson(a: Array, b: Array) -> Array:
     """The correlation of two vectors; 0 if one is constant."""
-    a, b = (
-        a - a[:, :1],
-        b - b[:, :1],
-    )  # a constant row becomes exactly 0, whatever its mean rounds to
-    scores = cosine(a - a.mean(1, keepdims=True), b - b.mean(1, keepdims=True))
+    scores = cosine(_centred(a), _centred(b))
     return np.where(np.isnan(scores), 0.0, scores)
 
 
@@ -111,7 +115,61 @@ def euclidean(a: Array, b: Array) -> Array:
     return np.asarray(1 / (1 + euclidean_distance(a, b)))
 
 
-@function("gds.similarity.jaccard", _VECTORS, "Float")
+def _number_lists(vector: Vector) -> tuple[Array, Array] | None:
+    """Offsets and items, if all are numbers that equal themselves. A constant gives one list."""
+    lists = Plain([vector.value]).typed() if isinstance(vector, Constant) else vector
+    if not isinstance(lists, Lists) or lists.missing is not None:
+        return None
+    items = lists.items
+    if not isinstance(items, Primitives) or items.missing is not None or not len(items):
+        return None
+    unusable = items.kind == "b" or (items.kind == "f" and np.isnan(items.raw).any())
+    return None if unusable else (lists.offsets, items.values)
+
+
+def _among(items: Array, distinct: Array) -> Array:
+    """As `np.isin`, but small integers take one pass through a table where it takes several."""
+    if items.dtype.kind == "f" or not 0 <= distinct[0] <= distinct[-1] < 8 * len(items):
+        return np.isin(items, distinct)
+    table = np.zeros(distinct[-1] + 3, bool)
+    table[distinct + 1] = True
+    return table.take(items + 1, mode="clip")
+
+
+def _shared_counts(left: tuple[Array, Array], right: tuple[Array, Array], repeats: bool) -> Array:
+    """For each list on the right. One list on the left serves them all."""
+    (own_offsets, own), (offsets, items) = left, right
+    if len(own_offsets) == 2:
+        distinct, held = np.unique(own, return_counts=True)
+        hits, span = np.flatnonzero(_among(items, distinct)), len(distinct)
+        keys = (offsets.searchsorted(hits, "right") - 1) * span + distinct.searchsorted(items[hits])
+        keys, counts = np.unique(keys, return_counts=True)
+        held = held[keys % span]
+    else:
+        distinct, codes = np.unique(np.concatenate((own, items)), return_inverse=True)
+        span, own_rows, rows = len(distinct), owners(np.diff(own_offsets)), owners(np.diff(offsets))
+        own_keys, held = np.unique(own_rows * span + codes[: len(own)], return_counts=True)
+        keys, counts = np.unique(rows * span + codes[len(own) :], return_counts=True)
+        keys, first, second = np.intersect1d(own_keys, keys, True, return_indices=True)
+        held, counts = held[first], counts[second]
+    return np.bincount(
+        keys // span, np.minimum(held, counts) if repeats else None, len(offsets) - 1
+    )
+
+
+def _on_lists(repeats: bool, left: Vector, right: Vector) -> Vector | None:
+    """Jaccard if `repeats` count, and otherwise overlap."""
+    a, b = _number_lists(left), _number_lists(right)
+    if a is None or b is None or a[1].dtype != b[1].dtype:
+        return None
+    own, other = np.diff(a[0]), np.diff(b[0])
+    shared = _shared_counts(a, b, repeats) if len(own) == 1 else _shared_counts(b, a, repeats)
+    divisors = own + other - shared if repeats else np.minimum(own, other)
+    scores = np.full(len(shared), float(repeats))
+    return Primitives(np.divide(shared, divisors, out=scores, where=divisors > 0))
+
+
+@function("gds.similarity.jaccard", _VECTORS, "Float", shortcut=functools.partial(_on_lists, True))
 def jaccard(left: list[Value], right: list[Value]) -> float:
     """The shared values over all values, repeats included and nulls dropped; 1 for no values."""
     a, b = (_numbers("gds.similarity.jaccard", side) for side in (left, right))
@@ -121,7 +179,7 @@ def jaccard(left: list[Value], right: list[Value]) -> float:
     return shared / (len(a) + len(b) - shared) if a or b else 1.0
 
 
-@function("gds.similarity.overlap", _VECTORS, "Float")
+@function("gds.similarity.overlap", _VECTORS, "Float", shortcut=functools.partial(_on_lists, False))
 def overlap(left: list[Value], right: list[Value]) -> float:
     """The distinct shared values over the shorter length, nulls dropped; 0 if a list is empty."""
     a, b = (_numbers("gds.similarity.overlap", side) for side in (left, right))

@@ -1,4 +1,5 @@
 import math
+from collections import Counter
 
 import networkx as nx
 import numpy as np
@@ -58,3 +59,38 @@ def test_one_hot_encoding_of_many_rows(db):
         ]
         assert db.run(query, available=available, rows=selections * 20).value() == one_by_one * 20
     assert one_by_one[0] == [0] * 5
+
+
+@pytest.mark.parametrize("unit", [1, 10**17, 0.5])
+@pytest.mark.parametrize("sides", ["a, b", "a, $one", "$one, b"])
+def test_set_functions_on_many_rows(db, unit, sides):
+    random = np.random.default_rng(1)
+    lists = [
+        (random.integers(-4, 4, size) * unit).tolist() for size in random.integers(6, size=200)
+    ]
+    pairs, one = list(zip(lists[::2], lists[1::2], strict=True)), [unit, unit, 0 * unit]
+    rows = db.run(
+        "UNWIND $pairs AS pair WITH pair[0] AS a, pair[1] AS b "
+        f"RETURN gds.similarity.jaccard({sides}), gds.similarity.overlap({sides})",
+        pairs=[list(pair) for pair in pairs],
+        one=one,
+    )
+    for (jaccard, overlap), (a, b) in zip(rows.values(), pairs, strict=True):
+        a, b = (Counter({"a": a, "b": b}.get(side, one)) for side in sides.split(", "))
+        assert jaccard == ((a & b).total() / (a | b).total() if a or b else 1)
+        assert overlap == len(a & b) / max(min(a.total(), b.total()), 1)
+
+
+@pytest.mark.parametrize("values", [[1, 2, None], ["a", "b", None], [1, 1.0, "1", [1]], [None]])
+def test_same_community_of_many_rows(db, values):
+    values = values * 8
+    db.run("UNWIND $values AS v CREATE ({community: v, other: 1})", values=values)
+    rows = db.run(
+        "MATCH (a), (b) RETURN gds.linkprediction.sameCommunity(a, b), "
+        "gds.linkprediction.sameCommunity(a, CASE WHEN id(b) > 0 THEN b END, 'other')"
+    )
+    assert rows.values() == [
+        [float(a is not None and a == b), 1.0 if place else None]
+        for a in values
+        for place, b in enumerate(values)
+    ]
