@@ -5,7 +5,6 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -15,6 +14,8 @@ from minigds.catalog.sizes import relationship_bytes
 from minigds.catalog.view import GraphView, selected
 from minigds.engine.context import Context
 from minigds.errors import ProcedureError
+from minigds.kernels.adjacency import sources_of
+from minigds.kernels.composition import step_on
 from minigds.procedures.config import REQUIRED, AlgorithmConfig, Config, Details, Option, option
 from minigds.procedures.estimates import ESTIMATE_COLUMNS, Size, estimate_row, size_of_unprojected
 from minigds.procedures.graphs.common import (
@@ -27,7 +28,7 @@ from minigds.procedures.graphs.common import (
 from minigds.procedures.graphs.relationships import require_type
 from minigds.procedures.outcomes import add_relationships
 from minigds.procedures.registry import Row, catalog_of, procedure, workers_for
-from minigds.values.arrays import chunks_by_weight
+from minigds.values.arrays import NO_ROWS, Array, offsets_of
 from minigds.values.types import Value
 
 _PARAMETERS = "graphName: String, configuration: Map = {}"
@@ -35,7 +36,6 @@ _ESTIMATE_PARAMETERS = "graphNameOrConfiguration: String or Map, algoConfigurati
 _MILLIS = "preProcessingMillis: Integer, computeMillis: Integer, mutateMillis: Integer"
 _INPUT = f"{_MILLIS}, postProcessingMillis: Integer, inputRelationships: Integer"
 _NEW_TYPE = "The type to add to the projection."
-_PAIRS_AT_ONCE = 1 << 22
 _BYTES_PER_PAIR = 32
 
 _AGGREGATION = Option(
@@ -220,8 +220,6 @@ def collapse_path(context: Context, name: str, entries: Row | None) -> Iterator[
 
     Each template adds one directed relationship for each pair of nodes, however many walks it has.
     """
-    from scipy import sparse
-
     started, config = time.perf_counter(), CollapseConfig.parse(entries)
     projection, task = catalog_of(context).get(name), "gds.collapsePath"
     require_name(config.mutate_relationship_type, "mutateRelationshipType")
@@ -229,34 +227,32 @@ def collapse_path(context: Context, name: str, entries: Row | None) -> Iterator[
     work = projection.node_count + projection.relationship_count
     workers = workers_for(context, task, config.job_id, config.concurrency, work)
     graph = GraphView(projection, workers, config.node_labels, config.relationship_types)
-    count, matrices = graph.node_count, {}
+    steps = {}
     for own in {own for template in config.path_templates for own in template}:
         require_known([own], graph.types, "`pathTemplates` names a type that is not selected")
         csr = GraphView(projection, workers, config.node_labels, [own]).csr()
-        arrays = np.ones(len(csr.targets), bool), csr.targets.view(np.int32), csr.offsets
-        matrices[own] = sparse.csr_array(arrays, shape=(count, count))
+        steps[own] = csr.offsets, csr.targets
     sources, targets, held = [], [], 0
 
-    def follow(reached: Any, step: Any) -> Any:
+    def follow(reached: tuple[Array, Array], step: tuple[Array, Array]) -> tuple[Array, Array]:
         """The product in pieces, so that one too large is refused before it is all made."""
-        pieces, size = [reached[:0]], held
-        bounds = np.minimum(reached @ np.diff(step.indptr).astype(np.int64), count)
-        for start, stop in chunks_by_weight(bounds, _PAIRS_AT_ONCE):
-            workers.progress(start / count)
-            pieces.append(reached[start:stop] @ step)
-            size += pieces[-1].nnz
+        pieces, size = [(NO_ROWS, reached[1][:0])], held
+        for piece in step_on(reached, step, workers):
+            pieces.append(piece)
+            size += len(piece[1])
             if not config.sudo:
                 context.reserve(size * _BYTES_PER_PAIR, task)
-        return sparse.vstack(pieces, format="csr")
+        lengths, nodes = map(np.concatenate, zip(*pieces, strict=True))
+        return offsets_of(lengths), nodes
 
     for template in config.path_templates:
-        reached = sparse.eye_array(count, dtype=bool, format="csr")
+        reached = np.arange(graph.node_count + 1), np.arange(graph.node_count, dtype=np.uint32)
         for own in template:
-            reached = follow(reached, matrices[own])
-        pairs = reached.tocoo()
-        kept = np.s_[:] if config.allow_self_loops else pairs.row != pairs.col
-        sources.append(pairs.row[kept])
-        targets.append(pairs.col[kept])
+            reached = follow(reached, steps[own])
+        starts = sources_of(reached[0])
+        kept = np.s_[:] if config.allow_self_loops else starts != reached[1]
+        sources.append(starts[kept])
+        targets.append(reached[1][kept])
         held += len(sources[-1])
     ends = np.concatenate(sources), np.concatenate(targets)
     add_relationships(context, graph, config.mutate_relationship_type, *ends, {})
