@@ -46,7 +46,7 @@ def push_flow(network: Residual, workers: Workers) -> bool:
         return False
     workers.run(_return_excess, rounded, excess, workers.stop)
     room[supplies] += unused
-    given[:] = room if exact else np.where(room < _DUST * grain, 0.0, room)
+    np.multiply(room, exact or room >= _DUST * grain, out=given)
     return True
 
 

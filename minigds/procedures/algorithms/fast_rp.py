@@ -55,7 +55,8 @@ def _memory(size: Size, config: FastRpConfig) -> float:
     )
     matrices = min(max(len(config.iteration_weights), 1), 3)
     per_node = width * (4 * matrices + (5 if features or config.normalization_strength else 1))
-    return size.nodes * (per_node + 16 * features + 16) + 5 * features * width
+    shares = 8 * size.relationships if config.relationship_weight_property else 0
+    return size.nodes * (per_node + 16 * features + 16) + 5 * features * width + shares
 
 
 @algorithm("gds.fastRP", FastRpConfig, stream=STREAM, summary=SUMMARY, memory=_memory)

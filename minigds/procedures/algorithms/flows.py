@@ -20,6 +20,7 @@ from minigds.procedures.config import (
     StoresRelationships,
     option,
 )
+from minigds.procedures.estimates import Size
 from minigds.procedures.features import node_amounts
 from minigds.procedures.outcomes import NewRelationships
 from minigds.values.arrays import Array
@@ -146,13 +147,17 @@ class _Flow:
         )
 
 
+def _memory(size: Size, config: MaxFlowConfig) -> float:
+    return (240 if config.node_capacity_property else 80) * size.nodes + 78 * size.relationships
+
+
 @algorithm(
     "gds.maxFlow",
     MaxFlowConfig,
     stream=_STREAM,
     summary=f"{_STORED}, configuration",
     summary_of={"stats": "pre, compute, post, totalFlow: Float, configuration"},
-    memory=lambda size, config: 70 * size.nodes + 70 * size.relationships,
+    memory=_memory,
 )
 def maximum_flow(graph: GraphView, config: MaxFlowConfig) -> NewRelationships:
     """Send as much as the capacities allow from the sources to the targets.
@@ -168,7 +173,7 @@ def maximum_flow(graph: GraphView, config: MaxFlowConfig) -> NewRelationships:
     MinCostConfig,
     stream=_STREAM,
     summary=f"{_STORED}, totalCost: Float, configuration",
-    memory=lambda size, config: 110 * size.nodes + 90 * size.relationships,
+    memory=lambda size, config: _memory(size, config) + 20 * size.nodes + 35 * size.relationships,
 )
 def cheapest_maximum_flow(graph: GraphView, config: MinCostConfig) -> NewRelationships:
     """Of all maximum flows, find one with the least sum of flow times cost.

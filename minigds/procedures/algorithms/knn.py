@@ -8,8 +8,11 @@ import numpy as np
 
 from minigds.catalog.view import GraphView
 from minigds.errors import ProcedureError, listing
+from minigds.kernels.cell_search import EXACT_TARGETS, SAMPLE
 from minigds.kernels.feature_similarity import COSINE, EUCLIDEAN, JACCARD, OVERLAP, Features
+from minigds.kernels.kd_tree import TREE_WIDTH
 from minigds.kernels.nearest_neighbours import NeighbourSearch
+from minigds.kernels.neighbour_descent import list_size
 from minigds.kernels.randomness import seed_key
 from minigds.kernels.ranking import VACANT
 from minigds.procedures.algorithm import algorithm
@@ -89,8 +92,25 @@ def _memory(size: Size, config: KnnConfig) -> float:
     sources = targets = size.nodes
     if size.graph is not None:
         sources, targets = (int(mask.sum()) for mask in pair_ends(size.graph, config))
-    width = feature_width(size, list(config.node_properties))
-    return size.nodes * (60 + 6 * width) + 36 * sources * min(config.top_k, targets)
+    count, width = min(config.top_k, targets), feature_width(size, list(config.node_properties))
+    per_node = 100 + sum(_property_bytes(size, *entry) for entry in config.node_properties.items())
+    calibrating = 0.0
+    if len(config.node_properties) > 1:  # a copy side by side, and the lists of descent
+        per_node += 8 * width + 24 * list_size(count)
+    elif width > TREE_WIDTH and targets > EXACT_TARGETS:
+        calibrating = 32 * min(SAMPLE * max(10 // count, 1), sources) * targets**0.5
+    return size.nodes * per_node + 40 * sources * count + calibrating
+
+
+def _property_bytes(size: Size, key: str, metric: str) -> float:
+    """For each node."""
+    known = None if size.graph is None else size.graph.projection.node_properties.get(key)
+    items = known.values.items if known and isinstance(known.values, Lists) else None
+    width = feature_width(size, [key])
+    if isinstance(items, Primitives) and items.kind != "f":
+        return 90 * width
+    doubled = metric in ("EUCLIDEAN", "PEARSON") or width <= 16
+    return width * (36 if width <= TREE_WIDTH else 8 + 8 * doubled + 8 * (metric == "PEARSON"))
 
 
 def _declaration() -> dict[str, Any]:

@@ -126,7 +126,7 @@ def _best_run(graph: GraphView, points: Array, config: KMeansConfig) -> _Run:
 
 def _kmeans_memory(size: Size, config: KMeansConfig) -> float:
     width, k = feature_width(size, [config.node_property]), min(config.k, size.nodes)
-    per_node = 56 + 16 * width * config.compute_silhouette
+    per_node = 76 + 16 * width * config.compute_silhouette
     blocks = 8 * min(means.BLOCK, max(k, width) * size.nodes) * (width > means.NARROW)
     return per_node * size.nodes + 48 * k * width + blocks
 

@@ -79,7 +79,7 @@ def spanning_tree(graph: GraphView, config: SpanningTreeConfig) -> NewRelationsh
     summary="pre, compute, millis, post, effectiveNodeCount: Integer, configuration",
     requires_undirected=True,
     memory=lambda size, config: (
-        120 * size.nodes + (12 if config.relationship_weight_property else 20) * size.relationships
+        120 * size.nodes + (16 if config.relationship_weight_property else 36) * size.relationships
     ),
 )
 def k_spanning_tree(graph: GraphView, config: KSpanningTreeConfig) -> NodeValues:

@@ -77,7 +77,7 @@ def steiner_tree(graph: GraphView, config: SteinerConfig) -> NewRelationships:
     summary="pre, compute, millis, effectiveNodeCount: Integer, totalWeight: Float, "
     "sumOfPrizes: Float, relationshipsWritten, configuration",
     requires_undirected=True,
-    memory=lambda size, config: 110 * size.nodes + 48 * size.relationships,
+    memory=lambda size, config: 110 * size.nodes + 54 * size.relationships,
 )
 def prize_steiner_tree(graph: GraphView, config: PrizeConfig) -> NewRelationships:
     """Find a light tree that leaves out few prizes, by Goemans and Williamson's method.
