@@ -44,6 +44,18 @@ def greedy_colours(offsets: Array, targets: Array) -> Array:
     return colours
 
 
+@kernel
+def _cuts(offsets: Array, order: Array) -> Array:
+    """The places of an order at which the cost so far passes a multiple of a task's."""
+    cuts, count, cost = np.empty((len(order) + offsets[-1]) // TASK_SIZE + 1, np.int64), 0, 0
+    for place in range(len(order)):
+        cost += offsets[np.int64(order[place]) + 1] - offsets[order[place]] + 1
+        if cost >= TASK_SIZE:
+            cuts[count], cost = place, cost % TASK_SIZE
+            count += 1
+    return cuts[:count]
+
+
 class Schedule(NamedTuple):
     """Tasks that threads take in turn, each a range of `order` within one colour.
 
@@ -71,8 +83,7 @@ class Schedule(NamedTuple):
     def by_colour(cls, offsets: Array, targets: Array, workers: Workers) -> Schedule:
         colours = workers.run(greedy_colours, offsets, targets)
         order, starts, _ = workers.run(members_of, colours, int(colours.max()) + 1, offsets)
-        costs = (np.diff(offsets) + 1)[order].cumsum()
-        cuts = costs.searchsorted(np.arange(TASK_SIZE, costs[-1], TASK_SIZE))
+        cuts = workers.run(_cuts, offsets, order)
         bounds = np.union1d(starts, cuts)
         colour_of, first_tasks = colours[order[bounds[:-1]]], bounds.searchsorted(starts)
         return cls.of(order, bounds, first_tasks[colour_of], first_tasks[1:][colour_of] - 1)

@@ -90,7 +90,7 @@ def leiden(
         gain = score - scores[-1] if scores else math.inf
         if gain < 0:
             return levels, scores, True
-        levels.append(survey.labels[homes])
+        levels.append(survey.labels.take(homes))
         scores.append(float(score))
         if unmoved or not gain >= settings.tolerance:
             return levels, scores, True
@@ -100,8 +100,8 @@ def leiden(
         key = seed_key(settings.seed, len(levels))
         parts = _refined(graph, survey, price, settings.theta, key, workers)
         founded = parts == np.arange(len(parts))
-        groups = (founded.cumsum(dtype=np.uint32) - 1)[parts]
-        labels, homes = survey.labels[founded], groups[homes]
+        groups = (founded.cumsum(dtype=np.uint32) - 1).take(parts)
+        labels, homes = survey.labels[founded], groups.take(homes)
         graph = graph.condensed(groups, len(labels), workers)
 
 

@@ -43,6 +43,21 @@ class Level(NamedTuple):
     converged: bool
 
 
+class Hierarchy(NamedTuple):
+    """By level. A level's communities, numbered from 0, are the nodes of the next."""
+
+    groups: list[Array]  # each node's community
+    names: list[Array]  # the first label that each community grew from
+    modularities: list[float]
+
+    def labels(self, level: int, meanings: Array) -> Array:
+        """For each original node, what the name of its community at a level stands for."""
+        labels = meanings.take(self.names[level])
+        for groups in self.groups[level::-1]:
+            labels = labels.take(groups)
+        return labels
+
+
 class Graph(NamedTuple):
     """A level's graph. Self-loops never move between communities, so only their weight is kept."""
 
@@ -111,7 +126,7 @@ def optimise_modularity(
 ) -> Level:
     """Move nodes between communities, from labels that are below the number of nodes."""
     state, total = _State.of(first_labels, graph.volumes), float(graph.volumes.sum())
-    alone = np.array_equal(first_labels, np.arange(len(first_labels)))
+    alone = (state.labels[1:] > state.labels[:-1]).all()
     inner = graph.loops if alone else graph.inner_weight(state.labels, workers)
     score = modularity(inner, state.group_volumes, total)
     for sweep, gained in zip(range(max_sweeps), _sweeps(graph, state, workers), strict=False):
@@ -129,21 +144,22 @@ def louvain(
     max_sweeps: int,
     tolerance: float,
     workers: Workers,
-) -> list[Level]:
-    """Each level's community for every node, under the first label that the community grew from."""
-    levels: list[Level] = []
-    names = homes = np.arange(len(first_labels), dtype=np.uint32)
+) -> Hierarchy:
+    found = Hierarchy([], [], [])
+    names = np.arange(len(first_labels), dtype=np.uint32)
     while True:
         level = optimise_modularity(graph, first_labels, max_sweeps, tolerance, workers)
         groups, old = workers.run(renumber, level.labels)
-        settled = len(old) in (1, len(groups))
-        if levels and (settled or not level.modularity - levels[-1].modularity > tolerance):
-            return levels
-        names, homes = names[old], groups[homes]
-        levels.append(level._replace(labels=names[homes]))
-        if settled or len(levels) == max_levels:
-            return levels
-        workers.progress(1 - 0.5 ** len(levels))
+        settled, scores = len(old) in (1, len(groups)), found.modularities
+        if scores and (settled or not level.modularity - scores[-1] > tolerance):
+            return found
+        names = names.take(old)
+        found.groups.append(groups)
+        found.names.append(names)
+        scores.append(level.modularity)
+        if settled or len(scores) == max_levels:
+            return found
+        workers.progress(1 - 0.5 ** len(scores))
         graph, first_labels = graph.condensed(groups, len(old), workers), np.arange(len(old))
 
 

@@ -108,9 +108,10 @@ def louvain(graph: GraphView, config: LouvainConfig) -> NodeValues:
     names, start = first_labels(graph, config, np.arange(graph.node_count), negative=False)
     limits = config.max_levels, config.max_iterations, config.tolerance
     found = louvain_kernels.louvain(_graph(graph, config), start, *limits, graph.workers)
-    levels = [names[level.labels] for level in found]
-    scores = [level.modularity for level in found]
-    summary = {"modularity": scores[-1], "modularities": scores, "ranLevels": len(levels)}
+    scores = found.modularities
+    wanted = range(len(scores)) if config.include_intermediate_communities else [-1]
+    levels = [found.labels(level, names) for level in wanted]
+    summary = {"modularity": scores[-1], "modularities": scores, "ranLevels": len(scores)}
     return communities(graph, config, levels[-1], levels=levels, summary=summary)
 
 
@@ -140,7 +141,7 @@ def modularity_optimization(graph: GraphView, config: OptimizationConfig) -> Nod
         "ranIterations": level.sweeps,
         "modularity": level.modularity,
     }
-    return communities(graph, config, names[level.labels], summary=summary)
+    return communities(graph, config, names.take(level.labels), summary=summary)
 
 
 _LEIDEN_HEAD = "ranLevels: Integer, didConverge: Boolean, nodeCount: Integer"
