@@ -6,6 +6,7 @@ import functools
 
 import numpy as np
 
+from minigds.catalog.csr import Csr
 from minigds.catalog.view import GraphView
 from minigds.procedures.algorithm import algorithm
 from minigds.procedures.config import REQUIRED, Weighted, option
@@ -13,12 +14,18 @@ from minigds.procedures.estimates import Size
 from minigds.procedures.memberships import Memberships, partition_of
 from minigds.procedures.outcomes import Lazy, Table
 from minigds.procedures.undirected import undirected_bytes, undirected_csr
+from minigds.procedures.weights import require_summable, rescaled
 from minigds.values.arrays import Array
 from minigds.values.vectors import Primitives
 
 
 class ScoreConfig(Weighted):
     community_property: str = option(REQUIRED, "The node property that holds the communities.")
+
+
+def _relationships(graph: GraphView, config: ScoreConfig) -> Csr:
+    weight = config.relationship_weight_property
+    return rescaled(graph, graph.csr(weight, negative_weights=False), weight)
 
 
 def _memory(size: Size, config: ScoreConfig) -> float:
@@ -41,7 +48,7 @@ def modularity(graph: GraphView, config: ScoreConfig) -> Table:
     starts at its nodes, it scores I/W - (K/W)^2, or 0 if W is 0. The graph scores the sum.
     """
     members = partition_of(graph, config.community_property, complete=True)
-    csr = graph.csr(config.relationship_weight_property, negative_weights=False)
+    csr = _relationships(graph, config)
     scores = members.weigh(csr, graph).modularities()
     summary = {
         "nodeCount": graph.node_count,
@@ -67,7 +74,7 @@ def conductance(graph: GraphView, config: ScoreConfig) -> Table:
     A negative or missing label is no community. A community with no outgoing weight gets no row.
     """
     members = partition_of(graph, config.community_property, complete=False)
-    csr = graph.csr(config.relationship_weight_property, negative_weights=False)
+    csr = _relationships(graph, config)
     weights = members.weigh(csr, graph)
     rows = np.flatnonzero((members.labels >= 0) & (weights.volumes > 0))
     shares = _ratio(weights.leaving[rows], weights.volumes[rows])
@@ -105,7 +112,9 @@ def community_quality(graph: GraphView, config: ScoreConfig) -> Table:
     """
     key, weight = config.community_property, config.relationship_weight_property
     members = Memberships.of(graph.node_property(key, "Community property"), key)
-    weights = members.weigh(undirected_csr(graph, weight), graph)
+    csr = undirected_csr(graph, weight)
+    require_summable(graph, csr, weight)
+    weights = members.weigh(csr, graph)
     counts = functools.cache(
         lambda: weights if weight is None else members.weigh(undirected_csr(graph), graph)
     )

@@ -17,6 +17,7 @@ from minigds.procedures.embeddings import STREAM, SUMMARY, EmbeddingConfig, requ
 from minigds.procedures.estimates import Size
 from minigds.procedures.features import feature_matrix, feature_width
 from minigds.procedures.outcomes import NodeValues
+from minigds.procedures.weights import require_finite
 from minigds.values.arrays import Array
 
 
@@ -71,6 +72,7 @@ def fast_rp(graph: GraphView, config: FastRpConfig) -> NodeValues:
     Embeddings are 32-bit floats.
     """
     csr = graph.csr(config.relationship_weight_property)
+    require_finite(graph, csr, config.relationship_weight_property)
     embedding = propagate(
         csr.offsets,
         csr.targets,

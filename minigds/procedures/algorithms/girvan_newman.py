@@ -22,6 +22,7 @@ from minigds.procedures.distributions import score_distribution
 from minigds.procedures.estimates import Size
 from minigds.procedures.outcomes import NewRelationships, NodeValues
 from minigds.procedures.undirected import undirected_bytes, undirected_csr
+from minigds.procedures.weights import rescaled
 
 
 class EdgeBetweennessConfig(Weighted, StoresProperty, StoresRelationships):
@@ -119,7 +120,8 @@ def girvan_newman_communities(graph: GraphView, config: GirvanNewmanConfig) -> N
     towards modularity. A weight is the strength of a tie: it divides the edge's betweenness, for
     which paths are measured in hops. The time grows as nodes x relationships^2.
     """
-    csr = undirected_csr(graph, config.relationship_weight_property)
+    weight = config.relationship_weight_property
+    csr = rescaled(graph, undirected_csr(graph, weight), weight)
     network = Network.of(csr.offsets, csr.targets, csr.weights)
     splits = girvan_newman(network, config.community_count or graph.node_count, graph.workers)
     scores = np.array(splits.modularities)

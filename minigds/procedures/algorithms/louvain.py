@@ -29,10 +29,10 @@ from minigds.procedures.communities import (
 from minigds.procedures.config import Weighted, option
 from minigds.procedures.estimates import Size
 from minigds.procedures.outcomes import NodeValues
+from minigds.procedures.weights import rescaled
 from minigds.values.arrays import Array
 
 _SWEEPS = 5  # about how often each relationship is read
-_WEIGHT_RANGE = 1e-100, 1e100
 
 
 class ModularityConfig(Weighted, Seeded, Consecutive, MinCommunitySize):
@@ -70,15 +70,7 @@ class LeidenConfig(LevelsConfig):
 def _graph(graph: GraphView, config: ModularityConfig) -> louvain_kernels.Graph:
     csr = graph.csr(config.relationship_weight_property, negative_weights=False)
     graph.workers.expect(_SWEEPS * len(csr.targets))
-    weights = csr.weights
-    if weights is not None and (heaviest := float(weights.max(initial=0))):
-        if heaviest == math.inf:
-            raise ProcedureError(
-                f"A relationship has an infinite `{config.relationship_weight_property}`, so "
-                "modularity is undefined. Project the property with a finite `defaultValue`."
-            )
-        if not _WEIGHT_RANGE[0] < heaviest < _WEIGHT_RANGE[1]:
-            weights = weights / heaviest  # products of volumes would leave the range of floats
+    weights = rescaled(graph, csr, config.relationship_weight_property).weights
     network = Network.of(csr.offsets, csr.targets, weights)
     return louvain_kernels.Graph.of(network, graph.undirected, graph.workers)
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import numpy as np
 
 from minigds.catalog.view import GraphView
-from minigds.errors import ProcedureError
 from minigds.kernels.max_cut import max_cut
 from minigds.kernels.randomness import seed_key
 from minigds.procedures.algorithm import USUAL_TAIL, algorithm
@@ -14,6 +13,7 @@ from minigds.procedures.config import Weighted, option
 from minigds.procedures.estimates import Size
 from minigds.procedures.outcomes import NodeValues
 from minigds.procedures.repeats import Randomised
+from minigds.procedures.weights import require_summable
 
 
 class MaxCutConfig(MinCommunitySize, Weighted, Randomised):
@@ -51,11 +51,7 @@ def maxkcut(graph: GraphView, config: MaxCutConfig) -> NodeValues:
     """
     key = config.relationship_weight_property
     stored = graph.csr(key)
-    with np.errstate(over="ignore"):
-        if stored.weights is not None and not np.isfinite(4 * np.abs(stored.weights).sum()):
-            raise ProcedureError(
-                f"The weights in `{key}` are infinite, or too large to add up. Scale them down."
-            )
+    require_summable(graph, stored, key)
     both = stored if graph.undirected else graph.csr(key, "both")
     labels = max_cut(
         both.offsets,
