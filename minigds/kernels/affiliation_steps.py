@@ -8,6 +8,7 @@ place `slots[u]` of `groups` and `strengths`. A model does not see the edges of 
 from __future__ import annotations
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,26 +20,26 @@ _TINY = 1e-9
 _GUESSWORK = 0.05  # the share of held-out edges that no model is expected to foresee
 
 
+class Fits(NamedTuple):
+    offsets: Array
+    targets: Array
+    folds: Array  # by edge
+    slots: Array
+    counts: Array  # this and the rest by model
+    groups: Array
+    strengths: Array
+    backgrounds: Array
+
+
 @kernel
-def seed(
-    start: int,
-    stop: int,
-    offsets: Array,
-    targets: Array,
-    folds: Array,
-    slots: Array,
-    all_counts: Array,
-    all_groups: Array,
-    all_strengths: Array,
-    orders: Array,
-    group_counts: Array,
-) -> None:
+def seed(start: int, stop: int, fits: Fits, orders: Array, group_counts: Array) -> None:
     """Make a group of each of the first nodes in order, with its neighbours.
 
     Nodes that are in no group yet go first, which spreads the groups over the graph.
     """
+    offsets, targets, folds, slots = fits.offsets, fits.targets, fits.folds, fits.slots
     for model in range(start, stop):
-        counts, groups, strengths = all_counts[model], all_groups[model], all_strengths[model]
+        counts, groups, strengths = fits.counts[model], fits.groups[model], fits.strengths[model]
         used, group = np.zeros(len(counts), np.bool_), 0
         for sweep in range(2):
             for node in orders[model]:
@@ -77,33 +78,21 @@ def _totals(slots: Array, counts: Array, groups: Array, strengths: Array, size: 
 
 
 @kernel
-def improve(
-    start: int,
-    stop: int,
-    offsets: Array,
-    targets: Array,
-    folds: Array,
-    slots: Array,
-    all_counts: Array,
-    all_groups: Array,
-    all_strengths: Array,
-    backgrounds: Array,
-    alive: Array,
-    cancelled: Array,
-) -> None:
+def improve(start: int, stop: int, fits: Fits, alive: Array, cancelled: Array) -> None:
     """A round of expectation-maximisation, node by node.
 
     The likelihood's slope in a strength is `pull - cost`, so multiplying by their ratio climbs
     it. The cost covers all absent edges through the group's total, so no round is O(n^2).
     """
+    offsets, targets, folds, slots = fits.offsets, fits.targets, fits.folds, fits.slots
     node_count, size = len(offsets) - 1, alive.shape[1]
     pairs = node_count * (node_count - 1.0)
     own, pulls, touched = np.zeros(size), np.zeros(size), np.empty(size + 1, np.uint32)
     for model in range(start, stop):
-        counts, groups, strengths = all_counts[model], all_groups[model], all_strengths[model]
+        counts, groups, strengths = fits.counts[model], fits.groups[model], fits.strengths[model]
         living = alive[model]
         totals = _totals(slots, counts, groups, strengths, size)
-        background, background_pull = backgrounds[model], 0.0
+        background, background_pull = fits.backgrounds[model], 0.0
         for node in range(node_count):
             if cancelled[0]:
                 return
@@ -147,7 +136,7 @@ def improve(
                 pulls[touched[index]] = 0.0
             for place in _places(slots, counts, node):
                 totals[groups[place]] += strengths[place]
-        backgrounds[model] = max(background * background_pull, 1.0) / pairs
+        fits.backgrounds[model] = max(background * background_pull, 1.0) / pairs
 
 
 @helper
@@ -156,28 +145,16 @@ def _probability(rate: float) -> float:
 
 
 @kernel
-def assess(
-    start: int,
-    stop: int,
-    offsets: Array,
-    targets: Array,
-    folds: Array,
-    slots: Array,
-    all_counts: Array,
-    all_groups: Array,
-    all_strengths: Array,
-    backgrounds: Array,
-    all_worths: Array,
-    scores: Array,
-) -> None:
+def assess(start: int, stop: int, fits: Fits, all_worths: Array, scores: Array) -> None:
     """Each model's log-likelihood and that of its held-out edges, and what each group adds."""
+    offsets, targets, folds, slots = fits.offsets, fits.targets, fits.folds, fits.slots
     node_count, size = len(offsets) - 1, all_worths.shape[1]
     pairs = node_count * (node_count - 1) / 2
     guess = _GUESSWORK * len(targets) / 2 / pairs
     own = np.zeros(size)
     for model in range(start, stop):
-        counts, groups, strengths = all_counts[model], all_groups[model], all_strengths[model]
-        worths, background = all_worths[model], backgrounds[model]
+        counts, groups, strengths = fits.counts[model], fits.groups[model], fits.strengths[model]
+        worths, background = all_worths[model], fits.backgrounds[model]
         totals = _totals(slots, counts, groups, strengths, size)
         likelihood, held_out = -background * pairs, 0.0
         worths[:] = 0.0

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minigds.kernels.affiliation_steps import assess, improve, seed
+from minigds.kernels.affiliation_steps import Fits, assess, improve, seed
 from minigds.kernels.runtime import Array, Workers
 
 _SURPLUS = 2  # how many times too many groups a search starts with
@@ -71,24 +71,29 @@ class _Models:
         self.group_count = int(group_counts.max())
         # At its best a node has no more strengths than edges, so space is O(m) for any count.
         rooms = np.minimum(np.diff(offsets) + 1, self.group_count)
-        self.slots = np.concatenate(([0], rooms.cumsum()))
-        self.counts = np.zeros((model_count, node_count), np.int32)
-        self.groups = np.zeros((model_count, self.slots[-1]), np.uint32)
-        self.strengths = np.zeros((model_count, self.slots[-1]))
-        self.backgrounds = np.full(model_count, len(targets) / node_count**2)
-        self._state = offsets, targets, folds, self.slots, self.counts, self.groups, self.strengths
+        slots = np.concatenate(([0], rooms.cumsum()))
+        self.fits = Fits(
+            offsets,
+            targets,
+            folds,
+            slots,
+            counts=np.zeros((model_count, node_count), np.int32),
+            groups=np.zeros((model_count, slots[-1]), np.uint32),
+            strengths=np.zeros((model_count, slots[-1])),
+            backgrounds=np.full(model_count, len(targets) / node_count**2),
+        )
         self._alive = np.arange(self.group_count) < group_counts[:, None]
         self._worths = np.zeros(self._alive.shape)
         self._scores = np.zeros((model_count, 2))
         self.likelihoods, self.held_out = self._scores.T
         self._workers, self._each = workers, np.arange(model_count + 1)
-        workers.map(seed, self._each, *self._state, np.array(orders), group_counts)
+        workers.map(seed, self._each, self.fits, np.array(orders), group_counts)
 
     def improve(self, rounds: int) -> None:
-        workers, state = self._workers, (*self._state, self.backgrounds)
+        workers = self._workers
         for _ in range(rounds):  # one at a time, as Ctrl-C is heard only between calls
-            workers.map(improve, self._each, *state, self._alive, workers.stop)
-        workers.map(assess, self._each, *state, self._worths, self._scores)
+            workers.map(improve, self._each, self.fits, self._alive, workers.stop)
+        workers.map(assess, self._each, self.fits, self._worths, self._scores)
 
     def shrink(self, least: int) -> Iterator[None]:
         """Fit, and drop groups until `least` are left. It pauses after each fit."""
@@ -106,8 +111,8 @@ class _Models:
 
         Likelihood alone prefers slicing one large community many ways to finding the small ones.
         """
-        price = math.log(self.counts.shape[1] / math.sqrt(2)) + math.log(self.group_count)
-        return int((self.likelihoods - price * self.counts.sum(axis=1)).argmax())
+        price = math.log(self.fits.counts.shape[1] / math.sqrt(2)) + math.log(self.group_count)
+        return int((self.likelihoods - price * self.fits.counts.sum(axis=1)).argmax())
 
 
 def bigclam(
@@ -153,13 +158,13 @@ def bigclam(
         gain = (models.likelihoods[best] - before[best]) / rounds
         converged = bool(gain / max(-before[best], 1) <= tolerance)
         progress(0.7 + 0.3 * iterations / max_iterations)
-    nodes = np.repeat(np.arange(len(degrees)), models.counts[best])
-    places = models.slots[nodes] + np.arange(len(nodes)) - nodes.searchsorted(nodes)
+    nodes = np.repeat(np.arange(len(degrees)), models.fits.counts[best])
+    places = models.fits.slots[nodes] + np.arange(len(nodes)) - nodes.searchsorted(nodes)
     return Affiliations(
         nodes,
-        models.groups[best][places].astype(np.int64),
-        models.strengths[best][places],
-        float(models.backgrounds[best]),
+        models.fits.groups[best][places].astype(np.int64),
+        models.fits.strengths[best][places],
+        float(models.fits.backgrounds[best]),
         float(models.likelihoods[best]),
         iterations,
         converged,
