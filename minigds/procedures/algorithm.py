@@ -15,7 +15,13 @@ from minigds.engine.batch import Batch
 from minigds.engine.context import Context
 from minigds.errors import ProcedureError
 from minigds.procedures.config import AlgorithmConfig, Details
-from minigds.procedures.estimates import ESTIMATE_COLUMNS, Size, estimate_row, size_of_unprojected
+from minigds.procedures.estimates import (
+    ESTIMATE_COLUMNS,
+    ESTIMATE_PARAMETERS,
+    Size,
+    estimate_row,
+    size_of_unprojected,
+)
 from minigds.procedures.outcomes import Outcome, require_database_nodes
 from minigds.procedures.registry import Row, Wanted, catalog_of, procedure, workers_for
 from minigds.values.types import Value
@@ -23,7 +29,6 @@ from minigds.values.types import Value
 F = TypeVar("F", bound=Callable[[GraphView, Any], Outcome])
 
 USUAL_TAIL = "pre, compute, post, millis, nodePropertiesWritten, configuration"
-_ESTIMATE_ARGUMENTS = "graphNameOrConfiguration: String or Map, algoConfiguration: Map"
 _SHORTHANDS = {
     "pre": "preProcessingMillis: Integer",
     "compute": "computeMillis: Integer",
@@ -171,7 +176,7 @@ def algorithm(name: str, config: type[AlgorithmConfig], **details: Any) -> Calla
             if declared.estimates:
                 procedure(
                     f"{full_name}.estimate",
-                    declared.estimate_arguments_of.get(mode, _ESTIMATE_ARGUMENTS),
+                    declared.estimate_arguments_of.get(mode, ESTIMATE_PARAMETERS),
                     ESTIMATE_COLUMNS,
                     description=f"The memory that `{full_name}` needs.",
                     details=Details(config, mode, declared),

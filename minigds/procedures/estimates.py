@@ -14,6 +14,7 @@ from minigds.procedures.graphs.two_queries import measure_queries
 from minigds.procedures.registry import Row
 from minigds.values.types import MAX_INTEGER
 
+ESTIMATE_PARAMETERS = "graphNameOrConfiguration: String or Map, algoConfiguration: Map"
 ESTIMATE_COLUMNS = (
     "requiredMemory: String, treeView: String, mapView: Map, bytesMin: Integer, bytesMax: Integer, "
     "nodeCount: Integer, relationshipCount: Integer, heapPercentageMin: Float, "

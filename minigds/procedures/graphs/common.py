@@ -9,7 +9,7 @@ from minigds.catalog.projection import Projection
 from minigds.engine.context import Context
 from minigds.errors import ProcedureError, did_you_mean, listing
 from minigds.kernels.runtime import Workers
-from minigds.procedures.config import Config, JobConfig, option
+from minigds.procedures.config import AlgorithmConfig, Config, JobConfig, option
 from minigds.procedures.registry import catalog_of, workers_for
 from minigds.values.types import Value, type_name
 
@@ -53,7 +53,7 @@ class ProjectConfig(LoadingConfig):
 
 
 def job_workers(
-    context: Context, task: str, config: CatalogJobConfig, projection: Projection
+    context: Context, task: str, config: CatalogJobConfig | AlgorithmConfig, projection: Projection
 ) -> Workers:
     work = projection.node_count + projection.relationship_count
     return workers_for(context, task, config.job_id, config.concurrency, work)

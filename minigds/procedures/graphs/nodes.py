@@ -1,24 +1,21 @@
-"""Streaming, writing and dropping a projection's node properties, and adding labels."""
+"""Streaming, writing and dropping a projection's node properties."""
 
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from minigds.catalog.filters import Filter
 from minigds.catalog.projection import Projection
 from minigds.catalog.view import GraphView, selected
 from minigds.engine.batch import Batch
 from minigds.engine.context import Context
 from minigds.errors import ProcedureError, listing
 from minigds.kernels.runtime import Workers
-from minigds.procedures.config import REQUIRED, Details, option
+from minigds.procedures.config import Details, option
 from minigds.procedures.graphs.common import (
     BasicConfig,
-    CatalogJobConfig,
     WriteBackConfig,
     millis_since,
     names_in,
@@ -27,19 +24,12 @@ from minigds.procedures.graphs.common import (
 )
 from minigds.procedures.outcomes import batch_of, require_database_nodes, write_node_property
 from minigds.procedures.registry import Row, Wanted, catalog_of, procedure
-from minigds.store.state import NODES
-from minigds.values.arrays import Array, Mask, offsets_of
+from minigds.values.arrays import Array, offsets_of
 from minigds.values.concat import concat
 from minigds.values.types import Value
 from minigds.values.vectors import Constant, Lists, Plain, Vector
 
 _SELECTION = 'nodeLabels: Any = ["*"], configuration: Map = {}'
-_LABEL_PARAMETERS = "graphName: String, nodeLabel: String, configuration: Map"
-_LABEL_COLUMNS = (
-    "graphName: String, nodeLabel: String, nodeLabelsWritten: Integer, nodeCount: Integer, "
-    "configuration: Map"
-)
-_CONDITION = "The nodes that get the label, such as `n.score > 0.5`."
 _MISSING = "Could not find the node property key(s) in the graph"
 
 
@@ -49,14 +39,6 @@ class StreamConfig(BasicConfig):
 
 class DropConfig(BasicConfig):
     fail_if_missing: bool = option(True, "Fail, and drop nothing, if a property is not there.")
-
-
-class MutateLabelConfig(CatalogJobConfig):
-    node_filter: str = option(REQUIRED, _CONDITION)
-
-
-class WriteLabelConfig(WriteBackConfig):
-    node_filter: str = option(REQUIRED, _CONDITION)
 
 
 def _having(projection: Projection, keys: Sequence[str], labels: Value) -> GraphView:
@@ -203,62 +185,3 @@ def drop(context: Context, name: str, keys: Value, entries: Row | None) -> Itera
     catalog_of(context).update(projection, without)
     count = sum(int(stored[key].values.present().sum()) for key in dropped)
     yield {"graphName": name, "nodeProperties": dropped, "propertiesRemoved": count}
-
-
-def _with_label(projection: Projection, label: str, mask: Mask) -> Projection:
-    properties = projection.node_properties
-    if label not in projection.labels:
-        properties = {k: replace(own, labels=own.labels | {label}) for k, own in properties.items()}
-    earlier = projection.labels.get(label, mask)
-    labels = {**projection.labels, label: None if earlier is None else earlier | mask}
-    return projection.changed(labels=labels, node_properties=properties)
-
-
-def _label_row(
-    projection: Projection, label: str, count: int, echoed: Mapping[str, Value]
-) -> dict[str, Value]:
-    return {
-        "graphName": projection.name,
-        "nodeLabel": label,
-        "nodeLabelsWritten": count,
-        "nodeCount": projection.node_count,
-        "configuration": echoed,
-    }
-
-
-@procedure(
-    "gds.graph.nodeLabel.mutate",
-    _LABEL_PARAMETERS,
-    f"mutateMillis: Integer, {_LABEL_COLUMNS}",
-    access="catalog",
-    details=Details(MutateLabelConfig),
-)
-def mutate_label(context: Context, name: str, label: str, entries: Row | None) -> Iterator[Row]:
-    """Add a label, in the projection, to the nodes that pass `nodeFilter`."""
-    started, config = time.perf_counter(), MutateLabelConfig.parse(entries)
-    require_name(label, "nodeLabel")
-    projection = catalog_of(context).get(name)
-    mask = Filter(context, projection, config.node_filter, "n", {}).nodes()
-    catalog_of(context).update(projection, lambda current: _with_label(current, label, mask))
-    row = _label_row(projection, label, int(mask.sum()), config.echo())
-    yield row | {"mutateMillis": millis_since(started)}
-
-
-@procedure(
-    "gds.graph.nodeLabel.write",
-    _LABEL_PARAMETERS,
-    f"writeMillis: Integer, {_LABEL_COLUMNS}",
-    access="write",
-    details=Details(WriteLabelConfig),
-)
-def write_label(context: Context, name: str, label: str, entries: Row | None) -> Iterator[Row]:
-    """Add a label, in the database, to the projection's nodes that pass `nodeFilter`."""
-    started, config = time.perf_counter(), WriteLabelConfig.parse(entries)
-    require_name(label, "nodeLabel")
-    projection = catalog_of(context).get(name)
-    require_database_nodes(projection)
-    ids = projection.nodes.ids[Filter(context, projection, config.node_filter, "n", {}).nodes()]
-    ids = ids[context.graph.column(NODES).contains(ids)]
-    context.graph.set_label(label, ids)
-    row = _label_row(projection, label, len(ids), config.echo())
-    yield row | {"writeMillis": millis_since(started)}

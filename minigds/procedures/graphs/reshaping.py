@@ -1,4 +1,4 @@
-"""Deriving relationships within a projection: undirected copies, and collapsed paths."""
+"""Other directions of a projected type: an undirected copy, and the inverse index."""
 
 from __future__ import annotations
 
@@ -11,13 +11,17 @@ import numpy as np
 from minigds.catalog.parallel import AGGREGATIONS, NEUTRAL, merged, merges
 from minigds.catalog.projection import Projection, RelationshipSet
 from minigds.catalog.sizes import relationship_bytes
-from minigds.catalog.view import GraphView, selected
+from minigds.catalog.view import selected
 from minigds.engine.context import Context
 from minigds.errors import ProcedureError
-from minigds.kernels.adjacency import sources_of
-from minigds.kernels.composition import step_on
-from minigds.procedures.config import REQUIRED, AlgorithmConfig, Config, Details, Option, option
-from minigds.procedures.estimates import ESTIMATE_COLUMNS, Size, estimate_row, size_of_unprojected
+from minigds.procedures.config import REQUIRED, Config, Details, Option, option
+from minigds.procedures.estimates import (
+    ESTIMATE_COLUMNS,
+    ESTIMATE_PARAMETERS,
+    Size,
+    estimate_row,
+    size_of_unprojected,
+)
 from minigds.procedures.graphs.common import (
     CatalogJobConfig,
     job_workers,
@@ -26,18 +30,13 @@ from minigds.procedures.graphs.common import (
     require_name,
 )
 from minigds.procedures.graphs.relationships import require_type
-from minigds.procedures.outcomes import add_relationships
-from minigds.procedures.registry import Row, catalog_of, procedure, workers_for
-from minigds.values.arrays import NO_ROWS, Array, offsets_of
+from minigds.procedures.registry import Row, catalog_of, procedure
 from minigds.values.types import Value
 
-_PARAMETERS = "graphName: String, configuration: Map = {}"
-_ESTIMATE_PARAMETERS = "graphNameOrConfiguration: String or Map, algoConfiguration: Map"
-_MILLIS = "preProcessingMillis: Integer, computeMillis: Integer, mutateMillis: Integer"
-_INPUT = f"{_MILLIS}, postProcessingMillis: Integer, inputRelationships: Integer"
-_NEW_TYPE = "The type to add to the projection."
-_BYTES_PER_PAIR = 32
-
+PARAMETERS = "graphName: String, configuration: Map = {}"
+MILLIS = "preProcessingMillis: Integer, computeMillis: Integer, mutateMillis: Integer"
+_INPUT = f"{MILLIS}, postProcessingMillis: Integer, inputRelationships: Integer"
+NEW_TYPE = "The type to add to the projection."
 _AGGREGATION = Option(
     default=None, description="", key="aggregation", type="String", values=AGGREGATIONS
 )
@@ -52,7 +51,7 @@ def read_aggregation(value: Value) -> str | dict[str, str]:
 
 class UndirectedConfig(CatalogJobConfig):
     relationship_type: str = option(REQUIRED, "The directed type to copy.")
-    mutate_relationship_type: str = option(REQUIRED, _NEW_TYPE)
+    mutate_relationship_type: str = option(REQUIRED, NEW_TYPE)
     aggregation: Value = option(
         None,
         "How parallel relationships merge, for all properties or by property. "
@@ -66,18 +65,7 @@ class IndexConfig(CatalogJobConfig):
     relationship_types: list[str] = option(REQUIRED, "The directed types to mark.")
 
 
-class CollapseConfig(AlgorithmConfig):
-    path_templates: list[list[str]] = option(REQUIRED, "Sequences of types to follow.")
-    mutate_relationship_type: str = option(REQUIRED, _NEW_TYPE)
-    allow_self_loops: bool = option(False, "Keep the paths that end where they began.")
-
-    def check(self) -> None:
-        super().check()
-        if not self.path_templates or not all(self.path_templates):
-            raise ProcedureError("`pathTemplates` needs lists of types, as in [['A', 'B']].")
-
-
-def _report(started: float, config: Config, **counts: int) -> Row:
+def report(started: float, config: Config, **counts: int) -> Row:
     return counts | {
         "preProcessingMillis": 0,
         "computeMillis": millis_since(started),
@@ -95,7 +83,7 @@ def _undirected_bytes(projection: Projection, name: str) -> float:
 
 @procedure(
     "gds.graph.relationships.toUndirected",
-    _PARAMETERS,
+    PARAMETERS,
     f"{_INPUT}, relationshipsWritten: Integer, configuration: Map",
     access="catalog",
     details=Details(UndirectedConfig),
@@ -133,7 +121,7 @@ def to_undirected(context: Context, name: str, entries: Row | None) -> Iterator[
     )
     added = merged(added) if merging else added
     catalog_of(context).update(projection, lambda p: p.with_relationships(new_type, added))
-    yield _report(
+    yield report(
         started,
         config,
         inputRelationships=len(directed.csr.targets),
@@ -143,7 +131,7 @@ def to_undirected(context: Context, name: str, entries: Row | None) -> Iterator[
 
 @procedure(
     "gds.graph.relationships.toUndirected.estimate",
-    _ESTIMATE_PARAMETERS,
+    ESTIMATE_PARAMETERS,
     ESTIMATE_COLUMNS,
     details=Details(UndirectedConfig),
 )
@@ -167,7 +155,7 @@ def _size_of(context: Context, graph: Value) -> tuple[Size, dict[str, float]]:
 
 @procedure(
     "gds.graph.relationships.indexInverse",
-    _PARAMETERS,
+    PARAMETERS,
     f"{_INPUT}, configuration: Map",
     access="catalog",
     details=Details(IndexConfig),
@@ -193,12 +181,12 @@ def index_inverse(context: Context, name: str, entries: Row | None) -> Iterator[
 
     catalog_of(context).update(projection, marked)
     count = sum(len(stored[own].csr.targets) for own in types)
-    yield _report(started, config, inputRelationships=count)
+    yield report(started, config, inputRelationships=count)
 
 
 @procedure(
     "gds.graph.relationships.indexInverse.estimate",
-    _ESTIMATE_PARAMETERS,
+    ESTIMATE_PARAMETERS,
     ESTIMATE_COLUMNS,
     details=Details(IndexConfig),
 )
@@ -206,54 +194,3 @@ def estimate_index(context: Context, graph: Value, entries: Row | None) -> Itera
     """The memory that `gds.graph.relationships.indexInverse` needs, which is none."""
     IndexConfig.parse(entries)
     yield estimate_row(context, *_size_of(context, graph))
-
-
-@procedure(
-    "gds.collapsePath.mutate",
-    _PARAMETERS,
-    f"{_MILLIS}, relationshipsWritten: Integer, configuration: Map",
-    access="catalog",
-    details=Details(CollapseConfig),
-)
-def collapse_path(context: Context, name: str, entries: Row | None) -> Iterator[Row]:
-    """Join the two ends of every walk that follows a sequence of types.
-
-    Each template adds one directed relationship for each pair of nodes, however many walks it has.
-    """
-    started, config = time.perf_counter(), CollapseConfig.parse(entries)
-    projection, task = catalog_of(context).get(name), "gds.collapsePath"
-    require_name(config.mutate_relationship_type, "mutateRelationshipType")
-    projection.require_new_type(config.mutate_relationship_type)
-    work = projection.node_count + projection.relationship_count
-    workers = workers_for(context, task, config.job_id, config.concurrency, work)
-    graph = GraphView(projection, workers, config.node_labels, config.relationship_types)
-    steps = {}
-    for own in {own for template in config.path_templates for own in template}:
-        require_known([own], graph.types, "`pathTemplates` names a type that is not selected")
-        csr = GraphView(projection, workers, config.node_labels, [own]).csr()
-        steps[own] = csr.offsets, csr.targets
-    sources, targets, held = [], [], 0
-
-    def follow(reached: tuple[Array, Array], step: tuple[Array, Array]) -> tuple[Array, Array]:
-        """The product in pieces, so that one too large is refused before it is all made."""
-        pieces, size = [(NO_ROWS, reached[1][:0])], held
-        for piece in step_on(reached, step, workers):
-            pieces.append(piece)
-            size += len(piece[1])
-            if not config.sudo:
-                context.reserve(size * _BYTES_PER_PAIR, task)
-        lengths, nodes = map(np.concatenate, zip(*pieces, strict=True))
-        return offsets_of(lengths), nodes
-
-    for template in config.path_templates:
-        reached = np.arange(graph.node_count + 1), np.arange(graph.node_count, dtype=np.uint32)
-        for own in template:
-            reached = follow(reached, steps[own])
-        starts = sources_of(reached[0])
-        kept = np.s_[:] if config.allow_self_loops else starts != reached[1]
-        sources.append(starts[kept])
-        targets.append(reached[1][kept])
-        held += len(sources[-1])
-    ends = np.concatenate(sources), np.concatenate(targets)
-    add_relationships(context, graph, config.mutate_relationship_type, *ends, {})
-    yield _report(started, config, relationshipsWritten=held)
