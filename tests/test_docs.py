@@ -75,6 +75,14 @@ def test_examples_run(page, notebook):
 @pytest.mark.parametrize(
     "page", [ROOT / "README.md", *(ROOT / "docs").glob("*.md")], ids=lambda page: page.name
 )
-def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\(([\w./-]+\.\w+)[#)]", page.read_text("utf-8"))
+def test_links_and_module_names_lead_somewhere(page):
+    text = page.read_text("utf-8")
+    targets = re.findall(r"\]\(([\w./-]+\.\w+)[#)]", text)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+    modules = [
+        f"/{path.relative_to(ROOT).as_posix()}"
+        for folder in ("minigds", "tests", "benchmarks")
+        for path in (ROOT / folder).rglob("*.py")
+    ]
+    for name in re.findall(r"`([\w/]+\.py)`", text):
+        assert any(module.endswith(f"/{name}") for module in modules), name

@@ -53,7 +53,7 @@ _GDS_LACKS = {
         "Stream the graph with gds.graph.nodeProperties.stream and gds.graph.relationships.stream."
     ),
     r"graph\.project\.remote|(alpha\.)?(systemMonitor|config\..+)|memory\.(list|summary)": "",
-    r"userLog|listProgress|debug\.(arrow|sysInfo)|license\.state|isLicensed": "",
+    r"userLog": "",
 }
 
 _APOC = """
@@ -64,20 +64,17 @@ _APOC = """
     util uuid version warmup when xml
 """
 _NEO4J_PROCEDURES = """
-    db.awaitIndex db.awaitIndexes db.cdc db.checkpoint db.clearQueryCaches db.create db.createLabel
-    db.createProperty db.createRelationshipType db.index db.info db.labels db.listLocks db.ping
-    db.prepareForReplanning db.propertyKeys db.relationshipTypes db.resampleIndex
-    db.resampleOutdatedIndexes db.schema.nodeTypeProperties db.schema.relTypeProperties
-    db.schema.visualization db.stats dbms.checkConfigValue dbms.cluster dbms.components dbms.info
+    db.cdc db.checkpoint db.clearQueryCaches db.create db.createLabel db.createProperty
+    db.createRelationshipType db.index db.listLocks db.prepareForReplanning db.resampleIndex
+    db.resampleOutdatedIndexes db.stats dbms.checkConfigValue dbms.cluster dbms.info
     dbms.killConnection dbms.killConnections dbms.licenseAgreementDetails dbms.listActiveLocks
     dbms.listCapabilities dbms.listConfig dbms.listConnections dbms.listPools dbms.queryJmx
     dbms.routing dbms.scheduler dbms.security dbms.setConfigValue dbms.showCurrentUser genai
     tx.getMetaData tx.setMetaData
 """
 _NEO4J_FUNCTIONS = """
-    allReduce btrim char_length character_length coll cosh coth db.nameFromElementId file format
-    genai graph haversin linenumber lower normalize randomUUID sinh tanh upper valueType vector
-    vector_dimension_count vector_distance vector_norm
+    allReduce coll coth db.nameFromElementId format genai graph vector vector_dimension_count
+    vector_distance vector_norm
 """
 _REMOVED_FROM_NEO4J = {
     "db.constraints": "SHOW CONSTRAINTS",
@@ -149,7 +146,7 @@ def _in_neo4j(name: str, is_function: bool, known: list[str]) -> bool:
     """Whether a name is one of Neo4j's, or in one of its namespaces and no slip for one of ours."""
     listed = (_NEO4J_FUNCTIONS if is_function else _NEO4J_PROCEDURES).lower().split()
     if name.lower() in listed:
-        return all(name.lower() != own.lower() for own in known)
+        return True
     spaces = [*listed, *(f"apoc.{space}" for space in _APOC.split())]
     inside = any(f"{name.lower()}.".startswith(f"{space}.") for space in spaces)
     return inside and not _is_slip(name.lower(), (nearest(name, known) or "").lower())
