@@ -1,4 +1,4 @@
-"""Checking patterns: for MATCH into chains and conditions, for CREATE into what it makes."""
+"""Checking the patterns of MATCH, which turns them into chains and conditions."""
 
 from __future__ import annotations
 
@@ -8,8 +8,7 @@ from collections.abc import Iterator, Sequence
 from minigds.cypher import plan as p
 from minigds.cypher import syntax as s
 from minigds.cypher.build_expressions import constant
-from minigds.cypher.build_patterns import written_labels
-from minigds.cypher.check_expressions import check_as, check_condition, checked, label_test
+from minigds.cypher.check_expressions import check_condition, checked, label_test
 from minigds.cypher.plan_match import Chain, Link, MatchProblem
 from minigds.cypher.scope import ANY, Scope, Symbol
 from minigds.errors import CypherSyntaxError
@@ -43,7 +42,7 @@ def conjuncts(condition: s.Expression) -> list[s.Expression]:
     return [condition]
 
 
-def _resolve(element: Element, kind: str, scope: Scope) -> tuple[Symbol, bool]:
+def resolve(element: Element, kind: str, scope: Scope) -> tuple[Symbol, bool]:
     """The element's symbol, and whether it is new."""
     if element.variable not in scope.symbols:
         return scope.declare(element.variable, kind), True
@@ -62,7 +61,7 @@ def _declare_chain(pattern: s.Pattern, scope: Scope, problem: MatchProblem) -> C
     if pattern.shortest:
         _check_shortest(pattern)
     for node, relationship in itertools.zip_longest(pattern.nodes, pattern.relationships):
-        symbol, new = _resolve(node, "Node", scope)
+        symbol, new = resolve(node, "Node", scope)
         chain.nodes.append(symbol.slot)
         if new:
             problem.new_slots.append(symbol.slot)
@@ -113,7 +112,7 @@ def _declare_link(
     relationship: s.RelationshipPattern, chain: Chain, scope: Scope, problem: MatchProblem
 ) -> Link:
     length = relationship.length or ((1, 1) if chain.shortest else None)
-    symbol, new = _resolve(relationship, "List" if length else "Relationship", scope)
+    symbol, new = resolve(relationship, "List" if length else "Relationship", scope)
     if any(link.slot == symbol.slot for c in (*problem.chains, chain) for link in c.links):
         raise CypherSyntaxError(
             f"Relationship `{relationship.variable}` cannot be used twice in one MATCH.",
@@ -161,7 +160,7 @@ def _link_conditions(
     ends = group.ends if group else ()
     inner = scope.inside([e.variable for e in (relationship, *ends) if e.variable])
     each = inner.declare(relationship.variable, "Relationship").slot
-    slots = [_resolve(end, "Node", inner)[0].slot for end in ends]
+    slots = [resolve(end, "Node", inner)[0].slot for end in ends]
     tests = list(_conditions(relationship, each, labels, inner))
     for end, slot in zip(ends, slots, strict=True):
         tests += _conditions(end, slot, end.labels, inner)
@@ -205,76 +204,3 @@ def _different_relationships(chains: Sequence[Chain]) -> Iterator[s.Expression]:
                 if a.length or b.length
                 else p.Different("<>", pair)
             )
-
-
-def check_creation(
-    patterns: Sequence[s.Pattern], scope: Scope, clause: str
-) -> tuple[p.Create, p.Assignments]:
-    """Declare what CREATE or MERGE makes. Gives the step, and the named paths."""
-    elements: list[p.NewNode | p.NewRelationship] = []
-    paths = []
-    for pattern in patterns:
-        if pattern.shortest:
-            raise CypherSyntaxError(f"{clause} cannot take a shortest path.", pattern.position)
-        alone = not pattern.relationships
-        nodes = [_new_node(node, alone, scope, clause, elements) for node in pattern.nodes]
-        hops = []
-        for relationship, left, right in zip(pattern.relationships, nodes, nodes[1:], strict=False):
-            elements.append(_new_relationship(relationship, left, right, scope, clause))
-            hops.append(s.Variable(elements[-1].slot))
-        if pattern.variable is not None:
-            slot = scope.declare(pattern.variable, "Path", pattern.position).slot
-            paths.append((slot, p.PathOf(nodes[0], tuple(hops))))
-    return p.Create(tuple(elements)), tuple(paths)
-
-
-def _new_properties(element: Element, scope: Scope, clause: str) -> s.Expression | None:
-    if element.where is not None:
-        raise CypherSyntaxError(f"A pattern in {clause} cannot hold WHERE.", element.position)
-    return element.properties and check_as(element.properties, ("Map",), clause, scope)
-
-
-def _new_node(
-    node: s.NodePattern,
-    alone: bool,
-    scope: Scope,
-    clause: str,
-    elements: list[p.NewNode | p.NewRelationship],
-) -> s.Variable:
-    if node.variable in scope.symbols:
-        if alone or node.labels or node.properties:
-            raise CypherSyntaxError(
-                f"Variable `{node.variable}` already declared, so {clause} cannot make it or give "
-                "it labels or properties. Use SET, or another name.",
-                node.position,
-            )
-        return _resolve(node, "Node", scope)[0].variable
-    labels, computed = written_labels(node.labels or s.Labels("all"), clause, node.position)
-    computed = computed and checked(computed, scope)
-    properties = _new_properties(node, scope, clause)
-    symbol = scope.declare(node.variable, "Node")
-    elements.append(p.NewNode(symbol.slot, labels, properties, computed))
-    return symbol.variable
-
-
-def _new_relationship(
-    relationship: s.RelationshipPattern,
-    left: s.Variable,
-    right: s.Variable,
-    scope: Scope,
-    clause: str,
-) -> p.NewRelationship:
-    position, types = relationship.position, relationship.labels
-    computed = types and types.source and checked(s.Operation("type name", (types.source,)), scope)
-    properties = _new_properties(relationship, scope, clause)
-    slot = scope.declare(relationship.variable, "Relationship", position).slot
-    if relationship.length is not None:
-        raise CypherSyntaxError(f"{clause} cannot make a variable-length relationship.", position)
-    if types is None or types.operator not in ("name", "$all"):
-        raise CypherSyntaxError(
-            f"A relationship in {clause} needs exactly one type, as in `-[:KNOWS]->`.", position
-        )
-    if relationship.direction == "both" and clause == "CREATE":
-        raise CypherSyntaxError("A relationship in CREATE needs one direction.", position)
-    source, target = (right, left) if relationship.direction == "in" else (left, right)
-    return p.NewRelationship(slot, computed or types.name, source, target, properties)

@@ -8,8 +8,9 @@ from typing import TypeVar
 from minigds.cypher import plan as p
 from minigds.cypher import syntax as s
 from minigds.cypher.build_patterns import written_labels
+from minigds.cypher.check_creation import check_creation
 from minigds.cypher.check_expressions import check, check_as, checked
-from minigds.cypher.check_patterns import check_creation, check_match
+from minigds.cypher.check_patterns import check_match
 from minigds.cypher.plan_match import plan_match
 from minigds.cypher.scope import Scope, Symbol
 from minigds.errors import CypherSyntaxError

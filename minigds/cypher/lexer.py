@@ -119,6 +119,8 @@ class Lexer:
 
     def _label_follows(self) -> bool:
         word, key = self.words[self.at + 1], self._keys[self.at + 1]
+        if self._keys[self.at - 2] == ".":  # `n.key IS NUL` is a slip, and must not pass as a test
+            return False
         if word.kind in _NAMES:
             return key not in {*_AFTER_IS, *_CONSTANTS, "WHERE"}
         return key.upper() in {*_DYNAMIC, "!", "%", "("}

@@ -27,6 +27,7 @@ from minigds.engine.functions.regular_expressions import compile_java
         (r"(a(?i)b)c", ["aBc"], ["aBC"]),
         (r"(?i)a(?-i:b)+c", ["AbbC"], ["ABC"]),
         (r"(?iu)é\w", ["Éa"], ["Éé"]),
+        ("(?x) a # one (\n b # two", ["ab"], ["a b"]),
         (r"(?U)\w+", ["été"], ["a b"]),
         (r"(?<first>.)(.)\2\k<first>", ["abba"], ["abab"]),
         (r"a(?<=a)(?<!b)(?=b)(?!c)(?>b)", ["ab"], ["ac"]),

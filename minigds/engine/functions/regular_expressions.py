@@ -123,6 +123,8 @@ def _group(tokens: Iterator[str], flags: frozenset[str], nested: bool = True) ->
             text += re.sub(r"<(?=\w)", "P<", token) + f"{_group(tokens, flags)})"
         elif token.startswith("["):
             text += _class(token, tokens, flags)
+        elif token == "#" and "x" in flags:
+            next((end for end in tokens if end in "\n\r"), None)
         elif token.startswith(r"\k<"):
             text += f"(?P={token[3:-1]})"
         elif token == "." and flags.isdisjoint("sd"):

@@ -77,6 +77,10 @@ MATCH (n RETURN n;
 ----
 CypherSyntaxError: Invalid input `RETURN`: expected `)`
 
+MATCH (n) WHERE n.k IS NUL RETURN n;
+----
+CypherSyntaxError: Did you mean `NULL`?
+
 RETURN “text”;
 ----
 CypherSyntaxError: typographic quote
