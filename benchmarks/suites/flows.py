@@ -1,6 +1,6 @@
 """Flows, partial trees and paths in a DAG, beside igraph, SciPy, OR-Tools and pcst_fast.
 
-Capacities and costs are whole numbers, as two of the peers take no others.
+Except in one row, capacities and costs are whole numbers, as two of the peers take no others.
 """
 
 import functools
@@ -66,6 +66,15 @@ def max_flow_peers(network):
         "SciPy": lambda: sparse.csgraph.maximum_flow(matrix, source, source + 1).flow_value,
         "OR-Tools": lambda: (solver.solve(source, source + 1), solver.optimal_flow())[1],
     }
+
+
+def fractional_peers(network):
+    import igraph
+
+    (tails, heads, capacities, _), source = network.arcs(), network.graph.node_count
+    other = igraph.Graph(n=source + 2, edges=np.column_stack((tails, heads)), directed=True)
+    listed = [*network.graph.weights.tolist() * 2, *capacities[-2 * len(network.ends) :].tolist()]
+    return {"igraph": lambda: other.maxflow_value(source, source + 1, listed)}
 
 
 def min_cost_peers(network):
@@ -155,6 +164,12 @@ def as_large(ours, peers):
 FLOW = "sourceNodes: $starts, targetNodes: $ends, capacityProperty: 'capacity'"
 ROWS = {
     "max flow": (f"maxFlow.stats('f', {{{FLOW}}}) YIELD totalFlow AS x", max_flow_peers, agree),
+    "max flow, fractional": (
+        "maxFlow.stats('f', {sourceNodes: $starts, targetNodes: $ends, capacityProperty: 'w'}) "
+        "YIELD totalFlow AS x",
+        fractional_peers,
+        agree,
+    ),
     "min-cost flow": (
         f"maxFlow.minCost.stats('f', {{{FLOW}, costProperty: 'cost'}}) YIELD totalCost AS x",
         min_cost_peers,

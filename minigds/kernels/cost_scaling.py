@@ -12,7 +12,7 @@ import numpy as np
 from minigds.kernels.residual import Residual
 from minigds.kernels.runtime import Array, Workers, edges, helper, kernel, widened
 
-_SHRINK = 8
+_SHRINK = 12
 _PROOF_PASSES = 8
 
 
