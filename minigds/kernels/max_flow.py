@@ -18,13 +18,14 @@ _SHORT_PATH = 16  # hops; past that, pushing is several times quicker
 _FULL, _UNLIMITED, _LONG_PATHS = range(3)
 
 
-def max_flow(network: Residual, workers: Workers) -> bool:
+def max_flow(network: Residual, may_round: bool, workers: Workers) -> bool:
     """Fill a network from its source to its sink. False if there is no limit.
 
+    With `may_round`, the room that is left may be off in its last digits.
     Cost: O(n^2 m) at worst, and a few searches of the graph as a rule.
     """
     state = workers.run(_augment, network, _SHORT_PATH, workers.stop)
-    if state == _LONG_PATHS and not push_flow(network, workers):
+    if state == _LONG_PATHS and not push_flow(network, may_round, workers):
         state = workers.run(_augment, network, len(network.offsets), workers.stop)
     return state != _UNLIMITED
 

@@ -18,7 +18,7 @@ _DUST, _LEAST_ROOM, _LEAST_FLOW = 2.0**8, 2.0**16, 2.0**36
 _NEW, _OPEN, _DONE = range(3)
 
 
-def push_flow(network: Residual, workers: Workers) -> bool:
+def push_flow(network: Residual, may_round: bool, workers: Workers) -> bool:
     """Make the flow the greatest. False, with nothing changed, if rounding could spoil it.
 
     A node may hold all that the sources offer. So capacities are rounded to a grain at which such
@@ -35,7 +35,7 @@ def push_flow(network: Residual, workers: Workers) -> bool:
     grain, room, offers = ceiling * 2.0**-52, given + ceiling, offers + ceiling - ceiling
     room -= ceiling
     exact = np.array_equal(room, given)
-    if not exact and ((given > 0) & (given < _LEAST_ROOM * grain)).any():
+    if not exact and (not may_round or ((given > 0) & (given < _LEAST_ROOM * grain)).any()):
         return False
     unused = (room[supplies] - offers).clip(0)
     room[supplies], excess[heads[supplies]] = 0, offers

@@ -126,7 +126,8 @@ class _Flow:
             capacities,
             graph.workers,
         )
-        if not max_flow(network, graph.workers):
+        # Rounded room would leave the search for cheaper cycles specks of flow to move.
+        if not max_flow(network, not isinstance(config, MinCostConfig), graph.workers):
             raise ProcedureError(
                 "The flow has no limit: a path from a source to a target has infinite "
                 f"`{config.capacity_property}` throughout. Give it a finite capacity."
