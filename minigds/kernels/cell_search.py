@@ -22,8 +22,8 @@ from minigds.kernels.runtime import Array, Workers, kernel
 
 RECALL = 0.975  # on the sample, which leaves a margin over the promised 0.95
 SAMPLE = 512
-EXACT_TARGETS = 5000  # with no more targets or sources than these, cells do not repay their cost
-EXACT_SOURCES = 2000
+# With no more nodes, sources or targets than these, cells do not repay their cost.
+EXACT_NODES, EXACT_SOURCES, _EXACT_TARGETS = 5000, 2000, 1000
 _SPARE = 4  # candidates beyond those wanted: for the source itself, and for rounding
 _TRAINING_ROUNDS = 3
 _TRAINING_PER_CELL = 24
@@ -81,7 +81,8 @@ class VectorSearch:
 
     def _fill(self, found: Array, rows: Array, sources: Array, targets: Array, count: int) -> None:
         centroids, probes = None, 1
-        if len(targets) > max(EXACT_TARGETS, 50 * count) and len(sources) > EXACT_SOURCES:
+        many = len(sources) > EXACT_SOURCES and len(targets) > max(_EXACT_TARGETS, 50 * count)
+        if many and max(len(sources), len(targets)) > EXACT_NODES:
             centroids = self._centroids(targets)
             homes = np.zeros(len(self._numbers), np.int32)
             for wave in self._waves(len(targets), len(centroids.points)):

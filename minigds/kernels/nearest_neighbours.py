@@ -24,7 +24,7 @@ from minigds.kernels.runtime import COMPILE_ABOVE, Array, Workers
 from minigds.kernels.set_similarity import Sets, similar_sets
 
 FEW_STEPS = 20_000_000  # comparing every pair takes less time than loading the vector search
-_LEAF_PAIRS_PER_PAIR = 8  # a k-d tree scores so many pairs in the time that descent scores one
+_LEAF_PAIRS_PER_PAIR = 1.5  # a k-d tree scores so many pairs in the time that descent scores one
 _DESCENT_PAIRS = 20  # a node compares about this many times the square of its list's size
 _HOLDERS_PER_PAIR = 8  # so many steps through an inverted index cost as much as one comparison
 

@@ -74,13 +74,15 @@ def test_exact_searches_match_brute_force(db, both_ways, monkeypatch, metric, fe
 @pytest.mark.parametrize("metric", ["COSINE", "EUCLIDEAN"])
 @pytest.mark.parametrize("spread", [0.6, 1.5, 100], ids=["clusters", "blurred", "noise"])
 def test_approximate_vector_search_keeps_its_recall(db, monkeypatch, metric, spread):
-    monkeypatch.setattr(cell_search, "EXACT_TARGETS", 100)
+    monkeypatch.setattr(cell_search, "EXACT_NODES", 100)
     random, nodes = np.random.default_rng(2), np.arange(2500)
     values = random.normal(size=(50, 20))[nodes % 50] + spread * random.normal(size=(2500, 20))
     project_properties(db, p=values)
     found = search(db, {"p": metric})
     assert recall(all_scores(values, metric), found, nodes, nodes, 10) >= 0.95
     assert (found[1] == search(db, {"p": metric}, concurrency=1)[1]).all()
+    filtered = search(db, {"p": metric}, targetNodeFilter=nodes[:1200].tolist())
+    assert recall(all_scores(values, metric), filtered, nodes, nodes[:1200], 10) >= 0.95
     stats = db.run("CALL gds.knn.stats('g', {nodeProperties: {p: $m}})", m=metric).single()
     assert spread > 1 or stats["nodePairsConsidered"] < 2500**2 / 5
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from minigds.catalog.view import GraphView
 from minigds.errors import ProcedureError, listing
-from minigds.kernels.cell_search import EXACT_TARGETS, SAMPLE
+from minigds.kernels.cell_search import EXACT_NODES, SAMPLE
 from minigds.kernels.feature_similarity import COSINE, EUCLIDEAN, JACCARD, OVERLAP, Features
 from minigds.kernels.kd_tree import TREE_WIDTH
 from minigds.kernels.nearest_neighbours import NeighbourSearch
@@ -97,7 +97,7 @@ def _memory(size: Size, config: KnnConfig) -> float:
     calibrating = 0.0
     if len(config.node_properties) > 1:  # a copy side by side, and the lists of descent
         per_node += 8 * width + 24 * list_size(count)
-    elif width > TREE_WIDTH and targets > EXACT_TARGETS:
+    elif width > TREE_WIDTH and max(sources, targets) > EXACT_NODES and count:
         calibrating = 32 * min(SAMPLE * max(10 // count, 1), sources) * targets**0.5
     return size.nodes * per_node + 40 * sources * count + calibrating
 
