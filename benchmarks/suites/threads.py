@@ -10,7 +10,7 @@ from benchmarks.workloads import PROJECTIONS, WORKLOADS
 def answer(result):
     """As text, so that NaN equals itself. Times, settings and made-up paths differ by call."""
     varying, keys = ("Millis", "configuration", "path"), result.keys()
-    return repr(result.values(*(key for key in keys if not key.endswith(varying))))
+    return repr([result.values(key) for key in keys if not key.endswith(varying)])
 
 
 def run(bench):

@@ -2,11 +2,21 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
-from minigds.kernels.runtime import Array, kernel, prefetch
+from minigds.kernels.runtime import Array, edges, hot_helper, kernel, prefetch
 
 _FINISHED = 0xFFFFFFFF  # later than every entry time, so it lowers nothing
+
+
+@hot_helper
+def _look_around(offsets: Array, targets: Array, entered: Array, node: Any) -> None:
+    """Ask for the lists of the neighbours that the search has yet to enter, all at once."""
+    for edge in edges(offsets, node):
+        target = targets[edge]
+        prefetch(targets, offsets[np.uint32(target * (entered[target] == 0))])
 
 
 @kernel
@@ -28,6 +38,7 @@ def strong_components(offsets: Array, targets: Array) -> Array:
             continue
         node, edge, depth, waiting_count, low = np.int64(source), offsets[source], 0, 1, np.int64(1)
         waiting[0], entered[source] = source, 1
+        _look_around(offsets, targets, entered, node)
         while True:
             end = offsets[node + 1]
             while edge < end and entered[targets[edge]]:
@@ -41,6 +52,7 @@ def strong_components(offsets: Array, targets: Array) -> Array:
                 waiting_count += 1
                 entered[node] = waiting_count
                 edge, low = offsets[node], np.int64(waiting_count)
+                _look_around(offsets, targets, entered, node)
                 continue
             if low == entered[node]:
                 while waiting_count >= low:
