@@ -184,7 +184,7 @@ class Transaction:
             finally:
                 self.jobs.discard(job)
                 if job.id is not None:
-                    self.ended_jobs.append(replace(job, on_progress=None, ended=time.time()))
+                    self.ended_jobs.append(job.as_ended())
         access, profiled = statement.plan.access, statement.plan.mode == "PROFILE"
         seconds = time.perf_counter() - started
         return Result(

@@ -91,6 +91,17 @@ class Job:
             self.on_progress(self)
         self.check()
 
+    def as_ended(self) -> Job:
+        """A copy to keep, which holds on to no listener or connection."""
+        return Job(
+            id=self.id,
+            task=self.task,
+            progress=self.progress,
+            status=self.status,
+            started=self.started,
+            ended=time.time(),
+        )
+
 
 class Host(Protocol):
     """The transaction that a statement runs in."""

@@ -180,3 +180,9 @@ def test_progress_is_listed_while_a_call_runs(driver, db):
     assert one(driver, "CALL gds.listProgress('mine', true) YIELD status") == "FINISHED"
     with pytest.raises(exceptions.ClientError, match="No task with job id `mine` was found"):
         driver.execute_query("CALL gds.listProgress('mine')")
+
+
+def test_a_job_that_a_client_named_is_listed_once_it_ends(driver):
+    driver.execute_query("CREATE (:A)-[:R]->(:A)")
+    driver.execute_query("CALL gds.graph.project('g', 'A', 'R', {jobId: 'projecting'})")
+    assert one(driver, "CALL gds.listProgress('projecting', true) YIELD status") == "FINISHED"
