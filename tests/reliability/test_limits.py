@@ -12,6 +12,9 @@ MEMORY, TIME = (LimitError, "memory limit"), (TimedOutError, "time-out")
 LONG = "WITH reduce(s = 'a', i IN range(1, 16) | s + s) AS s "
 RUNAWAYS = {
     LONG + "RETURN size(replace(left(s, 2000), 'a', s))": MEMORY,
+    LONG + "RETURN size(apoc.text.replace(left(s, 2000), '.', s))": MEMORY,
+    LONG + "RETURN size(apoc.text.replace(s, '(?s)^.*', apoc.text.join([i IN range(1, 2000) "
+    "| '$0'], '')))": MEMORY,
     LONG + "RETURN size(apoc.text.join([i IN range(1, 2000) | 'a'], s))": MEMORY,
     LONG + "UNWIND range(1, 2000) AS i RETURN max(size(s + i))": MEMORY,
     LONG + "WITH s || s AS s " * 11 + "RETURN size(s)": MEMORY,

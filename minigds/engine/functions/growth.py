@@ -5,6 +5,7 @@ These run before types are checked, so a value of the wrong type counts as nothi
 
 from __future__ import annotations
 
+from minigds.engine.functions.regular_expressions import compile_java
 from minigds.engine.memory import bytes_of
 from minigds.values.types import Value
 from minigds.values.vectors import Constant, Lists, Plain, Strings, Vector, rows_of
@@ -37,6 +38,18 @@ def replaced(texts: Vector, olds: Vector, news: Vector) -> int:
         len(text) + text.count(old) * (len(new) - len(old))
         for text, old, new in rows_of((texts, olds, news), len(texts))
         if type(text) is type(old) is type(new) is str
+    )
+
+
+def substituted(texts: Vector, patterns: Vector, news: Vector) -> int:
+    """At most: each `$` is taken for the longest group of its match."""
+    if type(news) is Constant and _length(news.value) <= _SHORT and "$" not in str(news.value):
+        return _spread_bytes(texts)
+    return _spread_bytes(texts) + sum(
+        len(new) + new.count("$") * max(map(len, (match[0], *match.groups(""))))
+        for text, pattern, new in rows_of((texts, patterns, news), len(texts))
+        if type(text) is type(pattern) is type(new) is str
+        for match in compile_java(pattern).finditer(text)
     )
 
 

@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from minigds.engine.functions.growth import joined
+from minigds.engine.functions.growth import joined, substituted
 from minigds.engine.functions.regular_expressions import compile_java
 from minigds.engine.library import function
 from minigds.errors import ProcedureError
@@ -17,6 +17,7 @@ from minigds.values.types import Value
 F = TypeVar("F", bound=Callable[..., Any])
 _ONE = "text: String"
 _TWO = "text1: String, text2: String"
+_REPLACING = "text: String, regex: String, replacement: String"
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ß": "ss"})
 
 
@@ -151,8 +152,8 @@ def split(text: str, regex: str, limit: int = 0) -> list[str]:
     return parts
 
 
-@_text("replace", "text: String, regex: String, replacement: String")
-@_text("regreplace", "text: String, regex: String, replacement: String")
+@function("apoc.text.replace", _REPLACING, "String", result_bytes=substituted)
+@function("apoc.text.regreplace", _REPLACING, "String", result_bytes=substituted)
 def replace(text: str, regex: str, replacement: str) -> str:
     """The text with each match replaced. `$1` in the replacement stands for the first group."""
 
