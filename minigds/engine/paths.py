@@ -5,6 +5,8 @@ from __future__ import annotations
 import itertools
 from collections.abc import Container, Iterable, Iterator
 
+import numpy as np
+
 from minigds.cypher import plan as p
 from minigds.cypher import syntax as s
 from minigds.engine.batch import Batch, Stream, compact
@@ -13,70 +15,45 @@ from minigds.engine.context import Context
 from minigds.engine.entities import ids_of
 from minigds.engine.matching import end_ids, joined
 from minigds.engine.subqueries import Body
+from minigds.engine.trails import Match, Matches, TrailSearch, gathered, relationship_lists
 from minigds.engine.walking import Tests, Walker, shortest_ways
-from minigds.values.arrays import as_array, as_list, offsets_of
-from minigds.values.vectors import Lists, Nodes, Relationships, Vector
+from minigds.values.arrays import as_array, as_list
+from minigds.values.vectors import Nodes
 
 
 def _tests(conditions: Iterable[p.Condition], compiler: Compiler) -> Tests:
     return [(condition.slot, compiler.expression(condition.test)) for condition in conditions]
 
 
-def _relationship_lists(ids: list[int], lengths: list[int]) -> Vector:
-    return Lists(offsets_of(lengths), Relationships(as_array(ids)))
-
-
 def _joined_with_matches(
     batch: Batch,
-    matches: Iterator[tuple[int, list[int], int]],
+    matches: Iterable[Matches],
     slots: tuple[str | None, object],
     unread: Container[str],
     context: Context,
 ) -> Stream:
-    """From each match's row, relationships and far node, in batches that start small.
-
-    `slots` are for the last two, if they are wanted. The lists here hold only integers, as a list
-    for each match would keep the garbage collector busy.
-    """
-    most, (relationships, target) = context.settings.batch_size, slots
-    size = min(16, most)
-    while True:
-        rows, ids, lengths, ends = [], [], [], []
-        for row, trail, end in itertools.islice(matches, size):
-            rows.append(row)
-            ends.append(end)
-            if relationships is not None:
-                ids += trail
-                lengths.append(len(trail))
-                if len(ids) > 16 * most:
-                    break
-        if not rows:
-            return
-        new = {} if relationships is None else {relationships: _relationship_lists(ids, lengths)}
+    """`slots` are for the relationships and the far node, if they are wanted."""
+    relationships, target = slots
+    for origins, ways, ends in matches:
+        new = {} if relationships is None or ways is None else {relationships: ways}
         if isinstance(target, str):
             new[target] = Nodes.of(compact(ends))
-        yield from joined(batch, compact(rows), unread, new, context)
-        size = min(size * 8, most)
+        yield from joined(batch, compact(origins), unread, new, context)
 
 
 @compiles(p.VariableExpand)
 def _variable_expand(step: p.VariableExpand, compiler: Compiler) -> Operator:
     tests, unread = _tests(step.each_relationship, compiler), compiler.unread
     tests_read_row = any(s.variables(c.test) - {c.slot} for c in step.each_relationship)
-    reverses = step.backwards and step.relationships is not None
 
-    def matches(batch: Batch, context: Context) -> Iterator[tuple[int, list[int], int]]:
-        starts = as_list(ids_of(batch.columns[step.source.name], Nodes, "a pattern"))
-        targets, walker = end_ids(batch, step.target), None
-        for row, start in enumerate(starts):
-            if walker is None or tests_read_row:  # else all rows see the same neighbours
-                walker = Walker(step.hop, tests, [], batch.take([row]), context)
-                walker.expect(() if tests else starts)
-            wanted = None if targets is None else int(targets[row])
-            walk = walker.ends if step.ends_only else walker.trails
-            for trail, end in walk(start, *step.length) if start >= 0 and wanted != -1 else ():
-                if wanted is None or wanted == end:
-                    yield row, trail[::-1] if reverses else trail, end
+    def matches(batch: Batch, context: Context) -> Iterator[Matches]:
+        starts = as_array(ids_of(batch.columns[step.source.name], Nodes, "a pattern"))
+        goals = None if (ids := end_ids(batch, step.target)) is None else as_array(ids)
+        rows = np.flatnonzero((starts if goals is None else np.minimum(starts, goals)) >= 0)
+        # Rows can share a search if they see the same neighbours.
+        for together in rows[:, None] if tests_read_row or not len(rows) else [rows]:
+            walker = Walker(step.hop, tests, [], batch.take(together[:1]), context)
+            yield from TrailSearch(step, walker).starting_at(together, starts, goals)
 
     def run(stream: Stream, context: Context) -> Stream:
         if step.length[1] is not None and step.length[0] > step.length[1]:
@@ -116,11 +93,11 @@ def _shortest_path(step: p.ShortestPath, compiler: Compiler) -> Operator:
     def accepted(ways: Iterator[list[int]], row: Batch, context: Context) -> Iterator[list[int]]:
         for way in ways:
             context.job.check()
-            row.columns[step.relationships] = _relationship_lists(way, [len(way)])
+            row.columns[step.relationships] = relationship_lists(way, [len(way)])
             if not whole_path or any(whole_path.run(row, context)):
                 yield way
 
-    def matches(batch: Batch, context: Context) -> Iterator[tuple[int, list[int], int]]:
+    def matches(batch: Batch, context: Context) -> Iterator[Match]:
         sources, targets = (
             as_list(ids_of(batch.columns[e.name], Nodes, "a pattern"))
             for e in (step.source, step.target)
@@ -145,7 +122,9 @@ def _shortest_path(step: p.ShortestPath, compiler: Compiler) -> Operator:
 
     def run(stream: Stream, context: Context) -> Stream:
         for batch in stream:
-            slots = step.relationships, None
-            yield from _joined_with_matches(batch, matches(batch, context), slots, unread, context)
+            found = gathered(matches(batch, context), True, context.settings.batch_size)
+            yield from _joined_with_matches(
+                batch, found, (step.relationships, None), unread, context
+            )
 
     return run

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from array import array
-from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -22,7 +20,6 @@ from minigds.values.vectors import Entities, Nodes, Relationships
 
 Tests: TypeAlias = list[tuple[str, Evaluator]]
 
-_READ_AHEAD = 1 << 14  # nodes
 _FIRST_STRETCH = 64
 _FORWARDS: dict[Direction, tuple[Direction, ...]] = {
     "out": ("out",),
@@ -37,6 +34,7 @@ _BACKWARDS: dict[Direction, tuple[Direction, ...]] = {
 
 
 class Steps(NamedTuple):
+    rows: Rows  # of the nodes that were asked for
     near: Rows
     relationships: Rows
     far: Rows
@@ -53,9 +51,7 @@ class Walker:
         self._relationship_tests = relationship_tests
         self._node_tests = node_tests
         self._row = row
-        self._neighbours: dict[int, tuple[int, int]] = {}  # a stretch of these two:
-        self._relationships, self._far = array("q"), array("q")
-        self._likely: deque[int] = deque()  # nodes whose neighbours may be wanted soon
+        self._neighbours: dict[int, list[tuple[int, int]]] = {}
 
     def _passing(self, tests: Tests, kind: type[Entities], ids: Rows) -> Rows:
         places = all_rows(len(ids))
@@ -75,58 +71,37 @@ class Walker:
                 found = found.keep(
                     self._passing(self._relationship_tests, Relationships, found.ids)
                 )
-            steps = Steps(
-                pick(nodes, found.rows), found.ids, far_ends(self.context.graph, nodes, found, hop)
-            )
+            far = far_ends(self.context.graph, nodes, found, hop)
+            steps = Steps(found.rows, pick(nodes, found.rows), found.ids, far)
             if self._node_tests:
                 kept = self._passing(self._node_tests, Nodes, steps.far)
                 steps = Steps(*(pick(column, kept) for column in steps))
             yield steps
 
-    def expect(self, starts: Iterable[int]) -> None:
-        self._likely.extend(start for start in starts if start >= 0)
-
     def neighbours(self, node: int) -> Iterator[tuple[int, int]]:
         """Each relationship that leads on, with its far node."""
         if node not in self._neighbours:
-            self._read_neighbours(node)
-        start, stop = self._neighbours[node]
-        return zip(self._relationships[start:stop], self._far[start:stop])  # noqa: B905, for speed
+            self._neighbours[node] = [
+                pair
+                for steps in self.steps([node], self.hop)
+                for pair in zip(as_list(steps.relationships), as_list(steps.far), strict=True)
+            ]
+        return iter(self._neighbours[node])
 
-    def _read_neighbours(self, node: int) -> None:
-        """Read ahead as much as was read so far, as one lookup of many nodes costs far less.
-
-        Not where there are conditions, which could fail on a relationship that no trail reaches.
-        """
-        known, likely, wanted = self._neighbours, self._likely, {node: None}
-        most = 0 if self._relationship_tests or self._node_tests else min(len(known), _READ_AHEAD)
-        while likely and len(wanted) < most:
-            if (other := likely.popleft()) not in known:
-                wanted[other] = None
-        sizes: Counter[int] = Counter()
-        place = len(self._far)
-        for steps in self.steps(compact(list(wanted)), self.hop):
-            sizes.update(as_list(steps.near))
-            self._relationships.extend(as_list(steps.relationships))
-            self._far.extend(as_list(steps.far))
-        likely.extend(self._far[place : place + 8 * most])
-        for near in wanted:
-            known[near] = place, place + sizes[near]
-            place += sizes[near]
-
-    def trails(self, start: int, least: int, most: int | None) -> Iterator[tuple[list[int], int]]:
+    def trails(
+        self, start: int, least: int, most: int | None, so_far: Sequence[int] = ()
+    ) -> Iterator[tuple[list[int], int]]:
         """Depth first, every way on that repeats no relationship, and the node that it reaches.
 
-        The list of relationships is reused.
+        Each begins with the relationships `so_far`, which led to `start`. The list is reused.
         """
-        trail: list[int] = []
-        used: set[int] = set()
-        if least == 0:
+        trail, used = list(so_far), set(so_far)
+        if len(trail) >= least:
             yield trail, start
-        choices = [self.neighbours(start)] if most != 0 else []
+        choices = [self.neighbours(start)] if len(trail) != most else []
         while choices:
             self.context.job.check()
-            is_last = len(choices) == most
+            is_last = len(trail) + 1 == most
             for relationship, node in choices[-1]:
                 if relationship not in used:
                     trail.append(relationship)
@@ -153,7 +128,7 @@ class Walker:
             self.context.job.check()
             nodes, frontier = compact(frontier), []
             for steps in self.steps(nodes, self.hop):
-                for near, relationship, far in zip(*map(as_list, steps), strict=True):
+                for near, relationship, far in zip(*map(as_list, steps[1:]), strict=True):
                     first = relationship if near == start else found[near][1]
                     if far not in found:
                         found[far] = depth, first
@@ -215,7 +190,7 @@ class _Search:
                     way.append(relationship)
                 yield way
                 continue
-            for near, relationships, far in reversed(self._levels[depth - 1]):
+            for _, near, relationships, far in reversed(self._levels[depth - 1]):
                 for place in (as_array(far) == node).nonzero()[0][::-1]:
                     pending.append((depth - 1, near[place], (int(relationships[place]), onwards)))
 

@@ -45,12 +45,38 @@ def test_variable_length_gives_every_trail_in_order(graph, arrow, least):
 
 
 @pytest.mark.parametrize("arrow", ARROWS)
-def test_reading_neighbours_ahead_keeps_the_trails_and_their_order(arrow):
+def test_many_trails_at_once_keep_their_order(arrow):
     graph = Graph.of(nx.gnm_random_graph(150, 220, seed=1, directed=True))
     query = f"MATCH (a){arrow.format('*0..3')}(b) RETURN id(a), [x IN r | id(x)], id(b)"
     assert stored(graph).run(query).values() == [
         [start, trail, end] for start in range(150) for trail, end in trails(graph, start, arrow, 3)
     ]
+
+
+@pytest.mark.parametrize("arrow", ARROWS)
+@pytest.mark.parametrize("least", [0, 24, 26])
+def test_long_trails_round_a_ring_with_chords(arrow, least):
+    ring = nx.cycle_graph(30, nx.DiGraph)
+    ring.add_edges_from([(3, 9), (20, 12)])
+    graph = Graph.of(ring)
+    db, pattern = stored(graph), f"MATCH (a){arrow.format(f'*{least}..')}(b)"
+    returned = "RETURN id(a), [x IN r | id(x)], id(b)"
+    expected = [
+        [start, trail, end]
+        for start in range(30)
+        for trail, end in trails(graph, start, arrow, 99)
+        if len(trail) >= least
+    ]
+    assert db.run(f"{pattern} {returned}").values() == expected
+    between = db.run(f"{ENDS} WITH a, b {pattern} {returned}", a=10, b=8).values()
+    assert between == [row for row in expected if (row[0], row[2]) == (10, 8)]
+    backwards = db.run(f"MATCH (b) WHERE id(b) = 8 WITH b {pattern} {returned}").values()
+    assert sorted(backwards) == sorted(row for row in expected if row[2] == 8)
+
+
+def test_a_limit_ends_a_search_among_countless_trails():
+    db = stored(Graph.of(nx.complete_graph(30)))
+    assert len(db.run("MATCH p = (a)-[*]-(b) RETURN length(p) LIMIT 100").value()) == 100
 
 
 @given(graphs(min_nodes=1, max_nodes=6), st.integers(0, 1), st.integers(1, 4))
