@@ -19,11 +19,10 @@ from minigds.kernels.runtime import (
     in_place_kernel,
     nodes,
     prefetch,
-    widened,
 )
 
-_BLOCK = 1024  # nodes, whose relationships stay in the cache
-_LONG = 64  # relationships, beside which one mispredicted branch costs little
+_CACHED = 1 << 17  # nodes, whose scores stay in the nearest large cache
+_AHEAD = 48  # relationships
 
 
 class Ranking(NamedTuple):
@@ -39,9 +38,7 @@ class Inflow:
         self, offsets: Array, sources: Array, weights: Array | None, workers: Workers
     ) -> None:
         self.workers = workers
-        order = np.empty(len(offsets) - 1, np.uint32)
-        workers.run(_order_by_degree, offsets, order, np.empty(_LONG + 2, np.int64))
-        self._graph = order, offsets, sources, np.empty(0) if weights is None else weights
+        self._graph = offsets, sources, np.empty(0) if weights is None else weights
         # Few and large, as each range makes its thread wait for the interpreter's lock.
         shares = min(workers.threads, len(sources) // 100_000 + 1)
         self._ranges = balanced_ranges(offsets, shares * (len(sources) // 4_000_000 + 1))
@@ -58,40 +55,13 @@ class Inflow:
         return any(self.workers.map(_pass_on, self._ranges, *self._graph, *state))
 
 
-@in_place_kernel
-def _order_by_degree(offsets: Array, order: Array, starts: Array) -> None:
-    """Sort each block of nodes, so that the processor can foresee where each one's loop ends."""
-    for first in range(0, len(order), _BLOCK):
-        last = min(first + _BLOCK, len(order))
-        for degree in range(len(starts)):
-            starts[degree] = 0
-        for node in nodes(first, last):
-            starts[min(widened(len(edges(offsets, node))), _LONG) + 1] += 1
-        for degree in range(_LONG):
-            starts[degree + 1] += starts[degree]
-        for node in nodes(first, last):
-            degree = min(widened(len(edges(offsets, node))), _LONG)
-            order[first + starts[degree]] = node
-            starts[degree] += 1
-
-
 @helper
-def _inflow(
-    order: Array, offsets: Array, sources: Array, weights: Array, sent: Array, place: Any
-) -> float:
-    node, soon = order[place], offsets[order[np.uint64(min(widened(place) + 8, len(order) - 1))]]
-    prefetch(sources, soon)
-    prefetch(sources, soon + 16)
-    if len(weights):
-        prefetch(weights, soon)
-        prefetch(weights, soon + 8)
-    total = 0.0
-    if len(weights):
-        for edge in edges(offsets, node):
-            total += sent[sources[edge]] * weights[edge]
-    else:
-        for edge in edges(offsets, node):
-            total += sent[sources[edge]]
+def _inflow(offsets: Array, sources: Array, weights: Array, sent: Array, node: Any) -> float:
+    total, last = 0.0, np.uint64(max(len(sources) - 1, 0))
+    for edge in edges(offsets, node):
+        if len(sent) > _CACHED:
+            prefetch(sent, sources[min(np.uint64(edge) + np.uint64(_AHEAD), last)])
+        total += sent[sources[edge]] * weights[edge] if len(weights) else sent[sources[edge]]
     return total
 
 
@@ -99,22 +69,20 @@ def _inflow(
 def _pull(
     start: int,
     stop: int,
-    order: Array,
     offsets: Array,
     sources: Array,
     weights: Array,
     sent: Array,
     received: Array,
 ) -> None:
-    for place in nodes(start, stop):
-        received[order[place]] = _inflow(order, offsets, sources, weights, sent, place)
+    for node in nodes(start, stop):
+        received[node] = _inflow(offsets, sources, weights, sent, node)
 
 
 @in_place_kernel
 def _pass_on(
     start: int,
     stop: int,
-    order: Array,
     offsets: Array,
     sources: Array,
     weights: Array,
@@ -125,8 +93,8 @@ def _pass_on(
     resent: Array,
 ) -> bool:
     sending = False
-    for place in nodes(start, stop):
-        node, increment = order[place], _inflow(order, offsets, sources, weights, sent, place)
+    for node in nodes(start, stop):
+        increment = _inflow(offsets, sources, weights, sent, node)
         scores[node] += increment
         resent[node] = increment * shares[node] if increment > tolerance else 0.0
         sending |= increment > tolerance
