@@ -10,7 +10,7 @@ import pandas as pd
 
 import minigds
 from benchmarks import graphs
-from benchmarks.harness import best_time
+from benchmarks.harness import best_time, duration
 
 CALLS = 300
 WRITE_THEN_READ = (
@@ -136,7 +136,7 @@ def reads(bench, files):
             "Count trails of one or two hops",
             "MATCH (a:P)-[:R*1..2]->(b:P) WHERE a.id < 10000 RETURN count(*)",
             both,
-            None,
+            2,
             [{}],
         ),
     ]:
@@ -225,8 +225,10 @@ def small_writes(bench, files):
                 for query in WRITE_THEN_READ:
                     database.run(query, a=k, b=k + 1)
 
+        first, _ = best_time(functools.partial(loop, db), repeats=1)
         large, base = (best_time(functools.partial(loop, d))[0] / CALLS for d in (db, small))
-        bench.record(work, name, large, {"itself at 10k": base}, 1 / 2)
+        note = f"the first {CALLS}, which load and index the columns, take {duration(first)} in all"
+        bench.record(work, name, large, {"itself at 10k": base}, 1 / 2, note)
         small.close()
 
 
