@@ -35,6 +35,16 @@ from minigds.engine.functions.regular_expressions import compile_java
         (r"(?s)a.b", ["a\rb"], ["ab"]),
         (r"a\R\h\x{1F600}\z", ["a\r\n\xa0😀"], ["a  😀"]),
         (r"\Qa.(\E+", ["a.(("], ["ab("]),
+        (r"[\u4e00-\u9fa5\x41-\x43\0172]+", ["中Bz"], ["D", "4", "u"]),
+        (r"[\ud83d\ude00-\ud83d\ude4f]\N{DIGIT ONE}", ["😁1"], ["a1"]),
+        (r"[_\w-.]+", ["a-._"], ["@"]),
+        (r"[.\d-_]", ["-", "7"], ["@", "A"]),
+        (r"[a-c-e+--]", ["-", "e", ","], ["d"]),
+        (r"(?x)[a b]", ["b"], [" "]),
+        (r"(?i)\p{Lu}", ["é"], ["1"]),
+        (r"a$\s*", ["a\r\n", "a\r", "a"], ["a\n\n"]),
+        (r"(?m)a$\s+^b", ["a\r\nb", "a\rb"], ["a b"]),
+        (r"(?m)a\r$\n|a\n^", [], ["a\r\n", "a\n"]),
     ],
 )
 def test_java_syntax(db, pattern, matching, others):
@@ -51,6 +61,11 @@ def test_a_bad_pattern_is_named(db, pattern):
 def test_apoc_takes_the_same_syntax(db):
     query = r"RETURN apoc.text.replace('Zoë-7!', '[^\\p{L}]', ''), apoc.text.split('a b', '\\h')"
     assert db.run(query).values() == [["Zoë", ["a", "b"]]]
+
+
+def test_a_replacement_takes_as_many_digits_as_name_a_group(db):
+    query = "RETURN apoc.text.replace('abcdefghij', $pattern, '$10 $11')"
+    assert db.run(query, pattern="(.)" * 10).value() == ["j a1"]
 
 
 COMMON = st.recursive(

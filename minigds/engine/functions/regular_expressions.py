@@ -12,7 +12,8 @@ from collections.abc import Iterator
 from minigds.errors import SemanticError, UnsupportedError
 
 _TOKEN = re.compile(
-    r"\\Q.*?(?:\\E|\Z)|\\[pPx]\{[^}]*\}|\\[pPc].|\\k<\w+>|\\."
+    r"\\Q.*?(?:\\E|\Z)|\\[pPxN]\{[^}]*\}|\\[pPc].|\\k<\w+>"
+    r"|(?:\\u\w{4})+|\\x\w\w|\\0[0-3]?[0-7]{1,2}|\\."
     r"|\((?:\?(?:[a-zA-Z-]*[:)]|<\w+>|<?[=!]|>))?|\[\^?\]?|&&|.",
     re.DOTALL,
 )
@@ -25,6 +26,7 @@ _CLASSES = {
     "h": r" \t\xa0\u1680\u180e\u2000-\u200a\u202f\u205f\u3000",
     "v": rf"\v\f{_LINE_BREAKS}",
 }
+_CASED = ("Lu", "Ll", "Lt")
 _POSIX_CLASSES = {
     "Lower": "a-z",
     "Upper": "A-Z",
@@ -40,11 +42,7 @@ _POSIX_CLASSES = {
     "XDigit": "0-9a-fA-F",
     "Space": _CLASSES["s"],
 }
-_OUTSIDE_CLASSES = {
-    r"\z": r"\Z",
-    r"\Z": rf"(?=(?:\r\n|[{_LINE_BREAKS}])?\Z)",
-    r"\R": rf"(?>\r\n|[{_CLASSES['v']}])",
-}
+_OUTSIDE_CLASSES = {r"\z": r"\Z", r"\R": rf"(?:\r\n|[{_CLASSES['v']}])"}
 
 
 @functools.lru_cache(maxsize=256)
@@ -82,8 +80,13 @@ def _tokens(pattern: str) -> Iterator[str]:
     for token in _TOKEN.findall(pattern):
         if token.startswith(r"\Q"):
             yield from map(_spelt, token[2:].removesuffix(r"\E"))
-        elif token.startswith(r"\x{"):
-            yield _spelt(chr(int(token[3:-1], 16)))
+        elif token.startswith(r"\x"):
+            yield _spelt(chr(int(token[2:].strip("{}"), 16)))
+        elif token.startswith(r"\u") and len(token) > 2:  # two may be halves of one character
+            units = bytes.fromhex(token.replace(r"\u", ""))
+            yield from map(_spelt, units.decode("utf-16-be", "surrogatepass"))
+        elif token.startswith(r"\0"):
+            yield _spelt(chr(int(token[2:], 8)))
         elif token.startswith(r"\c") and len(token) == 3:
             yield _spelt(chr(ord(token[2]) ^ 64))
         else:
@@ -99,7 +102,8 @@ def _named_class(token: str, flags: frozenset[str]) -> str | None:
         return token
     members = _CLASSES.get(letter.lower()) or ("U" not in flags and _POSIX_CLASSES.get(name))
     if not members and (wanted := re.sub("^(Is|gc=)", "", name)):
-        members = "".join(run for run, own in _category_ranges() if own.startswith(wanted))
+        kinds = _CASED if "i" in flags and wanted in _CASED else wanted
+        members = "".join(run for run, own in _category_ranges() if own.startswith(kinds))
     if not members:
         raise _unsupported(token)
     return f"[{'^' * letter.isupper()}{members}]"
@@ -127,8 +131,8 @@ def _group(tokens: Iterator[str], flags: frozenset[str], nested: bool = True) ->
             next((end for end in tokens if end in "\n\r"), None)
         elif token.startswith(r"\k<"):
             text += f"(?P={token[3:-1]})"
-        elif token == "." and flags.isdisjoint("sd"):
-            text += f"[^{_LINE_BREAKS}]"
+        elif token in (".", "^", "$", r"\Z"):
+            text += _by_lines(token, flags)
         elif token in (r"\G", r"\X"):
             raise _unsupported(token)
         else:
@@ -138,6 +142,19 @@ def _group(tokens: Iterator[str], flags: frozenset[str], nested: bool = True) ->
     if nested != (token == ")"):
         raise re.error("unbalanced parenthesis")
     return text + ")"
+
+
+def _by_lines(token: str, flags: frozenset[str]) -> str:
+    """`re` ends a line only at a line feed. Java has more line breaks, and CRLF is one of them."""
+    breaks, crlf = (r"\n", "(?!)") if "d" in flags else (_LINE_BREAKS, r"\r\n")
+    outside_crlf = "" if "d" in flags else r"(?!(?<=\r)\n)"
+    if token == ".":
+        return "." if "s" in flags else f"[^{breaks}]"
+    if token == "^":
+        return rf"(?:(?<![^{breaks}]){outside_crlf}(?!\Z))" if "m" in flags else r"(?:\A)"
+    if token == "$" and "m" in flags:
+        return f"(?:(?![^{breaks}]){outside_crlf})"
+    return rf"(?:(?=(?:{crlf}|[{breaks}])?\Z){outside_crlf})"
 
 
 def _opening(flags: frozenset[str]) -> str:
@@ -152,7 +169,11 @@ def _class(opener: str, tokens: Iterator[str], flags: frozenset[str]) -> str:
     """A pattern for one character of the class, which may hold classes and intersections."""
     plain, required = r"\]" * opener.endswith("]"), ""
     others: list[str] = []
+    can_start_range = bool(plain)
     for token in tokens:
+        if token in " \t\n\r" and "x" in flags:
+            continue
+        is_dash, can_start_range = token == "-" and can_start_range, False
         if token in ("&&", "]"):
             choices = [f"[{plain}]"] * bool(plain) + others
             either = choices[0] if len(choices) == 1 else f"(?>{'|'.join(choices)})"
@@ -161,10 +182,12 @@ def _class(opener: str, tokens: Iterator[str], flags: frozenset[str]) -> str:
                 continue
             whole = f"(?:{required}{either})" if required else either
             return f"(?:(?!{whole})(?s:.))" if "^" in opener else whole
-        if token.startswith("["):
-            others.append(_class(token, tokens, flags))
-        elif named := _named_class(token, flags):
-            others.append(named)
+        if inner := _class(token, tokens, flags) if token[0] == "[" else _named_class(token, flags):
+            others.append(inner)
+            plain = re.sub("-$", r"\\x2d", plain)  # no range reaches across a class
+        elif is_dash:
+            plain += "-"
         else:
-            plain += token if token == "-" or token.startswith("\\") else _spelt(token)
+            can_start_range = not plain.endswith("-")
+            plain += token if re.match(r"\\\w", token) else _spelt(token.removeprefix("\\"))
     raise re.error("unterminated character set")

@@ -157,10 +157,13 @@ def split(text: str, regex: str, limit: int = 0) -> list[str]:
 def replace(text: str, regex: str, replacement: str) -> str:
     """The text with each match replaced. `$1` in the replacement stands for the first group."""
 
+    pattern = compile_java(regex)
+    beyond_nine = "".join(f"{group}|" for group in range(pattern.groups, 9, -1))
+
     def filled(match: re.Match[str]) -> str:
         try:
             return re.sub(
-                r"\\(.)|\$(\d)|\$\{(\w+)\}",
+                rf"\\(.)|\$({beyond_nine}\d)|\$\{{(\w+)\}}",
                 lambda part: part[1] or match[int(part[2]) if part[2] else part[3]] or "",
                 replacement,
             )
@@ -169,7 +172,7 @@ def replace(text: str, regex: str, replacement: str) -> str:
                 f"`{replacement}` names a group that `{regex}` lacks. Put a backslash before `$`."
             ) from None
 
-    return compile_java(regex).sub(filled, text)
+    return pattern.sub(filled, text)
 
 
 @_text("regexGroups", "text: String, regex: String", "List")
