@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from minigds.cypher import plan as p
 from minigds.cypher import syntax as s
 from minigds.cypher.build_expressions import constant
 from minigds.cypher.check_expressions import check_condition, checked, label_test
-from minigds.cypher.plan_match import Chain, Link, MatchProblem
+from minigds.cypher.plan_match import Chain, Link, MatchProblem, is_volatile
 from minigds.cypher.scope import ANY, Scope, Symbol
 from minigds.errors import CypherSyntaxError
 
@@ -32,8 +33,38 @@ def check_match(
             problem.conditions += _link_conditions(relationship, link, start, scope)
     problem.conditions += _different_relationships(problem.chains)
     if where is not None:
-        problem.conditions += conjuncts(check_condition(where, scope))
+        for condition in conjuncts(check_condition(where, scope)):
+            problem.conditions += _link_by_link(condition, problem.chains, scope) or [condition]
     return problem
+
+
+def _link_by_link(condition: s.Expression, chains: list[Chain], scope: Scope) -> list[s.Expression]:
+    """A test of all of a path's nodes or relationships, in parts that can end its search early."""
+    if not isinstance(condition, s.Quantifier) or condition.kind not in ("all", "none"):
+        return []
+    for chain in chains:
+        if chain.path is None or chain.shortest or is_volatile(condition, scope.planning):
+            continue
+        path, links = (
+            (s.Variable(chain.path),),
+            [(s.Variable(k.slot), k.length) for k in chain.links],
+        )
+        lists = [found for found, length in links if length]
+        if lists and condition.source == s.FunctionCall("relationships", path):
+            singles = [s.ListOf((found,)) for found, length in links if not length]
+            return [replace(condition, source=source) for source in singles + lists]
+        if lists and condition.source == s.FunctionCall("nodes", path):
+            each = scope.declare(None, "Relationship").slot
+            at_ends = replace(condition, source=s.ListOf(_stored_ends(each)))
+            return [
+                *(replace(condition, source=s.ListOf((s.Variable(n),))) for n in chain.nodes),
+                *(s.Quantifier("all", each, found, at_ends) for found in lists),
+            ]
+    return []
+
+
+def _stored_ends(slot: str) -> tuple[s.Expression, ...]:
+    return tuple(s.FunctionCall(name, (s.Variable(slot),)) for name in ("startNode", "endNode"))
 
 
 def conjuncts(condition: s.Expression) -> list[s.Expression]:
@@ -60,12 +91,13 @@ def _declare_chain(pattern: s.Pattern, scope: Scope, problem: MatchProblem) -> C
     chain = Chain(shortest=pattern.shortest)
     if pattern.shortest:
         _check_shortest(pattern)
+    may_be_one_node = all(r.length and r.length[0] == 0 for r in pattern.relationships)
     for node, relationship in itertools.zip_longest(pattern.nodes, pattern.relationships):
         symbol, new = resolve(node, "Node", scope)
         chain.nodes.append(symbol.slot)
         if new:
             problem.new_slots.append(symbol.slot)
-        elif not pattern.relationships and node.labels is None:  # it may be null, or deleted
+        elif may_be_one_node and node.labels is None:  # it may be null, or deleted
             problem.conditions.append(s.HasLabels(symbol.variable, s.Labels("all")))
         if relationship is not None:
             chain.links.append(_declare_link(relationship, chain, scope, problem))
@@ -77,6 +109,8 @@ def _declare_chain(pattern: s.Pattern, scope: Scope, problem: MatchProblem) -> C
     if pattern.variable is not None:
         chain.path = scope.declare(pattern.variable, "Path", pattern.position).slot
         problem.new_slots.append(chain.path)
+    if lists := [link.slot for link in chain.links if link.length and not chain.shortest]:
+        scope.planning.trails.update(lists, filter(None, [chain.path]))
     return chain
 
 
@@ -124,7 +158,12 @@ def _declare_link(
     elif length:  # a known list is compared with each one found
         slot = scope.declare(None, "List").slot
         problem.new_slots.append(slot)
-        problem.conditions.append(s.Operation("=", (s.Variable(slot), symbol.variable)))
+        each = scope.declare(None, "Relationship").variable
+        is_listed = s.Operation("IN", (each, symbol.variable))
+        problem.conditions += [
+            s.Quantifier("all", each.name, s.Variable(slot), is_listed),  # to narrow the search
+            s.Operation("=", (s.Variable(slot), symbol.variable)),
+        ]
     types = relationship.labels.names("any") if relationship.labels else ()
     return Link(slot, p.Hop(tuple(dict.fromkeys(types or ())), relationship.direction), length)
 
@@ -166,9 +205,9 @@ def _link_conditions(
         tests += _conditions(end, slot, end.labels, inner)
     if group and group.where:
         tests += conjuncts(check_condition(group.where, inner))
-    stored = [s.FunctionCall(name, (s.Variable(each),)) for name in ("startNode", "endNode")]
+    stored = _stored_ends(each)
     if ends and slots[0] == slots[1]:
-        tests.append(s.Operation("=", tuple(stored)))
+        tests.append(s.Operation("=", stored))
     ways = {"out": [stored], "in": [stored[::-1]], "both": [stored, stored[::-1]]}
     for test in tests:
         if s.variables(test).isdisjoint(slots):

@@ -9,7 +9,7 @@ from minigds.cypher import syntax as s
 from minigds.cypher.check_clauses import check_query, check_subquery_expression
 from minigds.cypher.counting import count_subquery_as_degree
 from minigds.cypher.parser import parse
-from minigds.cypher.reachability import reach_each_node_once
+from minigds.cypher.reachability import reach_each_node_once, without_unread_trails
 from minigds.cypher.rules import RULES, note_uses, rewrite, slot_uses
 from minigds.cypher.scope import Planning, Scope
 from minigds.cypher.signatures import Access, Signatures
@@ -29,6 +29,7 @@ def _plan(statement: s.Statement, planning: Planning) -> p.Plan:
     steps, columns = check_query(query, [Scope(planning) for _ in query.branches], "statement")
     outputs = tuple(symbol.variable for symbol in columns.values())
     pipeline = p.Nested(tuple(steps), planning.new_slot(), outputs)
+    pipeline = without_unread_trails(pipeline, planning.trails)
     uses = slot_uses(pipeline)
     accesses: set[Access] = {"read"}
     batchings = []

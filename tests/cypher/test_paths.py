@@ -94,6 +94,49 @@ def test_reachability_does_not_list_every_trail():
     assert db.run("MATCH (a)-[*]-(b) WHERE id(a) = 0 RETURN count(DISTINCT b)").value() == [30]
 
 
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("OPTIONAL MATCH (a)-[r*]-(b) RETURN count(DISTINCT b)", 30),
+        ("OPTIONAL MATCH p = (a)-[*]-(b) OPTIONAL MATCH (b)--(c) RETURN count(DISTINCT c)", 30),
+        ("CALL (a) { MATCH (a)-[*]-(b) RETURN b } RETURN count(DISTINCT b)", 30),
+        ("MATCH p = (a)-[*]-() WHERE all(n IN nodes(p) WHERE id(n) < 3) RETURN count(p)", 6),
+        (
+            "MATCH p = (a)-[*]-() WHERE none(r IN relationships(p) WHERE id(r) > 1) "
+            "RETURN count(p)",
+            2,
+        ),
+        (
+            "MATCH p = (a)-[*]-(b) WHERE all(n IN nodes(p) WHERE id(n) < 20) "
+            "RETURN count(DISTINCT b)",
+            20,
+        ),
+        ("MATCH (a)-[r*3]->() WITH r LIMIT 1 MATCH ()-[r*]-() RETURN count(*)", 1),
+    ],
+)
+def test_trails_that_cannot_matter_are_not_listed(query, expected):
+    db = stored(Graph.of(nx.complete_graph(30)))
+    assert db.run(f"MATCH (a) WHERE id(a) = 0 {query}").value() == [expected]
+
+
+@given(
+    graphs(min_nodes=2, max_nodes=5),
+    st.sampled_from(["(a)-[*0..2]-()", "(a)-->()<-[*..2]-()", "(a)-[*0..1]->()-[*2]-()"]),
+    st.sampled_from(["all", "none"]),
+    st.sampled_from(["nodes", "relationships"]),
+    st.sampled_from(["id(x) <> 1", "id(x) > id(a)", "x.w > 1", "id(x) = length(p)"]),
+)
+def test_a_test_of_a_whole_path_holds_for_its_parts(graph, pattern, kind, items, test):
+    db, condition = stored(graph), f"{kind}(x IN {items}(p) WHERE {test})"
+    both = db.run(f"MATCH p = {pattern} RETURN p, {condition}").values()
+    found = db.run(f"MATCH p = {pattern} WHERE {condition} RETURN p").value()
+    assert found == [path for path, holds in both if holds]
+
+
+def test_a_deleted_node_starts_no_path(db):
+    assert db.run("CREATE (a) DELETE a WITH a MATCH (a)-[*0..1]-(b) RETURN b").value() == []
+
+
 CONDITIONS = {
     "true": lambda weights: True,
     "all(x IN relationships(p) WHERE x.w > 1)": lambda weights: min(weights) > 1,

@@ -15,7 +15,7 @@ from minigds.values.arrays import Rows
 from minigds.values.concat import scatter
 from minigds.values.text import literal
 from minigds.values.types import Value
-from minigds.values.vectors import Constant, Vector
+from minigds.values.vectors import Vector
 
 
 @operator("label names", "sources: List of Any", "List of String")
@@ -58,10 +58,9 @@ def _declare_test(joined_by: Literal["all", "any"]) -> None:
         pieces = []
         for own, rows in rows_by_names(names):
             wanted = Labels(joined_by, tuple(Labels("name", name=name) for name in own))
-            found: Vector = Constant(False, len(rows))
-            if own or joined_by == "all":
-                found = has_labels(context.graph, entities.take(rows), wanted)
-            pieces.append((rows, found))
+            if not own and joined_by == "any":
+                wanted = Labels("not", (Labels("all"),))
+            pieces.append((rows, has_labels(context.graph, entities.take(rows), wanted)))
         return scatter(len(entities), pieces)
 
 

@@ -71,3 +71,8 @@ ArgumentError: exactly one type
 CREATE (:$any(['A']));
 ----
 CypherSyntaxError: only plain labels
+
+MATCH (n:Dog) OPTIONAL MATCH (none:Absent) RETURN DISTINCT n:$any([]) AS n, none:$any([]) AS none;
+----
+| n     | none |
+| false | null |
