@@ -21,6 +21,14 @@ class PatternBuilder(ExpressionBuilder):
         pattern: s.Pattern = chain
         return pattern if name is None else replace(pattern, variable=str(name), position=at(name))
 
+    def bracketed(self, parts: Parts) -> s.Pattern:
+        """A node's WHERE sees the whole pattern, so the last node can hold this one too."""
+        pattern: s.Pattern = parts[0]
+        *others, last = pattern.nodes
+        tests = [test for test in (last.where, parts[1]) if test]
+        where = self.conjunction(tests) if len(tests) > 1 else last.where or parts[1]
+        return replace(pattern, nodes=(*others, replace(last, where=where)))
+
     def shortest(self, parts: Parts) -> s.Pattern:
         pattern: s.Pattern = parts[1]
         return replace(pattern, shortest="one" if parts[0] == "SHORTESTPATH" else "all")

@@ -15,6 +15,7 @@ from minigds.values.types import MAX_INTEGER, MIN_INTEGER
 
 _WITHOUT_PROPERTIES = ("Boolean", "Integer", "Float", "String", "List", "Path")
 _ARITHMETIC = ("+", "-", "*", "/", "%", "unary -", "unary +")
+_FLOAT_NAMES = ("INF", "INFINITY", "NAN")
 _KNOWN_TYPES = (*_WITHOUT_PROPERTIES, "Map", "Node", "Relationship")
 
 
@@ -28,6 +29,8 @@ def check(expression: s.Expression, scope: Scope) -> Typed:
                     "This integer does not fit in 64 bits.", expression.position
                 )
             return Typed(expression, kind)
+        case s.Variable(name) if name not in scope.symbols and name.upper() in _FLOAT_NAMES:
+            return Typed(constant(float(name)), "Float")
         case s.Variable():
             symbol = scope.lookup(expression)
             return Typed(symbol.variable, symbol.type)

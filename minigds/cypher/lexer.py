@@ -161,6 +161,8 @@ class Lexer:
         at, key = self.at, self._keys[self.at]
         if key == "(" and "GROUP_OPEN" in expected and self._group_at(at):
             return "GROUP_OPEN"
+        if key == "(" and "_PATH_OPEN" in expected and self._keys[at + 1] == "(":
+            return "_PATH_OPEN"
         if key == "(" and "NODE_OPEN" in expected:
             return "NODE_OPEN" if "LPAR" not in expected or self._pattern_at(at) else None
         if key in ("-", "<") and (terminal := "_DASH" if key == "-" else "LEFT") in expected:

@@ -10,6 +10,20 @@ CYPHER 5 runtime=slotted CREATE (n:A) RETURN [x IN [n] WHERE x:A|B | 1] AS ones,
 | ones | b     |
 | [1]  | false |
 
+CREATE ((:Stop {k: 1})-[:TO]->(:Stop {k: 2})-[:TO]->(:Stop {k: 3}));
+
+MATCH p = ((x)-[:TO*]->(y WHERE y.k > 2) WHERE x.k < 2), ((z:Stop {k: 2}))
+RETURN length(p) AS hops, COUNT { (((z)--())) } AS degree, COUNT { ((z) (()-->())+ ()) } AS on;
+----
+| hops | degree | on |
+| 2    | 2      | 1  |
+
+UNWIND [2, 1] AS inf
+RETURN min(inf) AS shadowed, -Infinity < count(*) AS below, isNaN(NaN) AS nan;
+----
+| shadowed | below | nan  |
+| 1        | true  | true |
+
 // What Neo4j 5 has removed fails with today's spelling.
 CREATE CONSTRAINT ON (n:A) ASSERT n.k IS UNIQUE;
 ----
@@ -48,7 +62,7 @@ MATCH (a) ((x)-->(y)-->(z)){1,3} (b) RETURN a;
 ----
 UnsupportedError: quantified path pattern of several relationships
 
-MATCH ((x)-->(y) WHERE x.k = 1) RETURN x;
+MATCH (p = (x)-->(y)) RETURN p;
 ----
 UnsupportedError: path pattern in brackets
 
