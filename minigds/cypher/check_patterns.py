@@ -110,7 +110,7 @@ def _declare_chain(pattern: s.Pattern, scope: Scope, problem: MatchProblem) -> C
         chain.path = scope.declare(pattern.variable, "Path", pattern.position).slot
         problem.new_slots.append(chain.path)
     if lists := [link.slot for link in chain.links if link.length and not chain.shortest]:
-        scope.planning.trails.update(lists, filter(None, [chain.path]))
+        scope.planning.trails.update(lists, dict(chain.lists), filter(None, [chain.path]))
     return chain
 
 

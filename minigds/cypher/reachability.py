@@ -20,12 +20,12 @@ _ROW_BY_ROW = (p.Filter, p.Project, p.Drop, p.Expand, p.VariableExpand, p.Seek, 
 
 
 def without_unread_trails(pipeline: p.Nested, trails: set[str]) -> p.Nested:
-    """Naming a path, or passing it out of an OPTIONAL MATCH, is not yet reading it."""
+    """Naming a path or its nodes, or passing it out of an OPTIONAL MATCH, is not yet reading it."""
     mentions: Counter[str] = Counter()
 
     def is_unread_path(step: p.Step) -> bool:
         match step:
-            case p.Project(((slot, p.PathOf()),)):
+            case p.Project(((slot, _),)):
                 return slot in trails and not mentions[slot]
         return False
 

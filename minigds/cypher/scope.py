@@ -36,7 +36,7 @@ class Planning:
     optimise: bool
     check_subquery: Callable[[s.SubqueryExpression, Scope], p.Nested]
     parameters: set[str] = field(default_factory=set)
-    trails: set[str] = field(default_factory=set)  # slots of variable-length links and their paths
+    trails: set[str] = field(default_factory=set)  # the slots that variable-length patterns fill
     _slots: set[str] = field(default_factory=set)
 
     def new_slot(self, name: str | None = None) -> str:

@@ -19,6 +19,8 @@ from minigds.values.concat import scatter
 from minigds.values.types import NodeRef, PathRef, RelationshipRef, Value
 from minigds.values.vectors import Constant, Maps, Plain, Vector, rows_of, vector_of
 
+_GIVEN = (s.Constant, s.Parameter, s.Variable)
+
 
 @compiles(s.Constant)
 def _constant(constant: s.Constant, compiler: Compiler) -> Evaluator:
@@ -74,7 +76,25 @@ def _operation(operation: s.Operation, compiler: Compiler) -> Evaluator:
 
 @compiles(s.FunctionCall)
 def _function_call(call: s.FunctionCall, compiler: Compiler) -> Evaluator:
-    return _applying(compiler.library.function(call.name), call.arguments, compiler)
+    function = compiler.library.function(call.name)
+    if function.name == "coalesce" and not all(isinstance(a, _GIVEN) for a in call.arguments[1:]):
+        return _first_present([Partial(argument, compiler) for argument in call.arguments])
+    return _applying(function, call.arguments, compiler)
+
+
+def _first_present(choices: list[Partial]) -> Evaluator:
+    """`coalesce`, which computes a fallback only for the rows that need it."""
+
+    def evaluate(batch: Batch, context: Context) -> Vector:
+        rows, pieces = all_rows(batch.size), []
+        for choice in choices:
+            pieces.append((rows, values := choice.on(rows, batch, context)))
+            if (nulls := values.nulls()) is None or not nulls.any():
+                break
+            rows = pick(rows, compact(nulls.nonzero()[0]))
+        return values if len(pieces) == 1 else scatter(batch.size, pieces)
+
+    return evaluate
 
 
 @compiles(s.ListOf)

@@ -99,6 +99,7 @@ def test_reachability_does_not_list_every_trail():
     [
         ("OPTIONAL MATCH (a)-[r*]-(b) RETURN count(DISTINCT b)", 30),
         ("OPTIONAL MATCH p = (a)-[*]-(b) OPTIONAL MATCH (b)--(c) RETURN count(DISTINCT c)", 30),
+        ("MATCH (a) ((x)-->(y) WHERE id(y) > id(x))+ (b) RETURN count(DISTINCT b)", 29),
         ("CALL (a) { MATCH (a)-[*]-(b) RETURN b } RETURN count(DISTINCT b)", 30),
         ("MATCH p = (a)-[*]-() WHERE all(n IN nodes(p) WHERE id(n) < 3) RETURN count(p)", 6),
         (

@@ -62,3 +62,12 @@ WITH CASE rand() WHEN < 0.5 THEN 1 WHEN >= 0.5 THEN 2 END AS half RETURN count(h
 ----
 | decided |
 | 200     |
+
+// A fallback that is not needed cannot fail.
+UNWIND [2, 40] AS size UNWIND range(0, size) AS i
+WITH size, CASE WHEN i % 2 = 0 THEN 1 END AS known, i
+RETURN size, sum(coalesce(known, null + i, 3 / (i % 2), 1 / 0)) AS total;
+----
+| size | total |
+| 2    | 5     |
+| 40   | 81    |
