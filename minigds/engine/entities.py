@@ -12,6 +12,7 @@ from minigds.errors import EntityNotFoundError
 from minigds.store.graph import Graph
 from minigds.store.state import NODES, TYPES, ColumnKey, Kind
 from minigds.values.arrays import Array, Mask, Rows, as_array, as_list, pick
+from minigds.values.paths import Paths
 from minigds.values.types import (
     NodeRef,
     PathRef,
@@ -234,9 +235,9 @@ def holds_entities(vector: Vector) -> bool:
         return any(map(holds_entities, vector.fields.values()))
     if isinstance(vector, Constant):
         return _holds_entity([vector.value])
-    return (
-        _holds_entity(vector.values) if isinstance(vector, Plain) else isinstance(vector, Entities)
-    )
+    if isinstance(vector, Plain):
+        return _holds_entity(vector.values)
+    return isinstance(vector, Entities | Paths)
 
 
 def _holds_entity(values: list[Value]) -> bool:

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Iterator
-
 from minigds.cypher import plan as p
 from minigds.cypher import syntax as s
 from minigds.engine.batch import Batch, all_rows, compact
@@ -13,11 +10,9 @@ from minigds.engine.context import Context
 from minigds.engine.entities import has_labels, properties_of, property_of
 from minigds.engine.library import Function
 from minigds.engine.truth import rows_that_are
-from minigds.store.state import SOURCES, TARGETS
-from minigds.values.arrays import Rows, as_list, pick
+from minigds.values.arrays import Rows, pick
 from minigds.values.concat import scatter
-from minigds.values.types import NodeRef, PathRef, RelationshipRef, Value
-from minigds.values.vectors import Constant, Maps, Plain, Vector, rows_of, vector_of
+from minigds.values.vectors import Constant, Maps, Plain, Vector
 
 _GIVEN = (s.Constant, s.Parameter, s.Variable)
 
@@ -196,34 +191,3 @@ def _case(case: s.Case, compiler: Compiler) -> Evaluator:
         return scatter(batch.size, pieces)
 
     return evaluate
-
-
-@compiles(p.PathOf)
-def _path(path: p.PathOf, compiler: Compiler) -> Evaluator:
-    parts = [compiler.expression(part) for part in (path.start, *path.hops)]
-
-    def evaluate(batch: Batch, context: Context) -> Vector:
-        rows = rows_of([part(batch, context) for part in parts], batch.size)
-        hops = [None if None in row else _flattened(row[1:]) for row in rows]
-        ids = compact([step.id for steps in hops for step in steps or ()])
-        ends = zip(
-            *(as_list(context.graph.ends(key, ids)) for key in (SOURCES, TARGETS)), strict=True
-        )
-        pairs = zip(rows, hops, strict=True)
-        return vector_of([None if h is None else _follow(row[0], h, ends) for row, h in pairs])
-
-    return evaluate
-
-
-def _flattened(hops: tuple[Value, ...]) -> tuple[RelationshipRef, ...]:
-    return tuple([step for hop in hops for step in (hop if isinstance(hop, list) else [hop])])
-
-
-def _follow(
-    start: NodeRef, steps: tuple[RelationshipRef, ...], ends: Iterator[tuple[int, int]]
-) -> PathRef:
-    """Takes the source and target of each step from `ends`."""
-    nodes = [start]
-    for source, target in itertools.islice(ends, len(steps)):
-        nodes.append(NodeRef(target if source == nodes[-1].id else source))
-    return PathRef(tuple(nodes), steps)

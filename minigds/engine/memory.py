@@ -5,6 +5,7 @@ from __future__ import annotations
 from minigds.engine.batch import Batch
 from minigds.engine.context import Context
 from minigds.values.arrays import string_bytes
+from minigds.values.paths import Paths
 from minigds.values.types import PathRef, Value
 from minigds.values.vectors import (
     FEW_ROWS,
@@ -18,6 +19,7 @@ from minigds.values.vectors import (
 )
 
 _OBJECT_BYTES = 48
+_PATH_GROWTH = _OBJECT_BYTES // 8  # paths that are held back mostly end up as objects
 _BATCH_BYTES = 256
 _WORKING_COPIES = 3  # joining and reordering what was held
 
@@ -52,6 +54,8 @@ def bytes_of(vector: Vector) -> int:
             return int(offsets[-1] - offsets[0]) + offsets.nbytes
         case Lists(offsets=offsets, items=items):
             return offsets.nbytes + bytes_of(items)
+        case Paths(nodes=nodes, relationships=relationships):
+            return _PATH_GROWTH * (bytes_of(nodes) + bytes_of(relationships))
         case Maps(fields=fields):
             return sum(map(bytes_of, fields.values()))
         case Plain(values=values) if values:

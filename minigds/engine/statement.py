@@ -15,6 +15,7 @@ from minigds.engine import (  # noqa: F401
     joining,
     matching,
     merging,
+    named_paths,
     paths,
 )
 from minigds.engine.batch import Batch, join_batches

@@ -23,6 +23,7 @@ from minigds.engine.memory import Buffer
 from minigds.errors import SemanticError
 from minigds.store.state import Kind
 from minigds.values.arrays import Rows, pick
+from minigds.values.paths import Paths
 from minigds.values.types import NodeRef, PathRef, type_mismatch
 from minigds.values.vectors import Constant, Maps, Nodes, Plain, Relationships, Vector, vector_of
 
@@ -213,7 +214,7 @@ def _delete(step: p.Delete, compiler: Compiler) -> Operator:
 
 
 def _without_paths(vector: Vector) -> Vector:
-    if not isinstance(vector, Plain | Constant):
+    if not isinstance(vector, Plain | Constant | Paths):
         return vector
     parts = (
         v.relationships + v.nodes if isinstance(v, PathRef) else (v,) for v in vector.to_list()

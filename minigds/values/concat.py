@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from minigds.values.arrays import Array, Mask, Rows, offsets_of
+from minigds.values.paths import Paths
 from minigds.values.vectors import (
     FEW_ROWS,
     Constant,
@@ -103,6 +104,8 @@ def _concat_arrays(parts: Sequence[Any], size: int) -> Vector | None:
     if isinstance(first, Lists):
         offsets = offsets_of(np.concatenate([part.lengths() for part in parts]))
         return Lists(offsets, concat([part.items for part in parts]), _concat_nulls(parts))
+    if isinstance(first, Paths):
+        return Paths(concat([p.nodes for p in parts]), concat([p.relationships for p in parts]))
     if isinstance(first, Maps) and all(list(part.fields) == list(first.fields) for part in parts):
         fields = {key: concat([part.fields[key] for part in parts]) for key in first.fields}
         return Maps(fields, size, _concat_nulls(parts))

@@ -74,6 +74,47 @@ def test_long_trails_round_a_ring_with_chords(arrow, least):
     assert sorted(backwards) == sorted(row for row in expected if row[2] == 8)
 
 
+@pytest.mark.parametrize("arrow", ARROWS)
+def test_many_named_paths_have_their_nodes_and_relationships(arrow):
+    reference = nx.gnm_random_graph(40, 70, seed=2, directed=True)
+    reference.add_edges_from([(3, 3), (7, 7)])
+    graph = Graph.of(reference)
+    expected = []
+    for start in range(40):
+        for trail, _ in trails(graph, start, arrow, 3):
+            nodes = [start]
+            for number in trail:
+                nodes.append(sum(graph.edges[number][:2]) - nodes[-1])
+            expected += [[nodes, trail, len(trail)]] * bool(trail)
+    first, rest = arrow.format("").replace("r:", ":"), arrow.format("*0..2")
+    db, match = stored(graph), f"MATCH p = (a){first}(){rest}() "
+    parts = "RETURN [n IN nodes(p) | id(n)], [x IN relationships(p) | id(x)], length(p)"
+    assert db.run(match + parts).values() == expected
+    assert db.run(f"{match} WITH collect(p) AS all UNWIND all AS p {parts}").values() == expected
+    distinct = db.run(f"{match} WITH DISTINCT p ORDER BY p {parts}").values()
+    assert sorted(distinct) == sorted(expected)
+    whole = db.run(match + "RETURN p").value()
+    assert [[node.id for node in path.nodes] for path in whole] == [row[0] for row in expected]
+    optional = db.run(f"MATCH (a) OPTIONAL {match} {parts}").values()
+    assert [row for row in optional if row != [None] * 3] == expected
+    with pytest.raises(minigds.Error, match=r"(?i)path"):
+        db.run(match + "SET a.way = p")
+    db.run(match + "DETACH DELETE p")
+    assert db.run("MATCH (n) RETURN count(n)").value() == [nx.number_of_isolates(reference)]
+
+
+@pytest.mark.parametrize("arrow", ARROWS)
+def test_distinct_ends_of_a_large_search_come_nearest_first(arrow):
+    reference = nx.gnm_random_graph(3000, 15000, seed=3, directed=True)
+    db, (forwards, backwards) = stored(Graph.of(reference)), ARROWS[arrow]
+    if backwards:
+        reference = reference.to_undirected() if forwards else reference.reverse()
+    distances = nx.single_source_shortest_path_length(reference, 0)
+    ends = db.run(f"MATCH (a){arrow.format('*')}(b) WHERE id(a) = 0 RETURN DISTINCT id(b)").value()
+    assert sorted(ends) == sorted(distances)
+    assert [distances[end] for end in ends if end] == sorted(distances.values())[1:]
+
+
 def test_a_limit_ends_a_search_among_countless_trails():
     db = stored(Graph.of(nx.complete_graph(30)))
     assert len(db.run("MATCH p = (a)-[*]-(b) RETURN length(p) LIMIT 100").value()) == 100

@@ -16,8 +16,9 @@ from minigds.engine.library import Aggregator
 from minigds.procedures import library
 from minigds.values.arrays import narrowed
 from minigds.values.grouping import group_rows
+from minigds.values.paths import Paths
 from minigds.values.temporal import Date, Duration
-from minigds.values.types import NodeRef, RelationshipRef, type_name
+from minigds.values.types import NodeRef, PathRef, RelationshipRef, type_name
 from minigds.values.vectors import Constant, Plain, Primitives
 
 FLOATS = [0.0, -0.0, 1.0, -1.5, 2.5, 0.125, 2.675, 1.005, -0.3, 0.49999999999999994, 1e-9, 3.0]
@@ -44,6 +45,7 @@ POOLS = [
     [{"a": 1, "b": "x"}, {"a": None, "b": "y"}],
     [NodeRef(0), NodeRef(1), NodeRef(2)],
     [RelationshipRef(0), RelationshipRef(1)],
+    [PathRef((NodeRef(2),), ()), PathRef((NodeRef(0), NodeRef(1)), (RelationshipRef(0),))],
     [Date(0), Date(400)],
     [Duration(days=1), Duration(seconds=5)],
     [1, 1.0, "a", True, [1], {"a": 1}],
@@ -62,6 +64,9 @@ def draw_vector(rng, pool, size):
     if form == "sliced":
         return Plain(rng.choices(choices, k=size + 5)).typed().slice(3, 3 + size)
     vector = Plain(rng.choices(choices, k=size))
+    if form == "typed" and isinstance(pool[0], PathRef):
+        parts = ([p and list(getattr(p, part)) for p in vector.values] for part in Paths.__slots__)
+        return Paths(*(Plain(part).typed() for part in parts))
     if form == "masked":
         return vector.typed().masked(np.array([rng.random() < 0.4 for _ in range(size)]))
     if form == "narrow" and isinstance(typed := vector.typed(), Primitives):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 
 from minigds.engine.batch import compact
@@ -12,6 +14,7 @@ from minigds.store.graph import Graph
 from minigds.store.state import SOURCES, TARGETS, TYPES, ColumnKey
 from minigds.values.arrays import offsets_of
 from minigds.values.entities import node_element_id, relationship_element_id
+from minigds.values.paths import Paths
 from minigds.values.types import NodeRef, PathRef, RelationshipRef, Value, VirtualRelationship
 from minigds.values.vectors import (
     Constant,
@@ -130,19 +133,29 @@ _declare_end("startNode", SOURCES, "The node that a relationship leaves.")
 _declare_end("endNode", TARGETS, "The node that a relationship points to.")
 
 
-@function("nodes", "input: Path", "List of Node")
+def _part(name: str) -> Callable[[Vector], Vector | None]:
+    return lambda paths: getattr(paths, name) if isinstance(paths, Paths) else None
+
+
+def _lengths(paths: Vector) -> Vector | None:
+    if isinstance(paths, Paths) and isinstance(steps := paths.relationships, Lists):
+        return Primitives(steps.lengths(), steps.missing)
+    return None
+
+
+@function("nodes", "input: Path", "List of Node", shortcut=_part("nodes"))
 def path_nodes(path: PathRef) -> list[NodeRef]:
     """The nodes of a path."""
     return list(path.nodes)
 
 
-@function("relationships", "input: Path", "List of Relationship")
+@function("relationships", "input: Path", "List of Relationship", shortcut=_part("relationships"))
 def path_relationships(path: PathRef) -> list[RelationshipRef]:
     """The relationships of a path."""
     return list(path.relationships)
 
 
-@function("length", "input: Path", "Integer")
+@function("length", "input: Path", "Integer", shortcut=_lengths)
 def path_length(path: PathRef) -> int:
     """The number of relationships in a path."""
     return len(path.relationships)
