@@ -9,6 +9,8 @@ import numpy as np
 
 from minigds.kernels.runtime import Array, edges, helper, kernel
 
+_ROUNDING = 2.0**-50
+
 
 @helper
 def _cycles(parents: Array, starts: Array) -> int:
@@ -29,21 +31,29 @@ def _cycles(parents: Array, starts: Array) -> int:
 def bellman_ford(
     offsets: Array, targets: Array, weights: Array, source: int, stop: Array
 ) -> tuple[Array, Array, Array, Array]:
-    """Costs, parents, the weights from the parents, and a node on each negative cycle found."""
+    """Costs, parents, the weights from the parents, and a node on each negative cycle found.
+
+    A path must also be cheaper with its sums rounded up, or rounding alone could make a cycle
+    such as 0.1, -0.1 negative.
+    """
     count = len(offsets) - 1
     costs, parents, steps = np.full(count, np.inf), np.full(count, -1, np.int32), np.zeros(count)
     ring, queued = np.empty(count, np.uint32), np.zeros(count, np.bool_)
-    starts = np.empty(count, np.uint32)
-    costs[source], ring[0] = 0.0, source
+    starts, ceilings = np.empty(count, np.uint32), np.full(count, np.inf)
+    costs[source], ceilings[source], ring[0] = 0.0, 0.0, source
     taken, added, changes, cycles = 0, 1, 0, 0
     while taken < added and not cycles and not stop[0]:
         node = ring[taken % count]
         taken, queued[node] = taken + 1, False
         for edge in edges(offsets, node):
             target, cost = targets[edge], costs[node] + weights[edge]
-            if cost < costs[target]:
+            if not cost < costs[target]:
+                continue
+            ceiling = ceilings[node] + weights[edge]
+            ceiling *= 1 + _ROUNDING if ceiling > 0 else 1 - _ROUNDING
+            if ceiling < ceilings[target]:
                 costs[target], parents[target], steps[target] = cost, node, weights[edge]
-                changes += 1
+                ceilings[target], changes = ceiling, changes + 1
                 if not queued[target]:
                     ring[added % count], queued[target] = target, True
                     added += 1

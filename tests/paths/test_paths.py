@@ -134,6 +134,21 @@ def test_bellman_ford(both_ways, graph):
         assert costs == nx.single_source_bellman_ford_path_length(reached, 0)
 
 
+@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("gain", [0, 1e-9])
+def test_rounding_makes_no_negative_cycle(both_ways, seed, gain):
+    """Exchange rates that agree: a weight is a difference of log prices, so cycles sum to 0."""
+    prices = np.random.default_rng(seed).normal(size=8).tolist()
+    edges = [
+        (a, b, prices[b] - prices[a] - gain * ((a, b) == (3, 4)))
+        for a, b in itertools.permutations(range(8), 2)
+    ]
+    found = rows(projected(Graph(8, edges)), "bellmanFord", **FROM_ZERO)
+    assert {row["isNegativeCycle"] for row in found} == {gain > 0}
+    expected = [-gain] * len(found) if gain else [price - prices[0] for price in prices]
+    assert [row["totalCost"] for row in found] == pytest.approx(expected, abs=1e-13)
+
+
 @given(graph=graphs())
 def test_acyclic_orders(both_ways, graph):
     db, peer = projected(graph), graph.networkx()

@@ -211,7 +211,7 @@ _CYCLE = "containsNegativeCycle: Boolean"
     BellmanFordConfig,
     **_details(
         "stats",
-        memory=lambda size, config: _memory(size, config) - 20 * size.nodes,  # it has no queue
+        memory=lambda size, config: _memory(size, config) - 12 * size.nodes,  # it has no queue
         stream=PATH_COLUMNS.replace("path: Path", "route: Path, isNegativeCycle: Boolean"),
         summary_of={
             "stats": f"pre, compute, post, configuration, {_CYCLE}",
@@ -224,7 +224,8 @@ def bellman_ford(graph: GraphView, config: BellmanFordConfig) -> Paths:
     """Find the cheapest path to each node that the source reaches, with weights of any sign.
 
     If it reaches a negative cycle, the result is one or more such cycles instead, each from its
-    first node in the projection. Mutate and write mode store them only if asked to.
+    first node in the projection. Mutate and write mode store them only if asked to. A cycle
+    whose weights cancel but for rounding is not negative.
     """
     lists, source, workers = weighted(graph, config, True), config.source(graph), graph.workers
     workers.expect(min(graph.node_count, 30) * len(lists[1]))
