@@ -169,13 +169,19 @@ def _on_lists(repeats: bool, left: Vector, right: Vector) -> Vector | None:
     return Primitives(np.divide(shared, divisors, out=scores, where=divisors > 0))
 
 
+def _shared(a: list[Value], b: list[Value]) -> list[Value]:
+    """The distinct values in both. A set would match NaN where it is the same object."""
+    return [value for value in set(a).intersection(b) if value == value]
+
+
 @function("gds.similarity.jaccard", _VECTORS, "Float", shortcut=functools.partial(_on_lists, True))
 def jaccard(left: list[Value], right: list[Value]) -> float:
     """The shared values over all values, repeats included and nulls dropped; 1 for no values."""
     a, b = (_numbers("gds.similarity.jaccard", side) for side in (left, right))
-    own, other = set(a), set(b)
-    repeats = len(own) < len(a) and len(other) < len(b)
-    shared = (Counter(a) & Counter(b)).total() if repeats else len(own & other)
+    shared = len(values := _shared(a, b))
+    if values and len(set(a)) < len(a):
+        own, other = Counter(a), Counter(b)
+        shared = sum(min(own[value], other[value]) for value in values)
     return shared / (len(a) + len(b) - shared) if a or b else 1.0
 
 
@@ -183,7 +189,7 @@ def jaccard(left: list[Value], right: list[Value]) -> float:
 def overlap(left: list[Value], right: list[Value]) -> float:
     """The distinct shared values over the shorter length, nulls dropped; 0 if a list is empty."""
     a, b = (_numbers("gds.similarity.overlap", side) for side in (left, right))
-    return len(set(a).intersection(b)) / min(len(a), len(b)) if a and b else 0.0
+    return len(_shared(a, b)) / min(len(a), len(b)) if a and b else 0.0
 
 
 def _one_hot_matrix(available: Vector, selected: Vector) -> Vector | None:

@@ -81,6 +81,12 @@ def test_set_functions_on_many_rows(db, unit, sides):
         assert overlap == len(a & b) / max(min(a.total(), b.total()), 1)
 
 
+@pytest.mark.parametrize("other", ["a", "[x IN a | x * 1]"])
+def test_nan_is_never_a_shared_value(db, other):
+    query = f"gds.similarity.jaccard(a, {other}), gds.similarity.overlap(a, {other})"
+    assert db.run(f"WITH $a AS a RETURN {query}", a=[1.0, math.nan]).values() == [[1 / 3, 1 / 2]]
+
+
 @pytest.mark.parametrize("values", [[1, 2, None], ["a", "b", None], [1, 1.0, "1", [1]], [None]])
 def test_same_community_of_many_rows(db, values):
     values = values * 8
