@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from minigds.kernels.cost_scaling import scale_costs
+from minigds.kernels.push_relabel import return_excess
 from minigds.kernels.residual import Residual, reduced
 from minigds.kernels.runtime import Array, Workers, hot_helper, in_place_kernel, widened
 
@@ -38,6 +39,8 @@ def cheapen(network: Residual, costs: Array, workers: Workers) -> bool:
     own = np.empty(len(heads))
     own[reverses], own[mates[reverses]] = -costs, costs
     if scale_costs(network, own, workers):  # quicker, but exact only for whole numbers
+        if costs.min() >= 0:  # then any cycle of flow is idle, and this cancels it
+            workers.run(return_excess, network, np.zeros(count), workers.stop)
         return True
     links = [np.full(count + 1, start, np.int64) for start in (count, -1, 1, -1, -1, -1)]
     tree = _Tree._make([*links, *np.zeros((3, count + 1))])

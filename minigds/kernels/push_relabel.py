@@ -44,7 +44,7 @@ def push_flow(network: Residual, may_round: bool, workers: Workers) -> bool:
     workers.run(_push, rounded, excess, workers.stop)
     if not exact and room[offsets[-2] :].sum() < _LEAST_FLOW * grain:
         return False
-    workers.run(_return_excess, rounded, excess, workers.stop)
+    workers.run(return_excess, rounded, excess, workers.stop)
     room[supplies] += unused
     np.multiply(room, exact or room >= _DUST * grain, out=given)
     return True
@@ -98,7 +98,7 @@ def _push(network: Residual, excess: Array, stop: Array) -> None:
 
 
 @kernel
-def _return_excess(network: Residual, excess: Array, stop: Array) -> None:
+def return_excess(network: Residual, excess: Array, stop: Array) -> None:
     """Search upstream, cancelling cycles of flow. Then each node hands back, downstream first."""
     offsets, heads, mates, room, _, middles = network
     count = len(excess)

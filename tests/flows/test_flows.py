@@ -119,6 +119,17 @@ def test_the_cheapest_flow_on_a_grid_at_any_size_of_cost(db, both_ways, unit):
     assert (stats["totalFlow"], stats["totalCost"]) == (value, cost * unit)
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_no_flow_goes_round_a_cycle_that_costs_nothing(db, both_ways, seed):
+    draw = random.Random(seed)
+    grid = nx.convert_node_labels_to_integers(nx.grid_2d_graph(5, 5))
+    arcs = [(u, v, draw.choice([2, 9, math.inf]), draw.choice([0, 0, 7])) for u, v in grid.edges]
+    project(db, [1] * 25, arcs, "UNDIRECTED")
+    config = {"sourceNodes": [[0, 5]], "targetNodes": 24, "costProperty": "cost"}
+    rows = db.run("CALL gds.maxFlow.minCost.stream('g', $c)", c=BASE | config).values()
+    assert rows and nx.is_directed_acyclic_graph(nx.DiGraph(row[:2] for row in rows))
+
+
 @pytest.mark.parametrize("seed", range(24))
 def test_flows_along_long_paths_match_networkx(db, both_ways, seed):
     """A ring, with one-way streets, loops and dead ends, so that excess must go back."""
