@@ -10,7 +10,7 @@ from minigds.catalog.csr import Csr
 from minigds.catalog.view import GraphView
 from minigds.errors import ProcedureError
 
-_SAFE_RANGE = 1e-100, 1e100
+_SAFE_RANGE = 1e-50, 1e50
 
 
 def require_finite(graph: GraphView, csr: Csr, key: str | None) -> float:
@@ -35,8 +35,13 @@ def require_summable(graph: GraphView, csr: Csr, key: str | None) -> None:
 
 
 def rescaled(graph: GraphView, csr: Csr, key: str | None) -> Csr:
-    """For a method that needs only ratios: weights whose sums can be squared."""
+    """For a method that needs only ratios: weights that stay finite, and not 0, to the power 4."""
     heaviest = require_finite(graph, csr, key)
     if csr.weights is None or not heaviest or _SAFE_RANGE[0] < heaviest < _SAFE_RANGE[1]:
         return csr
     return Csr(csr.offsets, csr.targets, csr.weights / heaviest)
+
+
+def ratio_csr(graph: GraphView, key: str | None, signed: bool = False) -> Csr:
+    """The stored relationships, `rescaled`."""
+    return rescaled(graph, graph.csr(key, negative_weights=signed), key)

@@ -17,6 +17,10 @@ OWN = {
     "gds.conductance.stream": {"communityProperty": "side"},
     "minigds.communityQuality.stats": {"communityProperty": "side"},
     "gds.fastRP.stream": {"embeddingDimension": 4},
+    "gds.randomWalk.stream": {"randomSeed": 1, "walkLength": 9},
+    "gds.node2vec.stream": {"embeddingDimension": 4},
+    "gds.nodeSimilarity.stream": {"similarityMetric": "COSINE"},
+    "gds.graph.sample.rwr": {},
 }
 
 
@@ -31,7 +35,8 @@ def run(procedure, weight):
             weight=weight,
         )
         config = {"relationshipWeightProperty": "w"} | OWN.get(procedure, {})
-        return db.run(f"CALL {procedure}('g', $config)", config=config)
+        names = "'part', 'g'" if "sample" in procedure else "'g'"
+        return db.run(f"CALL {procedure}({names}, $config)", config=config)
 
 
 @pytest.mark.parametrize("procedure", SCORES)
@@ -39,6 +44,15 @@ def run(procedure, weight):
 def test_scale_makes_no_difference(procedure, weight):
     expected = {"modularity": 6 / 7 - 1 / 2, "conductance": 1 / 7}[SCORES[procedure]]
     assert run(procedure, weight).value(SCORES[procedure])[0] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("procedure", "column"),
+    [("gds.randomWalk.stream", "nodeIds"), ("gds.nodeSimilarity.stream", "similarity")],
+)
+@pytest.mark.parametrize("power", [-1070, -300, 300, 1023])
+def test_only_the_ratios_of_weights_count(procedure, column, power):
+    assert run(procedure, 2.0**power).value(column) == run(procedure, 1.0).value(column)
 
 
 @pytest.mark.parametrize("procedure", sorted({*SCORES, *OWN, "gds.maxkcut.stream"}))

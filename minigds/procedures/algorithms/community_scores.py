@@ -6,7 +6,6 @@ import functools
 
 import numpy as np
 
-from minigds.catalog.csr import Csr
 from minigds.catalog.view import GraphView
 from minigds.procedures.algorithm import algorithm
 from minigds.procedures.config import REQUIRED, Weighted, option
@@ -14,18 +13,13 @@ from minigds.procedures.estimates import Size
 from minigds.procedures.memberships import Memberships, partition_of
 from minigds.procedures.outcomes import Lazy, Table
 from minigds.procedures.undirected import undirected_bytes, undirected_csr
-from minigds.procedures.weights import require_summable, rescaled
+from minigds.procedures.weights import ratio_csr, require_summable
 from minigds.values.arrays import Array
 from minigds.values.vectors import Primitives
 
 
 class ScoreConfig(Weighted):
     community_property: str = option(REQUIRED, "The node property that holds the communities.")
-
-
-def _relationships(graph: GraphView, config: ScoreConfig) -> Csr:
-    weight = config.relationship_weight_property
-    return rescaled(graph, graph.csr(weight, negative_weights=False), weight)
 
 
 def _memory(size: Size, config: ScoreConfig) -> float:
@@ -48,7 +42,7 @@ def modularity(graph: GraphView, config: ScoreConfig) -> Table:
     starts at its nodes, it scores I/W - (K/W)^2, or 0 if W is 0. The graph scores the sum.
     """
     members = partition_of(graph, config.community_property, complete=True)
-    csr = _relationships(graph, config)
+    csr = ratio_csr(graph, config.relationship_weight_property)
     scores = members.weigh(csr, graph).modularities()
     summary = {
         "nodeCount": graph.node_count,
@@ -74,7 +68,7 @@ def conductance(graph: GraphView, config: ScoreConfig) -> Table:
     A negative or missing label is no community. A community with no outgoing weight gets no row.
     """
     members = partition_of(graph, config.community_property, complete=False)
-    csr = _relationships(graph, config)
+    csr = ratio_csr(graph, config.relationship_weight_property)
     weights = members.weigh(csr, graph)
     rows = np.flatnonzero((members.labels >= 0) & (weights.volumes > 0))
     shares = _ratio(weights.leaving[rows], weights.volumes[rows])

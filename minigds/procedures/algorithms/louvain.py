@@ -29,7 +29,7 @@ from minigds.procedures.communities import (
 from minigds.procedures.config import Weighted, option
 from minigds.procedures.estimates import Size
 from minigds.procedures.outcomes import NodeValues
-from minigds.procedures.weights import rescaled
+from minigds.procedures.weights import ratio_csr
 from minigds.values.arrays import Array
 
 _SWEEPS = 5  # about how often each relationship is read
@@ -68,10 +68,9 @@ class LeidenConfig(LevelsConfig):
 
 
 def _graph(graph: GraphView, config: ModularityConfig) -> louvain_kernels.Graph:
-    csr = graph.csr(config.relationship_weight_property, negative_weights=False)
+    csr = ratio_csr(graph, config.relationship_weight_property)
     graph.workers.expect(_SWEEPS * len(csr.targets))
-    weights = rescaled(graph, csr, config.relationship_weight_property).weights
-    network = Network.of(csr.offsets, csr.targets, weights)
+    network = Network.of(csr.offsets, csr.targets, csr.weights)
     return louvain_kernels.Graph.of(network, graph.undirected, graph.workers)
 
 

@@ -23,6 +23,7 @@ from minigds.procedures.similar_pairs import (
     pair_ends,
     similar_pairs,
 )
+from minigds.procedures.weights import ratio_csr
 from minigds.values.arrays import Array
 from minigds.values.vectors import Primitives
 
@@ -108,8 +109,7 @@ def node_similarity(graph: GraphView, config: NodeSimilarityConfig) -> NewRelati
     by `node1`, best first; ties keep the earlier node.
     """
     signed = config.similarity_metric == "COSINE"
-    stored = graph.csr(config.relationship_weight_property, negative_weights=signed)
-    csr = _distinct_neighbours(stored)
+    csr = _distinct_neighbours(ratio_csr(graph, config.relationship_weight_property, signed))
     sizes = csr.degrees()
     eligible = (sizes >= config.degree_cutoff) & (sizes <= config.upper_degree_cutoff)
     is_source, is_target = pair_ends(graph, config)

@@ -22,6 +22,7 @@ from minigds.procedures.estimates import Size
 from minigds.procedures.outcomes import NodeValues, Outcome
 from minigds.procedures.path_outcomes import virtual_paths
 from minigds.procedures.registry import Wanted
+from minigds.procedures.weights import ratio_csr
 from minigds.values.arrays import Array, offsets_of
 from minigds.values.vectors import Lists, Primitives, Vector
 
@@ -72,7 +73,7 @@ class _Walks:
     def __init__(
         self, graph: GraphView, config: WalkConfig, starts: Array, key: np.uint64, in_rounds: bool
     ) -> None:
-        csr = graph.csr(config.relationship_weight_property, negative_weights=False)
+        csr = ratio_csr(graph, config.relationship_weight_property)
         factors = config.return_factor, config.in_out_factor
         self._walker = Walker(csr.offsets, csr.targets, csr.weights, *factors, key, graph.workers)
         self._starts = starts[self._walker.can_start[starts]]

@@ -19,6 +19,7 @@ from minigds.procedures.config import Details, NodeId, Weighted, option
 from minigds.procedures.estimates import ESTIMATE_COLUMNS, Size, estimate_row
 from minigds.procedures.graphs.common import COUNT_COLUMNS, CatalogJobConfig, job_workers, publish
 from minigds.procedures.registry import Row, catalog_of, procedure, workers_for
+from minigds.procedures.weights import ratio_csr
 from minigds.values.arrays import Array
 from minigds.values.grouping import group_rows
 from minigds.values.types import Value
@@ -102,7 +103,7 @@ def _sample(
         context.reserve(_sample_bytes(graph, config), task)
     workers, origin = graph.workers, graph.projection
     starts = graph.positions(list(dict.fromkeys(config.start_nodes)), "startNodes")
-    csr = graph.csr(config.relationship_weight_property, negative_weights=False)
+    csr = ratio_csr(graph, config.relationship_weight_property)
     strata, quotas = _strata(graph, config)
     workers.expect(_STEPS_PER_NODE * quotas.sum())
     key = seed_key(config.random_seed, varies=True)
