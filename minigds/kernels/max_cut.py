@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from minigds.kernels.randomness import random_below, random_bits
-from minigds.kernels.runtime import Array, Workers, edges, hot_helper, kernel
+from minigds.kernels.runtime import Array, Workers, edges, hot_helper, kernel, widened
 
 _ROUNDING = 1e-12  # a smaller share of the weights is no gain, so that the search ends
 
@@ -41,11 +41,6 @@ def max_cut(
             if uncut < least:
                 best, least = labels, uncut
     return best
-
-
-@hot_helper
-def _wide(number: Any) -> Any:
-    return np.int64(number)
 
 
 @hot_helper
@@ -89,9 +84,9 @@ def _search(
             if forced:
                 node = random_below(key, draws, count)
             else:
-                node = _wide(queue[head])
+                node = widened(queue[head])
                 head, waiting, queued[node] = head + 1 if head + 1 < count else 0, waiting - 1, 0
-            total, own = 0.0, _wide(labels[node])
+            total, own = 0.0, widened(labels[node])
             for side in range(sides):
                 pulls[side] = 0.0
             for edge in edges(offsets, node):

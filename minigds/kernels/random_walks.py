@@ -12,7 +12,7 @@ import numpy as np
 
 from minigds.kernels.randomness import random_below, random_bits, random_fraction
 from minigds.kernels.runtime import Array, Workers, helper, kernel
-from minigds.kernels.sampling import running_weights
+from minigds.kernels.sampling import first_above, links_to, running_weights
 
 ENDED = -1
 _TRIES = 24  # rejected steps, after which all the neighbours are weighed
@@ -72,24 +72,12 @@ def _walk_evenly(
 
 
 @helper
-def first_above(values: Array, low: Any, count: Any, bar: Any) -> Any:
-    """Among `count` ascending values from `low`; the last of them if none is above."""
-    while count > 1:
-        half = count >> 1
-        low += half * (values[np.uint64(low + half - 1)] <= bar)
-        count -= half
-    return low
-
-
-@helper
 def _odds_of(offsets: Array, targets: Array, odds: Array, before: Any, candidate: Any) -> Any:
     if candidate == before:
         return odds[0]
     if odds[1] == odds[2]:
         return odds[1]
-    low = offsets[before]
-    place = first_above(targets, low, offsets[before + 1] - low, np.int64(candidate) - 1)
-    return odds[1] if targets[place] == candidate else odds[2]
+    return odds[1] if links_to(offsets, targets, before, candidate) else odds[2]
 
 
 @kernel

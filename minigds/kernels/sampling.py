@@ -18,15 +18,20 @@ _REWARD = 50  # the steps that it earns by each node that it finds
 
 
 @helper
-def _first_above(values: Array, low: Any, high: Any, value: Any) -> Any:
-    """The first place in an ascending stretch with a greater value, or else its end."""
-    while low < high:
-        middle = (low + high) >> 1
-        if values[middle] > value:
-            high = middle
-        else:
-            low = middle + 1
+def first_above(values: Array, low: Any, count: Any, bar: Any) -> Any:
+    """Among `count` ascending values from `low`; the last of them if none is above."""
+    while count > 1:
+        half = count >> 1
+        low += half * (values[np.uint64(low + half - 1)] <= bar)
+        count -= half
     return low
+
+
+@helper
+def links_to(offsets: Array, targets: Array, node: Any, other: Any) -> Any:
+    """Whether a node, which has relationships, has one to the other."""
+    low = offsets[node]
+    return targets[first_above(targets, low, offsets[node + 1] - low, np.int64(other) - 1)] == other
 
 
 @helper
@@ -37,9 +42,7 @@ def _shares_drawn_neighbour(offsets: Array, targets: Array, u: Any, v: Any, draw
     degree = offsets[u + 1] - offsets[u]
     if degree == 0:
         return False
-    neighbour = targets[offsets[u] + np.int64(draw * degree)]
-    place = _first_above(targets, offsets[v], offsets[v + 1], neighbour)
-    return place > offsets[v] and targets[place - 1] == neighbour
+    return links_to(offsets, targets, v, targets[offsets[u] + np.int64(draw * degree)])
 
 
 @kernel
@@ -107,7 +110,7 @@ def sample_by_walks(
             edge = first + random_below(key, draws + 1, last - first)
             if len(totals):
                 share = random_fraction(key, draws + 1) * totals[last - 1]
-                edge = _first_above(totals, first, last - 1, share)
+                edge = first_above(totals, first, last - first, share)
             following, draw = np.int64(targets[edge]), random_fraction(key, draws + 2)
             if not (
                 avoid_common and _shares_drawn_neighbour(offsets, targets, node, following, draw)

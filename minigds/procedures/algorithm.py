@@ -22,8 +22,9 @@ from minigds.procedures.estimates import (
     estimate_row,
     size_of_unprojected,
 )
+from minigds.procedures.graphs.common import job_view
 from minigds.procedures.outcomes import Outcome, require_database_nodes
-from minigds.procedures.registry import Row, Wanted, catalog_of, procedure, workers_for
+from minigds.procedures.registry import Row, Wanted, procedure
 from minigds.values.types import Value
 
 F = TypeVar("F", bound=Callable[[GraphView, Any], Outcome])
@@ -86,12 +87,6 @@ class Algorithm:
         kept = [part for part in parts if mode != "stats" or part not in _STORING_SHORTHANDS]
         return ", ".join(known.get(part, part) for part in kept).format(mode=mode)
 
-    def view(self, context: Context, graph_name: str, config: AlgorithmConfig) -> GraphView:
-        projection = catalog_of(context).get(graph_name)
-        work = projection.node_count + projection.relationship_count
-        workers = workers_for(context, self.name, config.job_id, config.concurrency, work)
-        return GraphView(projection, workers, config.node_labels, config.relationship_types)
-
     def _check(self, context: Context, graph: GraphView, config: Any) -> None:
         """Refuse, before the work starts, a run that could not finish."""
         projection = graph.projection
@@ -117,7 +112,7 @@ class Algorithm:
     ) -> Iterator[Row | Batch]:
         clock = _Clock()
         config = self.config.parse(entries, mode)
-        graph = self.view(context, graph_name, config)
+        graph = job_view(context, self.name, graph_name, config)
         self._check(context, graph, config)
         row: dict[str, Value] = {"preProcessingMillis": clock.lap(), "configuration": config.echo}
         if not graph.node_count:
@@ -144,7 +139,7 @@ class Algorithm:
             size, projecting = size_of_unprojected(context, graph)
             parts = {"graph": projecting}
         else:
-            size, parts = Size.of(self.view(context, graph, config)), {}
+            size, parts = Size.of(job_view(context, self.name, graph, config)), {}
         return [estimate_row(context, size, parts | {self.name: self.memory(size, config)})]
 
 

@@ -121,19 +121,6 @@ def first_labels(
     return np.unique(labels, return_inverse=True)
 
 
-def node_numbers(graph: GraphView, key: str, what: str) -> Array:
-    """A node property that has a finite number for every node."""
-    column = graph.node_property(key, what, complete=True).typed()
-    if not isinstance(column, Primitives):
-        raise ProcedureError(f"{what} `{key}` must hold one number for each node, not a list.")
-    if not (finite := np.isfinite(column.values)).all():
-        raise ProcedureError(
-            f"Node {graph.node_ids[finite.argmin()]} has no finite value for `{key}`. Correct it, "
-            "and project the property again."
-        )
-    return column.values
-
-
 def thread_count(config: AlgorithmConfig) -> int:
     return min(config.concurrency, core_count())
 

@@ -78,3 +78,16 @@ def node_amounts(graph: GraphView, key: str, missing: float | None = None) -> Ar
             f"it must be {'finite and ' * (missing is None)}at least 0. Project another value."
         )
     return amounts
+
+
+def node_numbers(graph: GraphView, key: str, what: str) -> Array:
+    """A node property that has a finite number for every node."""
+    column = graph.node_property(key, what, complete=True).typed()
+    if not isinstance(column, Primitives):
+        raise ProcedureError(f"{what} `{key}` must hold one number for each node, not a list.")
+    if not (finite := np.isfinite(column.values)).all():
+        raise ProcedureError(
+            f"Node {graph.node_ids[finite.argmin()]} has no finite value for `{key}`. Correct it, "
+            "and project the property again."
+        )
+    return column.values

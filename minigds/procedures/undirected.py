@@ -6,6 +6,7 @@ import numpy as np
 
 from minigds.catalog.csr import Csr, union
 from minigds.catalog.view import GraphView
+from minigds.errors import ProcedureError
 from minigds.procedures.estimates import Size
 
 
@@ -29,10 +30,17 @@ def undirected_bytes(size: Size) -> int:
     return (5 if ready else 56) * size.relationships
 
 
-def simple_csr(graph: GraphView) -> Csr:
-    """`undirected_csr` without self-loops, and with one edge for each pair of neighbours."""
-    csr = undirected_csr(graph)
+def distinct_neighbours(csr: Csr) -> Csr:
+    """Without self-loops, and with only the first of parallel relationships."""
     sources = csr.sources()
     kept = sources != csr.targets
-    kept[1:] &= (np.diff(sources) != 0) | (np.diff(csr.targets) != 0)
+    kept[1:] &= (csr.targets[1:] != csr.targets[:-1]) | (sources[1:] != sources[:-1])
     return csr if kept.all() else csr.keep(kept)
+
+
+def require_one_orientation(graph: GraphView) -> None:
+    if len({graph.projection.relationships[name].undirected for name in graph.types}) > 1:
+        raise ProcedureError(
+            "Combining UNDIRECTED orientation with NATURAL or REVERSE is not supported. "
+            "Select types of one kind with `relationshipTypes`."
+        )

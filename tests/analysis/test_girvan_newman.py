@@ -37,7 +37,7 @@ def test_edge_betweenness_is_stored_as_relationships():
     assert db.run("MATCH ()-[r:LOAD]->() RETURN count(r), max(r.score)").values()[0][1] == 49
     config = {"mutateRelationshipType": "LOAD", "mutateProperty": "score"}
     assert column(db, f"{EDGES}.mutate", "relationshipsWritten", **config) == [17]
-    with pytest.raises(ProcedureError, match="cannot be combined"):
+    with pytest.raises(ProcedureError, match="Combining UNDIRECTED"):
         call(db, f"{EDGES}.stream")
 
 

@@ -18,7 +18,7 @@ from minigds.procedures.config import StoresProperty, option
 from minigds.procedures.distributions import count_distribution
 from minigds.procedures.estimates import Size
 from minigds.procedures.outcomes import NodeValues
-from minigds.procedures.undirected import simple_csr, undirected_bytes
+from minigds.procedures.undirected import distinct_neighbours, undirected_bytes, undirected_csr
 from minigds.values.arrays import NO_ROWS, offsets_of
 from minigds.values.vectors import Lists, Primitives
 
@@ -70,7 +70,7 @@ def big_clam(graph: GraphView, config: BigClamConfig) -> NodeValues:
     ids. Communities are numbered from 0 by their first member. Direction, parallel relationships
     and self-loops are ignored, and the graph need not be connected.
     """
-    csr, count = simple_csr(graph), graph.node_count
+    csr, count = distinct_neighbours(undirected_csr(graph)), graph.node_count
     nodes, ids, strengths = NO_ROWS, NO_ROWS, np.empty(0)
     fit = Affiliations(nodes, ids, strengths, 0.0, 0.0, 0, True)
     if len(csr.targets):

@@ -15,6 +15,7 @@ from minigds.procedures.config import StoresProperty, Weighted, option
 from minigds.procedures.distributions import score_distribution
 from minigds.procedures.estimates import Size
 from minigds.procedures.outcomes import NodeValues
+from minigds.procedures.undirected import require_one_orientation
 from minigds.values.arrays import Array
 from minigds.values.types import Value
 
@@ -127,11 +128,7 @@ def betweenness(graph: GraphView, config: BetweennessConfig) -> NodeValues:
     One of weight 0 counts only towards a node that the search settles later. A sample of sources
     is drawn in proportion to degree, and its result is not scaled up.
     """
-    if len({graph.projection.relationships[name].undirected for name in graph.types}) > 1:
-        raise ProcedureError(
-            "Combining UNDIRECTED orientation with NATURAL or REVERSE is not supported. "
-            "Select types of one kind with `relationshipTypes`."
-        )
+    require_one_orientation(graph)
     csr = graph.csr(config.relationship_weight_property, negative_weights=False)
     sources = _sample(csr.degrees(), config)
     scores = shortest_path_shares(csr.offsets, csr.targets, csr.weights, sources, graph.workers)

@@ -21,7 +21,7 @@ from minigds.procedures.config import StoresProperty, StoresRelationships, Weigh
 from minigds.procedures.distributions import score_distribution
 from minigds.procedures.estimates import Size
 from minigds.procedures.outcomes import NewRelationships, NodeValues
-from minigds.procedures.undirected import undirected_bytes, undirected_csr
+from minigds.procedures.undirected import require_one_orientation, undirected_bytes, undirected_csr
 from minigds.procedures.weights import rescaled
 
 
@@ -47,11 +47,7 @@ def edge_betweenness_scores(graph: GraphView, config: EdgeBetweennessConfig) -> 
     Mutate and write mode store each row as a new, directed relationship with the score.
     """
     weight = config.relationship_weight_property
-    if len({graph.projection.relationships[name].undirected for name in graph.types}) > 1:
-        raise ProcedureError(
-            "Directed and UNDIRECTED relationships cannot be combined. Select one kind with "
-            "`relationshipTypes`, or project them alike."
-        )
+    require_one_orientation(graph)
     csr = (
         undirected_csr(graph, weight)
         if graph.undirected

@@ -15,10 +15,10 @@ from minigds.procedures.communities import (
     Seeded,
     communities,
     first_labels,
-    node_numbers,
     thread_count,
 )
 from minigds.procedures.config import Weighted, option
+from minigds.procedures.features import node_numbers
 from minigds.procedures.outcomes import NodeValues
 
 

@@ -23,6 +23,7 @@ from minigds.procedures.similar_pairs import (
     pair_ends,
     similar_pairs,
 )
+from minigds.procedures.undirected import distinct_neighbours
 from minigds.procedures.weights import ratio_csr
 from minigds.values.arrays import Array
 from minigds.values.vectors import Primitives
@@ -109,7 +110,7 @@ def node_similarity(graph: GraphView, config: NodeSimilarityConfig) -> NewRelati
     by `node1`, best first; ties keep the earlier node.
     """
     signed = config.similarity_metric == "COSINE"
-    csr = _distinct_neighbours(ratio_csr(graph, config.relationship_weight_property, signed))
+    csr = distinct_neighbours(ratio_csr(graph, config.relationship_weight_property, signed))
     sizes = csr.degrees()
     eligible = (sizes >= config.degree_cutoff) & (sizes <= config.upper_degree_cutoff)
     is_source, is_target = pair_ends(graph, config)
@@ -135,13 +136,6 @@ def filtered_node_similarity(
 ) -> NewRelationships:
     """Node similarity from chosen sources to chosen targets. Any node counts as a neighbour."""
     return node_similarity(graph, config)
-
-
-def _distinct_neighbours(csr: Csr) -> Csr:
-    sources = csr.sources()
-    kept = sources != csr.targets
-    kept[1:] &= (csr.targets[1:] != csr.targets[:-1]) | (sources[1:] != sources[:-1])
-    return csr if kept.all() else csr.keep(kept)
 
 
 def _components(graph: GraphView, csr: Csr, config: NodeSimilarityConfig) -> Array | None:

@@ -18,6 +18,7 @@ from minigds.kernels.yens import cheapest_paths
 from minigds.procedures.algorithm import algorithm
 from minigds.procedures.config import REQUIRED, NodeId, Weighted, option
 from minigds.procedures.estimates import Size
+from minigds.procedures.features import node_numbers
 from minigds.procedures.outcomes import Lazy, Table
 from minigds.procedures.path_outcomes import (
     PATH_COLUMNS,
@@ -28,7 +29,6 @@ from minigds.procedures.path_outcomes import (
     target_nodes_option,
 )
 from minigds.values.arrays import Array
-from minigds.values.vectors import Primitives, arrays_of
 
 
 class PathConfig(Weighted, FromSource, StoresPaths):
@@ -122,18 +122,6 @@ class AStarConfig(ToTarget):
     longitude_property: str = option(REQUIRED, "The node property with the longitude in degrees.")
 
 
-def _degrees(graph: GraphView, key: str) -> Array:
-    values = arrays_of(graph.node_property(key, complete=True))
-    if not isinstance(values, Primitives):
-        raise ProcedureError(f"A coordinate must be a number, but `{key}` holds lists.")
-    if not (finite := np.isfinite(values.raw)).all():
-        raise ProcedureError(
-            f"Node {graph.node_ids[finite.argmin()]} has no finite value for `{key}`. "
-            "Correct it, or project the property with a `defaultValue`."
-        )
-    return values.raw.astype(np.float64)
-
-
 @algorithm("gds.shortestPath.astar", AStarConfig, **_details())
 def a_star(graph: GraphView, config: AStarConfig) -> Paths:
     """Find the cheapest path to the target, guided by great-circle distance in nautical miles.
@@ -141,8 +129,11 @@ def a_star(graph: GraphView, config: AStarConfig) -> Paths:
     If a weight is less than that distance, the guide is scaled down, so any unit will do.
     """
     lists, goal = weighted(graph, config), config.target(graph)
-    place = _degrees(graph, config.latitude_property), _degrees(graph, config.longitude_property)
-    estimates = graph.workers.run(estimates_to, *lists, *place, goal)
+    north, east = (
+        node_numbers(graph, key, "Coordinate").astype(np.float64)
+        for key in (config.latitude_property, config.longitude_property)
+    )
+    estimates = graph.workers.run(estimates_to, *lists, north, east, goal)
     return _tree(graph, config, lists, np.array([goal]), estimates)
 
 

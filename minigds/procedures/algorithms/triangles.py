@@ -8,15 +8,17 @@ from collections.abc import Iterator
 import numpy as np
 
 from minigds.catalog.csr import Csr
-from minigds.catalog.view import GraphView, selected
+from minigds.catalog.view import GraphView
 from minigds.errors import ProcedureError
 from minigds.kernels.triangles import clustering_coefficients, count_triangles, list_triangles
 from minigds.procedures.algorithm import algorithm
-from minigds.procedures.communities import node_numbers, thread_count
+from minigds.procedures.communities import thread_count
 from minigds.procedures.config import AlgorithmConfig, StoresProperty, option
 from minigds.procedures.estimates import Size
+from minigds.procedures.features import node_numbers
 from minigds.procedures.outcomes import NodeValues, Table
-from minigds.values.arrays import Array, Mask
+from minigds.procedures.similar_pairs import node_mask
+from minigds.values.arrays import Array
 from minigds.values.types import MAX_INTEGER
 
 _TAIL = "nodeCount: Integer, pre, compute, millis, nodePropertiesWritten, configuration, post"
@@ -51,16 +53,8 @@ def _memory(size: Size, config: AlgorithmConfig) -> int:
     return (24 + 12 * thread_count(config)) * size.nodes + 3 * size.relationships
 
 
-def _carriers(graph: GraphView, label: str) -> Mask:
-    """Which nodes have a label."""
-    labels, mask = graph.projection.labels, np.zeros(graph.projection.node_count, bool)
-    for name in selected([label], labels, "labelFilter"):
-        mask |= True if (own := labels[name]) is None else own
-    return mask if graph.kept is None else mask[graph.kept]
-
-
 def _triangles(graph: GraphView, csr: Csr, config: TrianglesConfig) -> Iterator[Array]:
-    carriers = [_carriers(graph, label) for label in config.label_filter]
+    carriers = [node_mask(graph, label, "labelFilter") for label in config.label_filter]
     excluded = csr.degrees() > config.max_degree
     for rows in list_triangles(csr.offsets, csr.targets, excluded, graph.workers):
         if carriers:

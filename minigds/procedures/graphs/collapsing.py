@@ -13,16 +13,13 @@ from minigds.errors import ProcedureError
 from minigds.kernels.adjacency import sources_of
 from minigds.kernels.composition import step_on
 from minigds.procedures.config import REQUIRED, AlgorithmConfig, Details, option
-from minigds.procedures.graphs.common import (
-    job_workers,
-    require_known,
-    require_name,
-)
+from minigds.procedures.graphs.common import job_view, require_known, require_name
 from minigds.procedures.graphs.reshaping import MILLIS, NEW_TYPE, PARAMETERS, report
 from minigds.procedures.outcomes import add_relationships
-from minigds.procedures.registry import Row, catalog_of, procedure
+from minigds.procedures.registry import Row, procedure
 from minigds.values.arrays import NO_ROWS, Array, offsets_of
 
+_TASK = "gds.collapsePath"
 _BYTES_PER_PAIR = 32
 
 
@@ -50,11 +47,10 @@ def collapse_path(context: Context, name: str, entries: Row | None) -> Iterator[
     Each template adds one directed relationship for each pair of nodes, however many walks it has.
     """
     started, config = time.perf_counter(), CollapseConfig.parse(entries)
-    projection, task = catalog_of(context).get(name), "gds.collapsePath"
+    graph = job_view(context, _TASK, name, config)
+    projection, workers = graph.projection, graph.workers
     require_name(config.mutate_relationship_type, "mutateRelationshipType")
     projection.require_new_type(config.mutate_relationship_type)
-    workers = job_workers(context, task, config, projection)
-    graph = GraphView(projection, workers, config.node_labels, config.relationship_types)
     steps = {}
     for own in {own for template in config.path_templates for own in template}:
         require_known([own], graph.types, "`pathTemplates` names a type that is not selected")
@@ -69,7 +65,7 @@ def collapse_path(context: Context, name: str, entries: Row | None) -> Iterator[
             pieces.append(piece)
             size += len(piece[1])
             if not config.sudo:
-                context.reserve(size * _BYTES_PER_PAIR, task)
+                context.reserve(size * _BYTES_PER_PAIR, _TASK)
         lengths, nodes = map(np.concatenate, zip(*pieces, strict=True))
         return offsets_of(lengths), nodes
 

@@ -6,6 +6,7 @@ import time
 from collections.abc import Collection
 
 from minigds.catalog.projection import Projection
+from minigds.catalog.view import GraphView
 from minigds.engine.context import Context
 from minigds.errors import ProcedureError, did_you_mean, listing
 from minigds.kernels.runtime import Workers
@@ -57,6 +58,12 @@ def job_workers(
 ) -> Workers:
     work = projection.node_count + projection.relationship_count
     return workers_for(context, task, config.job_id, config.concurrency, work)
+
+
+def job_view(context: Context, task: str, name: str, config: AlgorithmConfig) -> GraphView:
+    projection = catalog_of(context).get(name)
+    workers = job_workers(context, task, config, projection)
+    return GraphView(projection, workers, config.node_labels, config.relationship_types)
 
 
 def millis_since(started: float) -> int:

@@ -17,8 +17,14 @@ from minigds.kernels.randomness import random_bits, seed_key
 from minigds.kernels.sampling import running_weights, sample_by_walks
 from minigds.procedures.config import Details, NodeId, Weighted, option
 from minigds.procedures.estimates import ESTIMATE_COLUMNS, Size, estimate_row
-from minigds.procedures.graphs.common import COUNT_COLUMNS, CatalogJobConfig, job_workers, publish
-from minigds.procedures.registry import Row, catalog_of, procedure, workers_for
+from minigds.procedures.graphs.common import (
+    COUNT_COLUMNS,
+    CatalogJobConfig,
+    job_view,
+    job_workers,
+    publish,
+)
+from minigds.procedures.registry import Row, catalog_of, procedure
 from minigds.procedures.weights import ratio_csr
 from minigds.values.arrays import Array
 from minigds.values.grouping import group_rows
@@ -71,13 +77,6 @@ def filter_graph(
     yield publish(context, projection, started) | echoed
 
 
-def _view(context: Context, task: str, name: str, config: SampleConfig) -> GraphView:
-    origin = catalog_of(context).get(name)
-    work = origin.node_count + origin.relationship_count
-    workers = workers_for(context, task, config.job_id, config.concurrency, work)
-    return GraphView(origin, workers, config.node_labels, config.relationship_types)
-
-
 def _sample_bytes(graph: GraphView, config: SampleConfig) -> float:
     weights = 8 * graph.relationship_count if config.relationship_weight_property else 0
     return 40 * graph.node_count + weights + config.sampling_ratio * stored_bytes(graph.projection)
@@ -98,7 +97,7 @@ def _sample(
 ) -> Iterator[Row]:
     started, config = time.perf_counter(), SampleConfig.parse(entries)
     catalog_of(context).require_free(name)
-    graph = _view(context, task, from_name, config)
+    graph = job_view(context, task, from_name, config)
     if not config.sudo:
         context.reserve(_sample_bytes(graph, config), task)
     workers, origin = graph.workers, graph.projection
@@ -172,5 +171,5 @@ def sample_cnarw(context: Context, name: str, from_name: str, entries: Row | Non
 def estimate_cnarw(context: Context, from_name: str, entries: Row | None) -> Iterator[Row]:
     """The memory that `gds.graph.sample.cnarw` needs."""
     config = SampleConfig.parse(entries)
-    graph = _view(context, "gds.graph.sample.cnarw", from_name, config)
+    graph = job_view(context, "gds.graph.sample.cnarw", from_name, config)
     yield estimate_row(context, Size.of(graph), {"sample": _sample_bytes(graph, config)})
