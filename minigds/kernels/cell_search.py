@@ -25,6 +25,7 @@ SAMPLE = 512
 # With no more nodes, sources or targets than these, cells do not repay their cost.
 EXACT_NODES, EXACT_SOURCES, _EXACT_TARGETS = 5000, 2000, 1000
 _SPARE = 4  # candidates beyond those wanted: for the source itself, and for rounding
+_BLUR = 512  # roundings of a product; squared distances that are less may come in the wrong order
 _TRAINING_ROUNDS = 3
 _TRAINING_PER_CELL = 24
 _QUERY_TILE, _POINT_TILE, _LANES = 256, 512, 32
@@ -55,6 +56,7 @@ class VectorSearch:
         self._numbers, self._unit, self._key, self._workers = numbers, unit, key, workers
         self._dtype = np.float32 if unit and numbers.shape[1] > 16 else numbers.dtype
         self._centre = np.zeros(numbers.shape[1])
+        self._blurs = np.zeros(len(numbers))
         self.pairs = 0
 
     def candidates(self, sources: Array, targets: Array, count: int) -> Array:
@@ -73,6 +75,15 @@ class VectorSearch:
                 with _blas().limit(limits=1):  # its own threads would ignore `concurrency`
                     self._fill(found, rows, sources[rows], targets, count)
         return found
+
+    def blurred(self, sources: Array, bars: Array) -> Array:
+        """Which sources have neighbours too near for products to order, given their last scores.
+
+        That happens in a tight cluster far from the centre, as when one column is a date.
+        """
+        with np.errstate(divide="ignore", over="ignore"):
+            squares = 4 * (1 - bars) if self._unit else (1 / bars - 1) ** 2
+        return np.flatnonzero((bars < 1) & (squares < self._blurs[sources]))
 
     def _fill_from_tree(self, found: Array, rows: Array, sources: Array, targets: Array) -> None:
         points = self._points(np.arange(len(self._numbers)))[:, :-1]
@@ -101,6 +112,7 @@ class VectorSearch:
                 centroids = None
         for wave in self._waves(len(sources), scanned):
             queries = self._points(sources[wave])
+            self._blurs[sources[wave]] = -_BLUR * np.finfo(self._dtype).eps * queries[:, -1]
             visited = None if centroids is None else self._best(queries, centroids, probes)
             found[rows[wave]] = self._best(queries, cells, found.shape[1], visited)
             self._workers.progress(min(wave.stop / len(sources), 1))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minigds.kernels.cell_search import EXACT_SOURCES, RECALL, SAMPLE, VectorSearch
+from minigds.kernels.cell_search import EXACT_NODES, EXACT_SOURCES, RECALL, SAMPLE, VectorSearch
 from minigds.kernels.feature_similarity import (
     COSINE,
     EUCLIDEAN,
@@ -26,6 +26,7 @@ from minigds.kernels.set_similarity import Sets, similar_sets
 FEW_STEPS = 20_000_000  # comparing every pair takes less time than loading the vector search
 _LEAF_PAIRS_PER_PAIR = 1.5  # a k-d tree scores so many pairs in the time that descent scores one
 _DESCENT_PAIRS = 20  # a node compares about this many times the square of its list's size
+_SCANS_PER_TREE = 200  # about what building a k-d tree costs, in comparisons with every target
 _HOLDERS_PER_PAIR = 8  # so many steps through an inverted index cost as much as one comparison
 
 
@@ -63,16 +64,30 @@ class NeighbourSearch:
             return self._by_shared_items()
         if steps <= FEW_STEPS:
             return self._ranked(None, pairs)
-        search = VectorSearch(
-            features.numbers, bool(features.metrics[0] == COSINE), self.key, self.workers
-        )
-        return self._ranked(search.candidates(self.sources, self.targets, self.count), search.pairs)
+        return self._by_products()
 
     def _rank(self, sources: Array, candidates: Array | None) -> tuple[Array, Array]:
         return rank(self.features, sources, self.targets, self.count, self.workers, candidates)
 
     def _ranked(self, candidates: Array | None, pairs: int, rounds: int = 1) -> Neighbours:
         return Neighbours(*self._rank(self.sources, candidates), pairs, rounds)
+
+    def _by_products(self) -> Neighbours:
+        """Sources that rounding may have misled are searched again, exactly.
+
+        Among many nodes that is left undone for cosines, which it moves by a millionth at most.
+        """
+        features, unit = self.features, bool(self.features.metrics[0] == COSINE)
+        search = VectorSearch(features.numbers, unit, self.key, self.workers)
+        candidates = search.candidates(self.sources, self.targets, self.count)
+        scores, nodes = self._rank(self.sources, candidates)
+        rows = search.blurred(self.sources, scores[:, -1])
+        if not unit and len(rows) > _SCANS_PER_TREE:  # it opens little beyond a source's cluster
+            tree = KdTree(features.numbers, features.columns, self.targets, self.workers)
+            scores[rows], nodes[rows], _ = tree.nearest(self.sources[rows], self.count)
+        elif len(rows) and (not unit or len(self.targets) <= EXACT_NODES):
+            scores[rows], nodes[rows] = self._rank(self.sources[rows], None)
+        return Neighbours(scores, nodes, search.pairs)
 
     def _by_tree(self) -> Neighbours:
         """Exact, unless a sample shows that several properties leave too many boxes to open."""

@@ -95,6 +95,17 @@ def test_few_dimensions_are_searched_exactly(db, metric):
     assert recall(all_scores(values, metric), search(db, {"p": metric}), nodes, nodes, 10) == 1
 
 
+@pytest.mark.parametrize(("metric", "far"), [("COSINE", 1e3), ("EUCLIDEAN", 1e10)])
+@pytest.mark.parametrize("source_count", [100, 600])
+def test_tight_clusters_far_apart_are_searched_exactly(db, monkeypatch, metric, far, source_count):
+    monkeypatch.setattr(nearest_neighbours, "FEW_STEPS", 0)
+    random, nodes = np.random.default_rng(6), np.arange(600)
+    values = far * random.normal(size=(4, 20))[nodes % 4] + random.normal(size=(600, 20))
+    project_properties(db, p=values)
+    found = search(db, {"p": metric}, sourceNodeFilter=nodes[:source_count].tolist())
+    assert recall(all_scores(values, metric), found, nodes[:source_count], nodes, 10) == 1
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_the_tree_gives_what_comparing_every_pair_does(db, both_ways, monkeypatch, seed):
     """To the last bit and tie, with short and long rankings, copies, and values that score 0."""

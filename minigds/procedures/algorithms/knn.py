@@ -139,7 +139,7 @@ def knn(graph: GraphView, config: KnnConfig) -> NewRelationships:
 
     The search is exact up to 5,000 nodes, and beyond that while it is the quicker. Otherwise it
     checks itself against exact answers for a sample of nodes, so as to find at least 95% of the
-    true neighbours. The scores are always exact.
+    true neighbours; there, cosines within 1e-6 may count as tied. The scores are always exact.
     """
     sources, targets = map(np.flatnonzero, pair_ends(graph, config))
     found = NeighbourSearch(
