@@ -64,3 +64,10 @@ def test_an_infinite_weight_is_named(procedure):
 def test_sums_that_would_overflow_are_refused():
     with pytest.raises(minigds.Error, match="too large to add up"):
         run("minigds.communityQuality.stats", 1e308)
+
+
+@pytest.mark.parametrize("name", ["pageRank", "eigenvector"])
+def test_weights_too_small_to_divide_by_are_refused(db, name):
+    db.run("RETURN gds.graph.project('g', 0, 1, {relationshipProperties: {w: 5e-324}})")
+    with pytest.raises(minigds.Error, match="Scale them up"):
+        db.run(f"CALL gds.{name}.stream('g', {{relationshipWeightProperty: 'w'}})")

@@ -92,9 +92,11 @@ def _shares(csr: Csr, passed_on: float, padding: float = 0.0) -> Array:
     totals = positive_degrees(csr)
     if not np.isfinite(totals).all():
         raise ProcedureError("A node's weights add up to Infinity. Project finite weights.")
-    shares: Array = np.divide(
-        passed_on, totals + padding, out=np.zeros(len(totals)), where=totals > 0
-    )
+    shares = np.zeros(len(totals))
+    with np.errstate(over="ignore"):
+        np.divide(passed_on, totals + padding, out=shares, where=totals > 0)
+    if shares.max(initial=0) == math.inf:
+        raise ProcedureError("A node's weights add up to too little to divide by. Scale them up.")
     return shares
 
 
