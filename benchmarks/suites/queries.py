@@ -139,6 +139,13 @@ def reads(bench, files):
             2,
             [{}],
         ),
+        (
+            "Count the nodes within four hops",
+            "MATCH (a:P {id: $a})-[:R*1..4]->(b:P) WHERE b.id <> $a RETURN count(DISTINCT b)",
+            both,
+            2,
+            ones[:10],
+        ),
     ]:
         compare(bench, files, work, query, peers, target, calls)
 

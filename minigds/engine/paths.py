@@ -14,6 +14,7 @@ from minigds.engine.compiler import Compiler, Operator, compiles
 from minigds.engine.context import Context
 from minigds.engine.entities import ids_of
 from minigds.engine.matching import end_ids, joined
+from minigds.engine.reaching import Reach
 from minigds.engine.subqueries import Body
 from minigds.engine.trails import Match, Matches, TrailSearch, gathered, relationship_lists
 from minigds.engine.walking import Tests, Walker, shortest_ways
@@ -45,6 +46,7 @@ def _joined_with_matches(
 def _variable_expand(step: p.VariableExpand, compiler: Compiler) -> Operator:
     tests, unread = _tests(step.each_relationship, compiler), compiler.unread
     tests_read_row = any(s.variables(c.test) - {c.slot} for c in step.each_relationship)
+    search = Reach if step.ends_only else TrailSearch
 
     def matches(batch: Batch, context: Context) -> Iterator[Matches]:
         starts = as_array(ids_of(batch.columns[step.source.name], Nodes, "a pattern"))
@@ -53,7 +55,7 @@ def _variable_expand(step: p.VariableExpand, compiler: Compiler) -> Operator:
         # Rows can share a search if they see the same neighbours.
         for together in rows[:, None] if tests_read_row or not len(rows) else [rows]:
             walker = Walker(step.hop, tests, [], batch.take(together[:1]), context)
-            yield from TrailSearch(step, walker).starting_at(together, starts, goals)
+            yield from search(step, walker).starting_at(together, starts, goals)
 
     def run(stream: Stream, context: Context) -> Stream:
         if step.length[1] is not None and step.length[0] > step.length[1]:

@@ -20,7 +20,7 @@ from minigds.values.concat import concat
 from minigds.values.vectors import Lists, Relationships, Vector
 
 _ARRAY_LEVELS = 24  # each level copies all that is found below it, so longer trails go one by one
-_FIRST_STRETCH = 16  # small, so that a LIMIT ends the search early
+FIRST_STRETCH = 16  # small, so that a LIMIT ends the search early
 
 Match: TypeAlias = tuple[int, list[int], int]
 """The row that it comes from, its relationships, and the node that it reaches."""
@@ -49,7 +49,7 @@ def gathered(matches: Iterator[Match], with_ways: bool, most: int) -> Iterator[M
 
     The lists here hold only integers, as a list for each match would keep the collector busy.
     """
-    size = min(_FIRST_STRETCH, most)
+    size = min(FIRST_STRETCH, most)
     while True:
         origins, ids, lengths, ends = [], [], [], []
         for origin, way, end in itertools.islice(matches, size):
@@ -73,9 +73,9 @@ class TrailSearch:
         self._step = step
         self._walker = walker
         self._with_ways = step.relationships is not None
-        self._array_levels = _ARRAY_LEVELS if settings.optimise and not step.ends_only else 0
+        self._array_levels = _ARRAY_LEVELS if settings.optimise else 0
         self._batch_size = settings.batch_size
-        self._stretch = min(_FIRST_STRETCH, settings.batch_size)
+        self._stretch = min(FIRST_STRETCH, settings.batch_size)
 
     def starting_at(self, rows: Array, starts: Array, goals: Array | None) -> Iterator[Matches]:
         """The matches of these rows, given the start and goal of every row."""
@@ -143,11 +143,7 @@ class TrailSearch:
         reverses = step.backwards and self._with_ways
         for row, start in enumerate(trails.ends.tolist()):
             goal = None if trails.goals is None else trails.goals.item(row)
-            if step.ends_only:
-                found = walker.ends(start, *step.length)
-            else:
-                found = walker.trails(start, *step.length, trails.ways[row].tolist())
-            for way, end in found:
+            for way, end in walker.trails(start, *step.length, trails.ways[row].tolist()):
                 if goal is None or goal == end:
                     yield row, way[::-1] if reverses else way, end
 

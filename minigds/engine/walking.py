@@ -15,14 +15,12 @@ from minigds.engine.compiler import Evaluator
 from minigds.engine.context import Context
 from minigds.engine.lookup import far_ends, relationships_at
 from minigds.engine.truth import rows_that_are
-from minigds.values.arrays import NO_ROWS, Array, Mask, Rows, as_array, as_list, pick, sorted_unique
-from minigds.values.grouping import group_rows
+from minigds.values.arrays import NO_ROWS, Array, Rows, as_array, as_list, pick, sorted_unique
 from minigds.values.vectors import Entities, Nodes, Relationships
 
 Tests: TypeAlias = list[tuple[str, Evaluator]]
 
 _FIRST_STRETCH = 64
-_MANY_STEPS = 1024
 _FORWARDS: dict[Direction, tuple[Direction, ...]] = {
     "out": ("out",),
     "in": ("in",),
@@ -117,51 +115,6 @@ class Walker:
             else:
                 choices.pop()
                 used.discard(trail.pop() if trail else -1)
-
-    def ends(self, start: int, least: int, most: int | None) -> Iterator[tuple[list[int], int]]:
-        """Like `trails` for a `least` of 0 or 1, but each node once and without the way to it."""
-        # The first relationship of the way to each node. Where two ways with different ones meet,
-        # they close a trail back to the start, if direction does not matter.
-        found = {start: (0, -1)}
-        frontier, start_given = [start], least == 0
-        passed: Mask | None = None  # some of those found, to spare the loop most steps to them
-        if start_given:
-            yield [], start
-        for depth in itertools.count(1) if most is None else range(1, most + 1):
-            self.context.job.check()
-            nodes, frontier = compact(frontier), []
-            for steps in self.steps(nodes, self.hop):
-                if len(steps.far) > _MANY_STEPS and (start_given or self.hop.direction != "both"):
-                    if passed is None:
-                        passed = np.zeros(self.context.graph.state.next_node_id, bool)
-                    steps = _first_to_each(steps, passed)
-                for near, relationship, far in zip(*map(as_list, steps[1:]), strict=True):
-                    first = relationship if near == start else found[near][1]
-                    if far not in found:
-                        found[far] = depth, first
-                        frontier.append(far)
-                        yield [], far
-                    elif not start_given:
-                        if self.hop.direction != "both":
-                            start_given = far == start
-                        elif far == start:
-                            start_given = near == start or relationship != first
-                        else:
-                            fits = most is None or depth + found[far][0] <= most
-                            start_given = fits and first != found[far][1]
-                        if start_given:
-                            yield [], start
-            if not frontier:
-                return
-
-
-def _first_to_each(steps: Steps, passed: Mask) -> Steps:
-    """Only the first step to each node that is not marked, which it then is."""
-    far = as_array(steps.far)
-    new = np.flatnonzero(~passed[far])
-    new = new[group_rows([Nodes(far[new])], len(new)).firsts]
-    passed[far[new]] = True
-    return Steps(*(pick(column, new) for column in steps))
 
 
 class _Search:
