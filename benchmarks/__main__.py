@@ -1,10 +1,10 @@
 """Run suites and print one table, the worst ratio first."""
 
 import argparse
-import importlib
 import math
 import pkgutil
 import statistics
+from concurrent.futures import ProcessPoolExecutor
 
 from benchmarks import suites
 from benchmarks.harness import HEADER, Bench, figure
@@ -22,13 +22,13 @@ def main():
     if unknown := set(arguments.suites) - set(known):
         parser.error(f"no suite {', '.join(unknown)}; choose from {', '.join(known)}")
     bench = Bench(arguments.scale, arguments.only, not arguments.no_peers, arguments.all_peers)
-    for name in arguments.suites or known:
-        bench.suite = name
-        importlib.import_module(f"benchmarks.suites.{name}").run(bench)
+    # A process for each suite, as kuzu and ladybug cannot be imported into one.
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+        rows = [row for own in pool.map(bench.rows_of, arguments.suites or known) for row in own]
     print(HEADER)
-    for row in sorted(bench.rows, key=lambda row: (row.ratio or math.inf) / (row.target or 1)):
+    for row in sorted(rows, key=lambda row: (row.ratio or math.inf) / (row.target or 1)):
         print(row.markdown())
-    if ratios := [row.ratio for row in bench.rows if row.is_algorithm and row.peers]:
+    if ratios := [row.ratio for row in rows if row.is_algorithm and row.peers]:
         mean = figure(statistics.geometric_mean(ratios))
         print(f"\nThe geometric mean of the {len(ratios)} algorithm rows is {mean}x.")
 

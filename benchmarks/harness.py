@@ -1,6 +1,7 @@
 """Timing minigds and its peers side by side, and reporting the ratios."""
 
 import gc
+import importlib
 import math
 import sys
 import time
@@ -11,7 +12,6 @@ _ENOUGH_SECONDS = 2.0  # a contender is not repeated once its runs add up to thi
 
 @dataclass
 class Row:
-    suite: str
     work: str
     input: str
     ours: float  # seconds
@@ -83,8 +83,11 @@ class Bench:
         self.only = only
         self.with_peers = with_peers
         self.all_peers = all_peers  # also those that are many times slower than the fastest
-        self.suite = ""
         self.rows = []
+
+    def rows_of(self, suite):
+        importlib.import_module(f"benchmarks.suites.{suite}").run(self)
+        return self.rows
 
     def wants(self, work, input=""):
         return self.only.casefold() in f"{work} {input}".casefold()
@@ -95,7 +98,7 @@ class Bench:
 
     def record(self, work, input, ours, peers=None, target=None, note=""):
         """Add a row from seconds that were measured some other way."""
-        self.rows.append(Row(self.suite, work, input, ours, peers or {}, target, note))
+        self.rows.append(Row(work, input, ours, peers or {}, target, note))
         print(self.rows[-1].markdown(), file=sys.stderr, flush=True)
 
     def compare(self, work, input, ours, peers, check, target=None, setup=None, calls=1, warm=True):
