@@ -9,7 +9,7 @@ from minigds.cypher import syntax as s
 from minigds.cypher.check_clauses import check_query, check_subquery_expression
 from minigds.cypher.counting import count_subquery_as_degree
 from minigds.cypher.parser import parse
-from minigds.cypher.reachability import reach_each_node_once, without_unread_trails
+from minigds.cypher.reachability import mentions_in, reach_each_node_once, without_unread_trails
 from minigds.cypher.rules import RULES, note_uses, rewrite, slot_uses
 from minigds.cypher.scope import Planning, Scope
 from minigds.cypher.signatures import Access, Signatures
@@ -30,7 +30,7 @@ def _plan(statement: s.Statement, planning: Planning) -> p.Plan:
     outputs = tuple(symbol.variable for symbol in columns.values())
     pipeline = p.Nested(tuple(steps), planning.new_slot(), outputs)
     pipeline = without_unread_trails(pipeline, planning.trails)
-    uses = slot_uses(pipeline)
+    uses, mentions = slot_uses(pipeline), mentions_in(pipeline)
     accesses: set[Access] = {"read"}
     batchings = []
 
@@ -39,7 +39,7 @@ def _plan(statement: s.Statement, planning: Planning) -> p.Plan:
             accesses.add(node.access if isinstance(node, p.Call) else "write")
         if isinstance(node, p.Batching):
             batchings.append(node)
-        node = reach_each_node_once(node)
+        node = reach_each_node_once(node, mentions)
         if isinstance(node, p.Nested) and planning.optimise:
             for rule in RULES:
                 node = rule(node)

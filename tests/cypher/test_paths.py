@@ -129,6 +129,31 @@ def test_distinct_ends_are_those_of_every_trail(graph, least, most):
         assert sorted(db.run(pattern + "RETURN DISTINCT id(a), id(b)")) == sorted(set(every))
 
 
+@pytest.mark.parametrize("match", ["MATCH", "OPTIONAL MATCH", "MATCH p ="])
+def test_a_search_from_the_far_end_does_not_list_every_trail(match):
+    reference = nx.gnm_random_graph(80, 400, seed=4, directed=True)
+    reference.add_edges_from([(80, 81), (3, 80)])
+    db = stored(Graph.of(reference))
+    db.run("MATCH (n) SET n.k = id(n)")
+    query = f"{match} (a)-[*]->(b {{k: 80}}) RETURN DISTINCT a.k"
+    assert db.run(query).value() == sorted(nx.ancestors(reference, 80))
+
+
+@given(graphs(min_nodes=2, max_nodes=6), st.sampled_from(list(ARROWS)), st.integers(0, 1))
+def test_distinct_pairs_from_the_far_end_are_those_of_every_trail(graph, arrow, least):
+    graph = graph._replace(edges=graph.edges[:8])
+    db = stored(graph)
+    db.run("MATCH (n) SET n.k = id(n) % 2")
+    query = f"MATCH (a){arrow.format(f'*{least}..3')}(b {{k: 1}}) RETURN DISTINCT id(a), id(b)"
+    pairs = {
+        (start, end)
+        for start in range(graph.node_count)
+        for trail, end in trails(graph, start, arrow, 3)
+        if end % 2 and len(trail) >= least
+    }
+    assert list(map(tuple, db.run(query).values())) == sorted(pairs)
+
+
 def test_reachability_does_not_list_every_trail():
     db = stored(Graph.of(nx.disjoint_union(nx.complete_graph(30), nx.empty_graph(1))))
     assert db.run(f"{ENDS} RETURN EXISTS {{ (a)-[*]-(b) }}", a=0, b=30).value() == [False]
