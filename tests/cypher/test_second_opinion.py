@@ -53,7 +53,7 @@ def multiplies(db, query):
         outcome(db, query.replace("CALL (*)", f"WITH * LIMIT {rows} CALL (*)", 1), {})[1]
         for rows in (5, 10)
     )
-    return more.nodes_created > 4 * few.nodes_created + 50
+    return more.nodes_created > 3 * few.nodes_created + 50
 
 
 def reaches_from_the_far_end(query):
