@@ -30,7 +30,8 @@ def _plan(statement: s.Statement, planning: Planning) -> p.Plan:
     outputs = tuple(symbol.variable for symbol in columns.values())
     pipeline = p.Nested(tuple(steps), planning.new_slot(), outputs)
     pipeline = without_unread_trails(pipeline, planning.trails)
-    uses, mentions = slot_uses(pipeline), mentions_in(pipeline)
+    uses = slot_uses(pipeline)
+    mentions = mentions_in(pipeline) if planning.trails else None
     accesses: set[Access] = {"read"}
     batchings = []
 
@@ -39,7 +40,8 @@ def _plan(statement: s.Statement, planning: Planning) -> p.Plan:
             accesses.add(node.access if isinstance(node, p.Call) else "write")
         if isinstance(node, p.Batching):
             batchings.append(node)
-        node = reach_each_node_once(node, mentions)
+        if mentions is not None:
+            node = reach_each_node_once(node, mentions)
         if isinstance(node, p.Nested) and planning.optimise:
             for rule in RULES:
                 node = rule(node)

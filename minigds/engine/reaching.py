@@ -103,7 +103,8 @@ class _Loops:
 
     def follow(self, steps: Steps, depth: int) -> None:
         start, ways = self._start, self._ways
-        for near, relationship, far in zip(*map(as_list, steps[1:]), strict=True):
+        columns = map(as_list, (steps.near, steps.relationships, steps.far))
+        for near, relationship, far in zip(*columns, strict=True):
             if self.closed:
                 return
             first = relationship if near == start else ways[near][1]
