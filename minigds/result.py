@@ -4,17 +4,27 @@ from __future__ import annotations
 
 import html
 import itertools
+import sys
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
+import numpy as np
 import pyarrow as pa
 
 from minigds.cypher.signatures import Access
 from minigds.engine.batch import Batch
 from minigds.engine.context import Counters
+from minigds.engine.result_size import (
+    LIST_BYTES,
+    POINTER_BYTES,
+    Allowance,
+    copied_bytes,
+    object_bytes,
+)
 from minigds.errors import ResultError, did_you_mean
+from minigds.values.arrays import Array
 from minigds.values.arrow import to_arrow
 from minigds.values.entities import Node, Path, Relationship
 from minigds.values.text import to_text
@@ -24,6 +34,9 @@ from minigds.values.vectors import Lists, Plain, Primitives, Strings, Vector, ar
 if TYPE_CHECKING:
     import pandas as pd
 
+_ROWS_AT_ONCE = 4096
+_SAMPLED_ROWS = 32
+_EXACT_IN_FLOATS = 2**53
 _HTML_ROWS = 100
 _HTML_CHARACTERS = 500  # of a cell
 
@@ -115,8 +128,9 @@ class Summary:
 class Result:
     """The rows of a statement that has run to its end. They can be read any number of times."""
 
-    def __init__(self, rows: Batch, summary: Summary) -> None:
+    def __init__(self, rows: Batch, summary: Summary, allowance: Allowance | None = None) -> None:
         self.batch = rows
+        self._allowance = allowance
         self._summary = summary
 
     def keys(self) -> list[str]:
@@ -130,8 +144,34 @@ class Result:
 
     def __iter__(self) -> Iterator[Record]:
         record = _record_class(tuple(self.batch.columns))
-        for piece in self.batch.pieces(4096):
+        for piece in self._pieces(self.batch):
             yield from map(record, rows_of(list(piece.columns.values()), piece.size))
+
+    def _pieces(self, rows: Batch) -> Iterator[Batch]:
+        """Stretches of rows whose objects take only a small part of the memory limit."""
+        for piece in rows.pieces(_ROWS_AT_ONCE):
+            size = sum(map(object_bytes, piece.columns.values()))
+            if self._allowance and piece.size > 1 and size > self._allowance.limit / 8:
+                for half in piece.pieces((piece.size + 1) // 2):
+                    yield from self._pieces(half)
+            else:
+                self._reserve(size, "one row")
+                yield piece
+
+    def _reserve(self, size: float, what: str) -> None:
+        if self._allowance is not None:
+            self._allowance.reserve(size, self.batch, what)
+
+    def _copied_bytes(self, vectors: Iterable[Vector]) -> float:
+        """Of a copy in which nodes and the like are dicts, going by a sample of the rows."""
+        rows = range(0, len(self), len(self) // _SAMPLED_ROWS + 1)
+        size = 0
+        for vector in vectors:
+            size += object_bytes(vector)
+            if len(self) > _SAMPLED_ROWS and not isinstance(vector, Primitives | Strings):
+                sample = (copied_bytes(_as_data(vector.get(row))) for row in rows)
+                size += sum(sample) * len(self) // len(rows)
+        return size
 
     def _column(self, key: str | int) -> Vector:
         keys = self.keys()
@@ -141,15 +181,22 @@ class Result:
 
     def value(self, key: str | int = 0) -> list[Value]:
         """One column."""
-        return list(self._column(key).to_list())
+        vector = self._column(key)
+        self._reserve(object_bytes(vector) + POINTER_BYTES * len(self), "value()")
+        return list(vector.to_list())
 
     def values(self, *keys: str | int) -> list[list[Value]]:
         """The rows as lists, with all columns or just these."""
-        vectors = map(self._column, keys) if keys else self.batch.columns.values()
+        vectors = list(map(self._column, keys) if keys else self.batch.columns.values())
+        lists = len(self) * (LIST_BYTES + POINTER_BYTES * (1 + len(vectors)))
+        self._reserve(lists + sum(map(object_bytes, vectors)), "values()")
         return list(map(list, zip(*[vector.to_list() for vector in vectors], strict=True)))
 
     def data(self, *keys: str) -> list[dict[str, Value]]:
         """The rows as dicts."""
+        wanted = {k: v for k, v in self.batch.columns.items() if k in keys or not keys}
+        dicts = len(self) * sys.getsizeof(wanted)
+        self._reserve(dicts + self._copied_bytes(wanted.values()), "data()")
         return [record.data(*keys) for record in self]
 
     def single(self, strict: bool = False) -> Record | None:
@@ -170,11 +217,15 @@ class Result:
             import pandas as pd
         except ImportError:
             raise ResultError("to_df() needs pandas. Run `pip install pandas`.") from None
+        self._reserve(sum(map(_series_bytes, self.batch.columns.values())), "to_df()")
         return pd.DataFrame({key: _series(vector) for key, vector in self.batch.columns.items()})
 
     def to_arrow(self) -> pa.Table:
         """An Arrow table. Nodes become structs, and a column of mixed types becomes text."""
-        return pa.table({key: _arrow_column(vector) for key, vector in self.batch.columns.items()})
+        arrays = {key: _typed_array(vector) for key, vector in self.batch.columns.items()}
+        others = {key: self.batch.columns[key] for key in arrays if arrays[key] is None}
+        self._reserve(2 * self._copied_bytes(others.values()), "to_arrow()")
+        return pa.table(arrays | {key: _converted(vector) for key, vector in others.items()})
 
     def __repr__(self) -> str:
         return f"<Result columns={self.keys()} rows={len(self)}>"
@@ -202,26 +253,51 @@ def _html_row(tag: str, texts: Iterable[str]) -> str:
     return f"<tr>{''.join(f'<{tag}>{html.escape(text)}</{tag}>' for text in cut)}</tr>"
 
 
+def _embeddings(vector: Vector) -> Array | None:
+    matrix = vector.matrix() if isinstance(vector, Lists) and vector.missing is None else None
+    return matrix if matrix is not None and matrix.dtype == np.float32 else None
+
+
+def _series_bytes(vector: Vector) -> int:
+    if isinstance(vector, Primitives | Strings):
+        return 2 * POINTER_BYTES * len(vector)
+    if (matrix := _embeddings(vector)) is not None:
+        return matrix.nbytes + 2 * LIST_BYTES * len(vector)
+    return object_bytes(vector) + 2 * POINTER_BYTES * len(vector)
+
+
 def _series(vector: Vector) -> Any:
+    """Beside a null or a float, pandas makes floats of integers: here only if that rounds none."""
     import pandas as pd
 
-    match arrays_of(vector):
-        case Primitives(missing=missing, values=values) if missing is None or not missing.any():
+    match typed := arrays_of(vector):
+        case Primitives(missing=None, values=values):
             return values
+        case Primitives(kind="i" | "f", missing=np.ndarray() as missing, values=values):
+            if typed.kind == "i" and _has_large_integer(values[~missing]):
+                return pd.arrays.IntegerArray(values, missing, copy=True)
+            return np.where(missing, np.nan, values)
         case Strings(array=array):
             return array.to_pandas()
-        case Lists(missing=None) as lists if (m := lists.matrix()) is not None and m.dtype == "f4":
-            return pd.Series(list(m.copy()), dtype=object)  # embeddings stay float32
-    return pd.Series(vector.to_list(), dtype=None if len(vector) else object)
+    if (matrix := _embeddings(typed)) is not None:
+        return pd.Series(list(matrix.copy()), dtype=object)  # they stay float32
+    cells = vector.to_list()
+    is_exact = not _has_large_integer(np.array([v for v in cells if type(v) is int], np.int64))
+    return pd.Series(cells, dtype=None if cells and is_exact else object)
 
 
-def _arrow_column(vector: Vector) -> pa.Array:
+def _has_large_integer(integers: Array) -> bool:
+    return max(int(integers.max(initial=0)), -int(integers.min(initial=0))) > _EXACT_IN_FLOATS
+
+
+def _typed_array(vector: Vector) -> pa.Array | None:
     typed = arrays_of(vector)
-    array = to_arrow(
+    return to_arrow(
         Primitives(typed.values, typed.missing) if isinstance(typed, Primitives) else typed
     )
-    if array is not None:
-        return array
+
+
+def _converted(vector: Vector) -> pa.Array:
     values = vector.to_list()
     try:
         return pa.array([_for_arrow(value) for value in values])

@@ -1,0 +1,168 @@
+"""What a result takes as Python objects, worked out before they are made."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from minigds.engine.batch import Batch
+from minigds.engine.context import Context, byte_text
+from minigds.engine.entities import stored_labels, stored_properties
+from minigds.engine.memory import bytes_of
+from minigds.errors import LimitError
+from minigds.store.graph import Graph
+from minigds.store.state import SOURCES, TARGETS
+from minigds.values.arrays import Array, as_array, sorted_unique
+from minigds.values.paths import Paths
+from minigds.values.types import NodeRef, PathRef, RelationshipRef, Value
+from minigds.values.vectors import Constant, Entities, Lists, Maps, Primitives, Strings, Vector
+
+POINTER_BYTES = 8
+LIST_BYTES = 64
+_NUMBER_BYTES = 32
+_STRING_BYTES = 56
+# Measured, with the sets and lists that are needed only while the objects are built.
+_REFERENCE_BYTES = 96
+_NODE_BYTES = 480
+_RELATIONSHIP_BYTES = 250
+_PATH_BYTES = 300
+
+_FEW_ENTITIES = 256  # not worth the weighing
+_SAMPLE = 64
+_SCALARS = {type(None), bool, int, float, str}
+
+
+@dataclass(slots=True)
+class Allowance:
+    """The memory limit of a statement that has ended, for whoever reads its rows."""
+
+    limit: int
+    taken: float  # by nodes, relationships and other objects that the result holds
+
+    def reserve(self, size: float, rows: Batch, what: str) -> None:
+        if size + self.taken < self.limit / 1024:
+            return
+        size += self.taken + sum(map(bytes_of, rows.columns.values()))
+        if size > self.limit:
+            raise LimitError(
+                f"The statement has run, but {what} needs about {byte_text(size)}, over the memory "
+                f"limit of {byte_text(self.limit)}. Iterate over the result, ask for less, or "
+                "raise `memory_limit`."
+            )
+
+
+def admit(context: Context, rows: Batch) -> Allowance:
+    """Refuse rows whose nodes, relationships and paths would not fit the memory limit."""
+    size = 0.0
+    for vector in rows.columns.values():
+        size += _materialised_bytes(context.graph, vector)
+    context.reserve(size, "The result")
+    return Allowance(context.settings.memory_limit, size)
+
+
+def object_bytes(vector: Vector) -> int:
+    """What `to_list` adds to a vector."""
+    match vector:
+        case Primitives():
+            return len(vector) * (POINTER_BYTES + _NUMBER_BYTES * (vector.kind != "b"))
+        case Strings():
+            return len(vector) * _STRING_BYTES + bytes_of(vector)
+        case Lists(items=items):
+            return len(vector) * LIST_BYTES + len(items) * POINTER_BYTES + object_bytes(items)
+        case Maps(fields=fields):
+            return len(vector) * sys.getsizeof(fields) + sum(map(object_bytes, fields.values()))
+    return len(vector) * POINTER_BYTES
+
+
+def copied_bytes(value: Value) -> int:
+    """Of the lists and dicts in a copy of a value that shares its numbers and strings."""
+    if isinstance(value, list | dict):
+        items = list(value.values()) if isinstance(value, dict) else value
+        sample = items[:: len(items) // _SAMPLE + 1]
+        inner = sum(map(copied_bytes, sample)) * len(items) // max(len(sample), 1)
+        return sys.getsizeof(value) + inner
+    return 0
+
+
+def _materialised_bytes(graph: Graph, vector: Vector) -> float:
+    """Within a column, each node and relationship is built once, however many rows have it."""
+    match vector:
+        case Primitives() | Strings():
+            return 0
+        case Lists(items=items):
+            return _materialised_bytes(graph, items)
+        case Maps(fields=fields):
+            return sum(_materialised_bytes(graph, field) for field in fields.values())
+        case Entities(ids=ids):
+            found = (ids, ()) if vector.reference is NodeRef else ((), ids)
+            return len(ids) * _REFERENCE_BYTES + _entity_bytes(graph, *found)
+        case Paths(nodes=Lists(items=Entities(ids=nodes)), relationships=steps):
+            ids = steps.items.ids if isinstance(steps.items, Entities) else as_array([])
+            references = (len(nodes) + len(ids)) * _REFERENCE_BYTES
+            return len(vector) * _PATH_BYTES + references + _entity_bytes(graph, nodes, ids)
+    values, times = (
+        ([vector.value], len(vector)) if isinstance(vector, Constant) else (vector.to_list(), 1)
+    )
+    if _SCALARS.issuperset(map(type, values)):
+        return 0
+    walk = _Walk()
+    return times * walk.weigh(values) + _entity_bytes(graph, walk.nodes, walk.relationships)
+
+
+class _Walk:
+    """Finds the entities in plain values, and weighs the copies of their lists and maps."""
+
+    def __init__(self) -> None:
+        self.nodes: list[int] = []
+        self.relationships: list[int] = []
+        self._known: dict[int, int] = {}  # many rows may share one long list
+
+    def weigh(self, values: Iterable[Value]) -> int:
+        size = 0
+        for value in values:
+            kind = type(value)
+            if kind is NodeRef:
+                self.nodes.append(value.id)
+            elif kind is RelationshipRef:
+                self.relationships.append(value.id)
+            elif kind is PathRef:
+                steps = value.nodes + value.relationships
+                size += _PATH_BYTES + POINTER_BYTES * len(steps) + self.weigh(steps)
+            elif kind is list or kind is dict:
+                if (own := self._known.get(id(value))) is None:
+                    own = sys.getsizeof(value) + self.weigh(
+                        value if kind is list else value.values()
+                    )
+                    if own > _SAMPLE * POINTER_BYTES:
+                        self._known[id(value)] = own
+                size += own
+        return size
+
+
+def _entity_bytes(graph: Graph, nodes: Collection[int], relationships: Collection[int]) -> float:
+    if len(nodes) + len(relationships) < _FEW_ENTITIES:
+        return 0
+    links = _distinct(relationships)
+    ends = [graph.ends(key, links) for key in (SOURCES, TARGETS) if len(links)]
+    ids = _distinct(np.concatenate([np.asarray(part, np.int64) for part in (nodes, *ends)]))
+    size = len(ids) * _NODE_BYTES + len(links) * _RELATIONSHIP_BYTES
+    for reference, own in ((NodeRef, ids), (RelationshipRef, links)):
+        if len(sample := own[:: len(own) // _SAMPLE + 1]):
+            weight = sum(map(_whole_bytes, stored_properties(graph, reference, sample)))
+            if reference is NodeRef:
+                weight += sum(map(sys.getsizeof, stored_labels(graph, sample)))
+            size += weight * len(own) // len(sample)
+    return size
+
+
+def _distinct(ids: Collection[int]) -> Array:
+    distinct = sorted_unique(np.asarray(ids, np.int64))
+    return distinct[np.searchsorted(distinct, 0) :]  # -1 is null
+
+
+def _whole_bytes(value: Value) -> int:
+    inner = value.values() if type(value) is dict else value if type(value) is list else ()
+    return sys.getsizeof(value) + sum(map(_whole_bytes, inner))
