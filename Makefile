@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-thorough clients client-1 client-2 client-javascript lint bench
+.PHONY: demo test test-thorough clients client-1 client-2 client-javascript reference differential record lint bench
 
 demo: $(VENV)/.package
 	$(BIN)/minigds demo
@@ -23,6 +23,22 @@ client-1 client-2: client-%: $(VENV)-client-%/.installed
 client-javascript: $(VENV)/.package
 	cd tests/clients/javascript && npm install --silent --no-package-lock --no-audit --no-fund
 	MINIGDS_PYTHON=$(BIN)/python node --test tests/clients/javascript/driver.test.mjs
+
+# The real Neo4j, GDS and APOC, to compare with. It needs Maven and a JDK of version 21 or later.
+PORT ?= 7688
+reference:
+	@exec $(PYTHON) -m tests.reference.server --port $(PORT) $(ARGS)
+
+# SEED is the first of the random inputs, and TIMES multiplies their number.
+SEED ?= 1000
+TIMES ?= 1
+differential: $(VENV)/.test
+	MINIGDS_REFERENCE=start MINIGDS_SEED=$(SEED) MINIGDS_THOROUGH=$(TIMES) \
+		$(BIN)/pytest -q tests/differential $(ARGS)
+
+# Stores the server's answers in fixtures/reference, for `make test` to replay.
+record: $(VENV)/.test
+	MINIGDS_REFERENCE=start MINIGDS_RECORD=1 $(BIN)/pytest -q tests/differential $(ARGS)
 
 lint: $(VENV)/.test $(VENV)/.lint
 	$(BIN)/ruff check .
