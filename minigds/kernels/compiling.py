@@ -1,27 +1,22 @@
-"""Everything that touches numba, which is imported only when a kernel is to be compiled."""
+"""Compiling kernels with numba, which is imported only when the first one is to be compiled."""
 
 from __future__ import annotations
 
 import contextlib
-import functools
-import hashlib
-import re
 import threading
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.core.caching import FunctionCache
 from numba.extending import intrinsic, overload, register_jitable
 
 from minigds.kernels import runtime
+from minigds.kernels.caching import KernelCache
 from minigds.kernels.compiling_rows import register_row_functions
 
-_IMPORT = re.compile(r"^from minigds\.kernels\.(\w+) import", re.MULTILINE)
 _INLINE = {"forceinline": True, "_nrt": False}
 _registering = threading.Lock()
 
@@ -35,28 +30,9 @@ def compile_kernel(function: Callable[..., Any], allocates: bool = True) -> Call
             options = {} if owns_arrays else {"_nrt": False}
             register_jitable(error_model="numpy", forceinline=True, **options)(helper)
     compiled = numba.njit(nogil=True, error_model="numpy", _nrt=allocates)(function)
-    with contextlib.suppress(RuntimeError):  # raised where no folder can be written to
-        compiled._cache = _SourceCache(function)
+    with contextlib.suppress(RuntimeError, OSError):  # no folder to write to, or no source to read
+        compiled._cache = KernelCache(function)
     return compiled  # type: ignore[no-any-return]
-
-
-class _SourceCache(FunctionCache):  # type: ignore[misc]
-    """numba watches only a kernel's own file. This also watches the kernel files it imports."""
-
-    def _index_key(self, signature: Any, codegen: Any) -> Any:
-        module = self._py_func.__module__.rpartition(".")[2]
-        return (*super()._index_key(signature, codegen), _digest(module), numba.config.BOUNDSCHECK)
-
-
-@functools.cache
-def _digest(module: str) -> str:
-    sources: dict[str, str] = {}
-    pending = [module, "compiling"]
-    while pending:
-        if (name := pending.pop()) not in sources:
-            sources[name] = Path(__file__).with_name(f"{name}.py").read_text("utf-8")
-            pending += _IMPORT.findall(sources[name])
-    return hashlib.sha256("".join(sources.values()).encode()).hexdigest()
 
 
 def _compiled_edges(offsets: Any, node: Any) -> Any:
