@@ -6,7 +6,6 @@ import dataclasses
 import html
 import json
 import os
-import shutil
 import string
 import tempfile
 from importlib import resources
@@ -14,6 +13,7 @@ from pathlib import Path
 
 from minigds.drawing import scene as scenes
 from minigds.errors import ArgumentError
+from minigds.store.privacy import make_as_private
 
 # What the start of a file holds if it is a picture. Of web pages, only our own are.
 _SIGNS = {
@@ -46,8 +46,9 @@ def _is_empty_or_picture(path: Path, sign: bytes) -> bool:
 class Picture:
     """Shows itself in a notebook. `notes` says what was summarised or left out."""
 
-    def __init__(self, scene: scenes.Scene) -> None:
+    def __init__(self, scene: scenes.Scene, database: Path | None = None) -> None:
         self.scene = scene
+        self._database = database and database.resolve()
 
     @property
     def title(self) -> str:
@@ -89,8 +90,7 @@ class Picture:
         content = self.png() if suffix == ".png" else text().encode()
         with tempfile.TemporaryDirectory(prefix=".minigds-", dir=path.parent) as folder:
             (whole := Path(folder, "picture")).write_bytes(content)
-            if path.exists():
-                shutil.copymode(path, whole)
+            make_as_private(whole, self._database, path)
             whole.replace(path)
 
     def _repr_html_(self) -> str:

@@ -21,11 +21,13 @@ from minigds.engine.loading.quoting import Dialect
 from minigds.engine.loading.reader import CsvReader
 from minigds.engine.loading.sources import Source, cannot_load, open_path
 from minigds.exchange.inference import Inference, is_words, plain_numbers
+from minigds.exchange.keys import whole_numbers
 from minigds.exchange.layout import SAMPLE_BYTES, Layout, find_layout, header_doubt, names_columns
 from minigds.exchange.table import Options, Table, require_distinct
 from minigds.store.index import scan_for
 from minigds.values.arrays import Array, arrow_array, arrow_strings, narrowed, string_bytes
 from minigds.values.concat import concat
+from minigds.values.types import is_number
 from minigds.values.vectors import Constant, Primitives, Strings, Vector
 
 _SPACE, _DELETE = b" \x7f"
@@ -46,13 +48,19 @@ class TextTable(Table):
     """
 
     def __init__(self, path: Path, layout: Layout, options: Options, job: Job) -> None:
-        super().__init__(str(path), {}, 0, self._line, notes=layout.notes)
+        super().__init__(str(path), {}, 0, self._line, notes=layout.notes, has_header=layout.header)
         self._path, self._layout, self._options, self._job = path, layout, options, job
         self._dialect = Dialect(layout.separator, escape="")
         self._float_places: dict[str, int] = {}
         self._kept: Array | None = None  # the rows that are not blank, if some are
 
     def keys(self, column: str) -> Vector:
+        exact = self._exact(column)
+        if isinstance(exact, Strings) and not self._is_text(column):
+            return whole_numbers(exact)
+        return exact
+
+    def _exact(self, column: str) -> Vector:
         if column in self._float_places:
             texts = self._read_again(self._float_places[column])
             return texts if self._kept is None else texts.gather(self._kept)
@@ -64,7 +72,7 @@ class TextTable(Table):
         dot_is_decimal = decimal == "." if decimal else separator != ";"
         if column in self._float_places and dot_is_decimal and not self._is_text(column):
             return self.columns[column]
-        exact = self.keys(column)
+        exact = self._exact(column)
         if not isinstance(exact, Strings) or self._is_text(column) or is_words(exact):
             return exact
         return Inference(self, column, exact, separator, self._options).values()
@@ -80,7 +88,7 @@ class TextTable(Table):
             return _as_text(concat([*reader.read(lambda r: _trimmed(_as_text(r.column(place))))]))
 
     def _is_text(self, column: str) -> bool:
-        return any(self.find(name) == column for name in self._options.text)
+        return self.is_among(column, self._options.text)
 
     def read(self) -> None:
         with self._opened() as reader:
@@ -103,6 +111,7 @@ class TextTable(Table):
             if self._layout.header and not names[0]:
                 self._drop_row_numbers()
             self._check_header(names)
+            self._check_size_line()
             self._check_last_row(stretches[-1].last_length)
 
     def _add(self, name: str, place: int, parts: list[Vector]) -> None:
@@ -154,13 +163,25 @@ class TextTable(Table):
                 )
         if any(found.values()) and not names_columns(names):
             raise cannot_load(self.name, header_doubt(self._layout, names, self._options))
-        has_numbers = any(isinstance(column, Primitives) for column in self.columns.values())
-        # One usual name is no proof: `Target,Walmart` may be two shops.
-        if not has_numbers and not all(names_columns([name]) for name in leading):
-            self.notes.append(
-                f"Line {self._layout.skipped + 1} ({self._layout.separator.join(names)[:80]}) was "
-                "taken for the header, and is not in the graph. If it is data, import the file "
-                f"afresh with {self._options.flag('no_header')}."
+
+    def _check_size_line(self) -> None:
+        """Many formats for graphs start with the counts of the nodes and of the edges."""
+        layout, options = self._layout, self._options
+        if layout.header or options.header is False or options.skip or self.size < 2:
+            return
+        columns = list(self.columns.values())
+        counts = [count for column in columns if (count := column.get(0)) is not None]
+        ends = [column.raw[1:].max() for column in columns[:2] if isinstance(column, Primitives)]
+        if len(ends) < 2 or len(counts) < 2 or not all(map(is_number, counts)):
+            return
+        is_wider = not columns[len(counts) - 1].present()[1:].any()
+        is_usual = is_wider or layout.separator in " \t"
+        if is_usual and counts[-1] == self.size - 1 and max(counts[:-1]) >= max(ends):
+            raise self.fault(
+                0,
+                "looks like the counts of the nodes and the edges. If it is, pass "
+                f"{options.flag('skip', str(layout.skipped + 1))}; if it is an edge, "
+                f"{options.flag('no_header')}.",
             )
 
     def _check_last_row(self, length: int) -> None:

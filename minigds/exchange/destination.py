@@ -1,4 +1,4 @@
-"""Writing a file or a folder so that it appears whole or not at all."""
+"""Writing a file or a folder so that it appears whole or not at all, and stays private."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from minigds.errors import ArgumentError
+from minigds.store.privacy import make_as_private
 
 
 def check_destination(path: Path, is_folder: bool, overwrite: bool, database: Path) -> None:
@@ -37,6 +38,9 @@ def staged(path: Path, is_folder: bool, overwrite: bool, database: Path) -> Iter
         if is_folder:
             draft.mkdir()
         yield draft
+        for file in draft.iterdir() if is_folder else ():
+            make_as_private(file, database, final / file.name)
+        make_as_private(draft, database, final)
         moves = [(draft, final)]
         if is_folder and final.is_dir():
             moves = [(file, final / file.name) for file in draft.iterdir()]

@@ -1,4 +1,4 @@
-"""Which columns of a table are the ends of its relationships, and which nodes they name."""
+"""Which nodes the two ends of a table of relationships name."""
 
 from __future__ import annotations
 
@@ -7,50 +7,29 @@ from dataclasses import dataclass
 import numpy as np
 
 from minigds.engine.loading.sources import cannot_load
-from minigds.errors import ArgumentError, Error, did_you_mean, listing
-from minigds.exchange.keys import KeyedNodes, first_repeat, possible_keys, table_keys
-from minigds.exchange.table import DEFAULT_KEY, DEFAULT_LABEL, Options, Table, chosen, folded
+from minigds.errors import ArgumentError, Error, did_you_mean
+from minigds.exchange.keys import KeyedNodes, are_numbers, first_repeat, possible_keys, table_keys
+from minigds.exchange.names import are_apart, is_identifier, kind_of
+from minigds.exchange.table import (
+    DEFAULT_KEY,
+    DEFAULT_LABEL,
+    NODE_ID,
+    OWN_ID,
+    Options,
+    Table,
+    chosen,
+    folded,
+)
 from minigds.store.graph import Graph
 from minigds.store.state import NODES
 from minigds.values.arrays import Array
+from minigds.values.grouping import group_rows
 from minigds.values.text import literal
 from minigds.values.vectors import Vector
 
-_END_NAMES = [
-    ("source", "target"),
-    ("src", "dst"),
-    ("sourceid", "targetid"),
-    ("startid", "endid"),
-    ("fromid", "toid"),
-]
 _MOST_SUGGESTED = 10_000
-
-
-def end_columns(table: Table, type_name: str, options: Options) -> tuple[str, str]:
-    given = [chosen(choice, type_name) for choice in (options.source, options.target)]
-    source, target = (None if name is None else table.column_named(name) for name in given)
-    flags = f"{options.flag('source', 'COLUMN')} and {options.flag('target', 'COLUMN')}"
-    names = list(table.columns)
-    if len(names) < 2 or (source is not None and source == target):
-        raise cannot_load(
-            table.name,
-            f"a relationship needs two columns, and it has {listing(names)}. Check the separator, "
-            f"and {flags}. A list of nodes goes after {options.flag('nodes', 'TABLE')}.",
-        )
-    if source is not None and target is not None:
-        return source, target
-    pairs = [(table.find(a), table.find(b)) for a, b in (*_END_NAMES, ("from", "to"))]
-    usual = next(([a, b] for a, b in pairs if a and b), names[:2])
-    has_id = folded(names[0]) in ("id", "index") or names[0] == table.primary_key
-    if source is None and target is None:
-        # `from` and `to` further along may be dates, and a leading `id` is no node.
-        is_period = tuple(usual) == pairs[-1] and min(map(names.index, usual)) > 1
-        if is_period or (has_id and len(names) > 2 and names[0] in usual):
-            raise cannot_load(
-                table.name, f"which of {listing(names)} are the two nodes? Say so with {flags}."
-            )
-    source = source or next(name for name in usual if name != target)
-    return source, target or next(name for name in reversed(usual) if name != source)
+_OPTIONS = ("source_label", "target_label")
+_GDS_ENDS = (NODE_ID, "sourceNodeId", "targetNodeId", "sourceNode", "targetNode", "node1", "node2")
 
 
 @dataclass
@@ -61,27 +40,87 @@ class End:
     keys: Vector
     homes: list[KeyedNodes]  # where its nodes are; new ones go to the first
     ids: Array  # -1 where the node is yet to be created
+    is_settled: bool  # by an option, or by a column that is named after its nodes
 
 
 class EndFinder:
     def __init__(self, graph: Graph, options: Options) -> None:
         self._graph, self._options = graph, options
-        self._was_empty = graph.column(NODES).is_empty()
+        self.was_empty = graph.column(NODES).is_empty()
         self.imported: dict[str, str] = {}  # the key of each label that came from a node table
         self._implied: dict[str, str] = {}  # and of each that an edge list alone gave rise to
+        self._kinds: dict[str, set[str]] = {}  # what the columns that filled those were about
 
-    def find(self, table: Table, column: str, option: str, wanted: str | None) -> End:
-        keys = table_keys(table, column)
-        homes = self._named(wanted) if wanted else self._all_homes()
+    def find(self, table: Table, type_name: str, columns: tuple[str, str]) -> tuple[End, End]:
+        labels = [chosen(getattr(self._options, option), type_name) for option in _OPTIONS]
+        keys = [table_keys(table, column) for column in columns]
+        is_first = self.was_empty and not (self.imported or self._implied or any(labels))
+        if is_first and are_apart(*columns) and are_numbers(keys[0]) and _share_keys(*keys):
+            labels = [kind_of(column).capitalize() for column in columns]
+            table.notes.append(
+                f"`{columns[0]}` and `{columns[1]}` number different things, so each has a label."
+            )
+        source, target = map(self._end, [table] * 2, columns, keys, _OPTIONS, labels)
+        if table.size:
+            for end, other in ((source, target), (target, source)):
+                if not end.is_settled and self._is_in_doubt(end, other):
+                    raise self._which_kind(table, end, (source, target))
+        return source, target
+
+    def _is_in_doubt(self, end: End, other: End) -> bool:
+        """That a user's number is also a film's does not make the user a film."""
+        home, theirs, kind = end.homes[0], other.homes[0], kind_of(end.column)
+        is_numbered, are_alike = are_numbers(end.keys), kind == kind_of(other.column)
+        if home.label == theirs.label and home.key != theirs.key:
+            return is_numbered
+        if not kind:
+            return False
+        if home.label in self._implied:
+            is_new_kind = kind not in (earlier := self._kinds.setdefault(home.label, set()))
+            earlier.add(kind)
+            if is_numbered and is_new_kind and end.ids.max() >= 0:
+                return True
+            is_mixed = is_numbered and not are_alike and str(home) == str(theirs)
+            return is_mixed and _share_keys(end.keys, other.keys)
+        if are_alike:
+            return is_numbered and home.label not in (DEFAULT_LABEL, *self.imported)
+        if is_numbered:
+            return home.label == theirs.label or is_identifier(end.column)
+        return home.label != DEFAULT_LABEL and bool(end.ids.max() < 0)
+
+    def _which_kind(self, table: Table, end: End, ends: tuple[End, End]) -> Error:
+        flag, home = self._options.flag, end.homes[0]
+        found = [str(own.homes[0]) for own in ends]
+        apart = [
+            label if own.is_settled else kind_of(own.column).capitalize() or "LABEL"
+            for own, label in zip(ends, found, strict=True)
+        ]
+        same, other = (" and ".join(map(flag, _OPTIONS, labels)) for labels in (found, apart))
+        create = f", with {flag('create_missing')}" * (home.label not in self._implied)
+        return cannot_load(
+            table.name,
+            f"nothing says whether the keys in `{end.column}` are those of {home}. If they are, "
+            f"pass {same}. If they name nodes of another kind, pass {other}{create}.",
+        )
+
+    def _end(self, table: Table, column: str, keys: Vector, option: str, wanted: str | None) -> End:
+        homes, is_settled = (self._named(wanted), True) if wanted else self._homes_for(column, keys)
         # Fresh memory is most of the cost here, so ids take half of it if they can.
         id_type = np.int32 if self._graph.state.next_node_id + 2 * len(keys) < 2**31 else np.int64
         found = {home: home.find(keys, id_type) for home in homes}
         complete = [home for home in homes if found[home].min(initial=0) >= 0]
-        hinted = [home for home in homes if _is_named_after(column, home, homes)]
-        if len(complete) > 1 and len(hinted) == 1 and hinted[0] in complete:
-            complete = hinted
-        if complete and all(np.array_equal(found[complete[0]], found[h]) for h in complete[1:]):
-            return End(column, keys, complete[:1], found[complete[0]])
+        if complete and are_numbers(keys):
+            # One wrong number in a column of users would otherwise make films of them all.
+            complete += [
+                home
+                for home in homes
+                if home not in complete
+                and home.label != complete[0].label
+                and self._is_key(home)
+                and found[home].max() >= 0
+            ]
+        if complete and all(_agree(found[complete[0]], found[h]) for h in complete[1:]):
+            return End(column, keys, complete[:1], found[complete[0]], is_settled)
         best: dict[str, KeyedNodes] = {}
         for home in sorted(homes, key=lambda home: np.count_nonzero(found[home] < 0)):
             best.setdefault(home.label, home)
@@ -98,18 +137,46 @@ class EndFinder:
                     f"{self._options.flag(option, rivals[0])}.",
                 )
             ids = np.maximum(ids, found[home])
-        end = End(column, keys, used or list(best.values()), ids)
+        end = End(column, keys, used or list(best.values()), ids, is_settled)
         if ids.min(initial=0) >= 0:
             return end
         if not used and not wanted and not self.imported and not self._implied:
             end.homes = [KeyedNodes.stored(self._graph, DEFAULT_LABEL, DEFAULT_KEY)]
         may_create = self._options.create_missing or end.homes[0].label in self._implied
-        if not may_create or (len(end.homes) > 1 and not wanted):
+        if not may_create or end.homes[0].key == OWN_ID or (len(end.homes) > 1 and not wanted):
             raise self._unknown(table, end, option, used or homes)
         return end
 
+    def _is_key(self, home: KeyedNodes) -> bool:
+        """As against an age or a year that happens to tell a few nodes apart."""
+        return home.label in self.imported or (home.key != OWN_ID and is_identifier(home.key))
+
+    def _homes_for(self, column: str, keys: Vector) -> tuple[list[KeyedNodes], bool]:
+        """Where a column's nodes may be, and whether its name says so."""
+        homes = self._all_homes()
+        is_stream = not self.was_empty and set(self.imported.values()) <= {OWN_ID}
+        if column in _GDS_ENDS and is_stream and are_numbers(keys):
+            own = KeyedNodes.stored(self._graph, "", OWN_ID)
+            if column.endswith("Id"):
+                return [own, *(home for home in homes if home.key == NODE_ID)], True
+            return [*homes, own], False
+        kind = kind_of(column)
+        by_label = [home for home in homes if kind and kind == kind_of(home.label)]
+        by_key = [
+            home
+            for home in by_label or homes
+            if folded(column) in (folded(home.label + home.key), kind and folded(home.key))
+            or (kind and kind == kind_of(home.key))
+        ]
+        if by_label and (by_key or not are_numbers(keys)):
+            return by_key or by_label, True
+        if by_label:
+            return [home for home in by_label if self._is_key(home)] or by_label, True
+        # A text column `city` may well hold the names of City nodes, whoever else has a `city`.
+        return (by_key, True) if by_key and are_numbers(keys) else (homes, bool(by_key))
+
     def _all_homes(self) -> list[KeyedNodes]:
-        if self._was_empty and not self.imported and not self._implied:
+        if self.was_empty and not self.imported and not self._implied:
             self._implied[DEFAULT_LABEL] = DEFAULT_KEY
         labels = dict.fromkeys([*self.imported, *self._implied, *self._graph.names("label")])
         return [home for label in labels for home in self._homes(label)]
@@ -120,19 +187,23 @@ class EndFinder:
         return possible_keys(self._graph, label)
 
     def _named(self, wanted: str) -> list[KeyedNodes]:
+        if wanted == OWN_ID:
+            return [KeyedNodes.stored(self._graph, "", OWN_ID)]
         label, key = wanted, ""
         labels = [name for name in self._graph.names("label") if not self._is_unused(name)]
         if wanted not in labels:
             label, _, key = wanted.partition(".")
         if self._is_unused(label) and label not in self.imported:
             known = [name for name in labels if name not in self._implied]
-            if not label or (known and not self._options.create_missing):
+            if not label or key == OWN_ID or (known and not self._options.create_missing):
                 raise ArgumentError(
                     f"No node has the label `{label}`.{did_you_mean(label, known)} To create "
                     f"such nodes from the keys, pass {self._options.flag('create_missing')}."
                 )
             self._implied.setdefault(label, key or DEFAULT_KEY)
         homes = [KeyedNodes.stored(self._graph, label, key)] if key else self._homes(label)
+        if key == NODE_ID and not len(homes[0].ids) and not self._is_unused(label):
+            homes = [KeyedNodes.stored(self._graph, label, OWN_ID)]
         if not homes:
             raise ArgumentError(
                 f"No property tells all the `{label}` nodes apart. Name one: `{label}.PROPERTY`."
@@ -169,8 +240,11 @@ def require_distinct_keys(nodes: KeyedNodes) -> None:
         )
 
 
-def _is_named_after(column: str, home: KeyedNodes, homes: list[KeyedNodes]) -> bool:
-    """As `person`, `person_id` or `personId` is after Person.id."""
-    label, key = folded(home.label), folded(home.key)
-    is_own_key = sum(folded(other.key) == key for other in homes) == 1
-    return folded(column) in (label, label + key) or (is_own_key and folded(column) == key)
+def _share_keys(keys: Vector, others: Vector) -> bool:
+    distinct = others.gather(group_rows([others], len(others)).firsts)
+    found = KeyedNodes("", "", np.arange(len(distinct)), distinct).find(keys)
+    return bool((found >= 0).any())
+
+
+def _agree(complete: Array, other: Array) -> bool:
+    return bool(((other == complete) | (other < 0)).all())

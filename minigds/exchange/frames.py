@@ -15,7 +15,7 @@ from minigds.values.arrays import numpy_nulls, numpy_values, offsets_of
 from minigds.values.arrow import from_arrow
 from minigds.values.python import from_python
 from minigds.values.types import MAX_INTEGER, MIN_INTEGER
-from minigds.values.vectors import Lists, Plain, Primitives, Vector, vector_of
+from minigds.values.vectors import Lists, Maps, Plain, Primitives, Vector, vector_of
 
 
 def frame_table(name: str, frame: Any) -> Table:
@@ -73,11 +73,12 @@ def _add(table: Table, column: str, values: Any) -> None:
     except (Error, pa.ArrowException, OverflowError, ValueError) as error:
         problem = str(error).replace("parameter", "value")
         raise cannot_load(table.name, f"the column `{column}` cannot be read. {problem}") from None
-    if isinstance(vector, Plain) and any(type(value) is dict for value in vector.values):
-        maps = [value if type(value) is dict else {} for value in vector.values]
+    cells = vector.to_list() if isinstance(vector, Plain | Maps) else []
+    if any(type(value) is dict for value in cells):
+        maps = [value if type(value) is dict else {} for value in cells]
         for key in dict.fromkeys(key for entries in maps for key in entries):
             _add(table, f"{column}.{key}", [entries.get(key) for entries in maps])
-        vector = Plain([None if type(value) is dict else value for value in vector.values])
+        vector = Plain([None if type(value) is dict else value for value in cells])
         if not vector.present().any():
             return
     if column in table.columns:
@@ -86,8 +87,11 @@ def _add(table: Table, column: str, values: Any) -> None:
 
 
 def _python_vector(values: list[Any]) -> Vector:
+    """Maps stay as they are, for their entries to be read as columns of their own."""
     if any(type(value) is int and not MIN_INTEGER <= value <= MAX_INTEGER for value in values):
         values = [str(value) if type(value) is int else value for value in values]
+    if any(type(value) is dict for value in values):
+        return Plain([value if type(value) is dict else from_python(value) for value in values])
     return vector_of([from_python(value) for value in values])
 
 

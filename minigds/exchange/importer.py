@@ -10,21 +10,23 @@ import numpy as np
 from minigds.engine.context import Job
 from minigds.engine.loading.sources import cannot_load
 from minigds.errors import ArgumentError, CypherTypeError, counted, did_you_mean, listing
-from minigds.exchange.ends import End, EndFinder, end_columns, require_distinct_keys
+from minigds.exchange.end_columns import end_columns
+from minigds.exchange.ends import End, EndFinder, require_distinct_keys
 from minigds.exchange.frames import frame_table
 from minigds.exchange.keys import (
     KeyedNodes,
     alike,
+    check_new_keys,
     first_repeat,
     lookalike_note,
-    possible_keys,
     table_keys,
 )
+from minigds.exchange.node_keys import key_column, keyed_nodes
 from minigds.exchange.report import Part, Report, describe
 from minigds.exchange.table import (
-    DEFAULT_KEY,
     DEFAULT_LABEL,
     DEFAULT_TYPE,
+    OWN_ID,
     Options,
     Table,
     chosen,
@@ -41,16 +43,18 @@ from minigds.values.vectors import Primitives, Vector
 
 Named = Sequence[tuple[str, Table]]
 
-_PER_TABLE = ("key", "source", "target", "source_label", "target_label")
+_FOR_NODES = ("key", "key_property")
+_PER_TABLE = (*_FOR_NODES, "source", "target", "source_label", "target_label")
 
 
 def frame_options(given: Mapping[str, Any]) -> Options:
-    known = (*_PER_TABLE, "create_missing", "update", "append")
+    known = (*_PER_TABLE, "create_missing", "update", "append", "text")
     for name in given.keys() - known:
         raise ArgumentError(
             f"There is no option `{name}`.{did_you_mean(name, known)} There are {listing(known)}."
         )
-    return Options(**given)
+    text = given.get("text", ())
+    return Options(**{**given, "text": (text,) if isinstance(text, str) else tuple(text)})
 
 
 def named_frames(nodes: object, relationships: object) -> tuple[Named, Named]:
@@ -93,11 +97,11 @@ class Importer:
         if options.update and options.append and not nodes:
             raise ArgumentError(f"Pass {options.flag('update')} or {options.flag('append')}.")
         for option in _PER_TABLE:
-            names = [name for name, _ in (nodes if option == "key" else relationships)]
+            names = [name for name, _ in (nodes if option in _FOR_NODES else relationships)]
             choice = getattr(options, option)
             for name in choice if isinstance(choice, Mapping) else [""] * (choice is not None):
                 if not names or (name and name not in names):
-                    what = "nodes" if option == "key" else "relationships"
+                    what = "nodes" if option in _FOR_NODES else "relationships"
                     raise ArgumentError(
                         f"{options.flag(option, '...')} is for a table of {name + ' ' * bool(name)}"
                         f"{what}, and there is none.{did_you_mean(name, names)} For nodes that "
@@ -109,12 +113,8 @@ class Importer:
                 tables[0].column_named(name)
 
     def _add_nodes(self, label: str, table: Table) -> Part:
-        graph, flag = self._graph, self._options.flag
-        if not table.columns:
-            raise cannot_load(table.name, "it has no columns. Check that it is the right table.")
-        given = chosen(self._options.key, label)
-        column = table.primary_key or table.find("id") or next(iter(table.columns))
-        column = column if given is None else table.column_named(given)
+        flag = self._options.flag
+        column = key_column(table, label, self._options)
         keys = table_keys(table, column)
         if repeat := first_repeat(keys):
             raise table.fault(
@@ -123,39 +123,57 @@ class Importer:
                 f"{table.place(repeat[0])} does. Remove one, or name the column that tells the "
                 f"nodes apart with {flag('key', 'COLUMN')}.",
             )
-        key = self._ends.imported.setdefault(label, self._key_property(label, column, keys, table))
-        existing = KeyedNodes.stored(graph, label, key)
-        ids = existing.find(keys)
+        existing = self._keyed_nodes(label, table, column, keys)
+        key, ids = existing.key, existing.find(keys)
+        if key != column and key in table.columns:
+            raise cannot_load(
+                table.name,
+                f"its keys are in the property `{key}`, which its column of that name would "
+                "overwrite. Rename the column.",
+            )
+        if key == OWN_ID and (ids < 0).any():
+            row = int(ids.argmin())
+            raise table.fault(
+                row,
+                f"has {literal(keys.get(row))} in the column `{column}`, and no "
+                f"{f'`{label}` ' * bool(existing.label)}node has that id. If these are keys of "
+                f"your own, pass {flag('key_property', column)}.",
+            )
         if (known := ids >= 0).any() and not self._options.update:
             row = int(known.argmax())
             where = "an earlier table" if ids[row] >= self._first_new_node else "the database"
             raise table.fault(
                 row,
                 f"has the key {literal(keys.get(row))}, and {where} already has a `{label}` with "
-                f"that `{key}`. To update such nodes and add the rest, pass {flag('update')}.",
+                f"that `{column if key == OWN_ID else key}`. To update such nodes and add the "
+                f"rest, pass {flag('update')}.",
             )
         if known.any():
             require_distinct_keys(existing)
         new = np.flatnonzero(~known)
-        ids[new] = self._create_nodes(existing, keys.gather(new))
+        if len(new):
+            fresh = keys.gather(new)
+            check_new_keys(fresh, existing.keys, table, {column: keys}, self._options)
+            ids[new] = self._create_nodes(existing, fresh)
         properties = self._set_properties("node_property", table, ids, [column])
         summary = f"{table.name}: {counted(len(new), f'{identifier(label)} node')}"
         summary += f", and {known.sum():,} updated" * bool(known.any())
-        role = ", the key" + f", as `{key}`" * (key != column)
+        role = (
+            ", the node's id" if key == OWN_ID else ", the key" + f", as `{key}`" * (key != column)
+        )
         return Part(summary, {column: describe({key: keys})[key] + role} | properties, table.notes)
 
-    def _key_property(self, label: str, column: str, keys: Vector, table: Table) -> str:
-        """Nodes may be there with these keys under another name, as an edge list leaves them."""
-        graph = self._graph
-        if len(KeyedNodes.stored(graph, label, column).ids):
-            return column
-        if label != DEFAULT_LABEL and _any_found(graph, DEFAULT_LABEL, DEFAULT_KEY, keys):
-            table.notes.append(
-                f"`{DEFAULT_LABEL}` nodes have such keys too. To add properties to those, import "
-                f"the table with that label and {self._options.flag('update')}."
-            )
-        others = [nodes.key for nodes in possible_keys(graph, label) if not table.find(nodes.key)]
-        return next((key for key in others if _any_found(graph, label, key, keys)), column)
+    def _keyed_nodes(self, label: str, table: Table, column: str, keys: Vector) -> KeyedNodes:
+        """All the tables of one label share a key."""
+        key = self._ends.imported.get(label)
+        if key is None and self._ends.was_empty:
+            key = chosen(self._options.key_property, label) or column
+        if key in (None, OWN_ID):
+            nodes = keyed_nodes(self._graph, table, label, column, keys, self._options)
+        else:
+            nodes = KeyedNodes.stored(self._graph, label, key or column)
+        self._ends.imported[label] = nodes.key
+        return nodes
 
     def _create_nodes(self, home: KeyedNodes, keys: Vector) -> Array:
         ids = as_array(self._graph.create_nodes(len(keys)))
@@ -174,10 +192,7 @@ class Importer:
     def _add_relationships(self, type_name: str, table: Table) -> Part:
         options = self._options
         columns = end_columns(table, type_name, options)
-        source_label = chosen(options.source_label, type_name)
-        target_label = chosen(options.target_label, type_name)
-        source = self._ends.find(table, columns[0], "source_label", source_label)
-        target = self._ends.find(table, columns[1], "target_label", target_label)
+        source, target = self._ends.find(table, type_name, columns)
         created = self._create_missing(source, target, table)
         existing = None if options.append else self._existing(type_name, source, target)
         if existing is not None and not options.update:
@@ -224,7 +239,9 @@ class Importer:
             order = np.argsort(first_seen)
             ids = np.empty(groups.count, np.int64)
             keys = keys.gather(groups.firsts[order])
-            ids[order] = self._create_nodes(ends[0].homes[0], keys)
+            home, columns = ends[0].homes[0], {end.column: end.keys for end in ends}
+            check_new_keys(keys, home.keys, table, columns, self._options)
+            ids[order] = self._create_nodes(home, keys)
             table.notes += lookalike_note(keys)
             for side, (end, own) in enumerate(pairs):
                 end.ids[own] = ids[codes[side]]
@@ -251,10 +268,6 @@ class Importer:
         if not (firsts < len(old)).any():
             return None
         return np.where(firsts < len(old), old.take(firsts, mode="clip"), -1)
-
-
-def _any_found(graph: Graph, label: str, key: str, keys: Vector) -> bool:
-    return bool((KeyedNodes.stored(graph, label, key).find(keys) >= 0).any())
 
 
 def property_values(table: Table, column: str) -> Vector:

@@ -7,11 +7,15 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from minigds.exchange.table import Table
+from minigds.errors import Error
+from minigds.exchange.table import OWN_ID, Options, Table
 from minigds.store.graph import Graph
 from minigds.store.index import build_index
-from minigds.values.arrays import NO_ROWS, Array, arrow_array, arrow_strings
+from minigds.store.state import NODES
+from minigds.values.arrays import NO_ROWS, Array, arrow_array, arrow_strings, numpy_values
+from minigds.values.concat import concat
 from minigds.values.grouping import group_rows
 from minigds.values.text import identifier, literal, to_text
 from minigds.values.types import Value
@@ -19,6 +23,19 @@ from minigds.values.vectors import Primitives, Strings, Vector, arrays_of
 
 _PROBES_AT_ONCE = 1 << 16  # their scratch arrays fit the cache
 _EXACT_FLOATS = 2**53
+_SAMPLED_KEYS = 1000
+_WHOLE = r"^(0|-?[1-9]\d{0,14})(\.0+)?$"
+_NO_KEYS = {
+    r"NA|[Nn]/[Aa]|n\.a\.|<NA>|#[A-Z/0]+[!?]|#N/A|NULL|[Nn]ull|None|NONE|NaN|nan|NaT|\\N|undefined"
+    r"|[Uu]nknown|UNKNOWN|missing|\((blank|null)\)|[-?.\x{2013}\x{2014}]|--|": (
+        "which usually stands for no value. Remove such rows"
+    ),
+    r"-?\d([.,]\d+)?[eE]\+\d+|-?\d\.\d+E\d\d": (
+        "a number that has lost its last digits, so different nodes may share it. Save the keys "
+        "with all their digits"
+    ),
+    r"[#%](\s.*)?": "which looks like a comment. Remove the line",
+}
 
 
 def key_vector(values: Vector) -> Primitives | Strings:
@@ -41,10 +58,7 @@ def alike(*keys: Vector) -> list[Vector]:
     """All as text, if any is."""
     if not any(isinstance(vector, Strings) and len(vector) for vector in keys):
         return list(keys)
-    return [
-        Strings(arrow_array(v.raw).cast(pa.large_string())) if isinstance(v, Primitives) else v
-        for v in keys
-    ]
+    return [Strings(_texts(v)) if isinstance(v, Primitives) else v for v in keys]
 
 
 def table_keys(table: Table, column: str) -> Vector:
@@ -56,6 +70,66 @@ def table_keys(table: Table, column: str) -> Vector:
             "remove the row.",
         )
     return key_vector(keys)
+
+
+def whole_numbers(texts: Strings) -> Vector:
+    """Integers if all are such, though written as `2.0`, as pandas does beside a gap."""
+    for part in (texts.array[:_SAMPLED_KEYS], texts.array):
+        if not pc.all(pc.match_substring_regex(part, _WHOLE)).as_py():
+            return texts
+    integers = pc.replace_substring_regex(texts.array, _WHOLE, r"\1").cast(pa.int64())
+    return Primitives(numpy_values(integers), texts.nulls())
+
+
+def are_numbers(keys: Vector) -> bool:
+    """Unrelated things often have the same number, and seldom the same name."""
+    sample = keys.slice(0, _SAMPLED_KEYS).to_list()
+    return 2 * sum(str(key).lstrip("-").isdecimal() for key in sample) > len(sample)
+
+
+def check_new_keys(
+    new: Vector, old: Vector, table: Table, columns: dict[str, Vector], options: Options
+) -> None:
+    """Refuse to make a node of a gap, of a rounded number, or of `2.0` beside `2`."""
+    doubted = {c: keys for c, keys in columns.items() if not table.is_among(c, options.text)}
+
+    def refuse(suspects: pa.Array, problem: str) -> None:
+        for column, keys in doubted.items() if len(suspects) else ():
+            if (found := numpy_values(pc.is_in(_texts(keys), suspects))).any():
+                raise fault(column, int(found.argmax()), problem)
+
+    def fault(column: str, row: int, problem: str) -> Error:
+        return table.fault(
+            row,
+            f"has {literal(columns[column].get(row))} in the column `{column}`, {problem}, or "
+            f"take the keys as they are written with {options.flag('text', column)}.",
+        )
+
+    if isinstance(new, Strings):
+        odd = _matching(new.array, "|".join(_NO_KEYS))
+        for pattern, problem in _NO_KEYS.items():
+            refuse(_matching(odd, pattern), problem)
+    has_text = isinstance(new, Strings) or isinstance(old, Strings)
+    if len(new) and has_text and len(doubted) == len(columns):
+        every = _texts(concat(alike(*filter(len, (new, old)))).typed())
+        pointed = _matching(every, r"-?\d+[.,]0+")
+        if len(pointed):
+            bare = pc.replace_substring_regex(pointed, r"[.,]0+$", "")
+            twice = pc.is_in(bare, every)
+            problem = "and the same number is a key in another spelling. Write it in one way"
+            for spelling in (pointed.filter(twice), bare.filter(twice)):
+                refuse(spelling.filter(pc.is_in(spelling, _texts(new))), problem)
+
+
+def _matching(texts: pa.Array, pattern: str) -> pa.Array:
+    return texts.filter(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
+
+
+def _texts(keys: Vector) -> pa.Array:
+    keys = key_vector(keys)
+    return (
+        keys.array if isinstance(keys, Strings) else arrow_array(keys.raw).cast(pa.large_string())
+    )
 
 
 def first_repeat(keys: Vector) -> tuple[int, int] | None:
@@ -71,10 +145,8 @@ def lookalike_note(keys: Vector) -> list[str]:
     """Distinct keys that may be one name typed in two ways."""
     if not isinstance(keys, Strings):
         return []
-    import pyarrow.compute as pc
-
     plain = pc.utf8_lower(pc.utf8_normalize(keys.array, "NFKC"))
-    plain = pc.replace_substring_regex(plain, r"\.0*$|\s", "")
+    plain = pc.replace_substring_regex(plain, r"\.$|\s", "")
     if (repeat := first_repeat(Strings(plain))) is None:
         return []
     first, second = (literal(keys.get(row)) for row in repeat)
@@ -94,13 +166,17 @@ class KeyedNodes:
 
     @classmethod
     def stored(cls, graph: Graph, label: str, key: str) -> KeyedNodes:
-        ids = graph.label(label).between().ids()
+        """With no label, all nodes."""
+        ids = (graph.label(label) if label else graph.column(NODES)).between().ids()
+        if key == OWN_ID:
+            return cls(label, key, ids, Primitives(ids))
         column = graph.column(("node_property", key))
         ids = ids[column.contains(ids)]
         return cls(label, key, ids, key_vector(column.gather(ids)))
 
     def __str__(self) -> str:
-        return f"{identifier(self.label)}.{identifier(self.key)}"
+        key = self.key if self.key == OWN_ID else identifier(self.key)
+        return f"{identifier(self.label)}.{key}" if self.label else key
 
     def find(self, probes: Vector, id_type: type = np.int64) -> Array:
         """The node of each key, or -1."""

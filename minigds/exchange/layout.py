@@ -10,6 +10,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from minigds.engine.loading.sources import cannot_load
+from minigds.exchange.names import are_ends, is_usual, pairing
 from minigds.exchange.table import Options, folded
 
 SAMPLE_BYTES = 1 << 16
@@ -17,7 +18,7 @@ _SAMPLE_ROWS = 200
 _MOST_TITLE_ROWS = 10
 _SEPARATORS = "\t;|,"  # of two that fit equally well, the earlier is less likely to be text
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)([eE][-+]?\d+)?|\d{4}-\d\d-\d\d.*")
-_COLUMN_NAME = re.compile(r"(source|target|src|dst|from|to|start|end|node|name|key|id)(id|\d)?")
+_FIGURES = re.compile(rf"{_NUMBER.pattern}|\d[\d/:. -]+")  # dates and times too
 
 
 @dataclass
@@ -38,6 +39,15 @@ def find_layout(name: str, sample: str, least_columns: int, options: Options) ->
         not lines[start].strip() or (options.skip is None and re.match(r"[#%][\s#%]", lines[start]))
     ):
         start += 1
+    if options.skip is None and sample[:20].lstrip("%").lower().startswith("matrixmarket"):
+        size_line = next((n for n, line in enumerate(lines, 1) if line.strip()[:1].isdigit()), 1)
+        raise cannot_load(
+            name,
+            f"it is a Matrix Market file, and line {size_line} holds its size. To read each entry "
+            f"as a relationship from its row to its column, pass "
+            f"{options.flag('skip', str(size_line))}. If rows and columns are different things, "
+            f"add {options.flag('source_label', 'Row')} and {options.flag('target_label', 'Col')}.",
+        )
     separator = separator or _separator(lines[start:], least_columns)
     rows = _rows(lines[start:], separator)
     if not rows:
@@ -55,17 +65,69 @@ def find_layout(name: str, sample: str, least_columns: int, options: Options) ->
     if all(map(_NUMBER.fullmatch, first)) and not numbered:  # pandas numbers unnamed columns
         layout.header = False
         layout.notes.append(f"Line {layout.skipped + 1} holds only numbers, so it is no header.")
-    elif not names_columns(first):
-        if rest and sum(map(bool, map(_COLUMN_NAME.fullmatch, map(folded, rest[0])))) > 1:
-            line = start + rows[1][0]
+    elif not are_ends(first) and not numbered:
+        if options.skip is None and (later := _later_header(first, rest)) is not None:
+            line = start + rows[later + 1][0]
             raise cannot_load(
                 name,
                 f"line {line + 1} looks like the header. If it is, pass "
                 f"{options.flag('skip', str(line))}; if not, {options.flag('header')}.",
             )
-        if any(map(_NUMBER.fullmatch, first)) or _is_coded_like(first, rest):
+        if not _is_header(first, rest, options):
             raise cannot_load(name, header_doubt(layout, first, options))
     return layout
+
+
+def _later_header(first: list[str], rest: list[list[str]]) -> int | None:
+    """A row that has a better claim than the first, which is then a title."""
+    is_claimed = sum(map(is_usual, first)) > 1 or _are_paired(first)
+    for place, cells in enumerate(rest[:_MOST_TITLE_ROWS]):
+        below = rest[place + 1 :]
+        if are_ends(cells):
+            return place
+        if not is_claimed and below and not any(map(_NUMBER.fullmatch, cells)):
+            is_named = sum(map(is_usual, cells)) > 1 or _are_paired(cells)
+            is_unlike = _heads_numbers(cells, below) or not _recurs(cells, below)
+            if is_named and is_unlike and all(len(cell) > 1 for cell in cells[:2]):
+                return place
+    return None
+
+
+def _is_header(first: list[str], rest: list[list[str]], options: Options) -> bool:
+    """Only what the file or an option shows counts: a first row is never dropped on a guess."""
+    named = {folded(name) for name in options.named_columns() if not name.isdecimal()}
+    if named & set(map(folded, first)):
+        return True
+    if not all(first[1:2]) and any(any(cells[1:2]) for cells in rest):  # a title
+        return False
+    if _is_coded_like(first, rest):
+        return False
+    if any(map(_NUMBER.fullmatch, first)):
+        return is_usual(first[0]) and not any(map(_NUMBER.fullmatch, first[1:2]))
+    is_cased_apart = all(cell[:1].islower() for cell in first if cell) and not any(
+        cell[:1].islower() for cells in rest for cell in cells[:2]
+    )
+    return (
+        names_columns(first) or _are_paired(first) or _heads_numbers(first, rest) or is_cased_apart
+    )
+
+
+def _are_paired(cells: list[str]) -> bool:
+    return any(pairing(a, b) for a, b in itertools.pairwise(cells))
+
+
+def _recurs(cells: list[str], below: list[list[str]]) -> bool:
+    return _is_coded_like(cells, below) or any(set(cells[:2]) & set(row[:2]) for row in below)
+
+
+def _heads_numbers(cells: list[str], below: list[list[str]]) -> bool:
+    """Whether a word stands above a column of mostly numbers."""
+    for place, cell in enumerate(cells):
+        column = [row[place] for row in below if place < len(row) and row[place]]
+        is_word = cell and not re.fullmatch(r"(?i)n/?a|null|none|nan|[\W\d]+", cell)
+        if is_word and 2 * sum(1 for own in column if _FIGURES.fullmatch(own)) > len(column):
+            return True
+    return False
 
 
 def _is_coded_like(first: list[str], rest: list[list[str]]) -> bool:
@@ -79,14 +141,15 @@ def _form(cell: str) -> str:
 
 
 def names_columns(cells: list[str]) -> bool:
-    return any(_COLUMN_NAME.fullmatch(folded(cell)) for cell in cells)
+    return are_ends(cells) or any(map(is_usual, cells))
 
 
 def header_doubt(layout: Layout, cells: list[str], options: Options) -> str:
     return (
-        f"line {layout.skipped + 1} ({layout.separator.join(cells)[:80]}) looks like data, not "
-        f"like the names of columns. If it is data, pass {options.flag('no_header')}; if it is "
-        f"the header, {options.flag('header')}."
+        f"line {layout.skipped + 1} ({layout.separator.join(cells)[:80]}) may be data, or "
+        f"the names of columns. If it is data, pass {options.flag('no_header')}; if it is the "
+        f"header, {options.flag('header')}; if the table starts further down, "
+        f"{options.flag('skip', 'LINES')}."
     )
 
 
@@ -118,5 +181,6 @@ def _title_rows(rows: list[list[str]]) -> int:
     for count, cells in enumerate(rows[:_MOST_TITLE_ROWS]):
         if sum(map(bool, cells)) > 1:
             is_header = not any(map(_NUMBER.fullmatch, cells)) and len(rows) > count + 1
-            return count if is_header and not any(map(names_columns, rows[:count])) else 0
+            is_list = not are_ends(cells) and any(is_usual(row[0]) for row in rows[:count])
+            return count if is_header and not is_list else 0
     return 0

@@ -55,7 +55,11 @@ def _for_xml(vector: Vector) -> Vector:
     kinds = set(map(type, values)) - {type(None)}
     if kinds in ({int}, {bool}) or (kinds == {float} and _all_finite(values)):
         return vector
-    if kinds <= {int, float} and _all_finite(values):
+    if (
+        kinds <= {int, float}
+        and _all_finite(values)
+        and all(v is None or float(v) == v for v in values)
+    ):
         return Plain([None if value is None else float(value) for value in values])
     return Plain([None if value is None else _xml(to_text(value)) for value in values])
 

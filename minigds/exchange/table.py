@@ -15,6 +15,8 @@ from minigds.values.vectors import Vector
 DEFAULT_LABEL = "Node"
 DEFAULT_TYPE = "LINK"
 DEFAULT_KEY = "name"
+OWN_ID = "@id"  # in place of a property: the id of the node itself
+NODE_ID = "nodeId"  # the column in which GDS gives it
 
 Choice: TypeAlias = str | Mapping[str, str] | None
 """One value for every table, or a value by label or type, with "" standing for the rest."""
@@ -23,6 +25,7 @@ Choice: TypeAlias = str | Mapping[str, str] | None
 @dataclass(frozen=True, kw_only=True)
 class Options:
     key: Choice = None
+    key_property: Choice = None  # where the nodes have the key, if under another name
     source: Choice = None
     target: Choice = None
     source_label: Choice = None  # LABEL, or LABEL.PROPERTY
@@ -30,13 +33,18 @@ class Options:
     create_missing: bool = False
     update: bool = False
     append: bool = False
+    text: tuple[str, ...] = ()  # columns to take as they are written
     # For delimited text only:
     separator: str | None = None
     decimal: str | None = None
     header: bool | None = None
     skip: int | None = None
-    text: tuple[str, ...] = ()
     on_command_line: bool = False
+
+    def named_columns(self) -> list[str]:
+        choices = (self.key, self.source, self.target)
+        by_table = (c.values() if isinstance(c, Mapping) else [c] for c in choices if c)
+        return [*self.text, *(str(name) for names in by_table for name in names)]
 
     def flag(self, name: str, value: str | None = None) -> str:
         """An option as the user must type it."""
@@ -63,6 +71,7 @@ class Table:
     place: Callable[[int], str] = lambda row: f"row {row + 1}"
     primary_key: str | None = None
     notes: list[str] = field(default_factory=list)
+    has_header: bool = True
 
     def keys(self, column: str) -> Vector:
         """A column that identifies nodes."""
@@ -80,6 +89,9 @@ class Table:
         if name in self.columns:
             return name
         return next((own for own in self.columns if folded(own) == folded(name)), None)
+
+    def is_among(self, column: str, names: Iterable[str]) -> bool:
+        return any(self.find(name) == column for name in names)
 
     def column_named(self, name: str) -> str:
         """Like `find`, but a number counts columns from 1, and no match is an error."""

@@ -23,11 +23,12 @@ from minigds.exchange.keys import KeyedNodes, first_repeat, table_keys
 from minigds.exchange.table import Table
 from minigds.exchange.whole import WholeGraph, rows_by_label, rows_by_name
 from minigds.store.schema import Rule
+from minigds.values.arrays import offsets_of, ranges
 from minigds.values.arrow import to_arrow
 from minigds.values.declared import parse_type
 from minigds.values.text import float_text
 from minigds.values.types import Value
-from minigds.values.vectors import Primitives, Vector, vector_of
+from minigds.values.vectors import Lists, Primitives, Vector, vector_of
 
 _ROWS_AT_ONCE = 1 << 16
 _DESCRIPTION = "minigds_export"  # a table in SQLite, and a metadata key in Parquet
@@ -79,6 +80,11 @@ def _arrow(column: PlainColumn) -> pa.Array:
     values = column.values
     if isinstance(values, Primitives):
         values = Primitives(values.values, values.missing)
+    if isinstance(values, Lists) and values.missing is not None:
+        # Before pyarrow 25, Parquet's writer refuses a null list that still has items.
+        lengths = np.where(values.missing, 0, values.lengths())
+        items = values.items.gather(ranges(values.offsets[:-1], lengths))
+        values = Lists(offsets_of(lengths), items, values.missing)
     array = to_arrow(values)
     if array is None or "null" in str(array.type):  # Spark has no use for Arrow's null type
         return pa.array(values.to_list(), _EMPTY_TYPES.get(column.type, pa.list_(pa.string())))

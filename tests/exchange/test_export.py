@@ -1,5 +1,6 @@
 import csv
 import math
+import os
 import random
 import sqlite3
 from pathlib import Path
@@ -10,6 +11,7 @@ from pyarrow import parquet
 
 import minigds
 from minigds.procedures.schema.wording import quoted
+from minigds.values.vectors import FEW_ROWS
 
 NAMES = ["id", "ID", "src", "dst", "type", "labels", "a b", "a_b", "x`y", 'q"[]', "é", "É", "rowid"]
 NAMES += ["_Dumped", "_dumped_id", "match", "a;b"]
@@ -40,7 +42,7 @@ SCHEMA = """CREATE CONSTRAINT `one; two` FOR (n:Other) REQUIRE n.k IS UNIQUE;
 
 def random_graph(path, seed):
     rng = random.Random(seed)
-    size, keys = [0, 1, 5, 40][seed % 4], rng.sample(NAMES, 8)
+    size, keys = [0, 1, 5, 40, FEW_ROWS - 1, FEW_ROWS][seed % 6], rng.sample(NAMES, 8)
     kinds = {key: rng.choices(VALUES, k=rng.choice([1, 1, 3])) for key in keys}
     listed = {key: rng.choice([0, 0, 0.3, 1]) for key in keys}
 
@@ -83,7 +85,7 @@ def contents(path):
         )
 
 
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", range(18))
 def test_exports_come_back_intact(cli, seed):
     random_graph("g.db", seed)
     expected = contents("g.db")
@@ -137,3 +139,44 @@ def test_nothing_is_overwritten_unasked(cli, rows):
     cli("export g.db --to csv -o . --force")
     assert Path("g.cypher").read_text() == "mine"
     assert Path("nodes.csv").read_text() == "id,labels\n0,\n"
+
+
+@pytest.mark.parametrize("size", [FEW_ROWS - 1, FEW_ROWS, 65_537])
+def test_lists_with_gaps_come_back_at_any_size(cli, rows, size):
+    rows(f"UNWIND range(1, {size}) AS i CREATE ({{i: i, v: CASE WHEN i % 3 > 0 THEN [i, 1] END}})")
+    wrong = "MATCH (n) RETURN count(n), count(n.v), sum(n.v[0] - n.i), sum(n.v[1])"
+    filled = size - size // 3
+    for kind in ("sqlite", "parquet"):
+        cli(f"export g.db --to {kind} -o {kind}")
+        cli(f"import {kind}.db {kind}")
+        with minigds.connect(f"{kind}.db") as db:
+            assert db.run(wrong).values() == [[size, filled, 0, filled]]
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "parquet", "csv", "graphml", "cypher"])
+def test_a_large_integer_beside_a_float_and_a_gap_keeps_its_digits(cli, rows, kind):
+    rows("UNWIND [9007199254740993, 0.5, null] AS v CREATE ({v: v})")
+    cli(f"export g.db --to {kind} -o out")
+    if kind in ("sqlite", "parquet"):
+        cli("import back.db out")
+        assert contents("back.db") == contents("g.db")
+    else:
+        assert "9007199254740993" in Path("out/nodes.csv" if kind == "csv" else "out").read_text()
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows has no such modes")
+@pytest.mark.parametrize("mode", [0o600, 0o640, 0o644])
+def test_an_export_is_as_private_as_its_database(cli, rows, mode):
+    rows("CREATE ()")
+    Path("g.db").chmod(mode)
+    Path("out").mkdir()
+    Path("out/plain").touch()
+    usual = Path("out/plain").stat().st_mode & 0o777
+    for kind in ("sqlite", "parquet", "csv", "graphml", "cypher"):
+        cli(f"export g.db --to {kind} -o out/{kind}")
+    written = [path for path in Path("out").rglob("*") if path.name != "plain"]
+    assert {path.stat().st_mode & 0o777 for path in written if path.is_file()} == {usual & mode}
+    assert all(not path.stat().st_mode & 0o044 & ~mode for path in written)
+    Path("out/cypher").chmod(0o600)
+    cli("export g.db --to cypher -o out/cypher --force")
+    assert Path("out/cypher").stat().st_mode & 0o777 == 0o600

@@ -139,7 +139,7 @@ def test_a_node_table_after_its_edge_list(cli, rows):
     assert rows("MATCH (n) RETURN n.name, n.age") == [["Ann", None], ["Bob", 7]]
 
 
-@pytest.mark.parametrize("pair", ["Ann,ANN", "Zo\u00eb,Zoe\u0308", "1,1.0"])
+@pytest.mark.parametrize("pair", ["Ann,ANN", "Zo\u00eb,Zoe\u0308"])
 def test_keys_that_look_alike_are_pointed_out(cli, pair):
     assert "look alike" in cli("import g.db e.csv", e_csv=f"a,b\n{pair}\n")
 
@@ -220,12 +220,10 @@ def test_football(cli, shared):
 def test_a_first_row_that_may_be_data_is_never_dropped_in_silence(cli, rows):
     for text in ("u1,u2\nu3,u44\n", "a@x.org,b@y.org\nc@x.org,d.e@z.org\n"):
         assert "--no-header" in cli("import g.db e.csv", fails=True, e_csv=text)
-    report = cli("import h.db e.csv", e_csv="Ann,Bob\nCy,Di\n")
-    assert "Line 1 (Ann,Bob) was taken for the header" in report
-    assert "--no-header" in report
+    for text in ("Target,Aldi\nCy,Di\n", "ann,bob\ncy,di\n", "Ann,Bob\nCy,Di\n"):
+        assert "--no-header" in cli("import g.db e.csv", fails=True, e_csv=text)
     cli("import g.db e.csv --no-header")
     assert rows(LINKS) == [["Ann", "Bob", None], ["Cy", "Di", None]]
-    assert "--no-header" in cli("import j.db e.csv", e_csv="Target,Aldi\nCy,Di\n")
     assert "header" not in cli("import i.db e.csv", e_csv="source,target\nCy,Di\n")
 
 

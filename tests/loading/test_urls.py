@@ -7,6 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 import minigds
+from minigds.engine.context import Job
 from minigds.engine.loading import download
 from minigds.errors import ExternalResourceError, TimedOutError, UnsupportedError
 from tests.loading.test_load_csv import CLEAN, ROWS, zipped
@@ -114,3 +115,32 @@ def test_a_login_goes_only_to_the_url_that_was_named(db, site):
     with pytest.raises(ExternalResourceError) as raised:
         seen(f"{private}/absent")
     assert "secret" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "SITE/absent?token=SECRET",
+        "SITE/absent#SECRET",
+        "SITE/moved?to=gopher://ann:SECRET@127.0.0.1/x?key=SECRET",
+        "SITE/moved?to=/x.gz&SECRET",
+        "SITE/echo?SECRET",
+        "SITE/x.zip!absent.csv?SECRET",
+        " SITE/absent?SECRET",
+        "http://ann:SECRET/1@PLACE/absent",
+        "http://ann:SECRET@PLACE/absent?a=SECRET",
+    ],
+)
+def test_messages_keep_no_secret_of_a_url(db, site, url):
+    url = url.replace("SITE", site).replace("PLACE", site.removeprefix("http://"))
+    with pytest.raises(ExternalResourceError) as raised:
+        load(db, url)
+    assert "SECRET" not in str(raised.value)
+    assert "127.0.0.1" in str(raised.value)
+
+
+def test_progress_keeps_no_secret_of_a_url(db, site):
+    tasks, url = [], site.replace("//", "//ann:SECRET@") + "/moved?to=/x.gz"
+    job = Job(on_progress=lambda job: tasks.append(job.task))
+    db.execute("LOAD CSV FROM $url AS row RETURN row", {"url": url}, job=job)
+    assert set(filter(None, tasks)) == {f"Loading {site}/moved"}

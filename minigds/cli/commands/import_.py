@@ -52,8 +52,11 @@ def _named(text: str, default: str) -> tuple[str, str]:
 @click.option("--nodes", multiple=True, metavar="[LABEL=]TABLE", help="Default label: Node.")
 @click.option("--relationships", multiple=True, metavar="[TYPE=]TABLE", help="Default type: LINK.")
 @_per_table("--key", "[LABEL=]COLUMN", "What identifies a node. Default: `id`, or column 1.")
-@_per_table("--source", "[TYPE=]COLUMN", "Default: `source` or `src`, or column 1.")
-@_per_table("--target", "[TYPE=]COLUMN", "Default: `target` or `dst`, or column 2.")
+@_per_table("--key-property", "[LABEL=]PROPERTY", "Where the nodes have that key. @id: their id.")
+@_per_table(
+    "--source", "[TYPE=]COLUMN", "Where relationships start, if the header does not show it."
+)
+@_per_table("--target", "[TYPE=]COLUMN", "Where they end.")
 @_per_table("--source-label", "[TYPE=]LABEL[.KEY]", "The nodes that the source column names.")
 @_per_table("--target-label", "[TYPE=]LABEL[.KEY]", "The nodes that the target column names.")
 @click.option("--create-missing", is_flag=True, help="Create a node for each unknown key.")
@@ -63,7 +66,7 @@ def _named(text: str, default: str) -> tuple[str, str]:
 @click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark of numbers.")
 @click.option("--header/--no-header", default=None, help="Whether the first row names the columns.")
 @click.option("--skip", type=click.IntRange(0, 100), metavar="LINES", help="Lines above the table.")
-@click.option("--text", multiple=True, metavar="COLUMN", help="Keep a CSV column as text.")
+@click.option("--text", multiple=True, metavar="COLUMN", help="Take a column as it is written.")
 @database_options("memory_limit", "timeout")
 def command(
     file: Path,

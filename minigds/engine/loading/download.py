@@ -17,7 +17,7 @@ from typing import IO, Any
 from urllib.parse import quote, unquote, urlsplit
 
 from minigds.engine.context import Context
-from minigds.engine.loading.sources import cannot_load, unavailable
+from minigds.engine.loading.sources import cannot_load, unavailable, without_login
 
 SILENCE_SECONDS = 30.0
 """How long a server may take to connect, or to send its next bytes."""
@@ -30,9 +30,9 @@ class Download(io.RawIOBase):
         self._response: http.client.HTTPResponse | None = None
         self._context = context
         self._received = 0
-        self.shown_url = re.sub(r"(?<=://)[^/?#]*@", "", url, count=1)  # with no password
+        self._url = url
         if refusal := context.settings.url_refusal:
-            raise cannot_load(self.shown_url, refusal)
+            raise cannot_load(url, refusal)
         self._patience = SILENCE_SECONDS
         if (deadline := context.job.deadline) is not None:
             self._patience = min(self._patience, max(deadline - time.monotonic(), 0) + 0.01)
@@ -44,7 +44,7 @@ class Download(io.RawIOBase):
         self, url: str, headers: dict[str, str], body: str | None
     ) -> urllib.request.Request:
         request = urllib.request.Request(
-            quote(self.shown_url, safe=string.punctuation),
+            quote(without_login(url), safe=string.punctuation),
             None if body is None else body.encode(),
             {"User-Agent": "minigds"},
             method=headers.pop("method", None),
@@ -62,15 +62,17 @@ class Download(io.RawIOBase):
             yield
         except urllib.error.HTTPError as error:
             error.close()
-            problem = f"the server answered {error.code} {error.reason}. Check the URL."
-            raise unavailable(self.shown_url, problem) from None
+            problem = f"the server answered {error.code} {_discreet(error.reason)}. Check the URL."
+            raise unavailable(self._url, problem) from None
         except (OSError, ValueError, http.client.HTTPException) as error:
             self._context.job.check()
             cause = error.reason if isinstance(error, urllib.error.URLError) else error
             if isinstance(cause, TimeoutError):
                 cause = f"timed out after {self._patience:g} seconds with no data"
-            problem = f"{cause}. Check the URL, or download the file into the import folder."
-            raise unavailable(self.shown_url, problem) from None
+            elif isinstance(cause, ValueError | http.client.InvalidURL):  # these quote secrets
+                cause = "it is no valid URL, or a header is not valid"
+            advice = "Check the URL, or download the file into the import folder."
+            raise unavailable(self._url, f"{_discreet(cause)}. {advice}") from None
 
     def readable(self) -> bool:
         return True
@@ -104,6 +106,11 @@ class Download(io.RawIOBase):
         if self._response is not None:
             self._response.close()
         super().close()
+
+
+def _discreet(reason: object) -> str:
+    """A library or a server may quote the URL, or the one that it redirects to."""
+    return re.sub(r"""\?[^\s'"]+|(?<=://)[^/\s]*@""", "", str(reason))
 
 
 def _opener() -> urllib.request.OpenerDirector:

@@ -31,7 +31,7 @@ class UnavailableError(ExternalResourceError):
 class Source:
     """An open file, already unpacked."""
 
-    name: str  # as the user wrote it
+    name: str  # for messages
     location: str  # the full path, or the URL
     read: Callable[[int], bytes]  # gives fewer bytes than asked for only at the end
     progress: Callable[[], float | None] = lambda: None
@@ -48,6 +48,8 @@ def open_url(
     address, entry = found.groups() if (found := _ZIP_ENTRY.fullmatch(url)) else (url, None)
     prefix = _SCHEME.match(address)
     scheme = (prefix[1] or prefix[2]).lower() if prefix else "file"
+    if scheme == "file" and "://" in address and not prefix:  # such as a URL after a space
+        raise cannot_load(address, "it is no valid URL. Start it with `https://` or `file:///`.")
     if scheme == "file":
         with open_path(resolve(address, context.settings), url, entry) as source:
             yield source
@@ -55,9 +57,9 @@ def open_url(
         from minigds.engine.loading.download import Download
 
         with io.BufferedReader(download := Download(address, context, headers, body)) as stream:
-            shown = download.shown_url
+            shown = shown_url(address)
             with _unpacked(stream, shown, entry, download.to_file) as read:
-                yield Source(shown, shown, read, download.progress)
+                yield Source(shown, without_login(address), read, download.progress)
     else:
         raise UnsupportedError(
             f"Loading from `{scheme}:` URLs is not supported. Use `file:///`, `http://` or "
@@ -78,12 +80,27 @@ def open_path(path: Path, name: str | None = None, entry: str | None = None) -> 
         yield Source(name, str(path), read, lambda: min(stream.tell() / size, 1) if size else None)
 
 
+def shown_url(url: str) -> str:
+    """Without its login, query and fragment, where passwords and signatures are."""
+    if "://" not in url or url.lower().startswith("file:"):
+        return url
+    # A password with a bare `/`, `?` or `#` in it makes no valid URL, but is a secret all the same.
+    url = re.sub(r"(?<=://)[^/:@]*:(?!\d+(?:[/?#]|$)).*@", "", without_login(url), count=1)
+    return re.split("[?#]", url)[0]
+
+
+def without_login(url: str) -> str:
+    return re.sub(r"(?<=://)[^/?#]*@", "", url, count=1)
+
+
 def cannot_load(name: str, problem: str) -> ExternalResourceError:
-    return ExternalResourceError(f"Cannot load '{name}': {problem}")
+    return ExternalResourceError(f"Cannot load '{shown_url(name)}': {problem}")
 
 
 def unavailable(name: str, problem: str) -> UnavailableError:
-    return UnavailableError(f"Couldn't load the external resource at '{name}': {problem}")
+    return UnavailableError(
+        f"Couldn't load the external resource at '{shown_url(name)}': {problem}"
+    )
 
 
 def resolve(url: str, settings: Settings) -> Path:
