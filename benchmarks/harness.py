@@ -1,13 +1,30 @@
 """Timing minigds and its peers side by side, and reporting the ratios."""
 
+import functools
 import gc
 import importlib
 import math
 import sys
 import time
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 _ENOUGH_SECONDS = 2.0  # a contender is not repeated once its runs add up to this
+
+
+class Own(functools.partial):
+    """A baseline that we wrote ourselves. It is marked, and kept out of every mean."""
+
+
+class Elsewhere(NamedTuple):
+    """A peer's work, which runs and is timed in another process, each time after `setup`."""
+
+    pool: object
+    work: object
+    setup: object = None
+
+    def best_time(self, repeats=3):
+        return self.pool.submit(best_time, self.work, self.setup, repeats).result()
 
 
 @dataclass
@@ -18,25 +35,28 @@ class Row:
     peers: dict = field(default_factory=dict)  # seconds, by name
     target: float | None = None  # the least ratio wanted
     note: str = ""
+    baselines: dict = field(default_factory=dict)  # likewise, of those that are our own
     is_algorithm: bool = False
 
     @property
     def ratio(self):
-        """How many times faster than the fastest peer."""
-        return min(self.peers.values()) / self.ours if self.peers else None
+        """How many times faster than the fastest peer or, if there is none, our own baseline."""
+        rivals = self.peers or self.baselines
+        return min(rivals.values()) / self.ours if rivals else None
 
     @property
     def missed(self):
-        return bool(self.target and self.peers and self.ratio < self.target)
+        return bool(self.target and self.ratio and self.ratio < self.target)
 
     def markdown(self):
         peers = sorted(self.peers.items(), key=lambda peer: peer[1])
+        peers += [(f"{name}†", seconds) for name, seconds in self.baselines.items()]
         cells = [
             self.work,
             self.input,
             duration(self.ours),
             ", ".join(f"{name} {duration(seconds)}" for name, seconds in peers),
-            f"{figure(self.ratio)}x" if self.peers else "",
+            f"{figure(self.ratio)}x{'' if self.peers else '†'}" if self.ratio else "",
             f"{self.target:.2g}x" + " **missed**" * self.missed if self.target else "",
             self.note,
         ]
@@ -78,11 +98,10 @@ def best_time(work, setup=None, repeats=3):
 class Bench:
     """`scale` multiplies the size of the inputs. `only` picks rows by a part of their name."""
 
-    def __init__(self, scale=1.0, only="", with_peers=True, all_peers=False):
+    def __init__(self, scale=1.0, only="", with_peers=True):
         self.scale = scale
         self.only = only
         self.with_peers = with_peers
-        self.all_peers = all_peers  # also those that are many times slower than the fastest
         self.rows = []
 
     def rows_of(self, suite):
@@ -92,13 +111,9 @@ class Bench:
     def wants(self, work, input=""):
         return self.only.casefold() in f"{work} {input}".casefold()
 
-    def slow(self, **peers):
-        """These peers if all are wanted, and otherwise none."""
-        return peers if self.all_peers else {}
-
-    def record(self, work, input, ours, peers=None, target=None, note=""):
+    def record(self, work, input, ours, peers=None, target=None, note="", baselines=None):
         """Add a row from seconds that were measured some other way."""
-        self.rows.append(Row(work, input, ours, peers or {}, target, note))
+        self.rows.append(Row(work, input, ours, peers or {}, target, note, baselines or {}))
         print(self.rows[-1].markdown(), file=sys.stderr, flush=True)
 
     def compare(self, work, input, ours, peers, check, target=None, setup=None, calls=1, warm=True):
@@ -113,11 +128,16 @@ class Bench:
         if warm:
             best_time(ours, setup, repeats=1)
         seconds, result = best_time(ours, setup)
-        timed = {name: best_time(peer) for name, peer in peers.items() if self.with_peers}
+        timed = {
+            name: peer.best_time() if isinstance(peer, Elsewhere) else best_time(peer)
+            for name, peer in peers.items()
+            if self.with_peers
+        }
         results = {name: outcome[1] for name, outcome in timed.items()}
         note = check(result, results) if self.with_peers else None
         times = {name: outcome[0] / calls for name, outcome in timed.items()}
-        self.record(work, input, seconds / calls, times, target, note or "")
+        own = {name: times.pop(name) for name in timed if isinstance(peers[name], Own)}
+        self.record(work, input, seconds / calls, times, target, note or "", own)
 
     def algorithm(
         self, work, graph, query, peers, check, target=None, undirected=True, **parameters

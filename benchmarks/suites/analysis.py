@@ -122,6 +122,6 @@ def run(bench):
     medium = graphs.lfr(20_000 * bench.scale)
     edge_betweenness(bench, medium)
     hierarchy(bench, medium)
-    for groups in (10, 1) if bench.all_peers else (10,):
+    for groups in (10, 1):
         girvan_newman(bench, small_graph(bench, groups))
     bigclam(bench)

@@ -5,6 +5,7 @@ import functools
 import numpy as np
 
 from benchmarks import graphs
+from benchmarks.harness import Own
 
 
 def scores(name, config=""):
@@ -28,9 +29,11 @@ def by_node(mapping):
 
 
 def page_rank_peers(graph):
-    """Both make 19 updates, as our default 20 rounds do."""
+    """19 updates, as in our default 20 rounds. igraph and rustworkx run until they converge."""
     import networkit
+    import rustworkx
 
+    directed = graph.rustworkx().to_directed()
     kit, matrix = graph.networkit(), graph.scipy()
 
     def with_networkit():
@@ -47,7 +50,14 @@ def page_rank_peers(graph):
             ranks = 0.15 + matrix @ (ranks * shares)
         return ranks
 
-    return {"NetworKit": with_networkit, "SciPy": with_scipy}
+    return {
+        "NetworKit": with_networkit,
+        "igraph": graph.igraph().pagerank,
+        "rustworkx": lambda: functools.partial(
+            by_node, rustworkx.pagerank(directed, tol=0.01 / graph.node_count)
+        ),
+        "SciPy": Own(with_scipy),
+    }
 
 
 def with_kglite(graph, name, sources, targets):
@@ -71,7 +81,7 @@ def distance_peers(graph, name):
         graph.rustworkx(),
         networkit.centrality,
     )
-    ends = graph.sources, graph.targets
+    ends, weighted = (graph.sources, graph.targets), graph.networkit(weighted=True)
     both_ways = np.concatenate(ends), np.concatenate(ends[::-1])  # kglite's closeness is directed
     return {
         "betweenness": {
@@ -80,14 +90,20 @@ def distance_peers(graph, name):
             "igraph": other.betweenness,
             "rustworkx": lambda: by_node(rustworkx.betweenness_centrality(rust)),
         },
-        "weighted betweenness": {"igraph": lambda: other.betweenness(weights=graph.weights)},
+        "weighted betweenness": {
+            "NetworKit": lambda: measures.Betweenness(weighted).run().scores(),
+            "igraph": lambda: other.betweenness(weights=graph.weights),
+        },
         "closeness": {
             "kglite": with_kglite(graph, "closeness", *both_ways),
             "NetworKit": lambda: measures.Closeness(kit, True, 1).run().scores(),
             "igraph": other.closeness,
             "rustworkx": lambda: by_node(rustworkx.closeness_centrality(rust)),
         },
-        "harmonic": {"igraph": other.harmonic_centrality},
+        "harmonic": {
+            "NetworKit": lambda: measures.HarmonicCloseness(kit).run().scores(),
+            "igraph": other.harmonic_centrality,
+        },
     }[name]
 
 
@@ -96,13 +112,15 @@ def same_count(result, peers):
 
 
 def run(bench):
+    import networkit
+    import rustworkx
+
     large = graphs.lfr(1e6 * bench.scale)
     query = scores("pageRank", "tolerance: 0")
-    other = large.igraph()
+    kit, other, rust = large.networkit(), large.igraph(), large.rustworkx()
+    measures, later = networkit.centrality, functools.partial
 
-    def rankers():
-        return page_rank_peers(large) | bench.slow(igraph=other.pagerank)  # it runs to convergence
-
+    rankers = functools.partial(page_rank_peers, large)
     bench.algorithm("PageRank", large, query, rankers, proportional(0.02), 2)
     for graph in (graphs.lfr(2e4 * bench.scale**0.5), graphs.grid(8e3 * bench.scale**0.5)):
         for work, query, target in (
@@ -114,23 +132,42 @@ def run(bench):
             peers = functools.partial(distance_peers, graph, work)
             bench.algorithm(work, graph, query, peers, proportional(1e-6), target)
     converged = scores("eigenvector", "maxIterations: 200")
-    for work, query, peer, check in (
-        ("degree", scores("degree"), other.degree, proportional(1e-9)),
-        ("eigenvector", converged, other.eigenvector_centrality, proportional(0.02)),
+    for work, query, peers, check in (
+        (
+            "degree",
+            scores("degree"),
+            {
+                "NetworKit": lambda: measures.DegreeCentrality(kit).run().scores,
+                "igraph": other.degree,
+            },
+            proportional(1e-9),
+        ),
+        (
+            "eigenvector",
+            converged,
+            {
+                "NetworKit": lambda: measures.EigenvectorCentrality(kit, 1e-7).run().scores,
+                "igraph": other.eigenvector_centrality,
+            },
+            proportional(0.02),
+        ),
         (
             "bridges",
             "CALL gds.bridges.stream('g') YIELD to RETURN count(to)",
-            other.bridges,
+            {"igraph": other.bridges, "rustworkx": later(rustworkx.bridges, rust)},
             same_count,
         ),
         (
             "articulation points",
             "CALL gds.articulationPoints.stats('g') YIELD articulationPointCount",
-            other.articulation_points,
+            {
+                "igraph": other.articulation_points,
+                "rustworkx": later(rustworkx.articulation_points, rust),
+            },
             same_count,
         ),
     ):
-        bench.algorithm(work, large, query, {"igraph": peer}, check, 1)
+        bench.algorithm(work, large, query, peers, check, 1)
     query = (
         "CALL gds.hits.stream('g', {hitsIterations: 60}) YIELD values RETURN values.hub AS score"
     )

@@ -3,6 +3,7 @@
 import numpy as np
 
 from benchmarks import graphs
+from benchmarks.harness import Own
 from benchmarks.suites.embeddings import column, project_with
 
 SEEDS, SIMULATIONS, CHANCE, STARTS = 5, 100, 0.1, 8
@@ -80,7 +81,7 @@ def scipy_cut(adjacency):
 def max_cut(bench, graph):
     def peers():
         adjacency = graph.scipy()
-        return {"SciPy": lambda: scipy_cut(adjacency)}
+        return {"SciPy": Own(scipy_cut, adjacency)}
 
     def check(ours, theirs):
         share = ours.value("cutCost")[0] / theirs["SciPy"]
@@ -130,7 +131,7 @@ def celf(bench, graph):
         return f"{share:.3f} of the baseline's spread"
 
     query = f"CALL gds.influenceMaximization.celf.stats('g', {{seedSetSize: {SEEDS}}})"
-    bench.algorithm("CELF", graph, query, {"SciPy": lambda: scipy_celf(graph)}, check, target=1)
+    bench.algorithm("CELF", graph, query, {"SciPy": Own(scipy_celf, graph)}, check, target=1)
 
 
 def hits(bench, graph):

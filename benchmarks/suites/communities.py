@@ -28,22 +28,19 @@ class Contest:
     """One graph, with each peer's copy of it built at first need, outside the timing."""
 
     def __init__(self, bench, graph):
-        self.bench, self.graph = bench, graph
+        self.bench, self.graph, self._copies = bench, graph, {}
 
-    @functools.cached_property
-    def networkit(self):
-        return self.graph.networkit()
-
-    @functools.cached_property
-    def igraph(self):
-        return self.graph.igraph()
+    def copy(self, peer, undirected=True):
+        if (peer, undirected) not in self._copies:
+            build = getattr(self.graph, peer.lower())
+            self._copies[peer, undirected] = build(directed=not undirected)
+        return self._copies[peer, undirected]
 
     def compare(self, work, check, target=2, undirected=True, **peers):
         """A peer is a function of its own copy of the graph."""
 
         def prepared():
-            copies = {"NetworKit": "networkit", "igraph": "igraph", "SciPy": "scipy"}
-            return {n: functools.partial(f, getattr(self, copies[n])) for n, f in peers.items()}
+            return {n: functools.partial(f, self.copy(n, undirected)) for n, f in peers.items()}
 
         query = f"CALL gds.{NAMES[work]}.stats('g')"
         self.bench.algorithm(
@@ -55,10 +52,6 @@ class Contest:
             target,
             undirected,
         )
-
-    @functools.cached_property
-    def scipy(self):
-        return self.graph.scipy(directed=True)
 
     def stream(self, work, column):
         result = self.graph.database.run(f"CALL gds.{NAMES[work]}.stream('g') YIELD {column}")
@@ -93,7 +86,7 @@ def _modularity_methods(contest):
         "Louvain",
         contest.quality("Louvain", "NetworKit", 0.99 * planted),
         NetworKit=lambda g: community.PLM(g, maxIter=ITERATIONS).run(),
-        **contest.bench.slow(igraph=lambda g: g.community_multilevel()),
+        igraph=lambda g: g.community_multilevel(),
     )
     # An iteration of either peer is one run through all levels, which is what ours makes.
     contest.compare(
@@ -111,11 +104,12 @@ def _modularity_methods(contest):
         "label propagation",
         contest.quality("label propagation"),
         NetworKit=lambda g: community.PLP(g, maxIterations=ITERATIONS).run(),
-        **contest.bench.slow(igraph=lambda g: g.community_label_propagation()),
+        igraph=lambda g: g.community_label_propagation(),
     )
 
 
 def _exact_methods(contest):
+    import rustworkx
     from networkit import centrality, components
     from scipy.sparse import csgraph
 
@@ -129,7 +123,7 @@ def _exact_methods(contest):
         assert row["componentDistribution"]["max"] == np.bincount(labels).max()
 
     def same_triangles(row, theirs):
-        degrees = np.array(contest.igraph.degree())
+        degrees = np.array(contest.copy("igraph").degree())
         counts = np.rint(np.array(theirs["igraph"]) * degrees * (degrees - 1) / 2)
         assert np.array_equal(contest.stream("triangles", "triangleCount"), counts)
         assert row["globalTriangleCount"] == counts.sum() / 3
@@ -146,19 +140,24 @@ def _exact_methods(contest):
 
     if contest.bench.with_peers and contest.bench.wants("WCC", contest.graph.name):
         # igraph remembers that a graph is connected, and then skips the search.
-        disconnected = contest.igraph.copy()
+        disconnected = contest.copy("igraph").copy()
         disconnected.add_vertices(1)
     contest.compare(
         "WCC",
         same_weak,
         NetworKit=lambda g: components.ConnectedComponents(g).run(),
         igraph=lambda g: disconnected.connected_components(),
+        rustworkx=rustworkx.number_connected_components,
+        SciPy=lambda matrix: csgraph.connected_components(matrix, connection="strong"),
     )
     contest.compare(
         "SCC",
         same_strong,
         target=1,
         undirected=False,
+        NetworKit=lambda g: components.StronglyConnectedComponents(g).run(),
+        igraph=lambda g: g.connected_components("strong"),
+        rustworkx=rustworkx.strongly_connected_components,
         SciPy=lambda matrix: csgraph.connected_components(matrix, connection="strong"),
     )
     # The peers' quickest way to each node's triangles is their clustering coefficient.
@@ -168,7 +167,12 @@ def _exact_methods(contest):
     }
     contest.compare("triangles", same_triangles, **clustering)
     contest.compare("clustering", same_clustering, **clustering)
-    contest.compare("k-1 colouring", proper, igraph=lambda g: g.vertex_coloring_greedy())
+    contest.compare(
+        "k-1 colouring",
+        proper,
+        igraph=lambda g: g.vertex_coloring_greedy(),
+        rustworkx=rustworkx.graph_greedy_color,
+    )
 
 
 def _growth(bench, shape):

@@ -5,6 +5,7 @@ import functools
 import numpy as np
 
 from benchmarks import graphs
+from benchmarks.harness import Own
 
 RATIO, RESTART, WALKERS = 0.15, 0.1, 256
 
@@ -42,7 +43,7 @@ def sample(bench, graph, name):
 
     if bench.wants(work := f"sample, {name.upper()}", graph.name):
         peer = functools.partial(numpy_sample, graph.scipy(weighted=True), name == "cnarw")
-        bench.compare(work, graph.name, ours, {"NumPy": peer}, check, 1, graph.project)
+        bench.compare(work, graph.name, ours, {"NumPy": Own(peer)}, check, 1, graph.project)
 
 
 def collapse_path(bench, graph):

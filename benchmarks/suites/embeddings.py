@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import graphs
+from benchmarks.harness import Own
 from minigds.values.vectors import Lists
 
 WIDTH = 128
@@ -58,8 +59,8 @@ def purity(embedding, graph):
     return (graph.groups[scores.argmax(1)] == graph.groups[sample]).mean()
 
 
-def embedding(bench, work, graph, call, name, peer, target):
-    """`peer` is a function of the adjacency matrix."""
+def embedding(bench, work, graph, call, name, peer, target, kind=Own):
+    """`peer` is a function of the adjacency matrix: our own baseline, unless `kind` differs."""
 
     def check(ours, peers):
         own, other = purity(matrix(ours, "embedding"), graph), purity(peers[name], graph)
@@ -67,7 +68,7 @@ def embedding(bench, work, graph, call, name, peer, target):
         return f"nearest node in the same group: {own:.2f}, peer {other:.2f}"
 
     def peers():
-        return {name: functools.partial(peer, graph.scipy().astype(np.float32))}
+        return {name: kind(peer, graph.scipy().astype(np.float32))}
 
     bench.algorithm(work, graph, f"CALL gds.{call}", peers, check, target)
 
@@ -140,7 +141,7 @@ def random_walks(bench, graph):
         "random walks",
         graph,
         query,
-        lambda: {"NumPy": functools.partial(numpy_walks, graph.scipy())},
+        lambda: {"NumPy": Own(numpy_walks, graph.scipy())},
         check,
         1,
     )
@@ -184,7 +185,7 @@ def split_relationships(bench, graph):
         graph,
         "CALL gds.splitRelationships.mutate('g', {holdoutFraction: 0.2, negativeSamplingRatio: 1, "
         "holdoutRelationshipType: 'HELD', remainingRelationshipType: 'REST'})",
-        lambda: {"SciPy": functools.partial(scipy_split, graph.scipy())},
+        lambda: {"SciPy": Own(scipy_split, graph.scipy())},
         check,
         1,
     )
@@ -240,4 +241,13 @@ def run(bench):
         "node2vec.stream('g', {walksPerNode: 5, walkLength: 40, embeddingInitializer: 'UNIFORM'})"
     )
     for edges in (5_000 * bench.scale, 50_000 * bench.scale):  # last, as gensim is slow
-        embedding(bench, "Node2Vec", graphs.lfr(edges), call, "gensim", gensim_node2vec, 1)
+        embedding(
+            bench,
+            "Node2Vec",
+            graphs.lfr(edges),
+            call,
+            "gensim",
+            gensim_node2vec,
+            1,
+            functools.partial,
+        )

@@ -1,12 +1,14 @@
-"""`minigds import`, as a process of its own, against ladybug's COPY in this one."""
+"""`minigds import`, as a process of its own, against the peers' bulk loaders, already started."""
 
+import contextlib
 import itertools
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
 
 import minigds
-from benchmarks import graphs
+from benchmarks import embedded, graphs
 from benchmarks.files import planted_files
 from benchmarks.graphs import count_text
 from benchmarks.harness import best_time
@@ -38,23 +40,8 @@ def compare(bench, work, edges, text_keys, scratch):
         (totals,) = db.run(TOTALS).values()
     assert totals[0] == len(graphs.planted(edges).sources)
     peers = {}
-    if bench.with_peers:
-        peers["ladybug"], theirs = ladybug_copy(files, text_keys, next(paths))
-        assert totals == theirs
+    for name in embedded.NAMES * bench.with_peers:
+        with contextlib.closing(embedded.Peer(name, Path(files), Path(scratch))) as peer:
+            peers[name], _ = peer.work("load", "STRING" if text_keys else "INT64").best_time(1)
+            assert peer.call("rows", TOTALS) == [[totals]], name
     bench.record(work, f"{count_text(edges)} relationships", seconds, peers, 3)
-
-
-def ladybug_copy(files, text_keys, path):
-    import ladybug
-
-    connection = ladybug.Connection(ladybug.Database(path))
-    run, key = connection.execute, "STRING" if text_keys else "INT64"
-    run(f"CREATE NODE TABLE Person(id {key} PRIMARY KEY, name STRING, age INT64)")
-    run("CREATE REL TABLE KNOWS(FROM Person TO Person, weight DOUBLE)")
-
-    def copy():
-        run(f"COPY Person FROM '{files}/nodes.csv' (header = true)")
-        run(f"COPY KNOWS FROM '{files}/edges.csv' (header = true)")
-
-    seconds, _ = best_time(copy, repeats=1)
-    return seconds, [int(total) for total in run(TOTALS).get_next()]

@@ -9,6 +9,7 @@ import heapq
 import numpy as np
 
 from benchmarks import graphs
+from benchmarks.harness import Own
 
 WEIGHTED = "relationshipWeightProperty: 'w'"
 TREE_SIZE = 100
@@ -106,7 +107,7 @@ def steiner_peers(network):
             missing -= tree
         return total
 
-    return {"a SciPy search per target": nearest_first}
+    return {"a SciPy search per target": Own(nearest_first)}
 
 
 def prize_peers(network):
@@ -137,7 +138,7 @@ def k_tree_peers(network):
                     heapq.heappush(queue, pair)
         return network, list(nodes)
 
-    return {"SciPy's spanning tree, grown with heapq": grown}
+    return {"SciPy's spanning tree, grown with heapq": Own(grown)}
 
 
 def no_heavier(size, peers):
@@ -224,7 +225,7 @@ def acyclic_rows(bench, graph):
         (
             "longest path",
             f"dag.longestPath.stream('g', {{{WEIGHTED}}}) YIELD totalCost RETURN sum(totalCost)",
-            {"SciPy's Dijkstra": longest},
+            {"SciPy's Dijkstra": Own(longest)},
         ),
         (
             "Bellman-Ford",

@@ -5,6 +5,7 @@ import functools
 import numpy as np
 
 from benchmarks import graphs
+from benchmarks.harness import Own
 from benchmarks.suites.embeddings import column, matrix, project_with
 
 PREDICTORS = {
@@ -42,7 +43,7 @@ def set_peers(name, lists):
         shared, size = np.isin(lists, lists[0] + 1).sum(1), lists.shape[1]
         return shared / (2 * size - shared if name == "jaccard" else size)
 
-    return {"NumPy's isin": baseline}
+    return {"NumPy's isin": Own(baseline)}
 
 
 def against_one(bench, graph, names, rows, peers):
@@ -87,7 +88,7 @@ def same_community(bench, graph):
             assert column(ours, "s").sum() == peers["NumPy"].sum()
 
         ours = functools.partial(db.run, f"MATCH (a)-->(b) RETURN {work}(a, b) AS s")
-        bench.compare(work, graph.name, ours, {"NumPy": baseline}, check, 1)
+        bench.compare(work, graph.name, ours, {"NumPy": Own(baseline)}, check, 1)
 
 
 def one_hot(bench, graph):

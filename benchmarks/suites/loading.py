@@ -1,13 +1,15 @@
-"""Loading with plain Cypher and no index: growth with size, and speed against kuzu and Arrow."""
+"""Loading with plain Cypher and no index: growth with size, and speed against peers."""
 
+import contextlib
 import itertools
 import tempfile
+from pathlib import Path
 
 import numpy as np
 from pyarrow import csv
 
 import minigds
-from benchmarks import graphs
+from benchmarks import embedded, graphs
 from benchmarks.files import planted_files
 from benchmarks.graphs import count_text
 from benchmarks.harness import best_time, duration
@@ -77,7 +79,7 @@ def run(bench):
                 growth(bench, work, rows, "rows", lambda n, load=load: timed(n, paths, *load))
         if bench.wants(work := "Relationships by MATCH and CREATE"):
             ours = timed(rows, paths, NODES, f"{EDGES} {LINK}", COUNT, _all)
-            peers = {"kuzu": kuzu_load(rows, next(paths))} if bench.with_peers else {}
+            peers = {n: peer_load(n, rows, scratch) for n in embedded.NAMES if bench.with_peers}
             bench.record(work, f"{count_text(rows)} rows", ours, peers, 2)
     if bench.wants(work := "A dump of CREATE clauses"):
         growth(bench, work, int(10_000 * bench.scale), "clauses", dump)
@@ -108,21 +110,11 @@ def timed(rows, paths, setup, query, check, expected):
     return seconds
 
 
-def kuzu_load(rows, path):
-    import kuzu
-
-    files = planted_files(rows).as_posix()
-    run = kuzu.Connection(kuzu.Database(path)).execute
-    run("CREATE NODE TABLE Person(id INT64 PRIMARY KEY, name STRING, age INT64)")
-    run("CREATE REL TABLE KNOWS(FROM Person TO Person, weight DOUBLE)")
-    run(f"COPY Person FROM '{files}/nodes.csv' (header = true)")
-    # With both nodes in one MATCH, kuzu plans a cross product.
-    query = f"""LOAD WITH HEADERS (source INT64, target INT64, weight DOUBLE)
-        FROM '{files}/edges.csv' (header = true)
-        MATCH (a:Person {{id: source}}) MATCH (b:Person {{id: target}})
-        CREATE (a)-[:KNOWS {{weight: weight}}]->(b)"""
-    seconds, _ = best_time(lambda: run(query), repeats=1)
-    assert run(COUNT).get_next()[0] == _all(graphs.planted(rows))
+def peer_load(name, rows, scratch):
+    with contextlib.closing(embedded.Peer(name, planted_files(rows), Path(scratch))) as peer:
+        peer.call("load_nodes")
+        seconds, _ = peer.work("link_by_query").best_time(1)
+        assert peer.call("rows", COUNT) == [[[_all(graphs.planted(rows))]]]
     return seconds
 
 

@@ -37,7 +37,8 @@ def search_peers(graph, work):
     matrix, kit, other, rust = copies(graph)
     weights, later = graph.weights.tolist(), functools.partial
     one_way = graph.scipy(directed=True, weighted=True)
-    acyclic = graph.igraph(directed=True) if work == "topological sort" else None
+    builders = (graph.networkit, graph.igraph, graph.rustworkx)
+    acyclic = [build(directed=True) for build in builders if work == "topological sort"]
 
     def reached(search):
         return np.flatnonzero(np.less(search.getDistances(), 1e300))
@@ -70,14 +71,24 @@ def search_peers(graph, work):
             "SciPy": lambda: csgraph.depth_first_order(matrix, 0, return_predecessors=False),
             "igraph": lambda: other.dfs(0)[0],
         },
-        "delta-stepping": {"SciPy": lambda: csgraph.dijkstra(matrix, indices=0)},
         "Bellman-Ford": {
-            "igraph": lambda: other.distances(0, weights=weights, algorithm="bellman_ford")
+            "igraph": lambda: other.distances(0, weights=weights, algorithm="bellman_ford"),
+            "rustworkx": lambda: later(
+                list, rustworkx.bellman_ford_shortest_path_lengths(rust, 0, float).values()
+            ),
         },
         "Yen's": {"SciPy": lambda: csgraph.yen(matrix, 0, graph.node_count - 1, 10)},
-        "all pairs": {"SciPy": lambda: csgraph.dijkstra(matrix)},
-        "topological sort": {"igraph": lambda: acyclic.topological_sorting()},
-    }[work]
+        "all pairs": {
+            "NetworKit": lambda: later(networkit.distance.APSP(kit).run().getDistances, True),
+            "SciPy": lambda: csgraph.dijkstra(matrix),
+            "igraph": lambda: other.distances(weights=weights),
+        },
+        "topological sort": {
+            "NetworKit": lambda: networkit.graphtools.topologicalSort(acyclic[0]),
+            "igraph": lambda: acyclic[1].topological_sorting(),
+            "rustworkx": lambda: rustworkx.topological_sort(acyclic[2]),
+        },
+    }["Dijkstra" if work == "delta-stepping" else work]
 
 
 @functools.lru_cache(2)

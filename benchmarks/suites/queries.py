@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 import minigds
-from benchmarks import graphs
-from benchmarks.harness import best_time, duration
+from benchmarks import embedded, graphs
+from benchmarks.harness import Own, best_time, duration
 
 CALLS = 300
+KUZUS = ("ladybug", "kuzu")
 WRITE_THEN_READ = (
     "MATCH (a:P {id: $a}), (b:P {id: $b}) CREATE (a)-[:R {w: 1.0}]->(b)",
     "MATCH (a:P {id: $a})-[:R]->(b) RETURN count(b)",
@@ -44,41 +45,16 @@ class Files:
         """)
         return db
 
-    def open_ladybug(self, **options):
-        import ladybug
-
-        return ladybug.Connection(ladybug.Database(self.folder / "ladybug.db", **options))
-
     @functools.cached_property
-    def ladybug(self):
-        connection = self.open_ladybug(buffer_pool_size=4 << 30)
-        connection.execute(
-            "CREATE NODE TABLE P(id INT64 PRIMARY KEY, name STRING, age INT64, score DOUBLE); "
-            "CREATE REL TABLE R(FROM P TO P, w DOUBLE); "
-            f"COPY P(id, name, age) FROM '{self.folder}/nodes.csv' (HEADER = true); "
-            f"COPY R FROM '{self.folder}/edges.csv' (HEADER = true); CHECKPOINT"
-        )
-        return connection
+    def peers(self):
+        peers = {name: embedded.Peer(name, self.folder) for name in embedded.NAMES}
+        for peer in peers.values():
+            peer.call("load")
+        return peers
 
-    @functools.cached_property
-    def kglite(self):
-        import kglite
-
-        graph = kglite.KnowledgeGraph()
-        graph.add_nodes(self.nodes, "P", "id", "name")
-        graph.add_relationships(self.edges, "R", "P", "s", "P", "t")
-        return graph
-
-    def runner(self, name, query):
-        """A function from parameters to rows, as lists."""
-        if name == "minigds":
-            db = self.ours
-            return lambda parameters: db.run(query, parameters).values()
-        if name == "kglite":
-            graph = self.kglite
-            return lambda given: [list(row.values()) for row in graph.cypher(query, params=given)]
-        connection = self.ladybug
-        return lambda parameters: connection.execute(query, parameters).get_all()
+    def work(self, bench, method, *arguments, only=embedded.NAMES):
+        """The same call on each peer."""
+        return {n: self.peers[n].work(method, *arguments) for n in only if bench.with_peers}
 
 
 def write_csv(frame, path):
@@ -93,61 +69,47 @@ def same_rows(ours, peers):
         assert list(map(sorted, theirs)) == list(map(sorted, ours)), name
 
 
-def compare(bench, files, work, query, peers, target, calls=({},), check=same_rows):
-    if bench.wants(work, files.graph.name):
-        runners = {
-            name: functools.partial(lambda run: list(map(run, calls)), files.runner(name, query))
-            for name in ("minigds", *(peers if bench.with_peers else ()))
-        }
-        ours = runners.pop("minigds")
-        bench.compare(work, files.graph.name, ours, runners, check, target, calls=len(calls))
-
-
 def reads(bench, files):
     ids = np.random.default_rng(2).integers(files.graph.node_count, size=(CALLS, 2)).tolist()
     ones, pairs = [{"a": a} for a, _ in ids], [{"a": a, "b": b} for a, b in ids[:50]]
-    both, ladybug, kglite = ["ladybug", "kglite"], ["ladybug"], ["kglite"]
-    for work, query, peers, target, calls in [
-        ("Point lookup", "MATCH (n:P {id: $a}) RETURN n.name", ladybug, 1, ones),
-        ("One hop", "MATCH (:P {id: $a})-[:R]->(n:P) RETURN n.name", ladybug, 1, ones),
-        ("Filter and group", "MATCH (n:P) WHERE n.age > 40 RETURN n.age, count(*)", both, 1, [{}]),
+    shortest = "MATCH p = shortestPath((a:P {id: $a})-[:R*..20]-(b:P {id: $b})) RETURN length(p)"
+    in_kuzu = {
+        shortest: "MATCH (a:P {id: $a})-[r:R* SHORTEST 1..20]-(b:P {id: $b}) RETURN length(r)"
+    }
+    for work, query, target, calls in [
+        ("Point lookup", "MATCH (n:P {id: $a}) RETURN n.name", 1, ones),
+        ("One hop", "MATCH (:P {id: $a})-[:R]->(n:P) RETURN n.name", 1, ones),
+        ("Filter and group", "MATCH (n:P) WHERE n.age > 40 RETURN n.age, count(*)", 1, [{}]),
         (
             "Top ten by degree",
             "MATCH (n:P)-[:R]->(:P) RETURN n.id AS id, count(*) AS d ORDER BY d DESC, id LIMIT 10",
-            ladybug,
             2,
             [{}],
         ),
-        (
-            "Count two-hop paths",
-            "MATCH (:P)-[:R]->(:P)-[:R]->(:P) RETURN count(*)",
-            kglite,
-            5,
-            [{}],
-        ),
-        (
-            "shortestPath",
-            "MATCH p = shortestPath((a:P {id: $a})-[:R*..20]-(b:P {id: $b})) RETURN length(p)",
-            kglite,
-            1 / 3,
-            pairs,
-        ),
+        ("Count two-hop paths", "MATCH (:P)-[:R]->(:P)-[:R]->(:P) RETURN count(*)", 5, [{}]),
+        ("shortestPath", shortest, 1 / 3, pairs),
         (
             "Count trails of one or two hops",
             "MATCH (a:P)-[:R*1..2]->(b:P) WHERE a.id < 10000 RETURN count(*)",
-            both,
             2,
             [{}],
         ),
         (
             "Count the nodes within four hops",
             "MATCH (a:P {id: $a})-[:R*1..4]->(b:P) WHERE b.id <> $a RETURN count(DISTINCT b)",
-            both,
             2,
             ones[:10],
         ),
     ]:
-        compare(bench, files, work, query, peers, target, calls)
+        if bench.wants(work, files.graph.name):
+            peers = files.work(bench, "rows", in_kuzu.get(query, query), calls, only=KUZUS)
+            peers |= files.work(bench, "rows", query, calls, only=["kglite"])
+            ours = functools.partial(rows, files.ours, query, calls)
+            bench.compare(work, files.graph.name, ours, peers, same_rows, target, calls=len(calls))
+
+
+def rows(db, query, calls=({},)):
+    return [db.run(query, parameters).values() for parameters in calls]
 
 
 def results(bench, files):
@@ -163,8 +125,12 @@ def results(bench, files):
         ours = "CALL gds.pageRank.stream('g') YIELD nodeId, score "
         ours += "RETURN gds.util.asNode(nodeId).name AS name, score"
         theirs = "CALL pagerank({max_iterations: 20}) YIELD node, score RETURN node.id AS id, score"
-        graph = files.kglite if bench.with_peers else None
-        peers = {"kglite": lambda: graph.cypher(theirs, to_df=True)}
+        # ladybug's algorithms are a download, not part of its package.
+        peers = files.work(bench, "frame", theirs, only=["kglite"])
+        if bench.with_peers:
+            files.peers["kuzu"].call("rows", "CALL project_graph('g', ['P'], ['R'])")
+        theirs = "CALL page_rank('g', maxIterations := 20) RETURN node.name, rank"
+        peers |= files.work(bench, "frame", theirs, only=["kuzu"])
         bench.compare(work, name, lambda: db.run(ours).to_df(), peers, same_size, 3)
 
     if bench.wants(work := "Write a result to every node", name):
@@ -172,38 +138,33 @@ def results(bench, files):
         query = "CALL gds.graph.nodeProperties.write('g', 'score') YIELD propertiesWritten"
         frame = db.run(
             "CALL gds.graph.nodeProperty.stream('g', 'score') YIELD nodeId, propertyValue "
-            "RETURN nodeId AS id, propertyValue AS v"
+            "RETURN nodeId AS id, propertyValue AS score"
         ).to_df()
-        connection = files.ladybug if bench.with_peers else None
-        update = "LOAD FROM $frame WITH id AS key, v MATCH (n:P {id: key}) "
-        update += "SET n.score = v RETURN count(*)"
-        peers = {"ladybug": lambda: [connection.execute(update, {"frame": frame}).get_all()]}
-        bench.compare(work, name, lambda: [db.run(query).values()], peers, same_rows, 10)
+        peers = files.work(bench, "write_scores", frame)
+        bench.compare(work, name, lambda: rows(db, query), peers, same_rows, 10)
 
 
 def reopening(bench, files):
     if not (bench.with_peers and bench.wants(work := "Reopen and first lookup", files.graph.name)):
         return
-    import kglite
-
-    query, saved = "MATCH (n:P {id: 7}) RETURN n.name", str(files.folder / "graph.kgl")
-    files.kglite.save(saved)
-    path = files.ours.path
+    query, path = "MATCH (n:P {id: 7}) RETURN n.name", files.ours.path
     files.ours.close()  # which moves the last commits from the write-ahead log to the file
-    files.ours = minigds.connect(path)
-    size = path.stat().st_size
-    theirs = (files.ladybug, (files.folder / "ladybug.db").stat().st_size)[1]
+    sizes = {"minigds": path.stat().st_size} | {n: p.call("size") for n, p in files.peers.items()}
 
     def ours():
         with minigds.connect(path) as db:
-            return [db.run(query).values()]
+            return rows(db, query)
 
     def check(mine, peers):
         same_rows(mine, peers)
-        return f"file: {size / 1e6:.0f} MB; ladybug's: {theirs / 1e6:.0f} MB"
+        return "files: " + ", ".join(f"{name} {size / 1e6:.0f} MB" for name, size in sizes.items())
 
-    peers = {"kglite": lambda: [[list(row.values()) for row in kglite.load(saved).cypher(query)]]}
+    peers = {
+        name: work._replace(setup=files.peers[name].work("close").work)
+        for name, work in files.work(bench, "first_rows", query).items()
+    }
     bench.compare(work, files.graph.name, ours, peers, check, 10)
+    files.ours = minigds.connect(path)
 
 
 def small_writes(bench, files):
@@ -214,13 +175,18 @@ def small_writes(bench, files):
     def check(created, peers):
         assert [result.consume().counters.nodes_created for result in created] == [1] * CALLS
 
+    # kglite has no durable write short of saving the whole graph.
+    create, calls = "CREATE (:Q {v: $v})", [{"v": v} for v in range(CALLS)]
+    peers = files.work(bench, "rows", create, calls, only=KUZUS)
+    insert = "INSERT INTO t VALUES (:v)"
+    peers["bare SQLite"] = Own(lambda: [bare.execute(insert, given) for given in calls])
     bench.compare(
         "One durable CREATE",
         name,
-        lambda: [db.run("CREATE (:Q {k: $k})", k=k) for k in range(CALLS)],
-        {"bare SQLite": lambda: [bare.execute("INSERT INTO t VALUES (1)") for _ in range(CALLS)]},
+        lambda: [db.run(create, given) for given in calls],
+        peers,
         check,
-        1 / 2,
+        1,
         calls=CALLS,
     )
     bare.close()
@@ -235,7 +201,7 @@ def small_writes(bench, files):
         first, _ = best_time(functools.partial(loop, db), repeats=1)
         large, base = (best_time(functools.partial(loop, d))[0] / CALLS for d in (db, small))
         note = f"the first {CALLS}, which load and index the columns, take {duration(first)} in all"
-        bench.record(work, name, large, {"itself at 10k": base}, 1 / 2, note)
+        bench.record(work, name, large, None, 1 / 2, note, {"itself at 10k": base})
         small.close()
 
 
@@ -244,4 +210,6 @@ def run(bench):
         files = Files(graphs.planted(10_000_000 * bench.scale), folder)
         for part in (reads, reopening, results, small_writes):
             part(bench, files)
+        for peer in vars(files).get("peers", {}).values():
+            peer.close()
         files.ours.close()

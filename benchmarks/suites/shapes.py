@@ -20,17 +20,13 @@ NUMBERS = {
 """Queries for one number, and how near each peer's must be."""
 
 
-@functools.lru_cache(1)
-def copies(graph):
-    return graph.networkit(), graph.igraph(), graph.scipy(weighted=True)
-
-
 def number_peers(graph, work):
     """A peer gives a function, so that turning its result into the number is not timed."""
     import networkit as nk
+    import rustworkx
     from scipy.sparse import csgraph
 
-    kit, other, matrix = copies(graph)
+    kit, (matrix, _, other, rust) = graph.networkit(), paths.copies(graph)
 
     def modularity(detector):
         return lambda: nk.community.Modularity().getQuality(detector.getPartition(), kit)
@@ -42,15 +38,26 @@ def number_peers(graph, work):
         "WCC": {
             "NetworKit": lambda: nk.components.ConnectedComponents(kit).run().numberOfComponents,
             "SciPy": lambda: functools.partial(int, csgraph.connected_components(matrix)[0]),
+            "rustworkx": lambda: functools.partial(
+                int, rustworkx.number_connected_components(rust)
+            ),
         },
-        "Louvain": {"NetworKit": lambda: modularity(nk.community.PLM(kit, maxIter=10).run())},
+        "Louvain": {
+            "NetworKit": lambda: modularity(nk.community.PLM(kit, maxIter=10).run()),
+            "igraph": lambda: functools.partial(
+                getattr, other.community_multilevel(), "modularity"
+            ),
+        },
         "Clustering": {
             "NetworKit": lambda: mean(nk.centrality.LocalClusteringCoefficient(kit, True).run()),
             "igraph": lambda: functools.partial(
                 float, other.transitivity_avglocal_undirected("zero")
             ),
         },
-        "k-core": {"igraph": lambda: functools.partial(max, other.coreness())},
+        "k-core": {
+            "NetworKit": lambda: nk.centrality.CoreDecomposition(kit).run().maxCoreNumber,
+            "igraph": lambda: functools.partial(max, other.coreness()),
+        },
     }[work]
 
 
@@ -65,15 +72,9 @@ def near(tolerance):
 
 
 def same_ranks(result, theirs):
-    """NetworKit starts from other scores, which shows in 19 rounds where a graph mixes slowly."""
+    """Libraries start from other scores, or converge, which shows where a graph mixes slowly."""
     centrality.proportional(1e-9)(result, {"SciPy": theirs["SciPy"]})
     centrality.proportional(0.1)(result, theirs)
-
-
-def distance_peers(graph):
-    from scipy.sparse import csgraph
-
-    return {"SciPy": functools.partial(csgraph.dijkstra, copies(graph)[2], indices=0)}
 
 
 def run(bench):
@@ -86,4 +87,5 @@ def run(bench):
         query = centrality.scores("pageRank", "tolerance: 0")
         bench.algorithm("PageRank", graph, query, peers, same_ranks, 2)
         query = paths.column("allShortestPaths.dijkstra", paths.START)
-        bench.algorithm("Dijkstra", graph, query, lambda g=graph: distance_peers(g), paths.agree, 2)
+        peers = functools.partial(paths.search_peers, graph, "Dijkstra")
+        bench.algorithm("Dijkstra", graph, query, peers, paths.agree, 2)

@@ -5,6 +5,7 @@ import functools
 import numpy as np
 
 from benchmarks import graphs
+from benchmarks.harness import Own
 from benchmarks.suites.embeddings import column, fast_rp, project_with
 
 TOP = 10
@@ -35,7 +36,7 @@ def node_similarity(bench, graph, undirected, filtered=False):
         "node similarity" + ", filtered" * filtered,
         graph,
         f"CALL gds.nodeSimilarity{'.filtered' * filtered}.stream('g', $config)",
-        lambda: {"SciPy": functools.partial(scipy_jaccard, graph.scipy(not undirected), rows)},
+        lambda: {"SciPy": Own(scipy_jaccard, graph.scipy(not undirected), rows)},
         check,
         2,
         undirected,
@@ -145,7 +146,7 @@ def knn_of_mixed(bench, graph, work, properties):
 
     query = "CALL gds.knn.stream('g', {nodeProperties: $keys})"
     bench.compare(
-        work, graph.name, lambda: db.run(query, keys=properties), {"NumPy": peer}, check, 2
+        work, graph.name, lambda: db.run(query, keys=properties), {"NumPy": Own(peer)}, check, 2
     )
 
 

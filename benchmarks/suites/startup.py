@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import minigds
-from benchmarks.harness import best_time
+from benchmarks.harness import Own, best_time
 
 MINIGDS = [sys.executable, "-m", "minigds"]
 IMPORTS = [sys.executable, "-c", "import numpy, pyarrow, lark"]
@@ -27,7 +27,7 @@ def run(bench):
         def check(done, peers, expected=expected):
             assert expected in done.stdout
 
-        peers = {"importing numpy, pyarrow and lark": process(IMPORTS)}
+        peers = {"importing numpy, pyarrow and lark": Own(process(IMPORTS))}
         bench.compare(work, "a new process", ours, peers, check, target)
 
     rows = int(1_000_000 * bench.scale)
