@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from minigds.bolt.server import serve as serve
     from minigds.database import Database as Database
     from minigds.database import connect as connect
+    from minigds.database import restore as restore
     from minigds.errors import Error as Error
     from minigds.result import Record as Record
     from minigds.result import Result as Result
@@ -32,6 +33,7 @@ _MODULES = {
     "Server": "bolt.server",
     "Transaction": "transaction",
     "connect": "database",
+    "restore": "database",
     "serve": "bolt.server",
 }
 __all__ = list(_MODULES)

@@ -16,7 +16,7 @@ from minigds.engine.context import Job, Settings
 from minigds.engine.statement import Statement
 from minigds.errors import ArgumentError, Error
 from minigds.result import Result
-from minigds.store.backup import back_up
+from minigds.store import backup
 from minigds.store.checking import Checked, check
 from minigds.store.store import Store
 from minigds.transaction import Shared, Transaction, all_parameters, prepare, require_text
@@ -61,7 +61,17 @@ def connect(
         import_dir=folder, memory_limit=memory_limit or _default_memory_limit(), timeout=timeout
     )
     file = None if path in (None, ":memory:") else _path("path", path)
-    return Database(Shared(Store(file, read_only, lock_timeout), settings, read_only))
+    store = Store(file, read_only, lock_timeout)
+    unwritable = store.file is not None and not store.file.may_write
+    return Database(Shared(store, settings, read_only or unwritable, import_dir is not None))
+
+
+def restore(copy: str | os.PathLike[str], path: str | os.PathLike[str]) -> backup.Restored:
+    """Check a backup, and put its contents at `path`, which nobody may have open.
+
+    What was there is kept beside it, under the name that the result gives as `replaced`.
+    """
+    return backup.restore(_path("copy", copy), _path("path", path))
 
 
 def _require_amount(name: str, value: object, unit: str) -> None:
@@ -127,8 +137,14 @@ class Database:
         try:
             result = transaction.run_prepared(statement, parameters, job)
             transaction.commit()
-        except BaseException:
+        except BaseException as error:
             transaction.rollback()
+            if transaction.committed_batches:
+                kept = "Batches that the statement had already committed stay in the database."
+                if isinstance(error, Error):
+                    error.reason += f" {kept}"
+                else:
+                    error.add_note(kept)
             raise
         return result
 
@@ -153,7 +169,7 @@ class Database:
         """Begin a transaction. Unless it is `read_only`, other writers wait until it ends.
 
         If it is `deferred`, they wait only from its first write on, and that write fails with a
-        transient error if they have changed what it had read.
+        transient error if they have changed the answer to one of its statements.
         """
         transaction = Transaction(self.shared, not read_only, settings, deferred=deferred)
         with self._listing:
@@ -166,7 +182,7 @@ class Database:
 
     def backup(self, path: str | os.PathLike[str]) -> Checked:
         """Copy the last commit to a new file, and check the copy. Others may go on writing."""
-        return back_up(self.shared.store, _path("path", path))
+        return backup.back_up(self.shared.store, _path("path", path))
 
     def draw(
         self,
@@ -238,6 +254,8 @@ class Database:
     def close(self) -> None:
         """Cancel what is running, roll back what is open, and drop all projections."""
         self.shared.closed = True
+        if (file := self.shared.store.file) is not None and file.inherited:
+            return  # all of that is the parent process's
         for job in list(self.shared.jobs):
             job.cancel()
         with self._listing:

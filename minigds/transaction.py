@@ -9,29 +9,37 @@ import time
 from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from types import TracebackType
-from typing import Self
+from typing import Self, TypeAlias
 
 from minigds.catalog.catalog import Catalog, CatalogTransaction
 from minigds.engine.batch import Batch
 from minigds.engine.context import Context, Counters, Job, Settings
 from minigds.engine.materialise import materialise
+from minigds.engine.rereading import Answers, Question
+from minigds.engine.result_size import Allowance, admit
 from minigds.engine.statement import Statement
 from minigds.errors import (
     AccessModeError,
     ArgumentError,
+    EntityNotFoundError,
     LimitError,
     OutdatedError,
     TransactionError,
 )
 from minigds.procedures import library
 from minigds.result import Result, Summary
-from minigds.store.graph import Graph
+from minigds.store.file import closed_error
+from minigds.store.graph import Graph, Reads
 from minigds.store.store import Store, StoreTransaction
+from minigds.values.entities import Origin
 from minigds.values.python import from_python
 from minigds.values.types import Value
 
 _LONGEST_CACHED_QUERY = 20_000
+
+_Answer: TypeAlias = "tuple[Batch, str | None, Allowance]"  # the rows, and the plan if asked for
 
 
 @dataclass
@@ -41,6 +49,7 @@ class Shared:
     store: Store
     settings: Settings
     read_only: bool
+    import_dir_named: bool = False  # else it is merely the working directory
     catalog: Catalog = field(default_factory=Catalog)
     jobs: set[Job] = field(default_factory=set)
     ended_jobs: deque[Job] = field(default_factory=lambda: deque(maxlen=100))
@@ -87,8 +96,8 @@ class Transaction:
 
     A statement that fails undoes its own changes, and leaves the transaction open.
 
-    One that is `deferred` takes the write lock only at its first write, and fails then if what it
-    has read has since changed.
+    One that is `deferred` takes the write lock only at its first write, and fails then if any of
+    its statements would now give another answer.
     """
 
     def __init__(
@@ -102,12 +111,13 @@ class Transaction:
     ) -> None:
         self._store: StoreTransaction | None = None
         if shared.closed:
-            raise TransactionError("The database is closed. Call connect() again.")
+            raise closed_error()
         self._shared = shared
         self._settings = settings or shared.settings
         self._writable = writable and not shared.read_only
         self._busy = threading.RLock()
-        self._aborted = False
+        self._aborted = self._showed_new_ids = self.committed_batches = False
+        self._answers = Answers() if deferred and self._writable else None
         self.auto_commit = auto_commit
         self.read_only = shared.read_only
         self.jobs = shared.jobs
@@ -116,25 +126,52 @@ class Transaction:
         self._check_job = (job or Job()).check
         self._begin(self._writable and not deferred)
 
+    @property
+    def path(self) -> Path | None:
+        """Of the database's file."""
+        file = self._shared.store.file
+        return file.path if file else None
+
     def _begin(self, locked: bool) -> None:
         try:
             self._store = StoreTransaction(self._shared.store, self._check_job)
-            self.graph: Graph = self._store.begin(locked)
+            self._use(self._store.begin(locked))
             self.catalog = CatalogTransaction(self._shared.catalog)
         except BaseException:
             self.rollback()
             raise
 
-    def _take_write_lock(self, reading: StoreTransaction, job: Job) -> None:
-        writing = StoreTransaction(self._shared.store, job.check)
-        try:
-            if not (graph := writing.begin(writable=True)).agrees_with(self.graph):
-                raise OutdatedError("Another transaction changed what this one read. Run it again.")
-        except BaseException:
-            writing.close()
-            raise
-        self._store, self.graph = writing, graph
-        reading.close()
+    def _use(self, graph: Graph) -> None:
+        self.graph, state = graph, graph.base
+        identity = self._shared.store.identity
+        self._origin = Origin(identity, state.next_node_id, state.next_relationship_id)
+
+    def take_write_lock(self, job: Job) -> None:
+        """End the deferral: move to the last commit, and keep other writers out from now on."""
+        with self._busy:
+            reading, earlier, catalog = self._require_open(), self.graph, self.catalog
+            if self._answers is None:
+                return
+
+            def ask_again(question: Question) -> Batch:
+                return self._answer(question[0], self._context(question, job))[0]
+
+            writing = StoreTransaction(self._shared.store, job.check)
+            try:
+                self._use(writing.begin(writable=True))
+                self.catalog = CatalogTransaction(self._shared.catalog)  # to be thrown away
+                if not self._answers.still_hold(earlier, self.graph, ask_again):
+                    raise OutdatedError(
+                        "Another transaction changed what this one read. Run it again."
+                    )
+            except BaseException:
+                self._use(earlier)
+                writing.close()
+                raise
+            finally:
+                self.catalog = catalog
+            self._store, self._answers = writing, None
+            reading.close()
 
     def run(
         self, query: str, parameters: Mapping[str, object] | None = None, **named: object
@@ -149,26 +186,19 @@ class Transaction:
         if settings.timeout is not None:
             job.deadline = min(time.monotonic() + settings.timeout, job.deadline or math.inf)
         with self._busy:
-            store = self._require_open()
+            self._require_open()
             self._check_access(statement, self._writable, self.auto_commit)
-            if statement.writes and not self.graph.writable:
-                self._take_write_lock(store, job)
+            if statement.writes and self._answers is not None:
+                self.take_write_lock(job)
+            question = (statement, self._values(statement, parameters), time.time_ns())
+            context = self._context(question, job)
             self.jobs.add(job)
             try:
-                values = {name: from_python(value) for name, value in parameters.items()}
-                context = Context(
-                    self,
-                    library(),
-                    settings,
-                    statement.text,
-                    values,
-                    job,
-                    Counters(),
-                    time.time_ns(),
-                )
-                rows, plan = statement.run_as_asked(context)
-                for name, vector in rows.columns.items():
-                    rows.columns[name] = materialise(self.graph, vector)
+                if self._answers is None:
+                    rows, plan, allowance = self._answer(statement, context)
+                else:
+                    rows, plan, allowance = self._noted_answer(statement, context, question)
+                self._showed_new_ids |= statement.writes and bool(rows.columns)
                 self._finish_statement()
                 job.status = "FINISHED"
             except BaseException as error:
@@ -187,17 +217,53 @@ class Transaction:
                     self.ended_jobs.append(job.as_ended())
         access, profiled = statement.plan.access, statement.plan.mode == "PROFILE"
         seconds = time.perf_counter() - started
-        return Result(
-            rows, Summary(statement.text, context.counters, access, seconds, plan, profiled)
+        summary = Summary(statement.text, context.counters, access, seconds, plan, profiled)
+        return Result(rows, summary, allowance)
+
+    def _values(self, statement: Statement, parameters: Mapping[str, object]) -> dict[str, Value]:
+        values = {}
+        for name, value in parameters.items():
+            try:
+                values[name] = from_python(value, self._origin)
+            except EntityNotFoundError:
+                if name in statement.plan.parameters:  # a shell passes all that it has
+                    raise
+            except RecursionError:
+                raise _too_deep() from None
+        return values
+
+    def _answer(self, statement: Statement, context: Context) -> _Answer:
+        rows, plan = statement.run_as_asked(context)
+        allowance = admit(context, rows)
+        for name, vector in rows.columns.items():
+            rows.columns[name] = materialise(self.graph, vector, self._origin)
+        return rows, plan, allowance
+
+    def _noted_answer(self, statement: Statement, context: Context, question: Question) -> _Answer:
+        assert self._answers is not None
+        reads = self.graph.reads = Reads()
+        projections, rows = self.catalog.graphs, None
+        try:
+            answer = self._answer(statement, context)
+            if self.catalog.graphs is projections:  # else it has read more than its rows show
+                rows = answer[0]
+            return answer
+        finally:
+            self._answers.note(question, reads, rows)
+
+    def _context(self, question: Question, job: Job) -> Context:
+        statement, values, time_ns = question
+        return Context(
+            self, library(), self._settings, statement.text, values, job, Counters(), time_ns
         )
 
     def _check_access(self, statement: Statement, writable: bool, may_commit: bool) -> None:
         if statement.writes and not writable:
-            where = (
-                "The database is open read-only."
-                if self._shared.read_only
-                else "Use a transaction that may write."
-            )
+            file, where = self._shared.store.file, "Use a transaction that may write."
+            if file is not None and not file.may_write:
+                where = f"{file.path} or its folder cannot be written, so it is open read-only."
+            elif self._shared.read_only:
+                where = "The database is open read-only."
             raise AccessModeError(f"Writing in read access mode not allowed. {where}")
         if statement.plan.in_transactions and not may_commit:
             raise TransactionError(
@@ -214,16 +280,26 @@ class Transaction:
             store = self._require_open()
             try:
                 self.catalog.commit(functools.partial(store.commit, self.graph))
+                self._origin.committed = True
             finally:
                 self.rollback()
 
     def rollback(self) -> None:
         with self._busy:
             if self._store is not None:
-                self._store.close()
+                self._release(self._store)
                 self._store = None
 
     close = rollback
+
+    def _release(self, store: StoreTransaction) -> None:
+        if self._showed_new_ids and not self.auto_commit:
+            # A caller may hold them as numbers or element ids, so they must name nothing else.
+            self._showed_new_ids = False
+            if not self._origin.committed:
+                state = self.graph.state
+                self._shared.store.ids_shown = (state.next_node_id, state.next_relationship_id)
+        store.close()
 
     def abort(self) -> None:
         """Roll back behind the owner's back, who must not then take it for committed."""
@@ -241,6 +317,7 @@ class Transaction:
             raise TransactionError("The database was closed, so the transaction was rolled back.")
         if self._store is None:
             raise TransactionError("The transaction has ended. Start a new one.")
+        self._shared.store.require_open()
         return self._store
 
     def __enter__(self) -> Self:
@@ -260,13 +337,14 @@ class Transaction:
 
     def __del__(self) -> None:
         if self._store is not None:  # abandoned: it must not keep other writers out
-            self._store.close()
+            self._release(self._store)
 
     # What a running statement may ask of its transaction
 
     def commit_batch(self) -> None:
         self._finish_statement()
         self.commit()
+        self.committed_batches = True
         self._begin(self._writable)
 
     def undo_batch(self) -> None:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import hmac
 import logging
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import ClassVar, TypeAlias
@@ -20,8 +22,9 @@ from minigds.cypher.syntax import walk
 from minigds.database import Database
 from minigds.engine.context import Job, Settings
 from minigds.engine.statement import Statement
-from minigds.errors import Error, SemanticError, UnsupportedError
+from minigds.errors import Error, OutdatedError, SemanticError, UnsupportedError
 from minigds.procedures.server import NEO4J_VERSION
+from minigds.result import Result
 from minigds.transaction import Transaction, prepare
 from minigds.values.types import Value
 
@@ -52,6 +55,8 @@ class Service:
     settings: Settings
     password: str
     turns: Turns = field(default_factory=Turns)
+    # The first query of each transaction that was outdated, and so is about to be tried again.
+    outdated: deque[str] = field(default_factory=lambda: deque(maxlen=1024))
 
 
 class _WatchedJob(Job):
@@ -105,6 +110,7 @@ class Session:
         self._turn: threading.Event | None = None
         self._cursors: dict[int, Cursor] = {}
         self._last_query = -1
+        self._first_query: str | None = None  # of the transaction
 
     def run(self) -> None:
         """Serve the client until it leaves. What it has not committed is then rolled back."""
@@ -221,6 +227,7 @@ class Session:
         if self._transaction is not None or self._cursors:
             raise ProtocolError("BEGIN came before the last transaction or result had ended.")
         self._options = options = _Options.of(extra)
+        self._first_query = None
         if not options.read_only:
             self._turn = self._service.turns.take()
         self._transaction = self._service.database.transaction(
@@ -250,7 +257,7 @@ class Session:
         job = _WatchedJob(self._wire, options.deadline)
         job.check()
         if transaction is not None:
-            result = transaction.run_prepared(statement, parameters, job)
+            result = self._run_inside(transaction, statement, parameters, job)
         else:
             if statement.writes:
                 self._turn = service.turns.take()
@@ -266,6 +273,23 @@ class Session:
         self._cursors[self._last_query] = Cursor(result)
         metadata = {"fields": result.keys(), "t_first": int(result.consume().seconds * 1000)}
         return metadata if transaction is None else metadata | {"qid": self._last_query}
+
+    def _run_inside(
+        self, transaction: Transaction, statement: Statement, parameters: Metadata, job: Job
+    ) -> Result:
+        """A second try keeps other writers out from its start, so it cannot be outdated again."""
+        outdated = self._service.outdated
+        if self._first_query is None:
+            self._first_query = statement.text
+            if not self._options.read_only:
+                with contextlib.suppress(ValueError):  # it is a first try
+                    outdated.remove(statement.text)
+                    transaction.take_write_lock(job)
+        try:
+            return transaction.run_prepared(statement, parameters, job)
+        except OutdatedError:
+            outdated.append(self._first_query)
+            raise
 
     def _pull(self, extra: Metadata, discard: bool = False) -> Metadata:
         count, query = extra.get("n"), extra.get("qid", -1)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import repeat
 
 from minigds.engine.batch import compact
 from minigds.engine.entities import stored_labels, stored_properties
 from minigds.store.graph import Graph
 from minigds.store.state import SOURCES, TARGETS, TYPES
 from minigds.values.arrays import as_list
-from minigds.values.entities import Node, Path, Relationship
+from minigds.values.entities import Node, Origin, Path, Relationship
 from minigds.values.types import (
     NodeRef,
     PathRef,
@@ -23,21 +24,21 @@ from minigds.values.vectors import Lists, Maps, Plain, Primitives, Strings, Vect
 _SIMPLE = {type(None), bool, int, float, str}
 
 
-def materialise(graph: Graph, vector: Vector) -> Vector:
+def materialise(graph: Graph, vector: Vector, origin: Origin) -> Vector:
     """The vector with full entities, and with no list or map that the store shares."""
     if isinstance(vector, Primitives | Strings):
         return vector
     if isinstance(vector, Lists):
-        return Lists(vector.offsets, materialise(graph, vector.items), vector.missing)
+        return Lists(vector.offsets, materialise(graph, vector.items, origin), vector.missing)
     if isinstance(vector, Maps):
-        fields = {key: materialise(graph, field) for key, field in vector.fields.items()}
+        fields = {key: materialise(graph, field, origin) for key, field in vector.fields.items()}
         return Maps(fields, vector.size, vector.missing)
     values = vector.to_list()
     if _SIMPLE.issuperset(map(type, values)):
         return vector
     loader = _Loader()
     loader.note(values)
-    loader.load(graph)
+    loader.load(graph, origin)
     return Plain([loader.resolve(value) for value in values])
 
 
@@ -62,14 +63,15 @@ class _Loader:
             elif kind is VirtualRelationship:
                 self.note((value.start, value.end))
 
-    def load(self, graph: Graph) -> None:
+    def load(self, graph: Graph, origin: Origin) -> None:
         ids = compact(sorted(self._relationship_ids))
         sources, targets = (
             as_list(graph.ends(key, ids)) if len(ids) else [] for key in (SOURCES, TARGETS)
         )
         node_ids = compact(sorted(self._node_ids.union(sources, targets)))
         labels = map(frozenset, stored_labels(graph, node_ids))
-        nodes = map(Node, as_list(node_ids), labels, stored_properties(graph, NodeRef, node_ids))
+        properties = stored_properties(graph, NodeRef, node_ids)
+        nodes = map(Node, as_list(node_ids), labels, properties, repeat(origin))
         self._nodes = {node.id: node for node in nodes}
         if len(ids):
             names = graph.type_names()
@@ -83,6 +85,7 @@ class _Loader:
                 map(self._nodes.__getitem__, sources),
                 map(self._nodes.__getitem__, targets),
                 stored_properties(graph, RelationshipRef, ids),
+                repeat(origin),
             )
             self._relationships = {relationship.id: relationship for relationship in relationships}
 
@@ -101,6 +104,6 @@ class _Loader:
         if kind is VirtualNode:
             return Node(value.id, frozenset(value.labels), value.properties)
         if kind is VirtualRelationship:
-            ends = resolve(value.start), resolve(value.end)
-            return Relationship(value.id, value.type, *ends, value.properties)
+            start, end = resolve(value.start), resolve(value.end)
+            return Relationship(value.id, value.type, start, end, value.properties)
         return value

@@ -1,190 +1,357 @@
-"""Opening the SQLite file: recognising ours, creating its tables, and lending connections."""
+"""The SQLite file: opening it, and short visits to read it or to commit.
+
+A commit goes into the file itself, through a rollback journal, before it is acknowledged. Between
+visits SQLite holds nothing, so it does no harm to copy, move or fork then.
+"""
 
 from __future__ import annotations
 
+import atexit
 import contextlib
+import ctypes
+import errno
+import io
 import itertools
 import os
 import sqlite3
+import sys
+import threading
 import time
+import weakref
 from collections.abc import Callable, Iterator
-from pathlib import Path
+from pathlib import Path, PurePath
+from typing import TypeVar
 
-from minigds.errors import Error, LockTimeoutError, StorageError
-from minigds.store import tables
+from minigds.errors import Error, LockTimeoutError, StorageError, TransactionError
+from minigds.store import logs, tables, versions
+from minigds.store.locks import OPEN, PAGES, QUEUE, WRITER, Locks, Span
 
-APPLICATION_ID = int.from_bytes(b"mGDS")
-FORMAT_VERSION = 1
+T = TypeVar("T")
 
-_LONGEST_WAIT = 2_000_000  # seconds; SQLite counts milliseconds in 32 bits
-_LONGEST_PAUSE_MS = 10
+_WITHOUT_LOCKS = "vfs=win32-none" if sys.platform == "win32" else "vfs=unix-none"
+_LONGEST_PAUSE = 0.005
+_LEAST_PATIENCE = 60.0  # seconds, with another's visit, which ends by itself
+_KEPT_JOURNAL_BYTES = 1 << 20
+_NOT_SAVED = "Nothing since the last commit was saved."
+
+
+def sqlite_uri(path: PurePath) -> str:
+    """SQLite takes no host in a URI, so the server of a Windows UNC path goes in its path."""
+    uri = path.as_uri()
+    return uri if uri.startswith("file:///") else uri.replace("file://", "file:////", 1)
 
 
 class DatabaseFile:
     def __init__(self, path: Path, read_only: bool, lock_timeout: float) -> None:
         self.path = path.absolute()
-        self._read_only = read_only
+        self.inherited = False  # by a forked child, which may not touch it
+        self._connection: sqlite3.Connection | None = None
+        self._has_journal = False
+        self._real_path = os.path.realpath(path)  # beside which SQLite keeps its journal
         self._lock_timeout = lock_timeout
-        self._busy_milliseconds = int(min(lock_timeout, _LONGEST_WAIT) * 1000)
-        self._idle: list[sqlite3.Connection] = []
-        self._closed = False
+        self._visiting = threading.Lock()
         self._opened: os.stat_result | None = None
+        self._lineage: bytes | None = None
         with self.failures():
-            self._open()
-            self._opened = self.path.stat()
+            self.locks = Locks(self._open(read_only))
+            _FILES.add(self)
+            try:
+                self._opened = os.fstat(self.locks.file.fileno())
+                self.may_write = self.locks.file.writable() and os.access(
+                    os.path.dirname(self._real_path), os.W_OK
+                )
+                self._wait_for(OPEN, exclusive=False)
+                self._prepare(read_only or not self.may_write)
+            except BaseException:
+                self.close()
+                raise
+        self.identity = (self._opened.st_dev, self._opened.st_ino, self._lineage)
 
-    def _open(self) -> None:
+    def _open(self, read_only: bool) -> io.FileIO:
         if self.path.is_dir():
             raise StorageError(f"{self.path} is a folder. Name a database file.")
         if not self.path.parent.is_dir():
             raise StorageError(f"The folder {self.path.parent} does not exist. Create it first.")
-        if self.path.exists() and self.path.stat().st_size:
-            # An immutable connection takes no lock and replays no journal, so it touches nothing.
-            with contextlib.closing(self._connect("mode=ro&immutable=1")) as probe:
-                # Halfway through a checkpoint, the header counts pages that only the WAL has.
-                # SQLite takes that for damage, except under this setting.
-                probe.execute("PRAGMA writable_schema = ON")
-                self._check_format(probe)
-        elif self._read_only:
-            raise StorageError(f"There is no database at {self.path} to open read-only.")
-        connection = self.borrow()
+        if not self.path.exists():
+            if read_only:
+                raise self._absent_error()
+            logs.verify_wal(self._real_path, b"")
+            os.close(os.open(self.path, os.O_RDWR | os.O_CREAT, 0o644))
         try:
-            if not _pragma(connection, "page_count"):
-                _create_tables(connection)
-            self._check_format(connection)
-            if not self._read_only:
-                self.execute_when_free(connection, "PRAGMA journal_mode = WAL")
-        except BaseException:
-            connection.close()
-            raise
-        self.give_back(connection)
+            return io.FileIO(self.path, "r+")  # even a reader may have to undo a crashed commit
+        except OSError as error:
+            if error.errno not in (errno.EACCES, errno.EPERM, errno.EROFS):
+                raise
+            return io.FileIO(self.path)
 
-    def execute_when_free(
+    def _absent_error(self) -> StorageError:
+        return StorageError(f"There is no database at {self.path} to open read-only.")
+
+    def _prepare(self, read_only: bool) -> None:
+        def connect() -> bool:
+            header = self.locks.header()
+            logs.verify_wal(self._real_path, header)
+            if not header and read_only:
+                raise self._absent_error()
+            if not read_only and not versions.is_current(header):
+                return False
+            self._connection = self._connect(header, read_only)
+            if not versions.is_current(header):
+                tables.create_superseded(self._connection, "temp")
+            self._lineage = versions.lineage(header)
+            return True
+
+        def upgrade() -> None:
+            logs.verify_wal(self._real_path, header := self.locks.header())
+            with contextlib.closing(self._connect(header, read_only=False)) as connection:
+                versions.make_current(connection)
+            for suffix in logs.SUFFIXES:
+                Path(self._real_path + suffix).unlink(missing_ok=True)
+
+        versions.require_ours(self.path, self.locks.header(), unless_blank=True)
+        while not self._locked(connect, exclusive=False):
+            self._locked(upgrade, exclusive=True)
+            versions.require_ours(self.path, self.locks.header())
+
+    def _connect(self, header: bytes, read_only: bool) -> sqlite3.Connection:
+        self.require_in_place()
+        if header:
+            versions.require_ours(self.path, header)
+        options = "mode=rw"
+        if read_only and logs.uses_wal(header):  # as immutable, it gets no empty log beside it
+            options = "mode=ro" if logs.has_wal(self._real_path) else "mode=ro&immutable=1"
+        connection = self._open_sqlite(options)
+        if logs.uses_wal(header):
+            connection.execute("PRAGMA locking_mode = EXCLUSIVE")  # so it needs no -shm file
+        else:
+            connection.execute("PRAGMA journal_mode = PERSIST")  # quicker than a new one each time
+            connection.execute(f"PRAGMA journal_size_limit = {_KEPT_JOURNAL_BYTES}")
+        connection.execute("PRAGMA synchronous = FULL")
+        connection.execute("PRAGMA temp_store = MEMORY")
+        return connection
+
+    def _open_sqlite(self, options: str) -> sqlite3.Connection:
+        uri = f"{sqlite_uri(self.path)}?{options}&{_WITHOUT_LOCKS}"
+        connection = sqlite3.connect(uri, uri=True, isolation_level=None, check_same_thread=False)
+        connection.execute("PRAGMA fullfsync = ON")  # on macOS, fsync stops at the drive's cache
+        return connection
+
+    # Visits
+
+    def visit(
         self,
-        connection: sqlite3.Connection,
-        statement: str,
+        work: Callable[[sqlite3.Connection], T],
+        exclusive: bool = False,
         while_waiting: Callable[[], None] = lambda: None,
-    ) -> None:
-        """Wait for another process in short steps, as SQLite's own wait ignores Ctrl-C."""
-        deadline = time.monotonic() + self._lock_timeout
+    ) -> T:
+        """Work on the file, which nobody else changes meanwhile. To write, be `exclusive`."""
+
+        def checked() -> T:
+            assert self._connection is not None
+            if versions.lineage(self.locks.header()) != self._lineage:
+                raise self.gone_error()
+            self._has_journal |= exclusive
+            return work(self._connection)
+
+        with self._visiting, self.failures():
+            self.require_open()
+            return self._locked(checked, exclusive, while_waiting)
+
+    def _locked(
+        self,
+        work: Callable[[], T],
+        exclusive: bool,
+        while_waiting: Callable[[], None] = lambda: None,
+    ) -> T:
         try:
-            connection.execute("PRAGMA busy_timeout = 0")
-            for attempt in itertools.count():
-                try:
-                    connection.execute(statement)
-                    return
-                except sqlite3.OperationalError as error:
-                    is_busy = error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
-                    if not is_busy or time.monotonic() > deadline:
-                        raise
-                time.sleep(min(attempt + 1, _LONGEST_PAUSE_MS) / 1000)
-                while_waiting()
+            self._wait_for(QUEUE, exclusive, while_waiting)
+            self._wait_for(PAGES, exclusive, while_waiting)
+            self.locks.release(QUEUE)
+            if not self._has_crashed_commit():
+                return work()
+            if not self.may_write:
+                raise StorageError(
+                    f"A crash left {self.path} in the middle of a commit, and it cannot be written "
+                    f"here. Copy it, with {self.path.name}-journal, to a folder where it can."
+                )
+            if exclusive:
+                with contextlib.closing(self._open_sqlite("mode=rw")) as connection:
+                    connection.execute("PRAGMA schema_version")  # any read rolls it back
+                return work()
         finally:
-            connection.execute(f"PRAGMA busy_timeout = {self._busy_milliseconds}")
+            try:
+                self._leave()
+            except KeyboardInterrupt:
+                self._leave()
+                raise
+        return self._locked(work, True, while_waiting)
+
+    def _has_crashed_commit(self) -> bool:
+        # Once the file has moved, a journal under its old name may be that of a new database.
+        if self._is_gone():
+            if os.path.exists(self._real_path):
+                raise self.gone_error()
+            return False
+        return logs.has_unfinished_commit(self._real_path, self.locks.header())
+
+    def _leave(self) -> None:
+        if self._connection is not None and self._connection.in_transaction:
+            self._connection.rollback()
+        self.locks.release(QUEUE, PAGES)
+
+    def become_writer(self, while_waiting: Callable[[], None]) -> None:
+        """Keep out the writers of other openings, until `WRITER` is released."""
+        self._wait_for(WRITER, True, while_waiting)
+
+    def _wait_for(
+        self, span: Span, exclusive: bool, while_waiting: Callable[[], None] = lambda: None
+    ) -> None:
+        """Wait in short steps, which Ctrl-C and a time-out can end."""
+        started = time.monotonic()
+        for attempt in itertools.count(1):
+            if self.locks.take(span, exclusive):
+                return
+            waited = time.monotonic() - started
+            if span == WRITER and waited >= self._lock_timeout:
+                raise lock_timeout_error(self._lock_timeout)
+            patience = _LEAST_PATIENCE if self._lineage else 1
+            if waited >= max(self._lock_timeout, patience):
+                raise LockTimeoutError(
+                    f"Another program has kept {self.path} locked for {waited:.0f} s. Close the "
+                    "file there, try again later, or raise `lock_timeout`."
+                )
+            time.sleep(min(attempt / 10_000, _LONGEST_PAUSE))
+            while_waiting()
+
+    def first_bad_page(self) -> str | None:
+        def verdict(connection: sqlite3.Connection) -> str:
+            connection.execute("PRAGMA shrink_memory")  # so that the disk is read, not the cache
+            return str(connection.execute("PRAGMA main.integrity_check(1)").fetchone()[0])
+
+        return None if (text := self.visit(verdict)) == "ok" else " ".join(text.split())
+
+    def copy_to(self, path: Path) -> None:
+        """The copy is a database of its own: no log or node of this one passes for one of it."""
+        with contextlib.closing(sqlite3.connect(path, isolation_level=None)) as copy:
+            copy.execute("PRAGMA synchronous = OFF")  # commits wait for the copy, but not its sync
+            self.visit(lambda source: source.backup(copy))
+            copy.execute("PRAGMA synchronous = FULL")
+            copy.execute("PRAGMA fullfsync = ON")
+            versions.make_current(copy)
+            versions.start_lineage(copy)
+        original = os.fstat(self.locks.file.fileno())
+        mode = original.st_mode | 0o600  # no more readable than the original
+        if sys.platform != "win32":
+            try:
+                os.chown(path, -1, original.st_gid)
+            except OSError:
+                mode &= ~0o070
+        path.chmod(mode)
+
+    # Ending
+
+    def require_open(self) -> None:
+        if self.inherited:
+            raise TransactionError(
+                f"{self.path} was opened before this process was forked. Call connect() in this "
+                "process: each needs a database object of its own."
+            )
+        if self.locks.file.closed:
+            raise closed_error()
+
+    def close(self) -> None:
+        if self.inherited:
+            return
+        with self._visiting:
+            if self._connection is not None:
+                self._connection.close()
+                self._connection = None
+            if self._has_journal:
+                self._has_journal = False
+                with contextlib.suppress(OSError, StorageError):  # a spent journal does no harm
+                    is_idle = self.locks.take(PAGES, exclusive=True) and not self._is_gone()
+                    if is_idle and not self._has_crashed_commit():
+                        os.unlink(f"{self._real_path}-journal")
+            self.locks.close()
+
+    def __del__(self) -> None:
+        if hasattr(self, "locks"):
+            self.close()
+
+    def disown(self) -> None:
+        """In a forked child: leave the locks, and any commit under way, to the parent."""
+        self.inherited = True
+        self.locks.file.close()
+        # Never freed, as closing it would roll back what another thread was committing.
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(self._connection))
+
+    # Failures
 
     def require_in_place(self) -> None:
-        """SQLite would go on committing to a file that no name leads to."""
+        """A commit needs its journal beside the file, and a name that leads to the file."""
         if self._is_gone():
-            raise self._gone_error()
+            raise self.gone_error()
 
     def _is_gone(self) -> bool:
         try:
-            return self._opened is not None and not os.path.samestat(self._opened, self.path.stat())
+            return self._opened is not None and not os.path.samestat(
+                self._opened, os.stat(self._real_path)
+            )
         except OSError:
             return True
 
-    def _gone_error(self) -> StorageError:
+    def gone_error(self) -> StorageError:
         return StorageError(
-            f"{self.path} was deleted, moved or replaced while it was open. Nothing was changed. "
+            f"{self.path} was deleted, moved or replaced while it was open. {_NOT_SAVED} "
             "Close the database, and open it again."
         )
-
-    def _check_format(self, connection: sqlite3.Connection) -> None:
-        if _pragma(connection, "application_id") != APPLICATION_ID:
-            raise StorageError(
-                f"{self.path} is a SQLite file, but not a minigds database. It was left untouched. "
-                "Choose another file name."
-            )
-        if (version := _pragma(connection, "user_version")) > FORMAT_VERSION:
-            raise StorageError(
-                f"{self.path} has format version {version}, and this minigds reads up to "
-                f"{FORMAT_VERSION}. It was left untouched. Upgrade minigds to open it."
-            )
-
-    def _connect(self, options: str) -> sqlite3.Connection:
-        self.require_in_place()
-        return sqlite3.connect(
-            f"{self.path.as_uri()}?{options}",
-            uri=True,
-            timeout=self._busy_milliseconds / 1000,
-            isolation_level=None,
-            check_same_thread=False,
-        )
-
-    def borrow(self) -> sqlite3.Connection:
-        try:
-            return self._idle.pop()
-        except IndexError:
-            connection = self._connect("mode=rw" if self._read_only else "mode=rwc")
-            # Not mode=ro, with which SQLite leaves its -wal and -shm files behind.
-            connection.execute(f"PRAGMA query_only = {self._read_only}")
-            connection.execute("PRAGMA synchronous = FULL")
-            connection.execute("PRAGMA journal_size_limit = 16777216")
-            return connection
-
-    def give_back(self, connection: sqlite3.Connection) -> None:
-        self._idle.append(connection)
-        if self._closed:
-            self.close()
-
-    @contextlib.contextmanager
-    def _own_connection(self) -> Iterator[sqlite3.Connection]:
-        with self.failures(), contextlib.closing(self._connect("mode=rw")) as connection:
-            yield connection
-
-    def first_bad_page(self) -> str | None:
-        with self._own_connection() as connection:
-            (verdict,) = connection.execute("PRAGMA integrity_check(1)").fetchone()
-        return None if verdict == "ok" else " ".join(verdict.split())
-
-    def copy_to(self, path: Path) -> None:
-        with self._own_connection() as source, contextlib.closing(sqlite3.connect(path)) as copy:
-            source.backup(copy)
-        path.chmod(self.path.stat().st_mode | 0o600)  # no more readable than the original
-
-    def close(self) -> None:
-        self._closed = True
-        with contextlib.suppress(IndexError):  # another thread may be taking them too
-            while True:
-                self._idle.pop().close()
 
     @contextlib.contextmanager
     def failures(self) -> Iterator[None]:
         try:
             yield
-        except (sqlite3.Error, OSError, UnicodeDecodeError) as error:
+        except (sqlite3.Error, OSError, UnicodeDecodeError) as error:  # the last, a damaged name
             raise self.explain(error) from None
 
     def explain(self, error: Exception) -> Error:
         """The cause of a SQLite failure, and the next step."""
         if self._is_gone():
-            return self._gone_error()
-        match getattr(error, "sqlite_errorcode", 0) & 0xFF:
-            case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED:
-                return lock_timeout_error(self._lock_timeout)
-            case sqlite3.SQLITE_NOTADB:
-                advice = "It is not a minigds database, and was left untouched."
+            return self.gone_error()
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if getattr(error, "errno", None) in (errno.EACCES, errno.EPERM, errno.EROFS):
+            code = sqlite3.SQLITE_PERM
+        match code:
             case sqlite3.SQLITE_FULL:
-                advice = "Nothing was changed. Free some disk space and try again."
+                advice = f"{_NOT_SAVED} Free some disk space and try again."
             case sqlite3.SQLITE_READONLY | sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_PERM:
-                advice = "Check that the file can be written and, even for reading, its folder."
-            case sqlite3.SQLITE_CORRUPT:
-                advice = "The file is damaged. Restore it from a backup."
+                advice = "Check that the file and its folder can be read and written."
+            case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB:
+                advice = f"The file is damaged. {tables.RESTORE_ADVICE}"
             case _:
-                advice = (
-                    "Nothing was changed. Check the disk's free space, and run `minigds check`."
-                )
+                advice = f"{_NOT_SAVED} Check the disk's free space, and run `minigds check`."
         return StorageError(f"Cannot use {self.path}: {error}. {advice}")
+
+
+_FILES: weakref.WeakSet[DatabaseFile] = weakref.WeakSet()
+
+
+def _disown_all() -> None:
+    for file in _FILES:
+        file.disown()
+
+
+@atexit.register
+def _close_all() -> None:
+    for file in list(_FILES):
+        file.close()
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_disown_all)
+
+
+def closed_error() -> TransactionError:
+    return TransactionError("The database is closed. Call connect() again.")
 
 
 def lock_timeout_error(seconds: float) -> LockTimeoutError:
@@ -192,20 +359,3 @@ def lock_timeout_error(seconds: float) -> LockTimeoutError:
         f"Another transaction has been writing for over {seconds:g} s. Commit it or roll it back, "
         "try again later, or raise `lock_timeout`."
     )
-
-
-def _pragma(connection: sqlite3.Connection, name: str) -> int:
-    return int(connection.execute(f"PRAGMA {name}").fetchone()[0])
-
-
-# Plain SQL, as importing sqlite-utils imports pandas, which doubles the time of a small job.
-
-
-def _create_tables(connection: sqlite3.Connection) -> None:
-    """In one transaction, so that the file is either empty or complete."""
-    connection.execute("BEGIN IMMEDIATE")
-    if not _pragma(connection, "application_id"):  # another process may have been quicker
-        tables.create(connection)
-        connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-        connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
-    connection.commit()

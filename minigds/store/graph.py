@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -49,6 +50,12 @@ class Changes:
         return [*map(sorted_unique, many), *few]
 
 
+@dataclass(slots=True)
+class Reads:
+    columns: set[ColumnKey] = field(default_factory=set)
+    names: bool = False  # of the labels or property keys
+
+
 class Graph:
     """A snapshot, plus the writes of its transaction.
 
@@ -63,8 +70,7 @@ class Graph:
         self.changes: dict[ColumnKey, Changes] = {}  # since the transaction began
         self.statement_changes: dict[ColumnKey, Changes] = {}
         self.deleted: dict[ColumnKey, Column] = {}  # what the structure columns held before
-        self.columns_read: set[ColumnKey] = set()
-        self.names_read = False
+        self.reads = Reads()
         self.write_count = 0  # grows with every change
         self._load = load
         self._saved = state
@@ -73,7 +79,7 @@ class Graph:
     # Reading
 
     def column(self, key: ColumnKey) -> Column:
-        self.columns_read.add(key)
+        self.reads.columns.add(key)
         slot = self.state.slots.get(key)
         if slot is None:
             return _EMPTY
@@ -81,13 +87,13 @@ class Graph:
             slot.column, slot.earlier = self._load(slot), None
         return slot.column
 
-    def agrees_with(self, earlier: Graph) -> bool:
-        """Whether all that an earlier snapshot has read is the same in this one."""
+    def agrees_with(self, earlier: Graph, reads: Reads) -> bool:
+        """Whether what was read from an earlier snapshot is the same in this one."""
         mine, theirs = self.state, earlier.state
-        keys = earlier.columns_read
-        if earlier.names_read:
+        keys = reads.columns
+        if reads.names:
             keys = keys | (mine.slots.keys() - theirs.slots.keys())
-        if mine.type_codes != theirs.type_codes and earlier.columns_read:
+        if mine.type_codes != theirs.type_codes or mine.schema != theirs.schema:
             return False  # a search for a type that was not there yet reads no column
         return all(
             getattr(mine.slots.get(key), "commit", 0) == getattr(theirs.slots.get(key), "commit", 0)
@@ -99,7 +105,7 @@ class Graph:
 
     def names(self, kind: Kind) -> list[str]:
         """The labels or property keys that were ever used, in order of first use."""
-        self.names_read = True
+        self.reads.names = True
         return [name for key_kind, name in self.state.slots if key_kind == kind]
 
     def type_names(self) -> list[str]:

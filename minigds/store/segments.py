@@ -1,12 +1,14 @@
 """Segments: stretches of a column as Arrow IPC streams, the form in which the file holds them.
 
-A segment is one record batch. Its column `id` is left out when the ids are consecutive. Every
-other column is named for a Cypher type, such as `Integer` or `List<Float>`, and each row is
+A segment is one record batch. Its column `id` is left out when the ids are consecutive, or so
+nearly that a bitmap is smaller: one delete must not add an id to thousands of values. Every other
+column is named for a Cypher type, such as `Integer` or `List<Float>`, and each row is
 non-null in exactly one of them.
 """
 
 from __future__ import annotations
 
+import base64
 import functools
 from collections import defaultdict
 from collections.abc import Iterator
@@ -38,6 +40,7 @@ from minigds.values.vectors import (
 
 MAX_ROWS = 4096
 MAX_BYTES = 64 * 1024
+_WIDEST_BITMAP = 16  # ids spanned for each value
 _IPC = pa.ipc.IpcWriteOptions()  # given, so that no environment variable can change the format
 
 
@@ -87,9 +90,14 @@ def _encode_constant(value: int, size: int) -> pa.Buffer:
 
 def _encode(run: Run) -> pa.Buffer:
     arrays = _typed_arrays(run.values)
-    if run.sparse_ids is not None:
+    metadata = None
+    if run.sparse_ids is not None and run.stop - run.first <= _WIDEST_BITMAP * run.size:
+        present = np.zeros(run.stop - run.first, bool)
+        present[run.sparse_ids - run.first] = True
+        metadata = {b"ids": base64.b64encode(np.packbits(present).tobytes())}
+    elif run.sparse_ids is not None:
         arrays = {"id": arrow_array(narrowed(run.sparse_ids)), **arrays}
-    batch = pa.RecordBatch.from_arrays(list(arrays.values()), list(arrays))
+    batch = pa.RecordBatch.from_arrays(list(arrays.values()), list(arrays), metadata=metadata)
     sink = pa.BufferOutputStream()
     with pa.ipc.new_stream(sink, batch.schema, options=_IPC) as writer:
         writer.write_batch(batch)
@@ -131,6 +139,9 @@ def decode(first_id: int, data: bytes) -> Run:
     ids: Array | range = range(first_id, first_id + batch.num_rows)
     if "id" in arrays:
         ids = numpy_values(arrays.pop("id")).astype(np.int64)
+    elif metadata := batch.schema.metadata:
+        bitmap = np.frombuffer(base64.b64decode(metadata[b"ids"]), np.uint8)
+        ids = np.flatnonzero(np.unpackbits(bitmap).view(bool)) + first_id
     vectors = [_restored(name, from_arrow(array)) for name, array in arrays.items()]
     if len(vectors) > 1:
         pieces = [(rows := np.flatnonzero(v.present()), v.gather(rows)) for v in vectors]

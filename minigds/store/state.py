@@ -35,6 +35,7 @@ class State:
     slots: dict[ColumnKey, Slot] = field(default_factory=dict)  # in order of first use
     type_codes: dict[str, int] = field(default_factory=dict)  # counting from 0; replaced to change
     schema: dict[str, dict[str, Any]] = field(default_factory=dict)  # replaced to change
+    header: bytes = b""  # of the file at this commit; every commit changes it
 
     def copy(self) -> State:
         return State(

@@ -6,17 +6,19 @@ Ctrl-C may strike between any two steps here, so taking and giving up are each s
 from __future__ import annotations
 
 import gc
+import os
 import sqlite3
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
-from minigds.errors import TransactionError
-from minigds.store import tables
+from minigds.store import tables, versions
 from minigds.store.column import Column
-from minigds.store.file import DatabaseFile, lock_timeout_error
+from minigds.store.file import DatabaseFile, closed_error, lock_timeout_error
 from minigds.store.graph import Graph
+from minigds.store.locks import WRITER
 from minigds.store.state import Slot, State
 
 UNREAD = -1
@@ -31,6 +33,8 @@ class Store:
     def __init__(self, path: Path | None, read_only: bool, lock_timeout: float) -> None:
         self.file = None if path is None else DatabaseFile(path, read_only, lock_timeout)
         self.state = State(0 if path is None else UNREAD)
+        self.identity = self.file.identity if self.file else os.urandom(16)
+        self.ids_shown = (0, 0)  # the next node and relationship ids of a rolled-back transaction
         self._lock_timeout = lock_timeout
         self._writer: StoreTransaction | None = None
         self._closed = False
@@ -49,21 +53,22 @@ class Store:
                 self._writer_left.wait(min(left, _POLL_SECONDS))
                 transaction.while_waiting()
             self._writer = transaction
+        if self.file is not None:
+            self.file.become_writer(transaction.while_waiting)
 
     def dismiss_writer(self, transaction: StoreTransaction) -> None:
         if self._writer is transaction:
             with self._changing:
+                if self.file is not None:
+                    self.file.locks.release(WRITER)
                 self._writer_left.notify()
                 self._writer = None
 
-    def publish(self, state: State, replacing_equal: bool) -> None:
-        with self._changing:
-            if state.commit + replacing_equal > self.state.commit:
-                self.state = state
-
     def require_open(self) -> None:
         if self._closed:
-            raise TransactionError("The database is closed. Call connect() again.")
+            raise closed_error()
+        if self.file is not None:
+            self.file.require_open()
 
     def close(self) -> None:
         self._closed = True
@@ -73,80 +78,108 @@ class Store:
 
 
 class StoreTransaction:
-    """One snapshot. With a file, it holds a SQLite transaction, from which columns load lazily."""
+    """One snapshot, whose columns load from the file when they are first read."""
 
     def __init__(self, store: Store, while_waiting: Callable[[], None] = lambda: None) -> None:
         """`while_waiting` is called during a wait for another writer, and may raise to end it."""
         self.while_waiting = while_waiting
         self._store = store
-        self._connection: sqlite3.Connection | None = None
-        self._snapshot: sqlite3.Cursor | None = None
 
     def begin(self, writable: bool, afresh: bool = False) -> Graph:
         """With `afresh`, nothing that is in memory already stands in for the file."""
         store = self._store
-        if writable:
-            store.admit_writer(self)
-        state = known = store.state  # read first, so that the file is never older than it
-        store.require_open()  # only now, as closing empties the state
-        if (file := store.file) is not None:
-            try:
-                connection = self._connection = file.borrow()
-                if writable:
-                    file.execute_when_free(connection, "BEGIN IMMEDIATE", self.while_waiting)
-                self._snapshot = connection.cursor()
-                (commit,) = self._snapshot.execute(tables.LAST_COMMIT).fetchone()
-                if writable:
-                    self._snapshot.close()  # or it would hold back the checkpoint after the commit
-                if afresh:
-                    state = tables.read_state(connection, State(UNREAD))
-                elif commit != known.commit:
-                    state = tables.read_state(connection, known)
-                    store.publish(state, replacing_equal=False)
-            except (sqlite3.Error, UnicodeDecodeError) as error:  # the latter from a damaged name
-                raise file.explain(error) from None
+        try:
+            if writable:
+                store.require_open()
+                store.admit_writer(self)
+            state = store.state
+            store.require_open()  # only now, as closing empties the state
+            if store.file is not None:
+                state = self._last_commit(store.file, state, writable, afresh)
+        except (OSError, ValueError) as error:
+            store.require_open()  # another thread may have closed the file
+            raise store.file.explain(error) if store.file else error from None
+        nodes, relationships = store.ids_shown
+        if writable and (nodes > state.next_node_id or relationships > state.next_relationship_id):
+            state = replace(
+                state,
+                next_node_id=max(nodes, state.next_node_id),
+                next_relationship_id=max(relationships, state.next_relationship_id),
+            )
         return Graph(state, self._load, writable)
 
+    def _last_commit(self, file: DatabaseFile, known: State, writable: bool, afresh: bool) -> State:
+        store, locks = self._store, file.locks
+        # A commit of this store may be under way, but it has loaded every column that it changes.
+        is_safe = not afresh and (writable or locks.pin(id(self), known.commit))
+        if is_safe and locks.header() == known.header:
+            return known
+
+        def read(connection: sqlite3.Connection) -> State:
+            state, header = store.state, locks.header()
+            if afresh or header != state.header:
+                state = tables.read_state(connection, State(UNREAD) if afresh else state)
+                if state.commit < store.state.commit:  # an older copy was written over it
+                    raise file.gone_error()
+                state.header = header
+                if not afresh:
+                    store.state = state
+            if not writable:
+                locks.unpin(id(self))
+                locks.pin(id(self), state.commit)
+            return state
+
+        return file.visit(read, while_waiting=self.while_waiting)
+
     def _load(self, slot: Slot) -> Column:
-        assert self._store.file is not None and self._connection is not None
-        with self._store.file.failures():
-            return tables.read_column(self._connection, slot)
+        assert self._store.file is not None
+        return self._store.file.visit(lambda connection: tables.read_column(connection, slot))
 
     def commit(self, graph: Graph, along_with: Callable[[], None]) -> None:
         """`along_with` is called, perhaps twice, if and only if the changes are committed."""
         if graph.state is graph.base:
             along_with()
             return
-        file, connection, decided = self._store.file, self._connection, False
+        store, file, state = self._store, self._store.file, graph.state
+        state.commit = graph.base.commit + 1
 
         def publish() -> None:
-            self._store.publish(graph.state, replacing_equal=True)  # it has its columns loaded
+            if file is not None:
+                state.header = file.locks.header()
+            store.state = state
             along_with()
 
-        graph.state.commit = graph.base.commit + 1
-        try:
-            if file is not None and connection is not None:
-                with file.failures():
-                    tables.write_changes(connection, graph)
+        def write(connection: sqlite3.Connection | None) -> None:
+            decided = False
+            try:
+                if file is not None and connection is not None:
+                    file.require_in_place()
+                    if file.locks.header() != graph.base.header:
+                        raise file.gone_error()
+                    versions.begin_commit(connection)
+                    tables.write_changes(connection, graph, file.locks.is_read)
                     file.require_in_place()
                     decided = True
                     connection.commit()
-            decided = True
-            publish()
-        except KeyboardInterrupt:
-            if decided and not (connection and connection.in_transaction):
+                decided = True
                 publish()
-            raise
+            except KeyboardInterrupt:
+                if decided and not (connection and connection.in_transaction):
+                    publish()
+                raise
+
+        if file is None:
+            write(None)
+        else:
+            file.visit(write, exclusive=True)
 
     def close(self) -> None:
         """End the transaction. What was not committed is gone."""
+        file = self._store.file
+        if file is not None and file.inherited:
+            return
         try:
-            if self._store.file is not None and (connection := self._connection) is not None:
-                if self._snapshot is not None:
-                    self._snapshot.close()
-                if connection.in_transaction:
-                    connection.rollback()
-                self._connection = None
-                self._store.file.give_back(connection)
+            if file is not None:
+                file.locks.unpin(id(self))
         finally:
             self._store.dismiss_writer(self)

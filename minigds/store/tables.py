@@ -2,15 +2,20 @@
 
 SQLite notices neither a flipped bit nor a lost row, so every row carries a checksum, and every
 table is counted by the one above it.
+
+A snapshot loads its columns when it needs them, perhaps many commits later. So a commit keeps, in
+`superseded`, the segments that it replaces and that some open snapshot can see.
 """
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import json
 import sqlite3
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import TypeAlias
 
 import numpy as np
 
@@ -32,6 +37,11 @@ _TABLES = (
     "segments (column_id INTEGER, first_id INTEGER, last_id INTEGER, commit_number INTEGER, "
     "crc32 INTEGER, data BLOB, PRIMARY KEY (column_id, first_id))",
 )
+RESTORE_ADVICE = "Put a backup in its place with `minigds restore`."
+
+IsRead: TypeAlias = Callable[[int, int], bool]
+"""Whether anyone is reading a commit from the first number up to the second."""
+
 _TINY = 1024  # bytes, and ids spanned
 _MOST_TINY_SEGMENTS = 16
 
@@ -42,16 +52,33 @@ def create(connection: sqlite3.Connection) -> None:
     _write_state(connection, State())
 
 
+def create_superseded(connection: sqlite3.Connection, schema: str) -> None:
+    connection.execute(
+        f"CREATE TABLE IF NOT EXISTS {schema}.superseded (until_commit INTEGER, column_id INTEGER, "
+        "first_id INTEGER, last_id INTEGER, commit_number INTEGER, crc32 INTEGER, data BLOB, "
+        "PRIMARY KEY (column_id, first_id, commit_number))"
+    )
+
+
 def _checksum(*fields: object) -> int:
     return zlib.crc32("|".join(map(str, fields)).encode())
 
 
 def damage(where: str) -> StorageError:
-    return StorageError(f"The database file is damaged: {where}. Restore it from a backup.")
+    return StorageError(f"The database file is damaged: {where}. {RESTORE_ADVICE}")
 
 
-LAST_COMMIT = "SELECT commit_number FROM state UNION ALL SELECT NULL"
-"""While its second row is unread it holds a snapshot, at less cost than BEGIN and ROLLBACK."""
+def _segment_rows(
+    connection: sqlite3.Connection, fields: str, slot: Slot, after: int, up_to: int
+) -> sqlite3.Cursor:
+    """The segments of the slot's version of its column that these commits wrote."""
+    where = "column_id = :column AND commit_number > :after AND commit_number <= :up_to"
+    return connection.execute(
+        f"SELECT {fields} FROM segments WHERE {where} UNION ALL "
+        f"SELECT {fields} FROM superseded WHERE {where} AND until_commit > :version "
+        "ORDER BY first_id",
+        {"column": slot.id, "after": after, "up_to": up_to, "version": slot.commit},
+    )
 
 
 def read_state(connection: sqlite3.Connection, known: State) -> State:
@@ -63,7 +90,7 @@ def read_state(connection: sqlite3.Connection, known: State) -> State:
     state = State(*counters)
     state.type_codes = {name: code for code, name in enumerate(json.loads(types))}
     state.schema = json.loads(rules)
-    for *fields, checksum in connection.execute("SELECT * FROM columns ORDER BY id"):
+    for *fields, checksum in connection.execute("SELECT * FROM columns ORDER BY id").fetchall():
         if checksum != _checksum(*fields):
             raise damage("its table `columns` fails its check")
         slot_id, kind, name, commit, segment_count = fields
@@ -84,11 +111,7 @@ def read_column(connection: sqlite3.Connection, slot: Slot) -> Column:
         run = _read_segments(connection, slot, after_commit=0, count=slot.segment_count)
         return Column((run,) if run.size else ())
     column = earlier.column.fork()
-    kept = connection.execute(
-        "SELECT first_id, last_id + 1 FROM segments WHERE column_id = ? AND commit_number <= ? "
-        "ORDER BY first_id",
-        (slot.id, earlier.commit),
-    ).fetchall()
+    kept = _segment_rows(connection, "first_id, last_id + 1", slot, 0, earlier.commit).fetchall()
     edges = [0, *itertools.chain.from_iterable(kept), MAX_INTEGER]
     for first, stop in zip(edges[::2], edges[1::2], strict=True):
         if first < stop and (stale := earlier.column.between(first, stop)).size:
@@ -102,28 +125,36 @@ def read_column(connection: sqlite3.Connection, slot: Slot) -> Column:
 def _read_segments(
     connection: sqlite3.Connection, slot: Slot, after_commit: int, count: int
 ) -> Run:
-    rows = connection.execute(
-        "SELECT * FROM segments WHERE column_id = ? AND commit_number > ? ORDER BY first_id",
-        (slot.id, after_commit),
-    )
+    fields = "column_id, first_id, last_id, commit_number, crc32, data"
     runs: list[Run] = []
-    for *place, checksum, data in rows:
-        intact = isinstance(data, bytes) and zlib.crc32(data, _checksum(*place)) == checksum
-        if not intact or (runs and runs[-1].stop > place[1]):
-            raise damage(f"the segment of column {slot.id} at id {place[1]} fails its check")
-        runs.append(segments.decode(place[1], data))
+    with contextlib.closing(
+        _segment_rows(connection, fields, slot, after_commit, slot.commit)
+    ) as rows:
+        for *place, checksum, data in rows:
+            intact = isinstance(data, bytes) and zlib.crc32(data, _checksum(*place)) == checksum
+            if not intact or (runs and runs[-1].stop > place[1]):
+                raise damage(f"the segment of column {slot.id} at id {place[1]} fails its check")
+            runs.append(segments.decode(place[1], data))
     if len(runs) != count:
         raise damage(f"column {slot.id} has lost a segment")
     return merge_runs(runs)
 
 
-def write_changes(connection: sqlite3.Connection, graph: Graph) -> None:
+def write_changes(connection: sqlite3.Connection, graph: Graph, is_read: IsRead) -> None:
     _write_state(connection, graph.state)
+    lives = connection.execute("SELECT DISTINCT commit_number, until_commit FROM superseded")
+    for life in lives.fetchall():
+        if not all(isinstance(commit, int) and 0 <= commit <= graph.base.commit for commit in life):
+            raise damage("its table `superseded` has a row of no commit")
+        if not is_read(*life):
+            connection.execute(
+                "DELETE FROM superseded WHERE commit_number = ? AND until_commit = ?", life
+            )
     for key, changes in graph.changes.items():
         slot, before = graph.state.slots.get(key), graph.base.slots.get(key)
         if slot is not None and slot is not before:  # else its statement was undone
             slot.segment_count = before.segment_count if before else 0
-            _write_column(connection, slot, graph.column(key), changes)
+            _write_column(connection, slot, graph.column(key), changes, is_read)
             row = (slot.id, *key, slot.commit, slot.segment_count)
             connection.execute(
                 "REPLACE INTO columns VALUES (?, ?, ?, ?, ?, ?)", (*row, _checksum(*row))
@@ -138,7 +169,7 @@ def _write_state(connection: sqlite3.Connection, state: State) -> None:
 
 
 def _write_column(
-    connection: sqlite3.Connection, slot: Slot, column: Column, changes: Changes
+    connection: sqlite3.Connection, slot: Slot, column: Column, changes: Changes, is_read: IsRead
 ) -> None:
     """A few new ids become a tiny segment of their own; many such are joined now and then."""
     stretches = changes.stretches()
@@ -154,11 +185,25 @@ def _write_column(
                 return
             stretches.append(as_array([first_id for first_id, *_ in reversed(tail)]))
     for first, stop in _ranges_to_rewrite(connection, slot.id, stretches):
-        slot.segment_count -= connection.execute(
-            "DELETE FROM segments WHERE column_id = ? AND first_id >= ? AND first_id < ?",
-            (slot.id, first, stop),
-        ).rowcount
+        _remove(connection, slot, first, stop, is_read)
         _insert(connection, slot, column.between(first, stop))
+
+
+def _remove(
+    connection: sqlite3.Connection, slot: Slot, first: int, stop: int, is_read: IsRead
+) -> None:
+    rows = "FROM segments WHERE column_id = ? AND first_id >= ? AND first_id < ?"
+    place = (slot.id, first, stop)
+    if is_read(0, slot.commit):
+        for (commit,) in connection.execute(
+            f"SELECT DISTINCT commit_number {rows}", place
+        ).fetchall():
+            if isinstance(commit, int) and is_read(commit, slot.commit):
+                connection.execute(
+                    f"INSERT INTO superseded SELECT ?, * {rows} AND commit_number = ?",
+                    (slot.commit, *place, commit),
+                )
+    slot.segment_count -= connection.execute(f"DELETE {rows}", place).rowcount
 
 
 def _ranges_to_rewrite(

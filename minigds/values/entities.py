@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 
 from minigds.values.types import Value
@@ -16,14 +16,33 @@ def relationship_element_id(relationship_id: int) -> str:
     return f"5:minigds:{relationship_id}"
 
 
+@dataclass(slots=True)
+class Origin:
+    """The transaction that returned an entity. An id means nothing in another database, and the
+    id of something that was never committed may be given to something else."""
+
+    database: Hashable
+    first_new_node: int
+    first_new_relationship: int
+    committed: bool = False
+
+    def knows(self, entity: Entity) -> bool:
+        """Whether the entity's id names that same entity in this transaction."""
+        origin = entity.origin
+        if origin is None or origin.database != self.database:
+            return False
+        is_node = isinstance(entity, Node)
+        first_new = origin.first_new_node if is_node else origin.first_new_relationship
+        return origin is self or origin.committed or entity.id < first_new
+
+
 class Entity(Mapping[str, Value]):
     """A read-only map of properties with an id. A missing property reads as None."""
 
-    __slots__ = ("_properties", "id")
-
-    def __init__(self, id: int, properties: dict[str, Value]) -> None:
-        self.id = id
-        self._properties = properties
+    __slots__ = ("_properties", "id", "origin")
+    id: int
+    origin: Origin | None
+    _properties: dict[str, Value]
 
     def __getitem__(self, key: str) -> Value:
         return self._properties.get(key)
@@ -50,8 +69,15 @@ class Entity(Mapping[str, Value]):
 class Node(Entity):
     __slots__ = ("labels",)
 
-    def __init__(self, id: int, labels: frozenset[str], properties: dict[str, Value]) -> None:
+    def __init__(
+        self,
+        id: int,
+        labels: frozenset[str],
+        properties: dict[str, Value],
+        origin: Origin | None = None,
+    ) -> None:
         self.id = id
+        self.origin = origin
         self.labels = labels
         self._properties = properties
 
@@ -67,9 +93,17 @@ class Relationship(Entity):
     __slots__ = ("end_node", "start_node", "type")
 
     def __init__(
-        self, id: int, type: str, start_node: Node, end_node: Node, properties: dict[str, Value]
+        self,
+        id: int,
+        type: str,
+        start_node: Node,
+        end_node: Node,
+        properties: dict[str, Value],
+        origin: Origin | None = None,
     ) -> None:
-        super().__init__(id, properties)
+        self.id = id
+        self.origin = origin
+        self._properties = properties
         self.type = type
         self.start_node = start_node
         self.end_node = end_node

@@ -65,10 +65,7 @@ def test_loading_and_deleting_grows_neither_memory_nor_the_file(tmp_path):
             db.run("UNWIND range(1, 20000) AS i MERGE (n:A {k: i}) CREATE (n)-[:R {w: i}]->(:A)")
             db.run("MATCH (n:A) WHERE id(n) > 1 DETACH DELETE n")
             gc.collect()
-            connection = db.shared.store.file.borrow()
-            (pages,) = connection.execute("PRAGMA page_count").fetchone()
-            db.shared.store.file.give_back(connection)
-            sizes.append((tracemalloc.get_traced_memory()[0], pages))
+            sizes.append((tracemalloc.get_traced_memory()[0], path.stat().st_size))
         tracemalloc.stop()
     assert sizes[-1][0] < sizes[3][0] + 200_000
     assert sizes[-1][1] < sizes[3][1] * 1.05

@@ -103,9 +103,8 @@ def test_ctrl_c_at_any_point_leaves_all_or_nothing(tmp_path, in_file):
 def test_a_full_disk_changes_nothing(path):
     with minigds.connect(path) as db:
         before, file = contents(db), db.shared.store.file
-        connection = file.borrow()
-        connection.execute("PRAGMA max_page_count = 40")  # SQLite's own stand-in for a full disk
-        file.give_back(connection)
+        # SQLite's own stand-in for a full disk
+        file.visit(lambda connection: connection.execute("PRAGMA max_page_count = 40").fetchall())
         with pytest.raises(StorageError, match="Free some disk space"):
             db.run("UNWIND range(1, 99999) AS i CREATE (n {i: i}) RETURN gds.graph.project('g', n)")
         assert contents(db) == before
@@ -124,7 +123,7 @@ def test_a_read_only_file_or_folder_is_named(path, locked):
     path.parent.chmod(0o755)
     assert result.returncode == 1
     assert "Traceback" not in result.stderr
-    assert "Check that the file can be written" in result.stderr
+    assert "or its folder cannot be written" in result.stderr
     assert path.read_bytes() == before
 
 

@@ -3,11 +3,11 @@
 import contextlib
 import math
 import random
-import shutil
 import sqlite3
 import subprocess
 import sys
 import threading
+import time
 
 import pytest
 
@@ -45,30 +45,18 @@ def test_a_bad_script_or_parameters_are_named(db):
                 run("RETURN $a", [1])
 
 
-def test_a_file_opens_halfway_through_a_checkpoint(tmp_path):
-    """The first page, which is copied first, then counts pages that only the WAL has."""
-    with minigds.connect(tmp_path / "a.db") as db:
-        db.run(LOAD)
-        for ending in ("", "-wal"):
-            shutil.copy(tmp_path / f"a.db{ending}", tmp_path / f"b.db{ending}")
-    with (tmp_path / "b.db").open("r+b") as file:
-        file.write((tmp_path / "a.db").read_bytes()[:4096])
-    with minigds.connect(tmp_path / "b.db") as db:
-        assert db.check() == (50000, 0)
-
-
 @pytest.mark.parametrize("journal", ["DELETE", "WAL"])
-def test_opening_and_writing_wait_for_another_process(tmp_path, journal):
+def test_opening_and_writing_wait_for_another_sqlite_program(tmp_path, journal):
     minigds.connect(tmp_path / "g.db").close()
-    with contextlib.closing(sqlite3.connect(tmp_path / "g.db", check_same_thread=False)) as other:
-        other.execute(f"PRAGMA journal_mode = {journal}")  # DELETE, as just after its creation
-        other.execute("BEGIN IMMEDIATE")
-        (timer := threading.Timer(0.2, other.rollback)).start()
-        try:
-            with minigds.connect(tmp_path / "g.db", lock_timeout=math.inf) as db:
-                assert db.run("CREATE (n) RETURN id(n)").value() == [0]
-        finally:
-            timer.join()
+    other = sqlite3.connect(tmp_path / "g.db", check_same_thread=False)
+    other.execute(f"PRAGMA journal_mode = {journal}")
+    other.execute("BEGIN IMMEDIATE")
+    started = time.monotonic()
+    (timer := threading.Timer(0.2, other.close)).start()
+    with minigds.connect(tmp_path / "g.db", lock_timeout=math.inf) as db:
+        assert db.run("CREATE (n) RETURN id(n)").value() == [0]
+    assert time.monotonic() - started >= 0.2
+    timer.join()
 
 
 @pytest.mark.parametrize("replaced", [False, True])
@@ -116,7 +104,7 @@ db.run("CREATE ()")
 print(db.run({COUNT!r}).value())
 """
     output = subprocess.check_output([sys.executable, "-c", script, tmp_path / "g.db"], text=True)
-    assert "Nothing was changed" in output
+    assert "Nothing since the last commit was saved" in output
     assert "space" in output
     assert output.endswith("[2]\n")
     with minigds.connect(tmp_path / "g.db") as db:

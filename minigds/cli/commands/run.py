@@ -16,7 +16,9 @@ from minigds.cli.options import FILE, Connect, database_options, format_option, 
     type=click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path),
     required=False,
 )
-@click.option("--db", type=FILE, help="The database, created if need be. Default: one in memory.")
+@click.option(
+    "--db", type=FILE, help="The database, created if the script writes. Default: one in memory."
+)
 @format_option
 @param_option
 @click.option("--last", is_flag=True, help="Print only the last result that has columns.")
@@ -33,6 +35,7 @@ def command(
 
     Each statement commits by itself. The first error ends the run, with status 1.
     """
+    from minigds.cli.creating import require_file_or_write
     from minigds.cli.directives.parameters import set_from_options
     from minigds.cli.printer import Printer
     from minigds.cli.script import read_script
@@ -42,6 +45,7 @@ def command(
         raise click.UsageError("Name a script, or pipe one in. `minigds` alone opens the shell.")
     path = None if script == Path("-") else script
     text = read_script(path)
+    require_file_or_write(db, text, path)
     session = Session(connect(db), Printer(format_name), only_last=last)
     set_from_options(session, parameters)
     session.run_whole(text, path)

@@ -20,8 +20,10 @@ def command(
 ) -> None:
     """Open the shell on the database in FILE, or on one in memory.
 
-    FILE is created if need be. Piped input is run without a prompt, up to the first error.
+    Piped input is run without a prompt, up to the first error. FILE is created if need be, but not
+    for piped input that only reads.
     """
+    from minigds.cli.creating import require_file_or_write
     from minigds.cli.directives.parameters import set_from_options
     from minigds.cli.printer import Printer
     from minigds.cli.script import read_script
@@ -29,11 +31,14 @@ def command(
 
     if file is not None and file.suffix.lower() in (".cypher", ".cql", ".cyp"):
         raise click.UsageError(f"{file} is named like a script. Run it with `minigds run {file}`.")
+    piped = None if sys.stdin.isatty() else read_script(None)
+    if piped is not None:
+        require_file_or_write(file, piped, None)
     session = Session(connect(file), Printer(format_name))
     set_from_options(session, parameters)
-    if sys.stdin.isatty():
+    if piped is None:
         from minigds.cli.shell import Shell
 
         Shell(session).run()
     else:
-        session.run_whole(read_script(None))
+        session.run_whole(piped)

@@ -1,0 +1,43 @@
+"""A script that only reads creates no database, as its name is then likely to be a typing slip."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from minigds.cli.script import entries, read_script
+from minigds.engine.context import Settings
+from minigds.errors import ArgumentError, Error, did_you_mean
+from minigds.transaction import prepare
+
+
+def require_file_or_write(database: Path | None, script: str, source: Path | None) -> None:
+    if database is None or str(database) == ":memory:" or database.expanduser().exists():
+        return
+    if not _writes(script, source, set()):
+        neighbours = (file.name for file in database.parent.glob(f"*{database.suffix}"))
+        raise ArgumentError(
+            f"There is no database at {database}, and the script only reads, so none was "
+            f"created.{did_you_mean(database.name, neighbours) or ' Check the name.'}"
+        )
+
+
+def _writes(script: str, source: Path | None, seen: set[Path]) -> bool:
+    for entry in entries(script):
+        if entry.command == "source":
+            path = (source.parent if source else Path()) / Path(
+                entry.text.strip("'\"")
+            ).expanduser()
+            if path.is_file() and path.resolve() not in seen:
+                seen.add(path.resolve())
+                if _writes(read_script(path), path, seen):
+                    return True
+        elif entry.command in (None, "auto"):
+            try:
+                if prepare(entry.text, Settings(import_dir=None, memory_limit=0)).writes:
+                    return True
+            except Error as error:  # the script would end here, before any write
+                error.point_into(script, entry.start)
+                if source is not None:
+                    error.add_note(f"In {source}.")
+                raise
+    return False

@@ -1,0 +1,126 @@
+"""Locks on the database file, which belong to one opening of it.
+
+SQLite's own belong to the process: they vanish when it closes any descriptor of the file, and a
+forked child believes that it has them. So SQLite runs without locks, and these are taken instead,
+on the same bytes, which keeps other SQLite programs in step.
+"""
+
+from __future__ import annotations
+
+import io
+import struct
+import sys
+import threading
+from typing import TypeAlias
+
+Span: TypeAlias = tuple[int, int]  # the first byte, and how many
+
+_PENDING_BYTE = 1 << 30
+QUEUE: Span = (_PENDING_BYTE, 1)  # held while waiting for PAGES, so that neither side starves
+WRITER: Span = (_PENDING_BYTE + 1, 1)  # held for the whole of a transaction that may write
+PAGES: Span = (_PENDING_BYTE + 2, 510)  # shared while reading, and exclusive while committing
+OPEN: Span = (_PENDING_BYTE + 512, 1)  # shared by all who have the file open
+_SNAPSHOTS = 1 << 62  # from here, a byte for each commit, shared by those who are reading it
+
+if sys.platform == "win32":
+    import ctypes
+    import msvcrt
+
+    _KERNEL = ctypes.WinDLL("kernel32", use_last_error=True)
+    _LOCK_VIOLATION = 33
+
+    def _call(function: str, descriptor: int, span: Span, *flags: int) -> bool:
+        handle = ctypes.c_void_p(msvcrt.get_osfhandle(descriptor))
+        overlapped = ctypes.create_string_buffer(struct.pack("PPQP", 0, 0, span[0], 0))
+        return bool(getattr(_KERNEL, function)(handle, *flags, 0, span[1], 0, overlapped))
+
+    def _lock(descriptor: int, span: Span, exclusive: bool) -> bool:
+        taken = _call("LockFileEx", descriptor, span, 3 if exclusive else 1)  # 1: do not wait
+        if not taken and ctypes.get_last_error() != _LOCK_VIOLATION:
+            raise ctypes.WinError(ctypes.get_last_error())
+        return taken
+
+    def _unlock(descriptor: int, span: Span) -> None:
+        _call("UnlockFileEx", descriptor, span)
+
+    def _is_free(descriptor: int, span: Span, exclusive: bool) -> bool:
+        if free := _lock(descriptor, span, exclusive):
+            _unlock(descriptor, span)
+        return free
+
+else:
+    import fcntl
+
+    # Open file description locks. Python does not name them on every macOS that has them.
+    _SET, _GET = (90, 92) if sys.platform == "darwin" else (fcntl.F_OFD_SETLK, fcntl.F_OFD_GETLK)
+
+    def _request(kind: int, span: Span) -> bytes:
+        if sys.platform == "darwin":
+            return struct.pack("qqihh", *span, 0, kind, 0)
+        return struct.pack("hhqqi0q", kind, 0, *span, 0)
+
+    def _lock(descriptor: int, span: Span, exclusive: bool) -> bool:
+        kind = fcntl.F_WRLCK if exclusive else fcntl.F_RDLCK
+        try:
+            fcntl.fcntl(descriptor, _SET, _request(kind, span))
+        except (BlockingIOError, PermissionError):
+            return False
+        return True
+
+    def _unlock(descriptor: int, span: Span) -> None:
+        fcntl.fcntl(descriptor, _SET, _request(fcntl.F_UNLCK, span))
+
+    def _is_free(descriptor: int, span: Span, exclusive: bool) -> bool:
+        request = _request(fcntl.F_WRLCK if exclusive else fcntl.F_RDLCK, span)
+        return fcntl.fcntl(descriptor, _GET, request) == _request(fcntl.F_UNLCK, span)
+
+
+class Locks:
+    """No method waits, and each is safe to repeat. Threads share the locks that they take."""
+
+    def __init__(self, file: io.FileIO) -> None:
+        self.file = file
+        self._readers: dict[int, int] = {}  # the commit that each is reading
+        self._changing = threading.RLock()  # the garbage collector may end a reader anywhere
+
+    def take(self, span: Span, exclusive: bool) -> bool:
+        with self._changing:
+            return _lock(self.file.fileno(), span, exclusive)
+
+    def release(self, *spans: Span) -> None:
+        with self._changing:
+            for span in () if self.file.closed else spans:
+                _unlock(self.file.fileno(), span)
+
+    def header(self) -> bytes:
+        with self._changing:
+            self.file.seek(0)
+            return self.file.read(100)
+
+    def pin(self, reader: int, commit: int) -> bool:
+        """Tell writers that a commit is being read. False if one may have looked already."""
+        with self._changing:
+            descriptor = self.file.fileno()
+            self._readers[reader] = commit
+            if list(self._readers.values()).count(commit) == 1:
+                while not _lock(descriptor, (_SNAPSHOTS + commit, 1), exclusive=False):
+                    pass  # on Windows, a writer is looking
+            return _is_free(descriptor, PAGES, exclusive=False)
+
+    def unpin(self, reader: int) -> None:
+        with self._changing:
+            commit = self._readers.pop(reader, None)
+            if commit is not None and commit not in self._readers.values():
+                self.release((_SNAPSHOTS + commit, 1))
+
+    def is_read(self, first: int, stop: int) -> bool:
+        """Whether anyone is reading a commit from `first` up to `stop`."""
+        with self._changing:
+            if any(first <= commit < stop for commit in self._readers.copy().values()):
+                return True
+            span = (_SNAPSHOTS + first, stop - first)
+            return first < stop and not _is_free(self.file.fileno(), span, exclusive=True)
+
+    def close(self) -> None:
+        with self._changing:
+            self.file.close()

@@ -1,0 +1,78 @@
+"""What a file's header says it is, and bringing an empty or older file to the present format.
+
+Plain SQL, as importing sqlite-utils imports pandas, which doubles the time of a small job.
+"""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+from pathlib import Path
+
+from minigds.errors import StorageError
+from minigds.store import logs, tables
+
+APPLICATION_ID = b"mGDS"
+FORMAT_VERSION = 2
+
+
+def _version(header: bytes) -> int:
+    return int.from_bytes(header[60:64])
+
+
+def is_current(header: bytes) -> bool:
+    return _version(header) == FORMAT_VERSION and not logs.uses_wal(header)
+
+
+def lineage(header: bytes) -> bytes:
+    """What no commit changes: the journal mode, and the schema cookie, which we draw at random."""
+    return header[18:20] + header[40:44]
+
+
+def start_lineage(connection: sqlite3.Connection) -> None:
+    connection.execute(f"PRAGMA schema_version = {int.from_bytes(os.urandom(4)) >> 2}")
+
+
+def require_ours(path: Path, header: bytes, unless_blank: bool = False) -> None:
+    """A blank header is that of a file whose creation has not finished."""
+    if unless_blank and (not header or (not any(header) and Path(f"{path}-journal").exists())):
+        return
+    if not header.startswith(b"SQLite format 3\0"):
+        raise StorageError(
+            f"{path} is not a minigds database, and was left untouched. If it was one, it is "
+            f"damaged. {tables.RESTORE_ADVICE}"
+        )
+    if header[68:72] != APPLICATION_ID:
+        raise StorageError(
+            f"{path} is a SQLite file, but not a minigds database. It was left untouched. "
+            "Choose another file name."
+        )
+    if _version(header) > FORMAT_VERSION:
+        raise StorageError(
+            f"{path} has format version {_version(header)}, and this minigds reads up to "
+            f"{FORMAT_VERSION}. It was left untouched. Upgrade minigds to open it."
+        )
+
+
+def make_current(connection: sqlite3.Connection) -> None:
+    """Each step is a transaction, so a crash leaves a file from which this can go on."""
+    connection.execute("BEGIN")
+    (version,) = connection.execute("PRAGMA user_version").fetchone()
+    if version < FORMAT_VERSION:
+        is_new = not connection.execute("SELECT 1 FROM sqlite_master").fetchall()
+        is_logged = connection.execute("PRAGMA journal_mode").fetchone() == ("wal",)
+        if is_new:
+            tables.create(connection)
+            connection.execute(f"PRAGMA application_id = {int.from_bytes(APPLICATION_ID)}")
+        connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+        tables.create_superseded(connection, "main")
+        if is_new or is_logged:  # else a journal of this step would pass for another file's
+            start_lineage(connection)
+    connection.commit()
+    connection.execute("PRAGMA journal_mode = DELETE")  # moves a write-ahead log into the file
+
+
+def begin_commit(connection: sqlite3.Connection) -> None:
+    connection.execute("BEGIN")
+    # This puts the header first in the journal, where it says whose the journal is.
+    connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
