@@ -3,9 +3,19 @@
 from __future__ import annotations
 
 import difflib
+import re
 from collections.abc import Iterable
 
 _CARET_CONTEXT = 60
+_URL_SECRETS = re.compile(
+    r"""(?P<head>[A-Za-z][A-Za-z0-9+.-]{0,15}://)(?P<login>[^/?#\s'"]*@)?"""
+    r"""(?P<path>[^?#\s'"]*)(?P<query>[?#][^\s'"]*)?"""
+)
+
+
+def _masked(url: re.Match[str]) -> str:
+    """A URL without its password or token, as long as before so that a caret stays in place."""
+    return url["head"] + "*" * len(url["login"] or "") + url["path"] + "*" * len(url["query"] or "")
 
 
 class Error(Exception):
@@ -32,6 +42,7 @@ class Error(Exception):
         """Show the line, the column and a caret, in the statement or the script that holds it."""
         if self.position is None:
             return
+        text = _URL_SECRETS.sub(_masked, text)
         position = statement_start + self.position
         start = text.rfind("\n", 0, position) + 1
         self.line = text.count("\n", 0, start) + 1

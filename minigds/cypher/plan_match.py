@@ -65,7 +65,7 @@ def plan_match(problem: MatchProblem, planning: Planning) -> p.Steps:
 
 def is_volatile(expression: s.Expression, planning: Planning) -> bool:
     calls = (node for node in s.walk(expression) if isinstance(node, s.FunctionCall))
-    return any(planning.signatures.function(call.name).volatile for call in calls)
+    return any(planning.signatures.function(call.name).effects.volatile for call in calls)
 
 
 class _Planner:

@@ -12,6 +12,23 @@ from minigds.values.types import Value
 Access: TypeAlias = Literal["read", "catalog", "write", "schema"]
 """What a procedure may change. A read-only transaction allows the first two."""
 
+
+@dataclass(frozen=True, slots=True)
+class DeclaredEffects:
+    """What a function or procedure does besides giving a result. The defaults are the worst."""
+
+    # `arguments` is the properties and labels of the nodes and relationships that it is given.
+    reads: Literal["nothing", "arguments", "everything"] = "everything"
+    writes: bool = True
+    volatile: bool = True  # may differ from call to call, as `rand()` does
+
+
+UNDECLARED = DeclaredEffects()
+PURE = DeclaredEffects("nothing", writes=False, volatile=False)
+VOLATILE = DeclaredEffects("nothing", writes=False)
+READS_ARGUMENTS = DeclaredEffects("arguments", writes=False, volatile=False)
+READS_GRAPH = DeclaredEffects(writes=False, volatile=False)
+
 _TYPE_GROUPS = {
     "Any": [],
     "Number": ["Integer", "Float"],
@@ -53,7 +70,7 @@ class FunctionSignature:
     description: str = ""
     variadic: bool = False  # the last parameter may repeat
     aggregates: bool = False
-    volatile: bool = False  # may differ from call to call, as `rand()` does
+    effects: DeclaredEffects = UNDECLARED
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,6 +80,7 @@ class ProcedureSignature:
     columns: Mapping[str, str]  # with their types, in yield order
     description: str = ""
     access: Access = "read"
+    effects: DeclaredEffects = UNDECLARED
     usual_columns: tuple[str, ...] | None = None  # those given without YIELD, if not all
 
 

@@ -74,6 +74,8 @@ class Job:
     status: str = "RUNNING"  # then FINISHED, FAILED or CANCELED
     started: float = field(default_factory=time.time)
     ended: float | None = None
+    failed_batches: list[str] = field(default_factory=list)  # why, in apoc.periodic.iterate
+    skipped_batches: list[str] = field(default_factory=list)  # why, where ON ERROR passed over one
 
     def cancel(self) -> None:
         self.cancelled = True
@@ -81,7 +83,7 @@ class Job:
     def check(self) -> None:
         """Call this often in long work."""
         if self.cancelled:
-            raise TerminatedError("The query was cancelled, and its changes were undone.")
+            raise TerminatedError("The query was cancelled.")
         if self.deadline is not None and time.monotonic() > self.deadline:
             raise TimedOutError("The query ran past its time-out. Narrow it, or raise `timeout`.")
 

@@ -78,7 +78,7 @@ def _reads(node: s.Tree, library: Library) -> Iterator[Effect]:
                 yield Effect("label", name, subject)
         case s.Operation("has $all" | "has $any", (subject, _)):
             yield Effect("label", None, subject)
-        case s.FunctionCall(name, arguments) if library.function(name).reads_properties:
+        case s.FunctionCall(name, arguments) if library.function(name).effects.reads != "nothing":
             only = arguments[0] if len(arguments) == 1 else None
             yield from (Effect(part, None, only) for part in ("property", "label"))
             if only is None:

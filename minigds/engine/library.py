@@ -5,10 +5,17 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from minigds.cypher.plan import Use
-from minigds.cypher.signatures import FunctionSignature, ProcedureSignature, parse_parameters
+from minigds.cypher.signatures import (
+    PURE,
+    READS_GRAPH,
+    UNDECLARED,
+    FunctionSignature,
+    ProcedureSignature,
+    parse_parameters,
+)
 from minigds.engine.batch import Batch
 from minigds.engine.context import Context
 from minigds.errors import (
@@ -39,12 +46,11 @@ class Function(FunctionSignature):
     shortcut: Callable[..., Vector | None] | None = None
     takes_null: bool = False
     uses_context: bool = False
-    reads_properties: bool = False  # or labels, so its result can change when they are set
     on_vectors: bool = False
     result_bytes: Callable[..., int] | None = None  # from the vectors, if it can outgrow them
 
     def apply(self, context: Context, arguments: Sequence[Vector], size: int) -> Vector:
-        if size > 1 and not self.volatile and all(type(a) is Constant for a in arguments):
+        if size > 1 and all(type(a) is Constant for a in arguments) and self._folds(context):
             once = self.apply(context, [argument.slice(0, 1) for argument in arguments], 1)
             return Constant(once.get(0), size)
         if self.result_bytes is not None:
@@ -63,6 +69,10 @@ class Function(FunctionSignature):
         if self.takes_null:
             return vector_of([definition(*leading, *row) for row in rows])
         return vector_of([None if None in row else definition(*leading, *row) for row in rows])
+
+    def _folds(self, context: Context) -> bool:
+        """Whether one call may stand for many with the same arguments."""
+        return context.settings.optimise and not (self.effects.volatile or self.effects.writes)
 
     def check_types(self, arguments: Sequence[list[Value]]) -> None:
         for parameter, values in zip(self.parameters, arguments, strict=False):
@@ -160,9 +170,18 @@ LIBRARY = Library()
 """Filled by the declarations in `engine.functions` and `procedures`, as those are imported."""
 
 
+class Declarer(Protocol):
+    def __call__(
+        self, name: str, parameters: str, returns: str, /, **options: Any
+    ) -> Callable[[F], F]: ...
+
+
 def _declare(
     kind: type[Function], table: dict[str, Function], key: str, parameters: str, **options: Any
 ) -> Callable[[F], F]:
+    volatile, reads = options.pop("volatile", False), options.pop("reads_properties", False)
+    options.setdefault("effects", UNDECLARED if volatile else READS_GRAPH if reads else PURE)
+
     def declare(definition: F) -> F:
         table[key] = kind(
             parameters=parse_parameters(parameters),
@@ -192,3 +211,16 @@ def aggregator(name: str, parameters: str, returns: str, **options: Any) -> Call
 def operator(symbol: str, parameters: str, returns: str, **options: Any) -> Callable[[F], F]:
     table = LIBRARY.operators
     return _declare(Function, table, symbol, parameters, name=symbol, returns=returns, **options)
+
+
+def _pure(declarer: Declarer) -> Declarer:
+    def declare(name: str, parameters: str, returns: str, **options: Any) -> Callable[[F], F]:
+        if not options.get("uses_context"):
+            options.setdefault("effects", PURE)
+        return declarer(name, parameters, returns, **options)
+
+    return declare
+
+
+# For modules of plain computation. One that is given the Context must still state its `effects`.
+pure_function, pure_operator, pure_aggregator = map(_pure, (function, operator, aggregator))

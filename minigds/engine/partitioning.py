@@ -51,7 +51,7 @@ def can_partition(nested: p.Nested, library: Library) -> bool:
         len(steps) <= _MOST_STEPS
         and all(isinstance(step, _ADDS_ROWS + _READS_ALL + _OTHERS) for step in steps)
         and sum(isinstance(step, _ADDS_ROWS) for step in steps) <= 2
-        and not any(library.function(name).volatile for name in calls)
+        and not any(library.function(name).effects.volatile for name in calls)
     )
 
 

@@ -231,6 +231,7 @@ def _in_transactions(apply: _Apply, batching: p.Batching, compiler: Compiler) ->
                     error.reason += f" (Transactions committed: {committed})"
                     raise
                 context.host.undo_batch()
+                context.job.skipped_batches.append(error.reason)
                 context.counters, broken = counters, batching.on_error == "BREAK"
                 results.append(with_status(apply.unmatched(batch), number, error))
             else:
