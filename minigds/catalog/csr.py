@@ -14,7 +14,10 @@ from minigds.values.arrays import Array, Mask, offsets_of
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Csr:
-    """Node `u` points to `targets[offsets[u]:offsets[u + 1]]`, ascending. Never changed."""
+    """Node `u` points to `targets[offsets[u]:offsets[u + 1]]`. Never changed.
+
+    The targets ascend, except in a `chain` of several graphs.
+    """
 
     offsets: Array  # int64
     targets: Array  # uint32
@@ -62,6 +65,24 @@ class Csr:
 
     def reversed(self, workers: Workers) -> Csr:
         return Csr.of(self.node_count, self.targets, self.sources(), self.weights, workers)
+
+
+def chain(parts: list[Csr], node_count: int, workers: Workers) -> Csr:
+    """Like `union`, but each node has its relationships of the first part first, and so on."""
+    if len(parts) < 2:
+        return union(parts, node_count, workers)
+    offsets = sum((part.offsets for part in parts[1:]), parts[0].offsets)
+    targets = np.empty(offsets[-1], np.uint32)
+    weights = None if parts[0].weights is None else np.empty(len(targets))
+    starts = offsets[:-1].copy()
+    for part in parts:
+        degrees = part.degrees()
+        places = (starts - part.offsets[:-1]).repeat(degrees) + np.arange(len(part.targets))
+        targets[places] = part.targets
+        if weights is not None:
+            weights[places] = part.weights
+        starts += degrees
+    return Csr(offsets, targets, weights)
 
 
 def union(parts: list[Csr], node_count: int, workers: Workers) -> Csr:

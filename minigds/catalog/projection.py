@@ -134,6 +134,9 @@ class RelationshipSet:
     ) -> RelationshipSet:
         """Like `of`, for properties that have a default or an aggregation."""
         columns = {key: own.values for key, own in properties.items()}
+        if undirected and any(own.aggregation in ("SINGLE", "SUM") for own in properties.values()):
+            # Both ends must merge parallel relationships in one order, to get the same value.
+            sources, targets = np.minimum(sources, targets), np.maximum(sources, targets)
         built = cls.of(node_count, sources, targets, columns, workers, undirected)
         stored = {
             k: replace(own, values=built.properties[k].values) for k, own in properties.items()

@@ -7,8 +7,9 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from minigds.catalog.csr import Csr, union
+from minigds.catalog.csr import Csr, chain, union
 from minigds.catalog.projection import Projection
+from minigds.catalog.type_order import visit_order
 from minigds.errors import ProcedureError, did_you_mean, listing
 from minigds.kernels.runtime import Workers
 from minigds.values.arrays import Array, Mask, as_array
@@ -41,7 +42,7 @@ class GraphView:
         self.projection = projection
         self.workers = workers
         self.labels = selected(labels, projection.labels, "nodeLabels")
-        self.types = selected(types, projection.relationships, "relationshipTypes")
+        self.types = selected(types, visit_order(projection.relationships), "relationshipTypes")
         masks = [mask for label in self.labels if (mask := projection.labels[label]) is not None]
         self.kept: Mask | None = None  # which of the projection's nodes are here; None for all
         if len(masks) == len(self.labels) < len(projection.labels):
@@ -69,10 +70,17 @@ class GraphView:
         return all(self.projection.relationships[name].undirected for name in self.types)
 
     def csr(
-        self, weight: str | None = None, direction: Direction = "out", negative_weights: bool = True
+        self,
+        weight: str | None = None,
+        direction: Direction = "out",
+        negative_weights: bool = True,
+        *,
+        by_type: bool = False,
     ) -> Csr:
         """The stored relationships, reversed if `in`, and both ways if `both`.
 
+        Each node's targets ascend. With `by_type` they do so within one type after another, which
+        is the order that GDS visits them in, and needs no sort.
         A NaN weight is an error, and so is a negative one unless `negative_weights`.
         """
         if weight is not None:
@@ -87,7 +95,7 @@ class GraphView:
             if direction != "out":
                 symmetric = self.projection.relationships[name].undirected
                 parts.append(csr if symmetric else csr.reversed(self.workers))
-        csr = union(parts, self.node_count, self.workers)
+        csr = (chain if by_type else union)(parts, self.node_count, self.workers)
         return csr if parts or weight is None else Csr(csr.offsets, csr.targets, np.empty(0))
 
     def _of_type(self, name: str, weight: str | None) -> Csr:

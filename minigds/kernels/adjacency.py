@@ -38,7 +38,7 @@ def sort_relationships(
 ) -> tuple[Array, Array, Array]:
     """Offsets, sorted targets, and the values beside them (none, if none were given).
 
-    Parallel relationships keep their order, which is the same at both ends if `both_ways`.
+    Parallel relationships keep their order. `both_ways` adds the reverse of each, after them all.
     Cost: O(n + m). The relationships are dealt into buckets of consecutive sources, straight into
     the result, and then each bucket is radix-sorted while it fits in the processor's cache.
     """
@@ -53,16 +53,22 @@ def sort_relationships(
     shift = min(max(bits - _BUCKET_BITS, 0), 16)
     bucket_count = (node_count >> shift) + 1
     shares = np.linspace(0, len(sources), 2 * workers.threads + 1).astype(np.int64)
-    places = np.zeros((len(shares) - 1, bucket_count), np.int64)
-    dealing = np.arange(len(shares)), shares, sources, targets, both_ways, shift, places
-    workers.map(_count_buckets, *dealing)
+    directions = [(sources, targets), (targets, sources)][: 1 + both_ways]
+    places = np.zeros((len(directions) * (len(shares) - 1), bucket_count), np.int64)
+    dealings = [
+        (np.arange(len(shares)), shares, starts, shift, own_places)
+        for (starts, _), own_places in zip(directions, np.split(places, 1 + both_ways), strict=True)
+    ]
+    for dealing in dealings:
+        workers.map(_count_buckets, *dealing)
     ends = places.T.cumsum().reshape(bucket_count, -1).T
     places[:] = ends - places
     bounds = np.append(places[0], size)
     low_bits, sorted_targets = np.empty(size, np.uint16), np.empty(size, np.uint32)
     sorted_values = np.empty(size if len(values) else 0, values.dtype)
     dealt = low_bits, sorted_targets, sorted_values
-    workers.map(_deal, *dealing, values, *dealt)
+    for dealing, (_, far_ends) in zip(dealings, directions, strict=True):
+        workers.map(_deal, *dealing, far_ends, values, *dealt)
     offsets = np.empty((bucket_count << shift) + 1, np.int64)
     passes = -(-bits // _DIGIT_BITS)
     width = -(-bits // passes)
@@ -85,8 +91,8 @@ def _sort_at_once(
     node_count: int, sources: Array, targets: Array, values: Array, both_ways: bool
 ) -> tuple[Array, Array, Array]:
     if both_ways:
-        pairs = np.column_stack((sources, targets))
-        sources, targets, values = pairs.ravel(), pairs[:, ::-1].ravel(), values.repeat(2)
+        sources, targets = np.concatenate((sources, targets)), np.concatenate((targets, sources))
+        values = np.tile(values, 2)
     keys = (sources.astype(np.int64) << _FIELD_BITS | targets) << _FIELD_BITS
     keys |= np.arange(len(keys))
     keys.sort()
@@ -101,17 +107,12 @@ def _count_buckets(
     stop: int,
     shares: Array,
     sources: Array,
-    targets: Array,
-    both_ways: bool,
     shift: int,
     counts: Array,
 ) -> None:
     own = counts[start]
     for source in sources[shares[start] : shares[stop]]:
         own[np.uint64(np.int64(source) >> shift)] += 1
-    if both_ways:
-        for target in targets[shares[start] : shares[stop]]:
-            own[np.uint64(np.int64(target) >> shift)] += 1
 
 
 @kernel
@@ -120,10 +121,9 @@ def _deal(
     stop: int,
     shares: Array,
     sources: Array,
-    targets: Array,
-    both_ways: bool,
     shift: int,
     places: Array,
+    targets: Array,
     values: Array,
     low_bits: Array,
     dealt_targets: Array,
@@ -131,15 +131,13 @@ def _deal(
 ) -> None:
     cursors, mask, has_values = places[start], (1 << shift) - 1, len(values) > 0
     for row in range(np.uint64(shares[start]), np.uint64(shares[stop])):
-        source, target = np.int64(sources[row]), np.int64(targets[row])
-        for _ in range(2 if both_ways else 1):
-            bucket = np.uint64(source >> shift)
-            place = np.uint64(cursors[bucket])
-            cursors[bucket] += 1
-            low_bits[place], dealt_targets[place] = source & mask, target
-            if has_values:
-                dealt_values[place] = values[row]
-            source, target = target, source
+        source = np.int64(sources[row])
+        bucket = np.uint64(source >> shift)
+        place = np.uint64(cursors[bucket])
+        cursors[bucket] += 1
+        low_bits[place], dealt_targets[place] = source & mask, targets[row]
+        if has_values:
+            dealt_values[place] = values[row]
 
 
 @kernel

@@ -210,7 +210,8 @@ def test_adjacency_is_a_stable_sort(count, size, undirected, both_ways):
     random = np.random.default_rng(count)
     sources, targets = (random.random((2, size)) ** 4 * count).astype(np.int64)
     rows = list(zip(sources.tolist(), targets.tolist(), range(size), strict=True))
-    expected = sorted(rows + [(t, s, row) for s, t, row in rows if undirected])
+    reverses = [(t, s, row) for s, t, row in rows if undirected]
+    expected = sorted(rows + reverses, key=lambda row: row[:2])
     offsets, ends, values = sort_relationships(
         count, sources, targets, np.arange(size, dtype=float), Workers(2), undirected
     )

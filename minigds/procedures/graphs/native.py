@@ -42,7 +42,7 @@ from minigds.store.state import NODES, SOURCES, TARGETS, TYPES, ColumnKey
 from minigds.values.arrays import NO_ROWS, Array, Mask, sorted_unique
 from minigds.values.concat import scatter
 from minigds.values.types import Value
-from minigds.values.vectors import Constant, Primitives, Vector, arrays_of
+from minigds.values.vectors import Primitives, arrays_of
 
 
 class NativeConfig(ProjectConfig):
@@ -172,14 +172,13 @@ class NativeSource:
         if key.property == "*":
             return np.ones(count)
         column = self.graph.column(("relationship_property", key.property))
-        values: Vector
         if rows is None and column.count() == count:
             values = column.between().values
         else:
             ids = self.graph.column(TYPES).between().ids()
             values = column.gather(ids if rows is None else ids[rows])
         if key.aggregation == "COUNT":
-            values = Constant(1.0, count).masked(~values.present())
+            return values.present().astype(float)
         neutral = NEUTRAL.get(key.aggregation, np.nan)
         default = neutral if key.default_value is None else key.default_value
         return relationship_values(values, key.property, default)
@@ -244,7 +243,8 @@ def project(
         nodes,
         masks,
         {key: source.node_property(key, nodes.ids, masks) for key in keys},
-        {key: source.relationships(own, nodes, workers) for key, own in source.types.items()},
+        # Of two types with like hashes, GDS visits the one that was named last first.
+        {k: source.relationships(own, nodes, workers) for k, own in reversed(source.types.items())},
         config.echo() | echoed,
     )
     yield publish(context, projection, started) | echoed

@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from minigds.catalog.projection import Projection
+from minigds.catalog.type_order import visit_order
 from minigds.catalog.view import GraphView, selected
 from minigds.engine.batch import Batch, join_batches
 from minigds.engine.context import Context
@@ -50,11 +51,11 @@ def _having(projection: Projection, keys: Sequence[str], types: Value) -> list[s
     """The types named or, for `*`, those that have all the properties."""
     wanted = names_in(["*"] if types is None else types, "relationshipTypes")
     stored = projection.relationships
-    chosen = selected(wanted, stored, "relationshipTypes")
+    chosen = selected(wanted, visit_order(stored), "relationshipTypes")
     if "*" not in wanted:
-        for name in chosen:
+        for name in wanted:
             require_type(projection, name, keys)
-        return chosen
+        return wanted
     known = {key: None for own in stored.values() for key in own.properties}
     require_known(keys, known, "Relationship properties not found in the graph")
     chosen = [name for name in chosen if stored[name].properties.keys() >= set(keys)]
