@@ -14,7 +14,7 @@ import minigds
 @pytest.fixture
 def minigds_db() -> Iterator[minigds.Database]:
     """A fresh database in memory, whose queries read files in the working directory."""
-    with minigds.connect() as database:
+    with minigds.connect(import_dir=".") as database:
         yield database
 
 

@@ -42,11 +42,16 @@ def serve(
 
     By default it takes a free port, and makes a password up: see `uri` and `auth`. Beyond
     loopback it needs TLS or `allow_unencrypted`, and fetches URLs only with `allow_urls`.
+    Clients read files only if `connect` was given an `import_dir`.
     """
     if password == "":
         raise ArgumentError("The password is empty. Give one, or leave it out to have one made.")
     tls = _tls_context(tls_cert, tls_key)
-    settings = settings or database.shared.settings
+    if settings is None:
+        settings = database.shared.settings
+        if not database.shared.import_dir_named:  # the working directory may hold anything
+            advice = "To let a server's clients read files, pass `import_dir` to connect()."
+            settings = dataclasses.replace(settings, import_dir=None, import_dir_advice=advice)
     try:
         found = socket.getaddrinfo(
             host or None, port, type=socket.SOCK_STREAM, flags=socket.AI_PASSIVE

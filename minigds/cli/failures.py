@@ -32,8 +32,12 @@ def complain(error: BaseException) -> None:
             message = "The machine ran out of memory. Ask for less at once."
         case _:
             message = str(error)
-    lines = harmless_lines("\n".join([message, *getattr(error, "__notes__", [])]))
+    lines = with_notes(message, error)
     click.echo(f"{click.style('Error:', fg='red', bold=True)} {lines}", err=True)
+
+
+def with_notes(message: str, error: BaseException) -> str:
+    return harmless_lines("\n".join([message, *getattr(error, "__notes__", [])]))
 
 
 @contextlib.contextmanager
@@ -46,8 +50,8 @@ def reported() -> Iterator[None]:
         # The reader has all it wants, as with `| head`. Python flushes once more as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(_PIPE_CLOSED)
-    except KeyboardInterrupt:
-        click.echo("\nInterrupted.", err=True)
+    except KeyboardInterrupt as interrupt:
+        click.echo(with_notes("\nInterrupted.", interrupt), err=True)
         sys.exit(_INTERRUPTED)
     except USER_FAILURES as error:
         complain(error)

@@ -85,6 +85,9 @@ class Printer:
         if self.for_people or sys.stderr.isatty():
             click.secho(harmless_lines(text), dim=True, err=not self.for_people)
 
+    def warn(self, text: str) -> None:
+        click.echo(f"Warning: {harmless_lines(text)}", err=True)
+
     def _write(self, chunks: Iterable[str]) -> None:
         if self.on_terminal and self.may_page():
             chunks, tall = _peek_height(iter(chunks))

@@ -11,7 +11,15 @@ from minigds.cli.printer import Printer
 from minigds.cli.script import Entry, entries, read_script
 from minigds.cli.watching import watched
 from minigds.database import Database
-from minigds.errors import ArgumentError, Error, TerminatedError, TransactionError
+from minigds.engine.context import Job
+from minigds.errors import (
+    ArgumentError,
+    Error,
+    ProcedureError,
+    TerminatedError,
+    TransactionError,
+    counted,
+)
 from minigds.result import Result
 from minigds.transaction import Transaction, prepare
 from minigds.values.types import Value
@@ -28,22 +36,24 @@ class Session:
         self.files: list[Path] = []  # the scripts that are running, outermost first
         self._only_last = only_last
         self._last: Result | None = None
-        self._interrupted = False
+        self._job = Job()  # of the latest statement
 
     def query(self, text: str) -> Result:
         """Run a statement, in the open transaction if there is one, and show nothing."""
         with watched() as job:
+            self._job = job
             try:
                 if self.transaction is None:
                     return self.database.execute(text, self.parameters, job=job)
                 statement = prepare(text, self.database.shared.settings)
                 return self.transaction.run_prepared(statement, self.parameters, job)
-            except TerminatedError:
-                if job.cancelled:
-                    raise KeyboardInterrupt from None
-                raise
-            finally:
-                self._interrupted = job.cancelled
+            except TerminatedError as error:
+                if not job.cancelled:
+                    raise
+                interrupt = KeyboardInterrupt()
+                if "committed" in error.reason:
+                    interrupt.add_note(error.reason)
+                raise interrupt from None
 
     def show(self, result: Result) -> None:
         if not self._only_last:
@@ -55,11 +65,11 @@ class Session:
         """Run statements and commands, up to the first that fails."""
         found = list(entries(script))
         self.remaining += len(found)
-        self._interrupted = False
+        self._job = Job()
         for entry in found:
             if self.exited:
                 return
-            if self._interrupted:  # Ctrl-C came too late for the last one, but not for the rest
+            if self._job.cancelled:  # Ctrl-C came too late for the last one, but not for the rest
                 raise KeyboardInterrupt
             self.remaining -= 1
             with self._located(script, entry, several=len(found) > 1):
@@ -67,6 +77,18 @@ class Session:
                     self.show(self.query(entry.text))
                 else:
                     directives.find(entry.command).run(self, entry.text)
+                self._report_batches()
+
+    def _report_batches(self) -> None:
+        """A statement may go on past a batch that fails. Only `ON ERROR` says that this is meant."""
+        failed, skipped = self._job.failed_batches, self._job.skipped_batches
+        self._job.failed_batches, self._job.skipped_batches = [], []
+        if skipped:
+            self.printer.warn(f"ON ERROR passed over {_undone(skipped)}")
+        if failed:
+            raise ProcedureError(
+                f"apoc.periodic.iterate had {_undone(failed)} Any other batches were committed."
+            )
 
     @contextlib.contextmanager
     def _located(self, script: str, entry: Entry, several: bool) -> Iterator[None]:
@@ -113,3 +135,8 @@ class Session:
         """A relative path starts at the script that names it, if a script does."""
         path = self.files[-1].parent / path if self.files else path
         self.run_file(path, read_script(path))
+
+
+def _undone(reasons: list[str]) -> str:
+    batches = counted(len(reasons), "failed batch", "failed batches")
+    return f"{batches}, now undone. The first error: {reasons[0].rstrip('.')}."

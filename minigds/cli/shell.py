@@ -24,7 +24,7 @@ from prompt_toolkit.lexers import Lexer
 
 from minigds import __version__
 from minigds.cli.completion import CypherCompleter
-from minigds.cli.failures import USER_FAILURES, complain
+from minigds.cli.failures import USER_FAILURES, complain, with_notes
 from minigds.cli.highlighting import spans
 from minigds.cli.script import entries
 from minigds.cli.session import Session
@@ -79,8 +79,8 @@ class Shell:
                 session.run(_as_command(text) or text)
             finally:
                 session.printer.finish()
-        except KeyboardInterrupt:
-            click.echo("\rCancelled.", err=True)
+        except KeyboardInterrupt as interrupt:
+            click.echo("\r" + with_notes("Cancelled.", interrupt), err=True)
         except USER_FAILURES as error:
             complain(error)
         if session.remaining and not session.exited:

@@ -63,7 +63,7 @@ def draw(
     if options.title:
         scene.notes.insert(0, sizes + ".")
     scene.title = shortened(options.title or sizes, 100)
-    picture = Picture(scene)
+    picture = Picture(scene, transaction.path)
     if output is not None:
         picture.save(output)
     return picture

@@ -105,3 +105,25 @@ def test_the_pytest_plugin_imports_nothing_heavy():
         "import sys, minigds.pytest_plugin; print({'numpy', 'pyarrow', 'lark'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_only_a_folder_that_was_named_is_served(tmp_path, monkeypatch, named):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "own.json").write_text('{"a": 1}')
+    reads = [
+        "LOAD CSV FROM 'file:///own.json' AS row RETURN row",
+        "CALL apoc.load.json('own.json')",
+    ]
+    with (
+        minigds.connect(import_dir="." if named else None) as db,
+        minigds.serve(db) as server,
+        neo4j.GraphDatabase.driver(server.uri, auth=server.auth) as driver,
+    ):
+        for query in reads:
+            assert len(db.run(query)) == 1
+            if named:
+                assert len(driver.execute_query(query).records) == 1
+            else:
+                with pytest.raises(neo4j.exceptions.ClientError, match="`import_dir`"):
+                    driver.execute_query(query)

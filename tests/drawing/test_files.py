@@ -118,3 +118,13 @@ def test_a_notebook_gets_the_page_and_a_still(towns):
     shown, _ = DisplayFormatter().format(picture)
     assert html.unescape(re.search('srcdoc="([^"]*)"', shown["text/html"])[1]) == picture.html()
     assert shown["image/png"] and shown["text/plain"] == "<Picture: 6 nodes, 7 relationships>"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such modes")
+def test_a_picture_is_as_private_as_its_database():
+    Path("two.db").chmod(0o600)
+    assert cli("draw", "two.db").exit_code == 0
+    with minigds.connect("two.db") as db:
+        picture = db.draw()
+    picture.save("later.html")
+    assert [Path(name).stat().st_mode & 0o077 for name in ("two.html", "later.html")] == [0, 0]

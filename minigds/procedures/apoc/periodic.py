@@ -115,6 +115,8 @@ def iterate(context: Context, source: str, action: str | None, config: Value) ->
         if error is not None and options["failedParams"] >= 0:
             kept = batch.slice(0, options["failedParams"])
             failed_params[str(batches.total)] = Maps(kept.columns, kept.size).to_list()
+        if error is not None:
+            context.job.failed_batches.append(error.reason)
         batches.add(1, error)
         operations.add(batch.size, error)
     context.job.report(None, None)
