@@ -80,7 +80,7 @@ class Session:
                 self._report_batches()
 
     def _report_batches(self) -> None:
-        """A statement may go on past a batch that fails. Only `ON ERROR` says that this is meant."""
+        """A statement may go on past a failed batch. Only `ON ERROR` says that this is meant."""
         failed, skipped = self._job.failed_batches, self._job.skipped_batches
         self._job.failed_batches, self._job.skipped_batches = [], []
         if skipped:

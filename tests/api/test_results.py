@@ -49,9 +49,9 @@ def test_entities_are_weighed_before_they_are_made(file, returned):
         db.run(query)
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-    with minigds.connect(file, memory_limit=peak // 2) as db:
-        with pytest.raises(minigds.Error, match="memory limit"):
-            db.run(query)
+    too_little = minigds.connect(file, memory_limit=peak // 2)
+    with too_little as db, pytest.raises(minigds.Error, match="memory limit"):
+        db.run(query)
     with minigds.connect(file, memory_limit=peak * 2) as db:
         assert len(db.run(query))
 

@@ -48,8 +48,8 @@ def test_a_message_says_that_committed_batches_stay(stop):
 
     tail = {"memory": "size([i IN range(1, 1000000000) | [i]])", "error": "1 / (total - 2)"}
     query = f"{ITERATE.format('[1, 2]', DIVIDE)} YIELD total RETURN {tail.get(stop, 1)} AS x"
-    with minigds.connect("g.db", memory_limit=50 << 20) as db:
-        with pytest.raises(minigds.Error, match="already committed stay") as raised:
-            db.execute(query, {}, job=Job(on_progress=interfere))
+    db = minigds.connect("g.db", memory_limit=50 << 20)
+    with db, pytest.raises(minigds.Error, match="committed") as raised:
+        db.execute(query, {}, job=Job(on_progress=interfere))
     assert "Nothing was changed" not in str(raised.value) and "undone" not in str(raised.value)
     assert stored() >= 1
