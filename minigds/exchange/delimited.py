@@ -161,7 +161,10 @@ class TextTable(Table):
                     f"repeats line {self._layout.skipped + 1}. If that is the header, remove the "
                     f"repeat; if the file has none, pass {self._options.flag('no_header')}.",
                 )
-        if any(found.values()) and not names_columns(names):
+        cells = [*names, *(v for c in self.columns.values() for v in c.slice(0, 100).to_list())]
+        are_letters = all(isinstance(v, str) and len(v) == 1 and v.isalpha() for v in cells)
+        is_named = any(self.is_among(name, self._options.named_columns()) for name in leading)
+        if (any(found.values()) or are_letters) and not (is_named or names_columns(names)):
             raise cannot_load(self.name, header_doubt(self._layout, names, self._options))
 
     def _check_size_line(self) -> None:

@@ -90,7 +90,7 @@ class _Columns:
             sort = pairing(a, b)
             if sort == "directed" and not kind_of(a):
                 plain.append((a, b))
-            elif sort and a in possible and b in possible:
+            elif sort and ({a, b} <= set(possible) or len(self._names) == 2):
                 in_file_order = sorted((a, b), key=self._names.index)
                 others.append((a, b) if sort != "unordered" else (*in_file_order,))
         if len(plain) > 1:
@@ -104,7 +104,11 @@ class _Columns:
                 pairing(a, b) == "period" and (is_identifier(a) or self._overlap(a, b))
             )
             outranked = not self._is_text(a) and any(self._is_text(own[0]) for own in others)
-            if (is_first and not outranked) or (is_sure and len(others) == 1):
+            if (
+                (is_first and not outranked)
+                or len(self._names) == 2
+                or (is_sure and len(others) == 1)
+            ):
                 return a, b
         return None
 

@@ -9,7 +9,7 @@ import numpy as np
 from minigds.engine.loading.sources import cannot_load
 from minigds.errors import ArgumentError, Error, did_you_mean
 from minigds.exchange.keys import KeyedNodes, are_numbers, first_repeat, possible_keys, table_keys
-from minigds.exchange.names import are_apart, is_identifier, kind_of
+from minigds.exchange.names import are_alike, are_apart, is_identifier, kind_of
 from minigds.exchange.table import (
     DEFAULT_KEY,
     DEFAULT_LABEL,
@@ -49,7 +49,7 @@ class EndFinder:
         self.was_empty = graph.column(NODES).is_empty()
         self.imported: dict[str, str] = {}  # the key of each label that came from a node table
         self._implied: dict[str, str] = {}  # and of each that an edge list alone gave rise to
-        self._kinds: dict[str, set[str]] = {}  # what the columns that filled those were about
+        self._kinds: set[str] = set()  # what the columns that filled those were about
 
     def find(self, table: Table, type_name: str, columns: tuple[str, str]) -> tuple[End, End]:
         labels = [chosen(getattr(self._options, option), type_name) for option in _OPTIONS]
@@ -70,23 +70,27 @@ class EndFinder:
     def _is_in_doubt(self, end: End, other: End) -> bool:
         """That a user's number is also a film's does not make the user a film."""
         home, theirs, kind = end.homes[0], other.homes[0], kind_of(end.column)
-        is_numbered, are_alike = are_numbers(end.keys), kind == kind_of(other.column)
+        is_numbered, is_peer = are_numbers(end.keys), are_alike(end.column, other.column)
         if home.label == theirs.label and home.key != theirs.key:
             return is_numbered
         if not kind:
             return False
-        if home.label in self._implied:
-            is_new_kind = kind not in (earlier := self._kinds.setdefault(home.label, set()))
-            earlier.add(kind)
+        if are_apart(end.column, home.label) and (is_numbered or end.ids.max() < 0):
+            return True
+        if home.label == DEFAULT_LABEL and home.label in self._implied:
+            is_new_kind = kind not in self._kinds
+            self._kinds.add(kind)
             if is_numbered and is_new_kind and end.ids.max() >= 0:
                 return True
-            is_mixed = is_numbered and not are_alike and str(home) == str(theirs)
+            is_mixed = is_numbered and not is_peer and str(home) == str(theirs)
             return is_mixed and _share_keys(end.keys, other.keys)
-        if are_alike:
-            return is_numbered and home.label not in (DEFAULT_LABEL, *self.imported)
+        if is_peer:
+            is_known = other.is_settled and str(home) == str(theirs)
+            labels = (DEFAULT_LABEL, *self.imported, *self._implied)
+            return is_numbered and not is_known and home.label not in labels
         if is_numbered:
             return home.label == theirs.label or is_identifier(end.column)
-        return home.label != DEFAULT_LABEL and bool(end.ids.max() < 0)
+        return home.label not in (DEFAULT_LABEL, *self._implied) and bool(end.ids.max() < 0)
 
     def _which_kind(self, table: Table, end: End, ends: tuple[End, End]) -> Error:
         flag, home = self._options.flag, end.homes[0]

@@ -109,6 +109,9 @@ def check_new_keys(
         odd = _matching(new.array, "|".join(_NO_KEYS))
         for pattern, problem in _NO_KEYS.items():
             refuse(_matching(odd, pattern), problem)
+        if are_numbers(new):
+            words = _matching(new.array, r"\D+")
+            refuse(words, "where the other keys are numbers. Correct or remove such rows")
     has_text = isinstance(new, Strings) or isinstance(old, Strings)
     if len(new) and has_text and len(doubted) == len(columns):
         every = _texts(concat(alike(*filter(len, (new, old)))).typed())

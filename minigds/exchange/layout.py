@@ -48,6 +48,12 @@ def find_layout(name: str, sample: str, least_columns: int, options: Options) ->
             f"{options.flag('skip', str(size_line))}. If rows and columns are different things, "
             f"add {options.flag('source_label', 'Row')} and {options.flag('target_label', 'Col')}.",
         )
+    if sample.startswith("% bip ") and not (options.source_label and options.target_label):
+        raise cannot_load(
+            name,
+            "line 1 says that its columns number different things. Name them with "
+            f"{options.flag('source_label', 'LABEL')} and {options.flag('target_label', 'LABEL')}.",
+        )
     separator = separator or _separator(lines[start:], least_columns)
     rows = _rows(lines[start:], separator)
     if not rows:
@@ -62,10 +68,14 @@ def find_layout(name: str, sample: str, least_columns: int, options: Options) ->
         return layout
     first, rest = rows[0][1], [cells for _, cells in rows[1:]]
     numbered = first == [str(place) for place in range(len(first))] and separator == ","
-    if all(map(_NUMBER.fullmatch, first)) and not numbered:  # pandas numbers unnamed columns
+    if all(map(_NUMBER.fullmatch, first)):
+        if numbered and not all(_NUMBER.fullmatch(cell) for row in rest for cell in row[:2]):
+            return layout  # pandas numbers the columns that have no names
+        if numbered and len(first) > 2:
+            raise cannot_load(name, header_doubt(layout, first, options))
         layout.header = False
         layout.notes.append(f"Line {layout.skipped + 1} holds only numbers, so it is no header.")
-    elif not are_ends(first) and not numbered:
+    elif not are_ends(first):
         if options.skip is None and (later := _later_header(first, rest)) is not None:
             line = start + rows[later + 1][0]
             raise cannot_load(

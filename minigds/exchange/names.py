@@ -22,6 +22,7 @@ _UNORDERED = _pairs(
     "0/1 1/2 a/b u/v x/y i/j left/right first/second home/away parent/child winner/loser"
 )
 _ROLES = {word for pair in _DIRECTED | _PERIODS | _UNORDERED for word in pair}
+_PEERS = {"friend", "follower", "followee", "neighbor", "neighbour", "opponent", "partner"}
 _IDENTIFIERS = {"id", "key", "no", "nr", "code", "idx", "index"}
 _FILLERS = _IDENTIFIERS | {"node", "vertex", "name", "column", "col"}
 _MEASURES = re.compile(
@@ -72,6 +73,14 @@ def pairing(first: str, second: str) -> str | None:
         if len(differing) == 1 and differing[0] in pairs:
             return sort
     return None
+
+
+def are_alike(first: str, second: str) -> bool:
+    """Whether two columns are about one kind of thing. A user's friend is a user."""
+    has_peer = any(
+        _PEERS.issuperset(set(words(name)) - _FILLERS or [""]) for name in (first, second)
+    )
+    return kind_of(first) == kind_of(second) or (has_peer and not are_apart(first, second))
 
 
 def are_apart(first: str, second: str) -> bool:

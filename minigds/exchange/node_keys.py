@@ -7,7 +7,7 @@ import numpy as np
 from minigds.engine.loading.sources import cannot_load
 from minigds.errors import listing
 from minigds.exchange.keys import KeyedNodes, are_numbers, possible_keys
-from minigds.exchange.names import is_identifier, kind_of
+from minigds.exchange.names import is_identifier, is_measure, kind_of
 from minigds.exchange.table import (
     DEFAULT_KEY,
     DEFAULT_LABEL,
@@ -35,7 +35,7 @@ def key_column(table: Table, label: str, options: Options) -> str:
     ]
     is_own = is_identifier(first) and kind_of(first) in ("", kind_of(label))
     if not is_identifier(first):
-        rivals = list(filter(is_identifier, rest))
+        rivals = rest if is_measure(first) else list(filter(is_identifier, rest))
     # A wrong key of text matches nothing, and so shows. A wrong number matches another node.
     if rivals and not is_own and are_numbers(table.columns[first]):
         raise cannot_load(

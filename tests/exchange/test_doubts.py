@@ -53,6 +53,10 @@ def test_ordinary_edge_lists_need_no_options(cli, rows, header, row, ends):
     ("text", "counts"),
     [
         ("1,2|2,3", [3, 2]),
+        ("0,1|1,2|2,0", [3, 3]),
+        ("0,1|Ann,Bob", [2, 1]),
+        ("userId,friendId|1,2|2,3", [3, 2]),
+        ("from,to|2401.00001,2401.00002", [2, 1]),
         ("1 2 0.5|2 3 1", [3, 2]),
         ("1\t2\t7|2\t3\t8", [3, 2]),
         ("person,friend,place|Ann,Bob,Oslo|Bob,Cy,Rome", [3, 2]),
@@ -81,7 +85,7 @@ def test_what_the_values_settle(cli, rows, text, counts):
         ("orderId,userId,itemId|7,1,5|8,2,5", "--source 2 --target 3", [3, 2]),
         ("id,name|1,Ann|2,Bob", "--source 1 --target 2", [4, 2]),
         ("pupil,tutor|1,1|2,1", "--source-label Pupil --target-label Tutor", [3, 2]),
-        ("userId,friendId|1,2|2,3", "--source-label Node.name --target-label Node.name", [3, 2]),
+        ("userId,mentorId|1,2|2,3", "--source-label Node.name --target-label Node.name", [3, 2]),
         ("source,target|1,2|2,NA|3,NA", "--text target", [4, 3]),
         ("source,target|DE,FR|NULL,FR", "--text source", [3, 2]),
         ("source,target|a,#N/A", "--text target", [2, 1]),
@@ -94,6 +98,10 @@ def test_what_the_values_settle(cli, rows, text, counts):
         ("Name,Spring games|team1,team2|1,2|2,3", "--skip 1", [3, 2]),
         ("%%MatrixMarket matrix coordinate real general|%|3 3 2|1 2 .5|2 3 1", "--skip 3", [3, 2]),
         ("% a graph|3 3 2|1 2|2 3", "--skip 2", [3, 2]),
+        ("a,b|c,d", "--no-header", [4, 2]),
+        ("0,1,2|1,2,5", "--no-header", [3, 2]),
+        ("source,target|1,2|2,TBD|3,TBD", "--text target", [4, 3]),
+        ("% bip unweighted|1 1|2 1", "--source-label LABEL --target-label LABEL", [2, 2]),
         ("4 2|1 2|2 3", "--skip 1", [3, 2]),
         ("Ann,Bob,NA|Cy,Di,4|Ed,Flo,5", "--no-header", [6, 3]),
     ],
@@ -264,6 +272,15 @@ def test_node_tables_settle_the_ends(cli, rows):
         **files,
     )
     assert rows("MATCH (u:Users)-->(f:Film) RETURN u.id, f.title") == [[1, "Big"]]
+
+
+@pytest.mark.parametrize(
+    ("options", "text"),
+    [("--nodes Film=n.csv", "user1,user2|1,2"), ("--source-label User", "userId,filmId|1,7")],
+)
+def test_a_label_does_not_spread_to_another_kind(cli, options, text):
+    files = {"n_csv": lines("id|1|2"), "e_csv": lines(text)}
+    assert "--target-label" in cli(f"import g.db e.csv {options}", fails=True, **files)
 
 
 def test_a_number_is_not_the_key_for_standing_first(cli):
