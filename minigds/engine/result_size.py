@@ -15,7 +15,7 @@ from minigds.engine.memory import bytes_of
 from minigds.errors import LimitError
 from minigds.store.graph import Graph
 from minigds.store.state import SOURCES, TARGETS
-from minigds.values.arrays import Array, as_array, sorted_unique
+from minigds.values.arrays import Array, sorted_unique
 from minigds.values.paths import Paths
 from minigds.values.types import NodeRef, PathRef, RelationshipRef, Value
 from minigds.values.vectors import Constant, Entities, Lists, Maps, Primitives, Strings, Vector
@@ -99,8 +99,9 @@ def _materialised_bytes(graph: Graph, vector: Vector) -> float:
         case Entities(ids=ids):
             found = (ids, ()) if vector.reference is NodeRef else ((), ids)
             return len(ids) * _REFERENCE_BYTES + _entity_bytes(graph, *found)
-        case Paths(nodes=Lists(items=Entities(ids=nodes)), relationships=steps):
-            ids = steps.items.ids if isinstance(steps.items, Entities) else as_array([])
+        case Paths(
+            nodes=Lists(items=Entities(ids=nodes)), relationships=Lists(items=Entities(ids=ids))
+        ):
             references = (len(nodes) + len(ids)) * _REFERENCE_BYTES
             return len(vector) * _PATH_BYTES + references + _entity_bytes(graph, nodes, ids)
     values, times = (

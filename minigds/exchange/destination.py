@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from minigds.errors import ArgumentError
+from minigds.store.logs import SUFFIXES
 from minigds.store.privacy import make_as_private
 
 
@@ -17,7 +18,7 @@ def check_destination(path: Path, is_folder: bool, overwrite: bool, database: Pa
         raise ArgumentError(f"The folder {path.parent} does not exist. Create it first.")
     if not path.exists():
         return
-    own = (Path(f"{database}{suffix}") for suffix in ("", "-wal", "-shm"))
+    own = (Path(f"{database}{suffix}") for suffix in ("", *SUFFIXES))
     if any(file.exists() and path.samefile(file) for file in own):
         raise ArgumentError(f"{path} is the database itself. Name another output with -o.")
     if not (path.is_dir() if is_folder else path.is_file()):

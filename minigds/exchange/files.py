@@ -16,6 +16,7 @@ from minigds.engine.loading.sources import cannot_load, open_path
 from minigds.errors import did_you_mean, listing
 from minigds.exchange.frames import arrow_table, record_table, typed_table
 from minigds.exchange.table import Options, Table, folded
+from minigds.store.file import sqlite_uri
 
 if TYPE_CHECKING:
     import sqlite_utils
@@ -129,7 +130,7 @@ def open_sqlite(path: Path) -> Iterator[sqlite_utils.Database]:
     import sqlite_utils
 
     try:
-        uri = f"{path.resolve().as_uri()}?mode=ro"
+        uri = f"{sqlite_uri(path.resolve())}?mode=ro"
         with contextlib.closing(sqlite3.connect(uri, uri=True)) as connection:
             yield sqlite_utils.Database(connection)
     except sqlite3.Error as error:

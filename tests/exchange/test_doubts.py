@@ -222,7 +222,7 @@ def test_node_id_as_a_property_too(db):
     assert db.run(SCORED).values() == [[1, 30], [2, 20], [3, 10]]
 
 
-@pytest.mark.parametrize("column", ["id", "rank", "node_id", "movieId"])
+@pytest.mark.parametrize("column", ["id", "place", "node_id", "movieId"])
 def test_a_key_is_not_taken_for_another_property(films, column):
     scores = {"Film": pd.DataFrame({column: [3, 2], "score": [30, 20]})}
     with pytest.raises(minigds.Error, match=r"key_property=.*`filmId`"):
