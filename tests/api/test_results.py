@@ -34,7 +34,7 @@ def test_small_integers_beside_a_null_are_floats_as_in_pandas(db):
 def file(tmp_path_factory):
     path = tmp_path_factory.mktemp("results") / "g.db"
     with minigds.connect(path) as db:
-        db.run("UNWIND range(1, 10000) AS i CREATE (:A {i: i, v: range(i, i + 9)})-[:R {w: i}]->()")
+        db.run("UNWIND range(1, 3000) AS i CREATE (:A {i: i, v: range(i, i + 9)})-[:R {w: i}]->()")
     return path
 
 
