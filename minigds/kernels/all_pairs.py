@@ -6,8 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from minigds.kernels.bucket_queue import Queue, bucket_scale, new_queue
-from minigds.kernels.dijkstra import Search, forget, new_search, settle
+from minigds.kernels.dijkstra import Lists, Search, forget, new_search, settle
 from minigds.kernels.runtime import Array, Workers, in_place_kernel, kernel
 from minigds.kernels.traversal import spread
 
@@ -20,7 +19,7 @@ def all_distances(
     """Sources, targets and distances, nearest first. Only with weights is a node its own target."""
     nodes = len(offsets) - 1
     workers.expect(nodes * (nodes + len(targets)))
-    search, queue = new_search(nodes), new_queue(1 if weights is None else len(targets) + 1)
+    search = new_search(nodes)
     source, room = 0, min(_ROWS, nodes * nodes) + nodes
     while source < nodes:
         workers.progress(source / nodes)
@@ -28,8 +27,8 @@ def all_distances(
         if weights is None:
             source, size = workers.run(_by_hops, offsets, targets, source, rows)
         else:
-            state = search, queue, bucket_scale(weights), workers.stop
-            source, size = workers.run(_by_weight, offsets, targets, weights, source, rows, *state)
+            lists = Lists(offsets, targets, weights)
+            source, size = workers.run(_by_weight, lists, source, rows, search, workers.stop)
         yield rows[0][:size], rows[1][:size], rows[2][:size]
 
 
@@ -55,22 +54,12 @@ def _by_hops(
 
 @in_place_kernel
 def _by_weight(
-    offsets: Array,
-    targets: Array,
-    weights: Array,
-    source: int,
-    rows: tuple[Array, Array, Array],
-    search: Search,
-    queue: Queue,
-    scale: float,
-    stop: Array,
+    lists: Lists, source: int, rows: tuple[Array, Array, Array], search: Search, stop: Array
 ) -> tuple[int, int]:
     starts, ends, distances = rows
-    nodes, size = len(offsets) - 1, 0
+    nodes, size = len(search.costs), 0
     while source < nodes and size + nodes <= len(starts):
-        count = settle(
-            offsets, targets, weights, weights[:0], search, queue, scale, source, 0, stop
-        )
+        count, _ = settle(lists, lists.weights[:0], search, source, 0, stop)
         for node in search.order[:count]:
             starts[size], ends[size], distances[size] = source, node, search.costs[node]
             size += 1

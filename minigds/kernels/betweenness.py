@@ -11,8 +11,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from minigds.kernels.bucket_queue import Queue, bucket_scale, new_queue
-from minigds.kernels.dijkstra import Search, forget, new_search, settle
+from minigds.kernels.dijkstra import Lists, Search, forget, new_search, settle
 from minigds.kernels.lanes import STEPS_PER_TURN, sum_over_lanes
 from minigds.kernels.runtime import Array, PerThread, Workers, edges, helper, in_place_kernel
 
@@ -31,7 +30,7 @@ def betweenness(
 ) -> Array:
     """For each node or stored relationship, its share of the shortest paths from the sources.
 
-    Cost: O(m) for each source, and O(m log m) at worst with weights.
+    Cost: O(m) for each source, and O(m log n) with weights.
     """
     nodes, count = len(offsets) - 1, len(targets)
     width = count if of_relationships else nodes
@@ -40,8 +39,7 @@ def betweenness(
     if weights is None:
         order = PerThread(lambda: np.empty(nodes + 1, np.uint32))
         return sum_over_lanes(workers, _by_hops, len(sources), nodes + count, width, *shared, order)
-    search, queue = PerThread(lambda: new_search(nodes)), PerThread(lambda: new_queue(count + 1))
-    own = weights, search, queue, bucket_scale(weights), workers.stop
+    own = weights, PerThread(lambda: new_search(nodes)), workers.stop
     steps = 10 * nodes + 2 * count
     return sum_over_lanes(workers, _by_weight, len(sources), steps, width, *shared, *own)
 
@@ -144,17 +142,13 @@ def _by_weight(
     scratch: Scratch,
     weights: Array,
     search: Search,
-    queue: Queue,
-    scale: float,
     stop: Array,
 ) -> None:
-    tails, places = scratch[3], scratch[4]
+    tails, places, lists = scratch[3], scratch[4], Lists(offsets, targets, weights)
     costs, unlisted, order, no_estimates = search.costs, search.settled, search.order, weights[:0]
     task, steps, scores = cursors[row], 0, sums[row]
     while task < len(sources) and steps < STEPS_PER_TURN:
-        reached = settle(
-            offsets, targets, weights, no_estimates, search, queue, scale, sources[task], 0, stop
-        )
+        reached, _ = settle(lists, no_estimates, search, sources[task], 0, stop)
         listed = 0
         for place in range(reached):
             node = order[place]

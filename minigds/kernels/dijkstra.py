@@ -10,19 +10,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from minigds.kernels.bucket_queue import (
-    Queue,
-    advance,
-    bucket_scale,
-    clear,
-    new_queue,
-    pop,
-    push,
-)
-from minigds.kernels.runtime import Array, Workers, edges, helper, in_place_kernel
+from minigds.kernels.indexed_heap import Heap, new_heap, remove_least, sift_up
+from minigds.kernels.runtime import Array, Workers, edges, hot_helper, in_place_kernel, prefetch
 
 NO_ESTIMATES: Array = np.empty(0)
 NO_NODES: Array = np.empty(0, np.int64)
+
+
+class Lists(NamedTuple):
+    """Weighted adjacency lists."""
+
+    offsets: Array
+    targets: Array
+    weights: Array
 
 
 class Search(NamedTuple):
@@ -32,101 +32,94 @@ class Search(NamedTuple):
     parents: Array  # -1 for the source; unset where the cost is infinite
     settled: Array  # set beforehand, it bars a node
     goals: Array
-    order: Array  # the nodes as they were settled
+    order: Array  # the nodes as they were settled, and then those that were still waiting
+    heap: Heap
 
 
 def new_search(node_count: int) -> Search:
     marks = np.zeros(node_count, np.bool_), np.zeros(node_count, np.bool_)
     parents, order = np.empty(node_count, np.int32), np.empty(node_count + 1, np.uint32)
-    return Search(np.full(node_count, np.inf), parents, *marks, order)
+    return Search(np.full(node_count, np.inf), parents, *marks, order, new_heap(node_count))
 
 
-@helper
+@hot_helper
+def prefetch_edges(lists: Lists, node: Any) -> None:
+    offsets, targets, weights = lists
+    first = offsets[node]
+    prefetch(targets, first)
+    prefetch(targets, first + 16)
+    prefetch(weights, first)
+    prefetch(weights, first + 8)
+    prefetch(weights, first + 16)
+
+
+@hot_helper
 def settle(
-    offsets: Array,
-    targets: Array,
-    weights: Array,
-    estimates: Array,
-    search: Search,
-    queue: Queue,
-    scale: float,
-    source: Any,
-    goal_count: int,
-    stop: Array,
-) -> int:
-    """Settle nodes until that many goals are among them (0: all), and give their number."""
-    costs, parents, settled, goals, order = search
-    guided, lists = len(estimates) > 0, (offsets, targets, weights)
-    clear(queue)
+    lists: Lists, estimates: Array, search: Search, source: Any, goal_count: int, stop: Array
+) -> tuple[int, int]:
+    """Settle nodes until that many goals are among them (0: all).
+
+    Gives the number of nodes settled, and the number reached.
+    """
+    offsets, targets, weights = lists
+    costs, parents, settled, goals, order, heap = search
     costs[source], parents[source] = 0.0, -1
-    count, popped = 0, np.int64(source)
-    while popped >= 0 and not stop[0]:
-        node = np.uint32(popped)
-        if not settled[node]:
-            settled[node], order[count] = True, node
-            count += 1
-            if goal_count > 0 and goals[node]:
-                goal_count -= 1
-                if goal_count == 0:
-                    break
-            reached = costs[node]
-            advance(queue, scale, reached + estimates[node] if guided else reached)
-            for edge in edges(offsets, node):
-                target, cost = targets[edge], reached + weights[edge]
-                if cost < costs[target] and not settled[target]:
-                    costs[target], parents[target] = cost, node
-                    push(queue, scale, cost + estimates[target] if guided else cost, target, lists)
-        popped = pop(queue, scale, settled, lists, costs)
-    return count
+    sift_up(heap, 0, 0.0, np.uint32(source))
+    count, size, guided = 0, 1, len(estimates) > 0
+    while size and not stop[0]:
+        node = heap.nodes[0]
+        size = remove_least(heap, size)
+        prefetch_edges(lists, heap.nodes[0])
+        if size > 2:
+            prefetch(offsets, heap.nodes[1])
+            prefetch(offsets, heap.nodes[2])
+        settled[node], order[count] = True, node
+        count += 1
+        if goal_count > 0 and goals[node]:
+            goal_count -= 1
+            if goal_count == 0:
+                break
+        reached = costs[node]
+        for edge in edges(offsets, node):
+            target, cost = targets[edge], reached + weights[edge]
+            if cost < costs[target] and not settled[target]:
+                is_new = costs[target] == np.inf
+                place = size if is_new else np.int64(heap.places[target])
+                size += int(is_new)
+                costs[target], parents[target] = cost, node
+                sift_up(heap, place, cost + estimates[target] if guided else cost, target)
+    for waiting in range(size):
+        order[count + waiting] = heap.nodes[waiting]
+    return count, count + size
 
 
-@helper
-def forget(search: Search, count: int) -> None:
-    """Undo a search that settled all that it reached."""
-    for place in range(count):
+@hot_helper
+def forget(search: Search, reached: int) -> None:
+    """Undo a search, at a cost in proportion to the nodes that it reached."""
+    for place in range(reached):
         node = search.order[place]
         search.costs[node], search.settled[node] = np.inf, False
 
 
 @in_place_kernel
 def _search(
-    offsets: Array,
-    targets: Array,
-    weights: Array,
-    estimates: Array,
-    search: Search,
-    queue: Queue,
-    scale: float,
-    source: int,
-    goal_count: int,
-    stop: Array,
+    lists: Lists, estimates: Array, search: Search, source: int, goal_count: int, stop: Array
 ) -> int:
-    return settle(
-        offsets, targets, weights, estimates, search, queue, scale, source, goal_count, stop
-    )
+    return settle(lists, estimates, search, source, goal_count, stop)[0]
 
 
-class Dijkstra:
-    """Searches of one graph. Cost of each: O(m log m) at worst, and near O(m) as a rule."""
+def dijkstra(
+    lists: Lists,
+    source: int,
+    workers: Workers,
+    goals: Array = NO_NODES,
+    estimates: Array = NO_ESTIMATES,
+) -> Search:
+    """Search until all the goals, which are distinct, are settled. Cost: O(m log n).
 
-    def __init__(self, offsets: Array, targets: Array, weights: Array, workers: Workers) -> None:
-        self._graph = offsets, targets, weights
-        self._workers = workers
-        self._queue = new_queue(len(targets) + 1)
-        self._scale = bucket_scale(weights)
-
-    def search(
-        self,
-        source: int,
-        goals: Array = NO_NODES,
-        estimates: Array = NO_ESTIMATES,
-        barred: Array = NO_NODES,
-    ) -> Search:
-        """Search until all the goals, which are distinct, are settled. `order` is cut to size."""
-        search = new_search(len(self._graph[0]) - 1)
-        search.goals[goals], search.settled[barred] = True, True
-        state = search, self._queue, self._scale
-        count = self._workers.run(
-            _search, *self._graph, estimates, *state, int(source), len(goals), self._workers.stop
-        )
-        return search._replace(order=search.order[:count])
+    `order` is cut to the settled nodes.
+    """
+    search = new_search(len(lists.offsets) - 1)
+    search.goals[goals] = True
+    count = workers.run(_search, lists, estimates, search, int(source), len(goals), workers.stop)
+    return search._replace(order=search.order[:count])

@@ -1,4 +1,4 @@
-"""Estimates for A*: great-circle distances, scaled so that none is more than a path's cost."""
+"""Estimates for A*: great-circle distances in nautical miles, by the haversine formula."""
 
 from __future__ import annotations
 
@@ -7,39 +7,42 @@ from typing import Any
 
 import numpy as np
 
-from minigds.kernels.runtime import Array, edges, helper, kernel
+from minigds.kernels.dijkstra import Lists
+from minigds.kernels.runtime import Array, edges, hot_helper, kernel
 
-_EARTH_RADIUS = 6371 * 0.539957  # in nautical miles
-
-
-@helper
-def _chord(points: Array, a: Any, b: Any) -> float:
-    x, y, z = points[a, 0] - points[b, 0], points[a, 1] - points[b, 1], points[a, 2] - points[b, 2]
-    return math.sqrt(x * x + y * y + z * z)
+_EARTH_RADIUS = 6371  # in kilometres
+_MILES_PER_KILOMETRE = 0.539957
 
 
-@helper
-def _arc(chord: float) -> float:
-    return 2 * _EARTH_RADIUS * math.asin(min(chord / 2, 1.0))
+@hot_helper
+def _distance(latitudes: Array, longitudes: Array, a: Any, b: Any) -> float:
+    north = math.sin(math.radians(latitudes[b] - latitudes[a]) / 2)
+    east = math.sin(math.radians(longitudes[b] - longitudes[a]) / 2)
+    narrowing = math.cos(math.radians(latitudes[a])) * math.cos(math.radians(latitudes[b]))
+    haversine = min(max(north * north + east * east * narrowing, 0.0), 1.0)
+    angle = 2 * math.atan2(math.sqrt(haversine), math.sqrt(1 - haversine))
+    return _EARTH_RADIUS * angle * _MILES_PER_KILOMETRE
 
 
 @kernel
-def estimates_to(
-    offsets: Array, targets: Array, weights: Array, latitudes: Array, longitudes: Array, goal: int
-) -> Array:
-    points = np.empty((len(latitudes), 3))
-    for node in range(len(points)):
-        north, east = math.radians(latitudes[node]), math.radians(longitudes[node])
-        points[node, 0] = math.cos(north) * math.cos(east)
-        points[node, 1] = math.cos(north) * math.sin(east)
-        points[node, 2] = math.sin(north)
-    ratio = 1.0
-    for node in range(len(points)):
+def distances_to(latitudes: Array, longitudes: Array, goal: int) -> Array:
+    distances = np.empty(len(latitudes))
+    for node in range(len(distances)):
+        distances[node] = _distance(latitudes, longitudes, node, goal)
+    return distances
+
+
+@kernel
+def safe_scale(lists: Lists, distances: Array) -> float:
+    """The largest factor, up to 1, by which no relationship gains more distance than it weighs.
+
+    A* finds a cheapest path if its estimates are scaled so.
+    """
+    offsets, targets, weights = lists
+    scale = 1.0
+    for node in range(len(distances)):
         for edge in edges(offsets, node):
-            length = _arc(_chord(points, node, targets[edge]))
-            if weights[edge] < ratio * length:
-                ratio = weights[edge] / length
-    estimates = np.empty(len(points))
-    for node in range(len(points)):
-        estimates[node] = ratio * _arc(_chord(points, node, goal))
-    return estimates
+            gain = distances[node] - distances[targets[edge]]
+            if weights[edge] < scale * gain:
+                scale = weights[edge] / gain
+    return scale

@@ -8,14 +8,16 @@ from __future__ import annotations
 import numpy as np
 
 from minigds.kernels.boruvka import only_spanning_tree
-from minigds.kernels.bucket_queue import Queue, bucket_scale, new_queue, pop, push
-from minigds.kernels.runtime import Array, Workers, edges, in_place_kernel
+from minigds.kernels.dijkstra import Lists, prefetch_edges
+from minigds.kernels.indexed_heap import Heap, new_heap, remove_least, sift_up
+from minigds.kernels.runtime import Array, Workers, edges, in_place_kernel, prefetch
 
 
 def spanning_tree(
-    offsets: Array, targets: Array, weights: Array, root: int, heaviest: bool, workers: Workers
+    lists: Lists, root: int, heaviest: bool, workers: Workers
 ) -> tuple[Array, Array]:
-    """Each node's parent, or -1 outside the tree, and the weight to it. Cost: O(m log m)."""
+    """Each node's parent, or -1 outside the tree, and the weight to it. Cost: O(m log n)."""
+    offsets, targets, weights = lists
     sign = -1.0 if heaviest else 1.0
     sample = sign * weights[:: len(weights) // 256 + 1]
     # Without ties every method finds the same tree. With them, GDS's is the one that Prim's grows.
@@ -23,39 +25,33 @@ def spanning_tree(
         tree := only_spanning_tree(offsets, targets, weights, root, sign, workers)
     ):
         return tree
-    sample = sample[np.isfinite(sample)]
-    floor = float(sample.min()) if len(sample) else 0.0
-    scale = bucket_scale(sample / 2 - floor / 2) / 2
-    queue = new_queue(len(targets) + 1, floor * scale)
     count = len(offsets) - 1
-    parents, joined = np.full(count, -1, np.int32), np.zeros(count, np.bool_)
-    to_beat, best = np.full(count, np.nan), np.zeros(count)  # any weight beats NaN, even Infinity
-    by_node = parents, joined, to_beat, best
-    workers.run(_grow, offsets, targets, weights, int(root), sign, queue, scale, by_node)
+    parents, best = np.full(count, -1, np.int32), np.zeros(count)
+    to_beat = np.full(count, np.nan)  # any weight beats NaN, even Infinity
+    workers.run(_grow, lists, int(root), sign, new_heap(count), parents, to_beat, best)
     return parents, sign * best + 0.0
 
 
 @in_place_kernel
 def _grow(
-    offsets: Array,
-    targets: Array,
-    weights: Array,
-    root: int,
-    sign: float,
-    queue: Queue,
-    scale: float,
-    by_node: tuple[Array, Array, Array, Array],
+    lists: Lists, root: int, sign: float, heap: Heap, parents: Array, to_beat: Array, best: Array
 ) -> None:
-    parents, joined, to_beat, best = by_node
-    lists = offsets, targets, weights
-    parents[root], to_beat[root], popped = root, 0.0, np.int64(root)
-    while popped >= 0:
-        node = np.uint32(popped)
-        if not joined[node]:
-            joined[node], best[node], to_beat[node] = True, to_beat[node], -np.inf
-            for edge in edges(offsets, node):
-                target, weight = targets[edge], sign * weights[edge]
-                if not weight >= to_beat[target]:
-                    to_beat[target], parents[target] = weight, node
-                    push(queue, scale, weight, target, lists)
-        popped = pop(queue, scale, joined, lists, to_beat)
+    offsets, targets, weights = lists
+    parents[root], size = root, 1
+    sift_up(heap, 0, 0.0, np.uint32(root))
+    while size:
+        node = heap.nodes[0]
+        best[node], to_beat[node] = heap.keys[0], -np.inf
+        size = remove_least(heap, size)
+        prefetch_edges(lists, heap.nodes[0])
+        if size > 2:
+            prefetch(offsets, heap.nodes[1])
+            prefetch(offsets, heap.nodes[2])
+        for edge in edges(offsets, node):
+            target, weight = targets[edge], sign * weights[edge]
+            if not weight >= to_beat[target]:
+                is_new = np.isnan(to_beat[target])
+                place = size if is_new else np.int64(heap.places[target])
+                size += int(is_new)
+                to_beat[target], parents[target] = weight, node
+                sift_up(heap, place, weight, target)

@@ -12,8 +12,9 @@ from minigds.catalog.view import GraphView
 from minigds.errors import ProcedureError
 from minigds.kernels.all_pairs import all_distances
 from minigds.kernels.bellman_ford import bellman_ford as relax_all
-from minigds.kernels.dijkstra import NO_ESTIMATES, NO_NODES, Dijkstra
-from minigds.kernels.great_circle import estimates_to
+from minigds.kernels.delta_stepping import delta_stepping as relax_by_buckets
+from minigds.kernels.dijkstra import NO_ESTIMATES, NO_NODES, Lists, dijkstra
+from minigds.kernels.great_circle import distances_to, safe_scale
 from minigds.kernels.yens import cheapest_paths
 from minigds.procedures.algorithm import algorithm
 from minigds.procedures.config import REQUIRED, NodeId, Weighted, option
@@ -29,6 +30,8 @@ from minigds.procedures.path_outcomes import (
     target_nodes_option,
 )
 from minigds.values.arrays import Array
+
+_ROUNDING = 1e-12
 
 
 class PathConfig(Weighted, FromSource, StoresPaths):
@@ -54,22 +57,22 @@ def _details(*more_modes: str, **changed: Any) -> dict[str, Any]:
 
 def weighted(
     graph: GraphView, config: Weighted, negative: bool = False
-) -> tuple[Array, Array, Array]:
+) -> Lists:
     """Offsets, targets and weights, which are 1 if the config names none."""
     csr = graph.csr(config.relationship_weight_property, negative_weights=negative)
     weights = np.ones(len(csr.targets)) if csr.weights is None else csr.weights
-    return csr.offsets, csr.targets, weights
+    return Lists(csr.offsets, csr.targets, weights)
 
 
 def _tree(
     graph: GraphView,
     config: PathConfig,
-    lists: tuple[Array, Array, Array],
+    lists: Lists,
     goals: Array = NO_NODES,
     estimates: Array = NO_ESTIMATES,
 ) -> Paths:
     source = config.source(graph)
-    search = Dijkstra(*lists, graph.workers).search(source, goals, estimates)
+    search = dijkstra(lists, source, graph.workers, goals, estimates)
     ends = search.order[search.goals[search.order]] if len(goals) else search.order
     return Paths(parents=search.parents, costs=search.costs, ends=ends, sources=source)
 
@@ -78,21 +81,24 @@ def _tree(
 def single_source(graph: GraphView, config: PathConfig) -> Paths:
     """Find the cheapest path to each node that the source reaches, nearest first.
 
-    Of equally cheap paths the first found is kept. No weight may be negative.
+    Of equally cheap paths it gives the one that GDS does. No weight may be negative.
     """
     return _tree(graph, config, weighted(graph, config))
 
 
 class DeltaConfig(PathConfig):
-    delta: float = option(2.0, "Has no effect: the bucket width suits the weights.", above=0)
+    delta: float = option(2.0, "The width of a bucket. About a typical weight is fastest.", above=0)
 
 
 @algorithm("gds.allShortestPaths.delta", DeltaConfig, **_details("stats"))
 def delta_stepping(graph: GraphView, config: DeltaConfig) -> Paths:
-    """Find the same paths as single-source Dijkstra, in the projection's order of their targets."""
-    paths = _tree(graph, config, weighted(graph, config))
-    paths.ends = np.flatnonzero(paths.costs < np.inf)
-    return paths
+    """Find the cheapest path to each node that the source reaches, in the projection's order.
+
+    Nodes wait in buckets of costs, so `delta` decides between equally cheap paths.
+    """
+    lists, source, workers = weighted(graph, config), config.source(graph), graph.workers
+    costs, parents = workers.run(relax_by_buckets, lists, source, config.delta, workers.stop)
+    return Paths(parents=parents, costs=costs, ends=np.flatnonzero(costs < np.inf), sources=source)
 
 
 class DijkstraConfig(PathConfig):
@@ -126,15 +132,21 @@ class AStarConfig(ToTarget):
 def a_star(graph: GraphView, config: AStarConfig) -> Paths:
     """Find the cheapest path to the target, guided by great-circle distance in nautical miles.
 
-    If a weight is less than that distance, the guide is scaled down, so any unit will do.
+    Weights in a larger unit can mislead that guide. A second search with the guide scaled down
+    then checks the path, and replaces it if there is a cheaper one, so any unit will do.
     """
     lists, goal = weighted(graph, config), config.target(graph)
     north, east = (
         node_numbers(graph, key, "Coordinate").astype(np.float64)
         for key in (config.latitude_property, config.longitude_property)
     )
-    estimates = graph.workers.run(estimates_to, *lists, north, east, goal)
-    return _tree(graph, config, lists, np.array([goal]), estimates)
+    distances, goals = graph.workers.run(distances_to, north, east, goal), np.array([goal])
+    found = _tree(graph, config, lists, goals, distances)
+    if len(found.ends) and (scale := graph.workers.run(safe_scale, lists, distances)) < 1:
+        checked = _tree(graph, config, lists, goals, scale * distances)
+        if checked.costs[goal] < found.costs[goal] * (1 - _ROUNDING):
+            return checked
+    return found
 
 
 class YensConfig(ToTarget):
@@ -147,12 +159,15 @@ class YensConfig(ToTarget):
     **_details(memory=lambda size, config: _memory(size, config) + 12 * size.relationships),
 )
 def yens(graph: GraphView, config: YensConfig) -> Paths:
-    """Find the `k` cheapest paths that repeat no node. Parallel relationships count apart."""
+    """Find the `k` cheapest paths that repeat no node. Parallel relationships count apart.
+
+    Of equally cheap paths it gives those that GDS does, in its order.
+    """
     lists, source, goal = weighted(graph, config), config.source(graph), config.target(graph)
     back = Csr(*lists) if graph.undirected else Csr(*lists).reversed(graph.workers)
     assert back.weights is not None
-    remaining = Dijkstra(back.offsets, back.targets, back.weights, graph.workers).search(goal).costs
-    return Paths.of(cheapest_paths(*lists, remaining, source, goal, config.k, graph.workers))
+    remaining = dijkstra(Lists(back.offsets, back.targets, back.weights), goal, graph.workers).costs
+    return Paths.of(cheapest_paths(lists, remaining, source, goal, config.k, graph.workers))
 
 
 @algorithm(

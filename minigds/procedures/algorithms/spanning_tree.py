@@ -67,7 +67,7 @@ def spanning_tree(graph: GraphView, config: SpanningTreeConfig) -> NewRelationsh
     In the stream the source is its own parent. Stored relationships point from parent to child.
     """
     root, heaviest = config.source(graph), config.objective == "maximum"
-    parents, weights = grow_tree(*weighted(graph, config, True), root, heaviest, graph.workers)
+    parents, weights = grow_tree(weighted(graph, config, True), root, heaviest, graph.workers)
     return tree_outcome(parents, weights, with_root=config.mode == "stream")
 
 
@@ -91,7 +91,7 @@ def k_spanning_tree(graph: GraphView, config: KSpanningTreeConfig) -> NodeValues
     """
     root, heaviest, workers = config.source(graph), config.objective == "maximum", graph.workers
     workers.expect(4 * graph.relationship_count + 40 * graph.node_count)
-    parents, weights = grow_tree(*weighted(graph, config, True), root, heaviest, workers)
+    parents, weights = grow_tree(weighted(graph, config, True), root, heaviest, workers)
     kept = parents >= 0
     if kept.sum() > config.k:
         own, kept = -weights if heaviest else weights, np.zeros_like(kept)
