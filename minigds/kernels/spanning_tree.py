@@ -13,9 +13,7 @@ from minigds.kernels.indexed_heap import Heap, new_heap, remove_least, sift_up
 from minigds.kernels.runtime import Array, Workers, edges, in_place_kernel, prefetch
 
 
-def spanning_tree(
-    lists: Lists, root: int, heaviest: bool, workers: Workers
-) -> tuple[Array, Array]:
+def spanning_tree(lists: Lists, root: int, heaviest: bool, workers: Workers) -> tuple[Array, Array]:
     """Each node's parent, or -1 outside the tree, and the weight to it. Cost: O(m log n)."""
     offsets, targets, weights = lists
     sign = -1.0 if heaviest else 1.0

@@ -2,29 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
-from minigds.kernels.runtime import Array, edges, helper, kernel, prefetch
+from minigds.kernels.runtime import Array, edges, kernel, prefetch
 
 
-@helper
-def spread(
-    offsets: Array,
-    targets: Array,
-    source: Any,
-    max_depth: int,
-    seen: Array,
-    order: Array,
-    level_ends: Array,
-) -> int:
-    """List nodes level by level, and give their number. `level_ends` is by depth.
-
-    A negative `max_depth` is no limit.
-    """
+@kernel
+def breadth_first(offsets: Array, targets: Array, source: int, max_depth: int, order: Array) -> int:
+    """List nodes level by level, and give their number. A negative `max_depth` is no limit."""
+    seen = np.zeros(len(offsets) - 1, np.bool_)
     one, full = np.uint64(1), np.uint64(len(seen))
-    order[0], level_ends[0], seen[source] = source, 1, True
+    order[0], seen[source] = source, True
     done, count, depth = np.uint64(0), one, 0
     while done < count < full and depth != max_depth:
         level_end = count
@@ -42,15 +30,7 @@ def spread(
                     count += one
             done += one
         depth += 1
-        level_ends[depth] = count
     return int(np.int64(count))
-
-
-@kernel
-def breadth_first(offsets: Array, targets: Array, source: int, max_depth: int, order: Array) -> int:
-    """Fills `order` as `spread` does."""
-    seen, level_ends = np.zeros(len(offsets) - 1, np.bool_), np.empty(len(offsets), np.uint32)
-    return spread(offsets, targets, source, max_depth, seen, order, level_ends)
 
 
 @kernel

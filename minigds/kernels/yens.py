@@ -115,9 +115,7 @@ def _detour(
 
 
 @hot_helper
-def _has_rival(
-    lists: Lists, remaining: Array, search: Search, count: int, goal: int
-) -> bool:
+def _has_rival(lists: Lists, remaining: Array, search: Search, count: int, goal: int) -> bool:
     """Whether, rounding aside, another path may be as cheap as the one that A* found."""
     offsets, targets, weights = lists
     costs, margin = search.costs, _ROUNDING * search.costs[goal]

@@ -129,7 +129,7 @@ def betweenness(graph: GraphView, config: BetweennessConfig) -> NodeValues:
     is drawn in proportion to degree, and its result is not scaled up.
     """
     require_one_orientation(graph)
-    csr = graph.csr(config.relationship_weight_property, negative_weights=False)
+    csr = graph.csr(config.relationship_weight_property, negative_weights=False, by_type=True)
     sources = _sample(csr.degrees(), config)
     scores = shortest_path_shares(csr.offsets, csr.targets, csr.weights, sources, graph.workers)
     return centralities(scores / 2 if graph.undirected else scores)

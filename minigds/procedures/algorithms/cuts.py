@@ -22,10 +22,10 @@ from minigds.values.vectors import Maps, Primitives, Vector
 )
 def bridges(graph: GraphView, config: AlgorithmConfig) -> Table:
     """Find the relationships whose removal splits a component, and the size of each end's side."""
-    csr = graph.csr()
-    lower, higher, sides = cuts.bridges(csr.offsets, csr.targets, graph.workers)
-    columns = {"from": graph.node_ids[lower], "to": graph.node_ids[higher], "remainingSizes": sides}
-    return Table([(len(lower), columns)])
+    csr = graph.csr(by_type=True)
+    starts, ends, sides = cuts.bridges(csr.offsets, csr.targets, graph.workers)
+    columns = {"from": graph.node_ids[starts], "to": graph.node_ids[ends], "remainingSizes": sides}
+    return Table([(len(starts), columns)])
 
 
 @algorithm(
@@ -42,7 +42,7 @@ def articulation_points(graph: GraphView, config: StoresProperty) -> NodeValues:
 
     The stream has only those nodes. Mutate and write store 1 for them, and 0 for the others.
     """
-    csr = graph.csr()
+    csr = graph.csr(by_type=True)
     counts, least, most = cuts.pieces(csr.offsets, csr.targets, graph.workers)
     splits = counts > 1
     fields: dict[str, Vector] = {

@@ -12,6 +12,7 @@ from minigds.catalog.view import GraphView
 from minigds.errors import ProcedureError
 from minigds.kernels.all_pairs import all_distances
 from minigds.kernels.bellman_ford import bellman_ford as relax_all
+from minigds.kernels.bellman_ford import break_ties
 from minigds.kernels.delta_stepping import delta_stepping as relax_by_buckets
 from minigds.kernels.dijkstra import NO_ESTIMATES, NO_NODES, Lists, dijkstra
 from minigds.kernels.great_circle import distances_to, safe_scale
@@ -55,11 +56,9 @@ def _details(*more_modes: str, **changed: Any) -> dict[str, Any]:
     return usual | changed
 
 
-def weighted(
-    graph: GraphView, config: Weighted, negative: bool = False
-) -> Lists:
+def weighted(graph: GraphView, config: Weighted, negative: bool = False) -> Lists:
     """Offsets, targets and weights, which are 1 if the config names none."""
-    csr = graph.csr(config.relationship_weight_property, negative_weights=negative)
+    csr = graph.csr(config.relationship_weight_property, negative_weights=negative, by_type=True)
     weights = np.ones(len(csr.targets)) if csr.weights is None else csr.weights
     return Lists(csr.offsets, csr.targets, weights)
 
@@ -235,13 +234,14 @@ def bellman_ford(graph: GraphView, config: BellmanFordConfig) -> Paths:
     """
     lists, source, workers = weighted(graph, config, True), config.source(graph), graph.workers
     workers.expect(min(graph.node_count, 30) * len(lists[1]))
-    costs, parents, steps, cycles = workers.run(relax_all, *lists, source, workers.stop)
+    costs, parents, steps, cycles = workers.run(relax_all, lists, source, workers.stop)
     shown: dict[str, Any] = {
         "path_column": "route",
         "constants": {"isNegativeCycle": len(cycles) > 0},
         "summary": {"containsNegativeCycle": len(cycles) > 0},
     }
     if not len(cycles):
+        workers.run(break_ties, lists, source, costs, parents, workers.stop)
         ends = np.flatnonzero(costs < np.inf)
         return Paths(parents=parents, costs=costs, ends=ends, sources=source, **shown)
     wanted = (

@@ -87,7 +87,7 @@ def k_spanning_tree(graph: GraphView, config: KSpanningTreeConfig) -> NodeValues
 
     It is the best of three parts of the spanning tree: grown from the source, grown from the best
     relationship, and left when the worst leaves are cut off. So it need not hold the source, nor
-    be the best possible. Its nodes get the id of its top node, and every other node its own id.
+    be the best possible. Its nodes get the position of its top node, and every other node its own.
     """
     root, heaviest, workers = config.source(graph), config.objective == "maximum", graph.workers
     workers.expect(4 * graph.relationship_count + 40 * graph.node_count)
@@ -97,5 +97,5 @@ def k_spanning_tree(graph: GraphView, config: KSpanningTreeConfig) -> NodeValues
         own, kept = -weights if heaviest else weights, np.zeros_like(kept)
         kept[light_subtree(parents, own, root, config.k, workers)] = True
     top = root if kept[root] else (kept & ~kept.take(parents)).argmax()
-    trees = np.where(kept, graph.node_ids[top], graph.node_ids)
+    trees = np.where(kept, top, np.arange(graph.node_count))
     return NodeValues({"tree": trees}, summary={"effectiveNodeCount": int(kept.sum())})

@@ -78,11 +78,11 @@ _DETAILS: dict[str, Value] = {
 
 @algorithm("gds.bfs", TraversalConfig, modes=("stream", "stats", "mutate"), **_DETAILS)
 def bfs(graph: GraphView, config: TraversalConfig) -> _Visits:
-    """Visit nodes level by level, each node's neighbours in the projection's order.
+    """Visit nodes level by level, each node's neighbours by type, then in the projection's order.
 
     `path` and mutate mode chain the nodes in that order, whether or not they are adjacent.
     """
-    csr, goals = graph.csr(), graph.positions(config.target_nodes, "targetNodes")
+    csr, goals = graph.csr(by_type=True), graph.positions(config.target_nodes, "targetNodes")
     order, start = np.empty(graph.node_count, np.intp), (config.source(graph), config.max_depth)
     count = graph.workers.run(breadth_first, csr.offsets, csr.targets, *start, order)
     return _Visits.until_a_target(graph, order[:count], goals)
@@ -94,7 +94,7 @@ def dfs(graph: GraphView, config: TraversalConfig) -> _Visits:
 
     `path` and mutate mode chain the nodes in that order, whether or not they are adjacent.
     """
-    csr, goals = graph.csr(), graph.positions(config.target_nodes, "targetNodes")
+    csr, goals = graph.csr(by_type=True), graph.positions(config.target_nodes, "targetNodes")
     start = config.source(graph), config.max_depth
     order = graph.workers.run(depth_first, csr.offsets, csr.targets, *start)
     return _Visits.until_a_target(graph, order, goals)
@@ -116,8 +116,8 @@ class TopologicalSortConfig(AlgorithmConfig):
 )
 def topological_sort(graph: GraphView, config: TopologicalSortConfig) -> Table:
     """List nodes so that relationships point forward. Those on or after a cycle are left out."""
-    csr = graph.csr()
-    order = graph.workers.run(topological_order, csr.offsets, csr.targets)
+    csr = graph.csr(by_type=True)
+    order, _ = graph.workers.run(topological_order, csr.offsets, csr.targets)
     distances: Lazy = Constant(None, len(order))
     if config.compute_max_distance_from_source:
         hops = graph.workers.run(longest_paths, csr.offsets, csr.targets, np.empty(0), order)[0]
@@ -137,13 +137,16 @@ def topological_sort(graph: GraphView, config: TopologicalSortConfig) -> Table:
 def longest_path(graph: GraphView, config: Weighted) -> Paths:
     """Find the costliest path to each node from one with no incoming relationship.
 
-    Nodes on or after a cycle are left out.
+    No path goes on from a node that is on or after a cycle. Such a node has a row only if one that
+    is not points at it.
     """
-    csr = graph.csr(config.relationship_weight_property)
+    csr = graph.csr(config.relationship_weight_property, by_type=True)
     weights = np.empty(0) if csr.weights is None else csr.weights
-    order = graph.workers.run(topological_order, csr.offsets, csr.targets)
+    _, order = graph.workers.run(topological_order, csr.offsets, csr.targets)
     costs, parents, starts = graph.workers.run(
         longest_paths, csr.offsets, csr.targets, weights, order
     )
-    ends = np.sort(order)
+    listed = parents >= 0
+    listed[order] = True
+    ends = np.flatnonzero(listed)
     return Paths(parents=parents, costs=costs, ends=ends, sources=starts[ends])
