@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from minigds.engine.batch import Batch
 from minigds.engine.context import Context
-from minigds.engine.library import function
+from minigds.engine.library import pure_function as function
 from minigds.engine.loading.sources import Source, UnavailableError, open_url
 from minigds.errors import ProcedureError, UnsupportedError
 from minigds.procedures.apoc.json_path import select
