@@ -13,7 +13,7 @@ from minigds.transaction import prepare
 def require_file_or_write(database: Path | None, script: str, source: Path | None) -> None:
     if database is None or str(database) == ":memory:" or database.expanduser().exists():
         return
-    if not _writes(script, source, set()):
+    if database.expanduser().parent.is_dir() and not _writes(script, source, set()):
         neighbours = (file.name for file in database.parent.glob(f"*{database.suffix}"))
         raise ArgumentError(
             f"There is no database at {database}, and the script only reads, so none was "

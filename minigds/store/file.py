@@ -76,6 +76,7 @@ class DatabaseFile:
             if read_only:
                 raise self._absent_error()
             logs.verify_wal(self._real_path, b"")
+            logs.has_unfinished_commit(self._real_path, b"")
             os.close(os.open(self.path, os.O_RDWR | os.O_CREAT, 0o644))
         try:
             return io.FileIO(self.path, "r+")  # even a reader may have to undo a crashed commit

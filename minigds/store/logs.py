@@ -56,7 +56,7 @@ def has_unfinished_commit(path: str, header: bytes) -> bool:
         belongs = counter <= 1
     elif len(record) == 104 and int.from_bytes(record[:4]) == 1:  # ours save page 1 first
         old_counter, old_cookie = struct.unpack_from(">I12xI", record, 28)
-        belongs = {counter - old_counter, cookie - old_cookie} <= {0, 1}
+        belongs = bool(header) and {counter - old_counter, cookie - old_cookie} <= {0, 1}
     else:
         belongs = True
     if not belongs:

@@ -3,14 +3,18 @@
 import contextlib
 import os
 import random
+import shutil
 import sqlite3
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
 import minigds
+from minigds.cli import main
 from minigds.errors import ArgumentError, StorageError
 from tests.reliability import workers
 from tests.seeds import seeds
@@ -35,9 +39,9 @@ def path(tmp_path):
     return tmp_path / "graph.db"
 
 
-def run_command(*arguments, prefix=()):
+def run_command(*arguments, prefix=(), script="CREATE (); RETURN 1"):
     command = [*prefix, sys.executable, "-m", "minigds", *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, input="CREATE (); RETURN 1")
+    return subprocess.run(command, capture_output=True, text=True, input=script)
 
 
 def test_a_killed_writer_loses_no_acknowledged_commit(tmp_path):
@@ -125,6 +129,40 @@ def test_a_read_only_file_or_folder_is_named(path, locked):
     assert "Traceback" not in result.stderr
     assert "or its folder cannot be written" in result.stderr
     assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("sample", [None, "format-1.db", "format-1-crashed.db"])
+def test_a_database_that_cannot_be_written_opens_read_only(path, sample):
+    without_root = ["setpriv", "--bounding-set", "-dac_override"] if os.geteuid() == 0 else []
+    for file in (Path(__file__).parents[2] / "fixtures").glob(f"{sample}*"):
+        shutil.copy(file, str(path) + file.name.removeprefix(sample))
+    for file in (*path.parent.iterdir(), path.parent):
+        file.chmod(0o555)
+    script = "MATCH (n) RETURN count(n) AS n"
+    result = run_command("run", "--db", path, "--format=csv", prefix=without_root, script=script)
+    path.parent.chmod(0o755)
+    nodes = {None: "400", "format-1.db": "4999", "format-1-crashed.db": "5"}[sample]
+    assert result.stdout.split() == ["n", nodes]
+
+
+@pytest.mark.parametrize("command", [["run", "--db"], ["shell"]])
+@pytest.mark.parametrize(
+    ("script", "creates"),
+    [
+        ("MATCH (n) RETURN n; CALL gds.graph.project('g', '*', '*')", False),
+        (":begin\nEXPLAIN CREATE ();\n:commit", False),
+        ("CREAT (); CREATE ()", False),
+        (":source reads.cypher", False),
+        (":source writes.cypher", True),
+        ("RETURN 1; CREATE INDEX FOR (n:A) ON n.k", True),
+    ],
+)
+def test_only_a_script_that_writes_creates_a_file(tmp_path, monkeypatch, command, script, creates):
+    monkeypatch.chdir(tmp_path)
+    Path("reads.cypher").write_text("RETURN 1;\n:source reads.cypher")
+    Path("writes.cypher").write_text("CREATE ()")
+    done = CliRunner().invoke(main, [*command, "typo.db"], input=script)
+    assert (done.exit_code == 0, Path("typo.db").exists()) == (creates, creates)
 
 
 def test_a_damaged_file_gives_an_error_or_the_right_answer(path):
