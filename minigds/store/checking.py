@@ -6,11 +6,11 @@ import contextlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from minigds.store.damage import damage
 from minigds.store.graph import Graph
 from minigds.store.schema import Rule, violation
 from minigds.store.state import NODES, SOURCES, TARGETS, TYPES
 from minigds.store.store import Store, StoreTransaction
-from minigds.store.tables import damage
 from minigds.values.arrays import as_array
 
 

@@ -1,7 +1,7 @@
 """The SQLite file: opening it, and short visits to read it or to commit.
 
-A commit goes into the file itself, through a rollback journal, before it is acknowledged. Between
-visits SQLite holds nothing, so it does no harm to copy, move or fork then.
+A commit is in the file itself before it is acknowledged. Between visits SQLite holds nothing, so
+it does no harm to copy, move or fork then.
 """
 
 from __future__ import annotations
@@ -24,6 +24,7 @@ from typing import TypeVar
 
 from minigds.errors import Error, LockTimeoutError, StorageError, TransactionError
 from minigds.store import logs, tables, versions
+from minigds.store.damage import RESTORE_ADVICE
 from minigds.store.locks import OPEN, PAGES, QUEUE, WRITER, Locks, Span
 
 T = TypeVar("T")
@@ -45,7 +46,7 @@ class DatabaseFile:
     def __init__(self, path: Path, read_only: bool, lock_timeout: float) -> None:
         self.path = path.absolute()
         self.inherited = False  # by a forked child, which may not touch it
-        self._connection: sqlite3.Connection | None = None
+        self._connections: list[sqlite3.Connection] = []  # the second keeps no journal
         self._has_journal = False
         self._real_path = os.path.realpath(path)  # beside which SQLite keeps its journal
         self._lock_timeout = lock_timeout
@@ -96,9 +97,14 @@ class DatabaseFile:
                 raise self._absent_error()
             if not read_only and not versions.is_current(header):
                 return False
-            self._connection = self._connect(header, read_only)
-            if not versions.is_current(header):
-                tables.create_superseded(self._connection, "temp")
+            connection = self._connect(header, read_only)
+            self._connections = [connection]
+            if versions.is_older(header):
+                tables.add_format_2(connection, "temp")
+            if not read_only:
+                self._connections.append(in_place := self._open_sqlite("mode=rw"))
+                in_place.execute("PRAGMA journal_mode = MEMORY")
+                in_place.execute("PRAGMA synchronous = FULL")
             self._lineage = versions.lineage(header)
             return True
 
@@ -144,15 +150,15 @@ class DatabaseFile:
         work: Callable[[sqlite3.Connection], T],
         exclusive: bool = False,
         while_waiting: Callable[[], None] = lambda: None,
+        journal: bool = True,
     ) -> T:
         """Work on the file, which nobody else changes meanwhile. To write, be `exclusive`."""
 
         def checked() -> T:
-            assert self._connection is not None
             if versions.lineage(self.locks.header()) != self._lineage:
                 raise self.gone_error()
             self._has_journal |= exclusive
-            return work(self._connection)
+            return work(self._connections[0 if journal else 1])
 
         with self._visiting, self.failures():
             self.require_open()
@@ -196,8 +202,9 @@ class DatabaseFile:
         return logs.has_unfinished_commit(self._real_path, self.locks.header())
 
     def _leave(self) -> None:
-        if self._connection is not None and self._connection.in_transaction:
-            self._connection.rollback()
+        for connection in self._connections:
+            if connection.in_transaction:
+                connection.rollback()
         self.locks.release(QUEUE, PAGES)
 
     def become_writer(self, while_waiting: Callable[[], None]) -> None:
@@ -215,7 +222,8 @@ class DatabaseFile:
             waited = time.monotonic() - started
             if span == WRITER and waited >= self._lock_timeout:
                 raise lock_timeout_error(self._lock_timeout)
-            patience = _LEAST_PATIENCE if self._lineage else 1
+            # A program that uses a write-ahead log keeps its lock for as long as it has the file.
+            patience = 0 if logs.uses_wal(self.locks.header()) else _LEAST_PATIENCE
             if waited >= max(self._lock_timeout, patience):
                 raise LockTimeoutError(
                     f"Another program has kept {self.path} locked for {waited:.0f} s. Close the "
@@ -264,9 +272,8 @@ class DatabaseFile:
         if self.inherited:
             return
         with self._visiting:
-            if self._connection is not None:
-                self._connection.close()
-                self._connection = None
+            while self._connections:
+                self._connections.pop().close()
             if self._has_journal:
                 self._has_journal = False
                 with contextlib.suppress(OSError, StorageError):  # a spent journal does no harm
@@ -283,8 +290,8 @@ class DatabaseFile:
         """In a forked child: leave the locks, and any commit under way, to the parent."""
         self.inherited = True
         self.locks.file.close()
-        # Never freed, as closing it would roll back what another thread was committing.
-        ctypes.pythonapi.Py_IncRef(ctypes.py_object(self._connection))
+        # Never freed, as closing one would roll back what another thread was committing.
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(self._connections))
 
     # Failures
 
@@ -327,7 +334,7 @@ class DatabaseFile:
             case sqlite3.SQLITE_READONLY | sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_PERM:
                 advice = "Check that the file and its folder can be read and written."
             case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB:
-                advice = f"The file is damaged. {tables.RESTORE_ADVICE}"
+                advice = f"The file is damaged. {RESTORE_ADVICE}"
             case _:
                 advice = f"{_NOT_SAVED} Check the disk's free space, and run `minigds check`."
         return StorageError(f"Cannot use {self.path}: {error}. {advice}")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -40,6 +40,9 @@ class Changes:
         """In ascending order, each once."""
         parts = self.stretches()
         return parts[0] if len(parts) == 1 else sorted_unique(np.concatenate([NO_ROWS, *parts]))
+
+    def id_list(self) -> list[int]:
+        return self.ids().tolist() if self._many else sorted(set(self._few))
 
     def stretches(self) -> list[Array]:
         """The same ids as a few arrays that each ascend, which spares a long load a copy."""
@@ -239,6 +242,22 @@ class Graph:
         if isinstance(node_ids, list):
             return [r for column in columns for node in node_ids for r in column.find_one(node)]
         return np.concatenate([NO_ROWS, *(c.find(Primitives(node_ids))[1] for c in columns)])
+
+    # Committing
+
+    def changed(self) -> Iterator[tuple[ColumnKey, Slot, Changes]]:
+        for key, changes in self.changes.items():
+            slot = self.state.slots.get(key)
+            if slot is not None and slot is not self.base.slots.get(key):  # else it was undone
+                yield key, slot, changes
+
+    def adopt_edits(self) -> None:
+        """Count what small commits wrote as changes, so that this commit puts it in segments."""
+        for key, before in self.base.slots.items():
+            if before.edits and self.state.slots[key] is before:
+                self.state.slots[key] = Slot(before.id, self.state.commit, self.column(key))
+            for edit in before.edits:
+                self.changes.setdefault(key, Changes()).add(edit.ids)
 
     # Statements
 

@@ -72,7 +72,9 @@ else:
 
     def _is_free(descriptor: int, span: Span, exclusive: bool) -> bool:
         request = _request(fcntl.F_WRLCK if exclusive else fcntl.F_RDLCK, span)
-        return fcntl.fcntl(descriptor, _GET, request) == _request(fcntl.F_UNLCK, span)
+        found = fcntl.fcntl(descriptor, _GET, request)
+        (kind,) = struct.unpack_from("h", found, 20 if sys.platform == "darwin" else 0)
+        return bool(kind == fcntl.F_UNLCK)
 
 
 class Locks:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from minigds.store.column import Column
+from minigds.values.types import Value
 
 Kind: TypeAlias = Literal["structure", "label", "node_property", "relationship_property"]
 ColumnKey: TypeAlias = tuple[Kind, str]
@@ -14,6 +15,14 @@ NODES: ColumnKey = ("structure", "node")
 SOURCES: ColumnKey = ("structure", "source")
 TARGETS: ColumnKey = ("structure", "target")
 TYPES: ColumnKey = ("structure", "type")
+
+
+class Edit(NamedTuple):
+    """What a small commit wrote to one column."""
+
+    commit: int
+    ids: list[int]
+    values: list[Value]
 
 
 @dataclass(slots=True)
@@ -25,6 +34,8 @@ class Slot:
     column: Column | None = None
     earlier: Slot | None = None  # a loaded older version, so that only the changes are read
     segment_count: int = 0  # in the file
+    stored: int = 0  # the commit that last wrote its segments
+    edits: tuple[Edit, ...] = ()  # since then
 
 
 @dataclass(slots=True)
@@ -36,6 +47,14 @@ class State:
     type_codes: dict[str, int] = field(default_factory=dict)  # counting from 0; replaced to change
     schema: dict[str, dict[str, Any]] = field(default_factory=dict)  # replaced to change
     header: bytes = b""  # of the file at this commit; every commit changes it
+    recent_bytes: int = 0  # how much of the table `recent` is in use
+    _loaded: bool = False
+
+    def is_loaded(self) -> bool:
+        """Whether it needs the file no more."""
+        if not self._loaded:
+            self._loaded = all(slot.column is not None for slot in reversed(self.slots.values()))
+        return self._loaded
 
     def copy(self) -> State:
         return State(

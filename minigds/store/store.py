@@ -14,7 +14,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from minigds.store import tables, versions
+from minigds.store import recent, tables, versions
 from minigds.store.column import Column
 from minigds.store.file import DatabaseFile, closed_error, lock_timeout_error
 from minigds.store.graph import Graph
@@ -111,7 +111,9 @@ class StoreTransaction:
     def _last_commit(self, file: DatabaseFile, known: State, writable: bool, afresh: bool) -> State:
         store, locks = self._store, file.locks
         # A commit of this store may be under way, but it has loaded every column that it changes.
-        is_safe = not afresh and (writable or locks.pin(id(self), known.commit))
+        is_safe = not afresh and (
+            writable or known.is_loaded() or locks.pin(id(self), known.commit)
+        )
         if is_safe and locks.header() == known.header:
             return known
 
@@ -133,7 +135,10 @@ class StoreTransaction:
 
     def _load(self, slot: Slot) -> Column:
         assert self._store.file is not None
-        return self._store.file.visit(lambda connection: tables.read_column(connection, slot))
+        return self._store.file.visit(
+            lambda connection: tables.read_column(connection, slot),
+            while_waiting=self.while_waiting,
+        )
 
     def commit(self, graph: Graph, along_with: Callable[[], None]) -> None:
         """`along_with` is called, perhaps twice, if and only if the changes are committed."""
@@ -142,6 +147,9 @@ class StoreTransaction:
             return
         store, file, state = self._store, self._store.file, graph.state
         state.commit = graph.base.commit + 1
+        note = None if file is None else recent.note_of(graph)
+        if file is not None and note is None:
+            graph.adopt_edits()
 
         def publish() -> None:
             if file is not None:
@@ -156,9 +164,12 @@ class StoreTransaction:
                     file.require_in_place()
                     if file.locks.header() != graph.base.header:
                         raise file.gone_error()
-                    versions.begin_commit(connection)
-                    tables.write_changes(connection, graph, file.locks.is_read)
-                    file.require_in_place()
+                    if note is not None:
+                        recent.write(connection, graph, note)
+                    else:
+                        versions.begin_commit(connection)
+                        tables.write_changes(connection, graph, file.locks.is_read)
+                        file.require_in_place()  # that may have taken long
                     decided = True
                     connection.commit()
                 decided = True
@@ -171,7 +182,7 @@ class StoreTransaction:
         if file is None:
             write(None)
         else:
-            file.visit(write, exclusive=True)
+            file.visit(write, exclusive=True, journal=note is None)
 
     def close(self) -> None:
         """End the transaction. What was not committed is gone."""

@@ -19,15 +19,15 @@ from typing import TypeAlias
 
 import numpy as np
 
-from minigds.errors import StorageError
-from minigds.store import segments
+from minigds.store import recent, segments
 from minigds.store.column import Column
-from minigds.store.graph import Changes, Graph
+from minigds.store.damage import damage
+from minigds.store.graph import Graph
 from minigds.store.run import Run, merge_runs
 from minigds.store.state import Slot, State
 from minigds.values.arrays import Array, as_array
 from minigds.values.types import MAX_INTEGER
-from minigds.values.vectors import FEW_ROWS, Constant
+from minigds.values.vectors import Constant, Plain
 
 _TABLES = (
     "state (commit_number INTEGER, next_node_id INTEGER, next_relationship_id INTEGER, "
@@ -37,13 +37,9 @@ _TABLES = (
     "segments (column_id INTEGER, first_id INTEGER, last_id INTEGER, commit_number INTEGER, "
     "crc32 INTEGER, data BLOB, PRIMARY KEY (column_id, first_id))",
 )
-RESTORE_ADVICE = "Put a backup in its place with `minigds restore`."
 
 IsRead: TypeAlias = Callable[[int, int], bool]
 """Whether anyone is reading a commit from the first number up to the second."""
-
-_TINY = 1024  # bytes, and ids spanned
-_MOST_TINY_SEGMENTS = 16
 
 
 def create(connection: sqlite3.Connection) -> None:
@@ -52,9 +48,10 @@ def create(connection: sqlite3.Connection) -> None:
     _write_state(connection, State())
 
 
-def create_superseded(connection: sqlite3.Connection, schema: str) -> None:
+def add_format_2(connection: sqlite3.Connection, schema: str) -> None:
+    recent.create(connection, schema)
     connection.execute(
-        f"CREATE TABLE IF NOT EXISTS {schema}.superseded (until_commit INTEGER, column_id INTEGER, "
+        f"CREATE TABLE {schema}.superseded (until_commit INTEGER, column_id INTEGER, "
         "first_id INTEGER, last_id INTEGER, commit_number INTEGER, crc32 INTEGER, data BLOB, "
         "PRIMARY KEY (column_id, first_id, commit_number))"
     )
@@ -62,10 +59,6 @@ def create_superseded(connection: sqlite3.Connection, schema: str) -> None:
 
 def _checksum(*fields: object) -> int:
     return zlib.crc32("|".join(map(str, fields)).encode())
-
-
-def damage(where: str) -> StorageError:
-    return StorageError(f"The database file is damaged: {where}. {RESTORE_ADVICE}")
 
 
 def _segment_rows(
@@ -77,7 +70,7 @@ def _segment_rows(
         f"SELECT {fields} FROM segments WHERE {where} UNION ALL "
         f"SELECT {fields} FROM superseded WHERE {where} AND until_commit > :version "
         "ORDER BY first_id",
-        {"column": slot.id, "after": after, "up_to": up_to, "version": slot.commit},
+        {"column": slot.id, "after": after, "up_to": up_to, "version": slot.stored},
     )
 
 
@@ -90,14 +83,17 @@ def read_state(connection: sqlite3.Connection, known: State) -> State:
     state = State(*counters)
     state.type_codes = {name: code for code, name in enumerate(json.loads(types))}
     state.schema = json.loads(rules)
+    edits = recent.replay(connection, state)
     for *fields, checksum in connection.execute("SELECT * FROM columns ORDER BY id").fetchall():
         if checksum != _checksum(*fields):
             raise damage("its table `columns` fails its check")
-        slot_id, kind, name, commit, segment_count = fields
+        slot_id, kind, name, stored, segment_count = fields
+        own = tuple(edits.get(slot_id, ()))
+        commit = own[-1].commit if own else stored
         slot = known.slots.get((kind, name))
         if slot is None or slot.commit != commit:
             earlier = slot if slot is None or slot.column is not None else slot.earlier
-            slot = Slot(slot_id, commit, earlier=earlier, segment_count=segment_count)
+            slot = Slot(slot_id, commit, None, earlier, segment_count, stored, own)
         state.slots[kind, name] = slot
     if len(state.slots) != column_count:
         raise damage("its table `columns` has lost a row")
@@ -109,8 +105,12 @@ def read_column(connection: sqlite3.Connection, slot: Slot) -> Column:
     earlier = slot.earlier
     if earlier is None or earlier.column is None:
         run = _read_segments(connection, slot, after_commit=0, count=slot.segment_count)
+        if slot.edits:
+            run = _edited(Column((run,) if run.size else ()), slot, after_commit=0).between()
         return Column((run,) if run.size else ())
     column = earlier.column.fork()
+    if slot.stored <= earlier.commit:
+        return _edited(column, slot, earlier.commit)
     kept = _segment_rows(connection, "first_id, last_id + 1", slot, 0, earlier.commit).fetchall()
     edges = [0, *itertools.chain.from_iterable(kept), MAX_INTEGER]
     for first, stop in zip(edges[::2], edges[1::2], strict=True):
@@ -118,6 +118,13 @@ def read_column(connection: sqlite3.Connection, slot: Slot) -> Column:
             column.put(stale.ids(), Constant(None, stale.size))
     fresh = _read_segments(connection, slot, earlier.commit, slot.segment_count - len(kept))
     column.put(fresh.ids(), fresh.values)
+    return _edited(column, slot, earlier.commit)
+
+
+def _edited(column: Column, slot: Slot, after_commit: int) -> Column:
+    for commit, ids, values in slot.edits:
+        if commit > after_commit:
+            column.put(ids, Plain(values))
     column.settle()
     return column
 
@@ -128,7 +135,7 @@ def _read_segments(
     fields = "column_id, first_id, last_id, commit_number, crc32, data"
     runs: list[Run] = []
     with contextlib.closing(
-        _segment_rows(connection, fields, slot, after_commit, slot.commit)
+        _segment_rows(connection, fields, slot, after_commit, slot.stored)
     ) as rows:
         for *place, checksum, data in rows:
             intact = isinstance(data, bytes) and zlib.crc32(data, _checksum(*place)) == checksum
@@ -150,15 +157,17 @@ def write_changes(connection: sqlite3.Connection, graph: Graph, is_read: IsRead)
             connection.execute(
                 "DELETE FROM superseded WHERE commit_number = ? AND until_commit = ?", life
             )
-    for key, changes in graph.changes.items():
-        slot, before = graph.state.slots.get(key), graph.base.slots.get(key)
-        if slot is not None and slot is not before:  # else its statement was undone
-            slot.segment_count = before.segment_count if before else 0
-            _write_column(connection, slot, graph.column(key), changes, is_read)
-            row = (slot.id, *key, slot.commit, slot.segment_count)
-            connection.execute(
-                "REPLACE INTO columns VALUES (?, ?, ?, ?, ?, ?)", (*row, _checksum(*row))
-            )
+    for key, slot, changes in graph.changed():
+        before = graph.base.slots.get(key)
+        slot.stored, slot.segment_count = slot.commit, before.segment_count if before else 0
+        for first, stop in _ranges_to_rewrite(connection, slot.id, changes.stretches()):
+            _remove(connection, slot, first, stop, is_read)
+            _insert(connection, slot, graph.column(key).between(first, stop))
+        row = (slot.id, *key, slot.commit, slot.segment_count)
+        connection.execute(
+            "REPLACE INTO columns VALUES (?, ?, ?, ?, ?, ?)", (*row, _checksum(*row))
+        )
+    graph.state.recent_bytes = 0
 
 
 def _write_state(connection: sqlite3.Connection, state: State) -> None:
@@ -166,27 +175,6 @@ def _write_state(connection: sqlite3.Connection, state: State) -> None:
     row = (*counters, json.dumps(list(state.type_codes)), json.dumps(state.schema))
     connection.execute("DELETE FROM state")
     connection.execute("INSERT INTO state VALUES (?, ?, ?, ?, ?, ?, ?)", (*row, _checksum(*row)))
-
-
-def _write_column(
-    connection: sqlite3.Connection, slot: Slot, column: Column, changes: Changes, is_read: IsRead
-) -> None:
-    """A few new ids become a tiny segment of their own; many such are joined now and then."""
-    stretches = changes.stretches()
-    if len(stretches) == 1 and len(changed := stretches[0]) < FEW_ROWS:
-        tail = connection.execute(
-            "SELECT first_id, last_id, length(data) < :tiny AND last_id - first_id < :tiny "
-            "FROM segments WHERE column_id = :column ORDER BY first_id DESC LIMIT :most + 1",
-            {"column": slot.id, "tiny": _TINY, "most": _MOST_TINY_SEGMENTS},
-        ).fetchall()
-        if tail and changed[0] > tail[0][1]:
-            if sum(is_tiny for *_, is_tiny in tail[:-1]) < _MOST_TINY_SEGMENTS:
-                _insert(connection, slot, Run(changed, column.gather(changed)).without_nulls())
-                return
-            stretches.append(as_array([first_id for first_id, *_ in reversed(tail)]))
-    for first, stop in _ranges_to_rewrite(connection, slot.id, stretches):
-        _remove(connection, slot, first, stop, is_read)
-        _insert(connection, slot, column.between(first, stop))
 
 
 def _remove(

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from minigds.errors import StorageError
 from minigds.store import logs, tables
+from minigds.store.damage import RESTORE_ADVICE
 
 APPLICATION_ID = b"mGDS"
 FORMAT_VERSION = 2
@@ -18,6 +19,10 @@ FORMAT_VERSION = 2
 
 def _version(header: bytes) -> int:
     return int.from_bytes(header[60:64])
+
+
+def is_older(header: bytes) -> bool:
+    return _version(header) < FORMAT_VERSION
 
 
 def is_current(header: bytes) -> bool:
@@ -40,7 +45,7 @@ def require_ours(path: Path, header: bytes, unless_blank: bool = False) -> None:
     if not header.startswith(b"SQLite format 3\0"):
         raise StorageError(
             f"{path} is not a minigds database, and was left untouched. If it was one, it is "
-            f"damaged. {tables.RESTORE_ADVICE}"
+            f"damaged. {RESTORE_ADVICE}"
         )
     if header[68:72] != APPLICATION_ID:
         raise StorageError(
@@ -56,6 +61,7 @@ def require_ours(path: Path, header: bytes, unless_blank: bool = False) -> None:
 
 def make_current(connection: sqlite3.Connection) -> None:
     """Each step is a transaction, so a crash leaves a file from which this can go on."""
+    connection.execute("PRAGMA page_size = 4096")
     connection.execute("BEGIN")
     (version,) = connection.execute("PRAGMA user_version").fetchone()
     if version < FORMAT_VERSION:
@@ -65,7 +71,7 @@ def make_current(connection: sqlite3.Connection) -> None:
             tables.create(connection)
             connection.execute(f"PRAGMA application_id = {int.from_bytes(APPLICATION_ID)}")
         connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
-        tables.create_superseded(connection, "main")
+        tables.add_format_2(connection, "main")
         if is_new or is_logged:  # else a journal of this step would pass for another file's
             start_lineage(connection)
     connection.commit()

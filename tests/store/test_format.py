@@ -14,9 +14,9 @@ from minigds.values.vectors import Lists
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.fixture
-def sample(tmp_path):
-    return shutil.copy(ROOT / "fixtures" / "format-1.db", tmp_path)
+@pytest.fixture(params=[1, 2])
+def sample(tmp_path, request):
+    return shutil.copy(ROOT / "fixtures" / f"format-{request.param}.db", tmp_path)
 
 
 def contents(db):
@@ -30,7 +30,7 @@ def contents(db):
     return [list(map(literal, db.run(query).values())) for query in queries]
 
 
-def test_the_sample_of_format_1_holds_what_its_script_makes(sample, db):
+def test_the_sample_of_each_format_holds_what_its_script_makes(sample, db):
     db.run_script((ROOT / "fixtures" / "format-1.cypher").read_text("utf-8"), bytes=b"\x00\xff")
     with minigds.connect(sample) as stored:
         assert stored.check() == (4999, 31)
@@ -38,6 +38,9 @@ def test_the_sample_of_format_1_holds_what_its_script_makes(sample, db):
 
 
 def test_the_documented_reader_reads_the_sample(sample):
+    with minigds.connect(sample) as db:
+        db.run("MATCH (n) WHERE id(n) = 31 SET n.i = 1")
+        db.run("MATCH (n) WHERE id(n) = 32 SET n.i = null")
     names = {}
     exec(
         re.search(r"```python\n(.*?)```", (ROOT / "docs" / "storage.md").read_text(), re.S)[1],
@@ -52,9 +55,10 @@ def test_the_documented_reader_reads_the_sample(sample):
         [],
         [1, 300],
     ]
-    assert values[13] == "20023 9000000000000 3600 Europe/Oslo"
+    text = "20023 9000000000000 3600 Europe/Oslo"
+    assert values[13] in (text, {"DateTime": text})  # from a segment, or from a note
     numbers = names["read_column"](sample, "node_property", "i")
-    assert numbers == {30 + i: i for i in range(1, 5001) if i % 3 or i >= 100}
+    assert numbers == {30 + i: i for i in range(1, 5001) if i != 2 and (i % 3 or i >= 100)}
 
 
 def test_embeddings_stay_float32_in_small_segments(tmp_path):
