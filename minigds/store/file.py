@@ -24,7 +24,7 @@ from typing import TypeVar
 
 from minigds.errors import Error, LockTimeoutError, StorageError, TransactionError
 from minigds.store import logs, tables, versions
-from minigds.store.damage import RESTORE_ADVICE
+from minigds.store.damage import RESTORE_ADVICE, damage
 from minigds.store.locks import OPEN, PAGES, QUEUE, WRITER, Locks, Span
 
 T = TypeVar("T")
@@ -116,9 +116,10 @@ class DatabaseFile:
                 Path(self._real_path + suffix).unlink(missing_ok=True)
 
         versions.require_ours(self.path, self.locks.header(), unless_blank=True)
-        while not self._locked(connect, exclusive=False):
+        if not self._locked(connect, exclusive=False):
             self._locked(upgrade, exclusive=True)
-            versions.require_ours(self.path, self.locks.header())
+            if not self._locked(connect, exclusive=False):
+                raise damage("its header contradicts itself")
 
     def _connect(self, header: bytes, read_only: bool) -> sqlite3.Connection:
         self.require_in_place()
