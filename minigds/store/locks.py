@@ -7,7 +7,9 @@ on the same bytes, which keeps other SQLite programs in step.
 
 from __future__ import annotations
 
+import functools
 import io
+import os
 import struct
 import sys
 import threading
@@ -43,6 +45,10 @@ if sys.platform == "win32":
     def _unlock(descriptor: int, span: Span) -> None:
         _call("UnlockFileEx", descriptor, span)
 
+    def _read(descriptor: int, size: int, offset: int) -> bytes:
+        os.lseek(descriptor, offset, os.SEEK_SET)
+        return os.read(descriptor, size)
+
     def _is_free(descriptor: int, span: Span, exclusive: bool) -> bool:
         if free := _lock(descriptor, span, exclusive):
             _unlock(descriptor, span)
@@ -54,6 +60,9 @@ else:
     # Open file description locks. Python does not name them on every macOS that has them.
     _SET, _GET = (90, 92) if sys.platform == "darwin" else (fcntl.F_OFD_SETLK, fcntl.F_OFD_GETLK)
 
+    _read = os.pread
+
+    @functools.lru_cache(maxsize=64)
     def _request(kind: int, span: Span) -> bytes:
         if sys.platform == "darwin":
             return struct.pack("qqihh", *span, 0, kind, 0)
@@ -96,8 +105,7 @@ class Locks:
 
     def header(self) -> bytes:
         with self._changing:
-            self.file.seek(0)
-            return self.file.read(100)
+            return _read(self.file.fileno(), 100, 0)
 
     def pin(self, reader: int, commit: int) -> bool:
         """Tell writers that a commit is being read. False if one may have looked already."""
@@ -110,6 +118,8 @@ class Locks:
             return _is_free(descriptor, PAGES, exclusive=False)
 
     def unpin(self, reader: int) -> None:
+        if reader not in self._readers:
+            return
         with self._changing:
             commit = self._readers.pop(reader, None)
             if commit is not None and commit not in self._readers.values():

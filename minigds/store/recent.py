@@ -90,7 +90,8 @@ def write(connection: sqlite3.Connection, graph: Graph, note: Note) -> None:
         row, offset = divmod(place, _ROW_BYTES)
         part, left = left[: _ROW_BYTES - offset], left[_ROW_BYTES - offset :]
         with connection.blobopen("recent", "data", row) as blob:
-            blob[offset : offset + len(part)] = part
+            blob.seek(offset)
+            blob.write(part)
         place += len(part)
     graph.state.recent_bytes = place
     for key, slot, _ in graph.changed():

@@ -105,9 +105,7 @@ def read_column(connection: sqlite3.Connection, slot: Slot) -> Column:
     earlier = slot.earlier
     if earlier is None or earlier.column is None:
         run = _read_segments(connection, slot, after_commit=0, count=slot.segment_count)
-        if slot.edits:
-            run = _edited(Column((run,) if run.size else ()), slot, after_commit=0).between()
-        return Column((run,) if run.size else ())
+        return _edited(Column((run,) if run.size else ()), slot, after_commit=0)
     column = earlier.column.fork()
     if slot.stored <= earlier.commit:
         return _edited(column, slot, earlier.commit)
