@@ -19,29 +19,60 @@ from minigds.kernels.runtime import (
 )
 
 TASK_SIZE = 4096  # nodes plus relationships, beside those of its first node
+_LISTED = np.uint32(1 << 31)  # marks a colour, so that it equals no other
+_SCHEDULE_ROUNDS = 5
 _TAKEN, _FINISHED, _OPEN = 0, 16, 32  # counters of tasks, each in a cache line of its own
 
 
-@kernel
-def greedy_colours(offsets: Array, targets: Array) -> Array:
-    """Give each node in turn the lowest colour that no earlier node that it points to has.
+def greedy_colours(
+    offsets: Array, targets: Array, symmetric: bool, max_rounds: int, workers: Workers
+) -> tuple[Array, int]:
+    """Colours that differ from those of each node's targets, and the rounds that were run.
 
-    Cost: O(n + m).
+    Conflicts may be left after `max_rounds`. A symmetric graph has none after the first round.
+    Cost: O(n + m) for each round.
+    Paper: Catalyurek et al., "Graph Coloring Algorithms for Multi-core and Massively
+    Multithreaded Architectures", 2012.
     """
-    node_count = len(offsets) - 1
-    colours = np.zeros(node_count, np.uint32)  # plus 1, while they are chosen
-    taken_at = np.zeros(node_count + 2, np.uint32)
-    for node in range(node_count):
+    colours = np.zeros(len(offsets) - 1, np.uint32)  # plus 1, while they are chosen
+    pending, rounds = np.arange(len(colours), dtype=np.uint32), 0
+    while len(pending) and rounds < max_rounds:
+        rounds += 1
+        workers.run(_colour, offsets, targets, pending, colours, rounds == 1)
+        if symmetric:
+            break
+        pending = workers.run(_conflicts, offsets, targets, pending, colours)
+    return colours - np.uint32(1), rounds
+
+
+@kernel
+def _colour(offsets: Array, targets: Array, pending: Array, colours: Array, first: bool) -> None:
+    """Give each of these nodes in turn the lowest colour that none of its targets has now."""
+    taken_at = np.zeros(len(colours) + 2, np.uint32)
+    for node in pending:
+        # At first a later node has no colour, like this one, which is in the cache.
+        last, colours[node] = node if first else np.uint32(len(colours)), 0
         for edge in edges(offsets, node):
-            # A later node has no colour yet, like this one, which is in the cache.
-            taken_at[colours[min(targets[edge], np.uint32(node))]] = node + 1
+            taken_at[colours[min(targets[edge], last)]] = node + 1
         colour = 1
         while taken_at[colour] == node + 1:
             colour += 1
         colours[node] = colour
-    for node in range(node_count):
-        colours[node] -= 1
-    return colours
+
+
+@kernel
+def _conflicts(offsets: Array, targets: Array, pending: Array, colours: Array) -> Array:
+    """Those of these nodes that share a colour with a target, unless that one is listed already."""
+    listed, count = np.empty_like(pending), 0
+    for node in pending:
+        own, colours[node], clashes = colours[node], 0, False
+        for edge in edges(offsets, node):
+            clashes |= colours[targets[edge]] == own
+        listed[count], colours[node] = node, own | _LISTED if clashes else own
+        count += clashes
+    for node in listed[:count]:
+        colours[node] ^= _LISTED
+    return listed[:count]
 
 
 @kernel
@@ -70,23 +101,16 @@ class Schedule(NamedTuple):
     counters: Array
 
     @classmethod
-    def of(cls, order: Array, bounds: Array, firsts: Array, lasts: Array) -> Schedule:
-        return cls(order, bounds, firsts, lasts, np.zeros(_OPEN + 1, np.int64))
-
-    @classmethod
-    def by_position(cls, node_count: int) -> Schedule:
-        """One task."""
-        order, only = np.arange(node_count, dtype=np.uint32), np.zeros(1, np.int64)
-        return cls.of(order, np.array([0, node_count]), only, only)
-
-    @classmethod
-    def by_colour(cls, offsets: Array, targets: Array, workers: Workers) -> Schedule:
-        colours = workers.run(greedy_colours, offsets, targets)
+    def by_colour(
+        cls, offsets: Array, targets: Array, symmetric: bool, workers: Workers
+    ) -> Schedule:
+        colours, _ = greedy_colours(offsets, targets, symmetric, _SCHEDULE_ROUNDS, workers)
         order, starts, _ = workers.run(members_of, colours, int(colours.max()) + 1, offsets)
         cuts = workers.run(_cuts, offsets, order)
         bounds = np.union1d(starts, cuts)
         colour_of, first_tasks = colours[order[bounds[:-1]]], bounds.searchsorted(starts)
-        return cls.of(order, bounds, first_tasks[colour_of], first_tasks[1:][colour_of] - 1)
+        firsts, lasts = first_tasks[colour_of], first_tasks[1:][colour_of] - 1
+        return cls(order, bounds, firsts, lasts, np.zeros(_OPEN + 1, np.int64))
 
     def run(self, body: Kernel[..., None], workers: Workers, *arguments: Any) -> Array:
         """One pass of `body(_, _, schedule, results, *arguments)`; gives each task's result."""

@@ -96,7 +96,7 @@ class _Search:
         ends = np.array([sources[upward], targets[upward]])
         self.edge_count, self.removed, self.community_count = ends.shape[1], 0, 0
         self.splits = Splits(np.zeros(count, np.int64), np.full(count, _NEVER), [])
-        self._volumes, self._community_volumes = volumes_of(network), np.zeros(count)
+        self._volumes, self._community_volumes = volumes_of(network, workers), np.zeros(count)
         self._inner = self._total = float(weights.sum())
         self._queue: list[tuple[float, int, _Part]] = []
         self._tickets = itertools.count()

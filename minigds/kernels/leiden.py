@@ -1,4 +1,4 @@
-"""The Leiden method, on a symmetric graph.
+"""The Leiden method on a symmetric graph, with the ties, draws and numbering of GDS on one thread.
 
 Paper: Traag, Waltman and van Eck, "From Louvain to Leiden: Guaranteeing Well-Connected
 Communities", 2019. Cost: about O(n + m) for each level.
@@ -11,21 +11,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minigds.kernels.louvain import Graph
+from minigds.kernels.louvain import ROUNDING, Graph
 from minigds.kernels.partitions import (
     Network,
+    inward_weights,
     look_ahead,
-    members_of,
     modularity,
     renumber,
+    sorted_rows,
+    volumes_of,
     weight_at,
 )
-from minigds.kernels.randomness import random_fraction, seed_key
+from minigds.kernels.randomness import lcg_fraction, lcg_seed, new_generator
 from minigds.kernels.runtime import (
     Array,
-    PerThread,
     Workers,
-    balanced_ranges,
     edges,
     hot_helper,
     in_place_kernel,
@@ -37,6 +37,8 @@ from minigds.kernels.tallies import Tally, add_up, list_others, prefetch_listed,
 from minigds.kernels.weak_components import find_root, unite
 
 _ONE = np.uint64(1)
+_LARGEST_EXPONENT = 709.782712893384  # of a finite power of e
+_MAX_VISITS = 1000  # for each node, on average: rounding could keep equal moves going for ever
 
 
 class Settings(NamedTuple):
@@ -44,25 +46,25 @@ class Settings(NamedTuple):
     theta: float
     tolerance: float
     max_levels: int
-    seed: int | None
+    seed: int
 
 
-class _Roster(NamedTuple):
-    """Nodes by community. State kept by place is close together, and apart from other threads'."""
+class Hierarchy(NamedTuple):
+    levels: list[Array]  # for each original node, a position in that level's graph
+    modularities: list[float]  # the last is that of the pieces
+    converged: bool
+    pieces: Array  # the connected pieces of the last level's communities, from 0
 
-    members: Array  # by place
-    places: Array  # by node
-    starts: Array  # by community
 
-
-class _Survey(NamedTuple):
-    labels: Array  # of connected communities, from 0
-    volumes: Array  # by community
-    inward: Array  # by node: its weight into its own community
+class _Level(NamedTuple):
+    graph: Graph
+    labels: Array
+    homes: Array  # for each original node, the node of this graph that holds it
+    inner: float  # the weight inside its communities
 
 
 class _Parts(NamedTuple):
-    """By place: the parts of communities, each under the place that it grew from."""
+    """The parts of communities, each under the node that it grew from."""
 
     labels: Array
     volumes: Array
@@ -71,83 +73,99 @@ class _Parts(NamedTuple):
 
 
 def leiden(
-    graph: Graph, first_labels: Array, settings: Settings, workers: Workers
-) -> tuple[list[Array], list[float], bool]:
-    """Each level's communities and modularity, and whether it stopped before `max_levels`."""
-    labels, homes = first_labels, np.arange(len(first_labels), dtype=np.uint32)
+    network: Network, first_labels: Array, settings: Settings, workers: Workers
+) -> Hierarchy:
+    """From labels that are below the number of nodes."""
+    # Self-loops stay in the first graph, where they count towards staying put.
+    graph = Graph(network, volumes_of(network, workers), 0.0, symmetric=True)
+    labels, homes = first_labels.astype(np.uint32), np.arange(len(first_labels), dtype=np.uint32)
     total = float(graph.volumes.sum())
-    price = settings.gamma / total if total else 0.0
+    price = settings.gamma * (1 / total) if total else 0.0
     levels: list[Array] = []
     scores: list[float] = []
+
+    def score_of(graph: Graph, labels: Array, inner: float) -> float:
+        return modularity(inner, np.bincount(labels, graph.volumes), total, settings.gamma)
+
     while True:
-        moved = _moved(graph, labels, price, workers)
-        unmoved = np.array_equal(moved, labels)
-        if levels and unmoved:
-            return levels, scores, True
-        # A node that leaves can cut its community in two. Parting the two only gains.
-        survey = _survey(graph, moved, workers)
-        score = modularity(graph.loops + survey.inward.sum(), survey.volumes, total, settings.gamma)
+        group_volumes = np.bincount(labels, graph.volumes, len(labels))
+        moved = _move(graph, labels, group_volumes, price, workers)
+        if levels and not moved:
+            converged = True
+            break
+        inward = inward_weights(graph.network, labels, workers)
+        inner = graph.loops + float(inward.sum())
+        score = score_of(graph, labels, inner)
         gain = score - scores[-1] if scores else math.inf
         if gain < 0:
-            return levels, scores, True
-        levels.append(survey.labels.take(homes))
-        scores.append(float(score))
-        if unmoved or not gain >= settings.tolerance:
-            return levels, scores, True
-        if len(levels) == settings.max_levels:
-            return levels, scores, False
+            converged = False
+            break
+        last = _Level(graph, labels, homes, inner)
+        levels.append(labels.take(homes))
+        scores.append(score)
+        converged = not (moved and gain >= settings.tolerance)
+        if converged or len(levels) == settings.max_levels:
+            break
         workers.progress(1 - 0.5 ** len(levels))
-        key = seed_key(settings.seed, len(levels))
-        parts = _refined(graph, survey, price, settings.theta, key, workers)
-        founded = parts == np.arange(len(parts))
-        groups = (founded.cumsum(dtype=np.uint32) - 1).take(parts)
-        labels, homes = survey.labels[founded], groups.take(homes)
-        graph = graph.condensed(groups, len(labels), workers)
+        parts = _refined(graph, labels, group_volumes, inward, price, settings, workers)
+        groups, labels = _next_nodes(parts, labels, workers)
+        graph, homes = graph.condensed(groups, len(labels), workers), groups.take(homes)
+        graph = graph._replace(network=sorted_rows(graph.network, workers))
+
+    # A node that leaves can cut its community in two. Parting the two only gains.
+    pieces, _ = workers.run(renumber, workers.run(_piece_roots, last.graph.network, last.labels))
+    scores[-1] = score_of(last.graph, pieces, last.inner)
+    return Hierarchy(levels, scores, converged, pieces.take(last.homes))
 
 
-def _moved(graph: Graph, labels: Array, price: float, workers: Workers) -> Array:
-    network, labels, volumes = graph.network, labels.astype(np.uint32), graph.volumes
-    group_volumes = np.bincount(labels, volumes, len(labels))
+def _move(
+    graph: Graph, labels: Array, group_volumes: Array, price: float, workers: Workers
+) -> bool:
+    """Change the labels and the volumes of their communities. Gives whether any node moved."""
     waiting = np.arange(len(labels) + 1, dtype=np.uint32), np.ones(len(labels), bool)
-    state = labels, volumes, group_volumes, *waiting
-    workers.run(_move_nodes, network, *state, price, tallies(network).of(0), workers.stop)
-    return labels
-
-
-def _roster(network: Network, labels: Array, count: int, workers: Workers) -> tuple[_Roster, Array]:
-    """The roster, and ranges of communities for threads."""
-    members, starts, costs = workers.run(members_of, labels, count, network.offsets)
-    places = np.empty_like(members)
-    places[members] = np.arange(len(members), dtype=np.uint32)
-    return _Roster(members, places, starts), balanced_ranges(costs, 16)
-
-
-def _survey(graph: Graph, labels: Array, workers: Workers) -> _Survey:
-    """Divide each community into its connected pieces."""
-    count, network = len(labels), graph.network
-    groups, old = workers.run(renumber, labels)
-    roster, ranges = _roster(network, groups, len(old), workers)
-    parent, inward = np.arange(count, dtype=np.uint32), np.empty(count)
-    room = network.longest() + 1
-    touched = PerThread(lambda: np.empty(room, np.uint32))
-    workers.map(_join_fellows, ranges, network, roster, parent, inward, touched)
-    pieces, _ = workers.run(renumber, parent.take(roster.places))
-    return _Survey(pieces, np.bincount(pieces, graph.volumes), inward.take(roster.places))
+    state, tally = (labels, graph.volumes, group_volumes, *waiting), tallies(graph.network).of(0)
+    return workers.run(_move_nodes, graph.network, *state, price, tally, workers.stop)
 
 
 def _refined(
-    graph: Graph, survey: _Survey, price: float, theta: float, key: np.uint64, workers: Workers
+    graph: Graph,
+    labels: Array,
+    group_volumes: Array,
+    inward: Array,
+    price: float,
+    settings: Settings,
+    workers: Workers,
 ) -> Array:
     """For each node, the node that its part grew from."""
-    network, count = graph.network, len(survey.labels)
-    roster, ranges = _roster(network, survey.labels, len(survey.volumes), workers)
-    volumes, outward = graph.volumes.take(roster.members), survey.inward.take(roster.members)
-    parts = _Parts(np.arange(count, dtype=np.uint32), volumes, outward, np.ones(count, bool))
-    room, sums = network.longest() + 1, PerThread(lambda: np.zeros(count))
-    touched, odds = PerThread(lambda: np.empty(room, np.uint32)), PerThread(lambda: np.empty(room))
-    arguments = network, roster, survey.volumes, parts, price, theta, key, sums, touched, odds
-    workers.map(_refine, ranges, *arguments)
-    return roster.members.take(parts.labels).take(roster.places)
+    count, tally = len(labels), tallies(graph.network).of(0)
+    single = np.ones(count, bool)
+    parts = _Parts(np.arange(count, dtype=np.uint32), graph.volumes.copy(), inward, single)
+    chance = settings.theta, settings.seed, new_generator()
+    workers.run(_refine, graph.network, labels, group_volumes, parts, price, *chance, tally)
+    return parts.labels
+
+
+def _next_nodes(parts: Array, labels: Array, workers: Workers) -> tuple[Array, Array]:
+    """Each node's node in the next graph, and the labels there: each community's lowest node."""
+    order, groups = _stream_order(len(parts)), np.empty_like(parts)
+    groups[order], founders = workers.run(renumber, parts.take(order))
+    communities, lowest = labels.take(founders), np.full(len(labels), len(founders), np.uint32)
+    np.minimum.at(lowest, communities, np.arange(len(founders), dtype=np.uint32))
+    return groups, lowest.take(communities)
+
+
+def _stream_order(count: int) -> Array:
+    """The order in which a parallel stream of Java goes through a range on one thread."""
+    limit, waiting, visited = max(count // 4, 1), [(0, count)], []
+    while waiting:
+        (low, high), keeps_upper = waiting.pop(), True
+        while high - low > limit:
+            middle = (low + high) // 2
+            waiting.append((low, middle) if keeps_upper else (middle, high))
+            low, high = (middle, high) if keeps_upper else (low, middle)
+            keeps_upper = not keeps_upper
+        visited.append(np.arange(low, high, dtype=np.uint32))
+    return np.concatenate(visited)
 
 
 @in_place_kernel
@@ -161,35 +179,35 @@ def _move_nodes(
     price: float,
     tally: Tally,
     stop: Array,
-) -> None:
+) -> bool:
     """Move nodes to their best communities, first in first out, until none wants to."""
     offsets, targets, _ = network
     first, room = np.uint64(0), np.uint64(len(queue))
-    head, tail = first, np.uint64(len(labels))
+    head, tail, moved = first, np.uint64(len(labels)), False
     queue[tail] = 0
-    while head != tail and not stop[0]:
+    for _visit in range(_MAX_VISITS * len(labels)):
+        if head == tail or stop[0]:
+            break
         look_ahead(network, queue, widened(head))
         node = queue[head]
         head = head + _ONE if head + _ONE < room else first
         queued[node] = False
         end, inside = list_others(network, labels, node, tally, first)
-        own, volume, cost = labels[node], volumes[node], price * volumes[node]
-        staying = inside - cost * (group_volumes[own] - volume)
-        if volume - inside < staying:
-            continue  # no community, however small, could draw it with all its other weight
-        prefetch_listed(tally, end, group_volumes)
-        # Rounding must not make two equal communities each look better than the other.
-        best, best_worth = own, staying + 1e-12 * (volume + abs(staying))
-        for item in range(add_up(tally, first, end)):
-            label = tally.listed[item]
-            worth = tally.sums[label] - cost * group_volumes[label]
-            tally.sums[label] = 0
-            if worth >= best_worth and (worth > best_worth or (best != own and label < best)):
-                best, best_worth = label, worth
+        own, volume = labels[node], volumes[node]
+        group_volumes[own] -= volume
+        best, best_worth = own, inside - volume * group_volumes[own] * price
+        # Often no community, however small, could draw it with all its other weight.
+        if volume * ROUNDING - inside >= best_worth:
+            prefetch_listed(tally, end, group_volumes)
+            for item in range(add_up(tally, first, end)):
+                label = tally.listed[item]
+                worth = tally.sums[label] - volume * group_volumes[label] * price
+                tally.sums[label] = 0
+                if worth >= best_worth and (worth > best_worth or (worth > 0 and label < best)):
+                    best, best_worth = label, worth
+        group_volumes[best] += volume
         if best != own:
-            labels[node] = best
-            group_volumes[own] -= volume
-            group_volumes[best] += volume
+            labels[node], group_volumes[own], moved = best, max(group_volumes[own], 0.0), True
             for edge in edges(offsets, node):
                 target = targets[edge]
                 wakes = (labels[target] != best) & (not queued[target])
@@ -197,107 +215,96 @@ def _move_nodes(
                 queued[target] = queued[target] | wakes
                 tail += np.uint64(wakes)
                 tail = tail if tail < room else first
+    return moved
 
 
-@hot_helper
-def _fellows(network: Network, roster: _Roster, group: int, place: int, found: Array) -> int:
-    """Count a member's relationships that stay in its community, and list them by their number."""
-    offsets, targets, _ = network
-    members, places, starts = roster
-    look_ahead(network, members, place)
-    count, first, low, high = 0, offsets[members[place]], starts[group], starts[group + 1]
-    for edge in edges(offsets, members[min(place + 1, len(members) - 1)]):
-        prefetch(places, targets[edge])
-    for edge in edges(offsets, members[place]):
-        found[count] = np.int64(edge) - first
-        count += (places[targets[edge]] >= low) & (places[targets[edge]] < high)
-    return count
-
-
-@kernel
-def _join_fellows(
-    start: int,
-    stop: int,
-    network: Network,
-    roster: _Roster,
-    parent: Array,
-    inward: Array,
-    touched: Array,
-) -> None:
-    """Union-find over the places of a range of communities."""
-    offsets, targets, weights = network
-    members, places, starts = roster
-    for group in range(start, stop):
-        for place in range(starts[group], starts[group + 1]):
-            root, inside = find_root(parent, np.uint32(place)), 0.0
-            for slot in range(_fellows(network, roster, group, place, touched)):
-                edge = offsets[members[place]] + touched[slot]
-                inside += weight_at(weights, edge)
-                root = unite(parent, root, places[targets[edge]])
-            inward[place] = inside
-        for place in range(starts[group], starts[group + 1]):
-            parent[place] = parent[parent[place]]
-
-
-@kernel
+@in_place_kernel
 def _refine(
-    start: int,
-    stop: int,
     network: Network,
-    roster: _Roster,
+    labels: Array,
     group_volumes: Array,
     parts: _Parts,
     price: float,
     theta: float,
-    key: np.uint64,
-    sums: Array,
-    touched: Array,
-    odds: Array,
+    seed: int,
+    generator: Array,
+    tally: Tally,
 ) -> None:
-    """Grow parts inside each of a range of communities. None reads another's parts."""
+    """Grow parts inside the communities. All draw from one generator, so nodes go by position."""
     offsets, targets, weights = network
-    members, places, starts = roster
     part_of, volumes, outward, single = parts
-    for group in range(start, stop):
-        whole = group_volumes[group]
-        for place in range(starts[group], starts[group + 1]):
-            volume = volumes[place]
-            if not single[place] or outward[place] < price * volume * (whole - volume):
-                look_ahead(network, members, place)
-                continue
-            count = 0
-            for slot in range(_fellows(network, roster, group, place, touched)):
-                edge = offsets[members[place]] + touched[slot]
-                part = part_of[places[targets[edge]]]
-                touched[count] = part
-                count += sums[part] == 0
-                sums[part] += weight_at(weights, edge)
-            for slot in range(count):
-                part = touched[slot]
-                well_connected = outward[part] >= price * volumes[part] * (whole - volumes[part])
-                odds[slot] = sums[part] - price * volume * volumes[part] if well_connected else -1
-            chosen = _draw(odds, count, theta, random_fraction(key, members[place]))
-            if chosen >= 0:
-                part = touched[chosen]
-                part_of[place], single[part] = part, False
-                volumes[part] += volume
-                outward[part] += outward[place] - 2 * sums[part]
-            for slot in range(count):
-                sums[touched[slot]] = 0
+    listed, gains, sums = tally
+    lcg_seed(generator, seed)
+    sums[:] = -1.0  # a part that is not listed; a listed one may have the weight 0
+    for node in range(len(labels)):
+        own, volume = labels[node], volumes[node]
+        whole = group_volumes[own]
+        if not single[node] or outward[node] < price * volume * (whole - volume):
+            continue
+        fellows, count = 0, 0
+        for edge in edges(offsets, node):
+            listed[fellows], gains[fellows] = targets[edge], weight_at(weights, edge)
+            fellows += labels[targets[edge]] == own
+        for slot in range(fellows):
+            part = listed[slot] = part_of[listed[slot]]
+            prefetch(sums, part)
+            prefetch(volumes, part)
+            prefetch(outward, part)
+        for slot in range(fellows):
+            part = listed[slot]
+            if outward[part] >= price * volumes[part] * (whole - volumes[part]):
+                listed[count] = part
+                count += sums[part] < 0
+                sums[part] = max(sums[part], 0.0) + gains[slot]
+        offered = 0.0
+        for slot in range(count):
+            gains[slot] = sums[listed[slot]] - volume * volumes[listed[slot]] * price
+            offered += sums[listed[slot]]
+        chosen = _draw(gains, count, theta, generator)
+        if chosen >= 0 and listed[chosen] != node:
+            part = listed[chosen]
+            part_of[node], single[part] = part, False
+            volumes[part] += volume
+            outward[part] += offered - sums[part]
+        for slot in range(count):
+            sums[listed[slot]] = -1.0
 
 
 @hot_helper
-def _draw(worths: Array, count: int, theta: float, draw: float) -> int:
-    """A slot whose worth is not negative, with odds exp(worth / theta), or -1. Spoils `worths`."""
-    highest, total = 0.0, 0.0
+def _draw(gains: Array, count: int, theta: float, generator: Array) -> int:
+    """A slot whose gain is not negative, with odds exp(gain / theta), or -1. Spoils `gains`.
+
+    Where the odds overflow, it is the first slot of the largest gain, and nothing is drawn.
+    """
+    best, highest, total = -1, 0.0, 0.0
     for slot in range(count):
-        highest = max(highest, worths[slot])
+        if gains[slot] > highest:
+            best, highest = slot, gains[slot]
+    if highest / theta > _LARGEST_EXPONENT:
+        return best
     for slot in range(count):
-        exponent = (worths[slot] - highest) / theta
-        if worths[slot] >= 0 and exponent > -40:
-            total += math.exp(exponent)
-        worths[slot] = total
+        if gains[slot] >= 0:
+            total += math.exp(gains[slot] / theta)
+        gains[slot] = total
+    if not 0 < total < math.inf:
+        return best
+    drawn = lcg_fraction(generator) * total
     for slot in range(count):
-        if worths[slot] > draw * total:
+        if gains[slot] >= drawn:
             return slot
-    return -1
+    return best
+
+
+@kernel
+def _piece_roots(network: Network, labels: Array) -> Array:
+    """For each node, the lowest that it reaches inside its community."""
+    offsets, targets, _ = network
+    parent = np.arange(len(labels), dtype=np.uint32)
+    for node in range(len(labels)):
+        root = find_root(parent, np.uint32(node))
+        for edge in edges(offsets, node):
+            if targets[edge] < node and labels[targets[edge]] == labels[node]:
+                root = unite(parent, root, targets[edge])
+    for node in range(len(labels)):
+        parent[node] = parent[parent[node]]
+    return parent

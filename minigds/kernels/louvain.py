@@ -15,7 +15,7 @@ from minigds.kernels.colouring import TASK_SIZE, Schedule, finish_task, next_tas
 from minigds.kernels.partitions import (
     Network,
     condense,
-    inner_weight,
+    inward_weights,
     look_ahead,
     modularity,
     renumber,
@@ -33,7 +33,7 @@ from minigds.kernels.runtime import (
 )
 from minigds.kernels.tallies import Tally, add_up, list_others, prefetch_listed, tallies
 
-_ROUNDING = 1 + 1e-6  # more than sums of the same weights in two orders can differ by
+ROUNDING = 1 + 1e-6  # more than sums of the same weights in two orders can differ by
 
 
 class Level(NamedTuple):
@@ -69,14 +69,14 @@ class Graph(NamedTuple):
     @classmethod
     def of(cls, network: Network, symmetric: bool, workers: Workers) -> Graph:
         loopless, loops = without_loops(network, workers)
-        return cls(loopless, volumes_of(network), loops, symmetric)
+        return cls(loopless, volumes_of(network, workers), loops, symmetric)
 
     def condensed(self, groups: Array, count: int, workers: Workers) -> Graph:
         network, inner = condense(self.network, groups, count, workers)
         return Graph(network, np.bincount(groups, self.volumes), self.loops + inner, self.symmetric)
 
     def inner_weight(self, labels: Array, workers: Workers) -> float:
-        return self.loops + inner_weight(self.network, labels, workers)
+        return self.loops + float(inward_weights(self.network, labels, workers).sum())
 
 
 class _State(NamedTuple):
@@ -108,7 +108,7 @@ class _Visits(NamedTuple):
 def _sweeps(graph: Graph, state: _State, workers: Workers) -> Iterator[float]:
     """Sweep again and again, and give the inner weight that each wins in a symmetric graph."""
     network, total, tracks = graph.network, float(graph.volumes.sum()), False
-    schedule = Schedule.by_colour(network.offsets, network.targets, workers)
+    schedule = Schedule.by_colour(network.offsets, network.targets, graph.symmetric, workers)
     kinds = np.int64, np.uint64, np.float64
     visits = PerThread(lambda: _Visits(*(np.empty(TASK_SIZE + 1, kind) for kind in kinds)))
     move_ends, moved_edges = np.empty((2, len(schedule.firsts)), np.int64)
@@ -203,14 +203,16 @@ def _sweep(
             node, first, end = order[place], end, visits.ends[visit]
             own, volume, rest = labels[node], volumes[node], _rest(state, node)
             best, best_value, best_weight = own, 0.0, inside
-            rival = volume * _ROUNDING - inside  # as if all its other weight went one way
+            rival = volume * ROUNDING - inside  # as if all its other weight went one way
             if (inside - rival) * total < volume * rest:
                 rival = 0.0
                 for item in range(first, add_up(tally, first, end)):
                     label = tally.listed[item]
                     weight = tally.sums[label]
                     tally.sums[label], rival = 0, max(rival, weight)
-                    value = (weight - inside) * total + volume * (rest - group_volumes[label])
+                    # As GDS writes it, since its rounding decides between equal moves.
+                    price = 2 * volume * rest - 2 * volume * group_volumes[label]
+                    value = (weight - inside) / (total / 2) + price / (total * total)
                     if value >= best_value and value > 0 and (value > best_value or label < best):
                         best, best_value, best_weight = label, value, weight
             if tracks:

@@ -92,32 +92,28 @@ def _drop_loops(network: Network) -> tuple[Array, Array, Array]:
     return new_offsets, new_targets[:count], new_weights[:count]
 
 
-def volumes_of(network: Network) -> Array:
-    """The weight that leaves each node."""
-    degrees = np.diff(network.offsets)
+def volumes_of(network: Network, workers: Workers) -> Array:
+    """The weight that leaves each node, added up in the order of its relationships."""
     if not len(network.weights):
-        return degrees.astype(np.float64)
-    volumes, linked = np.zeros(network.node_count), np.flatnonzero(degrees)
-    volumes[linked] = np.add.reduceat(network.weights, network.offsets[linked])
-    return volumes
+        return np.diff(network.offsets).astype(np.float64)
+    return inward_weights(network, np.zeros(network.node_count, np.uint32), workers)
 
 
-def inner_weight(network: Network, labels: Array, workers: Workers) -> float:
-    """The weight of the relationships whose ends have the same label."""
-    ranges = balanced_ranges(network.offsets, 16)
-    return float(np.sum(workers.map(_inner_weight, ranges, network, labels)))
+def inward_weights(network: Network, labels: Array, workers: Workers) -> Array:
+    """Each node's weight to the nodes that have its label."""
+    inward = np.empty(network.node_count)
+    workers.map(_inward_weights, balanced_ranges(network.offsets, 16), network, labels, inward)
+    return inward
 
 
 @kernel
-def _inner_weight(start: int, stop: int, network: Network, labels: Array) -> float:
+def _inward_weights(start: int, stop: int, network: Network, labels: Array, inward: Array) -> None:
     offsets, targets, weights = network
-    total = 0.0
     for node in range(start, stop):
         own, inside = labels[node], 0.0
         for edge in edges(offsets, node):
             inside += weight_at(weights, edge) * (labels[targets[edge]] == own)
-        total += inside
-    return total
+        inward[node] = inside
 
 
 def modularity(inner: float, group_volumes: Array, total: float, gamma: float = 1.0) -> float:
@@ -156,6 +152,23 @@ def members_of(labels: Array, count: int, offsets: Array) -> tuple[Array, Array,
         members[cursor[labels[node]]] = node
         cursor[labels[node]] += 1
     return members, starts[:-1], costs
+
+
+def sorted_rows(network: Network, workers: Workers) -> Network:
+    """A symmetric, weighted graph with each node's targets ascending."""
+    return Network(network.offsets, *workers.run(_transposed, network))
+
+
+@kernel
+def _transposed(network: Network) -> tuple[Array, Array]:
+    offsets, targets, weights = network
+    ends, new_targets, new_weights = offsets.copy(), np.empty_like(targets), np.empty_like(weights)
+    for node in range(len(offsets) - 1):
+        for edge in edges(offsets, node):
+            place = np.uint64(ends[targets[edge]])
+            new_targets[place], new_weights[place] = node, weights[edge]
+            ends[targets[edge]] += 1
+    return new_targets, new_weights
 
 
 def joined(degrees: Array, pieces: Sequence[Array]) -> tuple[Array, Array]:

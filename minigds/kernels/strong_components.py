@@ -23,6 +23,7 @@ def _look_around(offsets: Array, targets: Array, entered: Array, node: Any) -> N
 def strong_components(offsets: Array, targets: Array) -> Array:
     """Label each node with the member of its component that depth-first search entered first.
 
+    Searches start by position, and take a node's relationships from last to first, as in GDS.
     Cost: O(n + m) time, O(n) space.
     Paper: Tarjan, "Depth-First Search and Linear Graph Algorithms", 1972.
     """
@@ -36,22 +37,23 @@ def strong_components(offsets: Array, targets: Array) -> Array:
     for source in range(node_count):
         if entered[source]:
             continue
-        node, edge, depth, waiting_count, low = np.int64(source), offsets[source], 0, 1, np.int64(1)
+        node, edge = np.int64(source), offsets[source + 1] - 1
+        depth, waiting_count, low = 0, 1, np.int64(1)
         waiting[0], entered[source] = source, 1
         _look_around(offsets, targets, entered, node)
         while True:
-            end = offsets[node + 1]
-            while edge < end and entered[targets[edge]]:
+            first = offsets[node]
+            while edge >= first and entered[targets[edge]]:
                 low = min(low, np.int64(entered[targets[edge]]))
-                edge += 1
-            if edge < end:
-                path[depth], resume[depth], lowest[depth] = node, edge + 1, low
+                edge -= 1
+            if edge >= first:
+                path[depth], resume[depth], lowest[depth] = node, edge - 1, low
                 depth += 1
                 node = np.int64(targets[edge])
                 waiting[waiting_count] = node
                 waiting_count += 1
                 entered[node] = waiting_count
-                edge, low = offsets[node], np.int64(waiting_count)
+                edge, low = offsets[node + 1] - 1, np.int64(waiting_count)
                 _look_around(offsets, targets, entered, node)
                 continue
             if low == entered[node]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from minigds.kernels.runtime import Array, Workers, hot_helper, in_place_kernel, nodes
+from minigds.kernels.runtime import Array, Workers, hot_helper, in_place_kernel, kernel, nodes
 
 _SAMPLED_NEIGHBOURS = 2
 _SAMPLED_NODES = 1000
@@ -38,6 +38,23 @@ def component_roots(
         sizes = sample.searchsorted(sample, "right") - sample.searchsorted(sample)
         np.not_equal(parent, sample[sizes.argmax()], out=pending)
     return parent, workers.run(_join, offsets, targets, parent, pending, skipped, len(targets))
+
+
+@kernel
+def joining_order(offsets: Array, targets: Array, symmetric: bool) -> Array:
+    """The nodes in the order in which that search first joins them to another, then the rest."""
+    count = len(offsets) - 1
+    order, listed, end = np.empty(count + 1, np.uint32), np.zeros(count, np.bool_), 0
+    for limit in (_SAMPLED_NEIGHBOURS if symmetric else 0, len(targets)):
+        for node in range(count):
+            for edge in range(offsets[node], min(offsets[node] + limit, offsets[node + 1])):
+                if targets[edge] != node:
+                    for joined in (np.uint32(node), targets[edge]):
+                        order[end] = joined
+                        end += not listed[joined]
+                        listed[joined] = True
+    order[end:count] = np.flatnonzero(~listed)
+    return order[:count]
 
 
 @hot_helper

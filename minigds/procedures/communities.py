@@ -70,19 +70,22 @@ class Seeds(NamedTuple):
     values: Array  # int64; meaningless where a node has none
     present: Mask
 
-    def filled(self, fresh: Array, above: int | None = None) -> Array:
+    def filled(self, fresh: Array) -> Array:
         """The seeds, and for a node without one, its `fresh` number counted past the largest."""
-        if self.present.all():
-            return self.values
-        if above is None:
-            above = int(self.values[self.present].max()) if self.present.any() else -1
-        first = above + 1
-        if first + int(fresh[~self.present].max()) > MAX_INTEGER:
-            raise ProcedureError(
-                f"The largest seed, {above}, leaves no labels above it for the nodes without "
-                "a seed. Use smaller seeds."
-            )
-        return np.where(self.present, self.values, fresh.astype(np.int64) + first)
+        largest = int(self.values[self.present].max()) if self.present.any() else -1
+        labels = self.values.copy()
+        labels[~self.present] = labels_above(largest, fresh[~self.present])
+        return labels
+
+
+def labels_above(largest: int, numbers: Array) -> Array:
+    """New labels, of which number 0 comes next after the largest."""
+    if len(numbers) and largest + 1 + int(numbers.max()) > MAX_INTEGER:
+        raise ProcedureError(
+            f"The largest seed, {largest}, leaves no labels above it for the communities without "
+            "a seed. Use smaller seeds."
+        )
+    return numbers.astype(np.int64) + 1 + largest
 
 
 def seeds_of(graph: GraphView, config: Seeded, negative: bool = True) -> Seeds | None:
@@ -105,20 +108,6 @@ def seeds_of(graph: GraphView, config: Seeded, negative: bool = True) -> Seeds |
             f"`{key}` = {values[wrong.argmax()]}. Leave the value out for a node without a seed."
         )
     return Seeds(values, present)
-
-
-def first_labels(
-    graph: GraphView, config: Seeded, fresh: Array, negative: bool = True
-) -> tuple[Array, Array]:
-    """The labels that nodes start with, ascending, and the place of each node's among them.
-
-    A node starts with its seed, or else with its `fresh` number, counted past the largest seed.
-    """
-    seeds = seeds_of(graph, config, negative)
-    labels = fresh if seeds is None else seeds.filled(fresh)
-    if (labels[1:] > labels[:-1]).all():
-        return labels, np.arange(len(labels), dtype=np.uint32)
-    return np.unique(labels, return_inverse=True)
 
 
 def thread_count(config: AlgorithmConfig) -> int:

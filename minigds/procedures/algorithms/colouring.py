@@ -11,7 +11,7 @@ from minigds.procedures.outcomes import NodeValues
 
 
 class ColouringConfig(MinCommunitySize):
-    max_iterations: int = option(10, "Has no effect: one pass leaves no conflict.", min=1)
+    max_iterations: int = option(10, "The most rounds of colouring and repair.", min=1)
     batch_size: int = option(10_000, "Has no effect: the nodes are coloured in one batch.")
 
 
@@ -21,17 +21,23 @@ class ColouringConfig(MinCommunitySize):
     stream="nodeId: Integer, color: Integer",
     summary="pre, compute, millis, nodeCount: Integer, colorCount: Integer, "
     "ranIterations: Integer, didConverge: Boolean, configuration",
-    memory=lambda size, config: (
-        14 * size.nodes + (0 if size.graph and size.graph.undirected else 32 * size.relationships)
-    ),
+    memory=lambda size, config: 18 * size.nodes,
 )
 def k1_colouring(graph: GraphView, config: ColouringConfig) -> NodeValues:
-    """Colour the nodes so that no two neighbours, in either direction, have the same colour.
+    """Colour the nodes so that none has the colour of a node that it points to.
 
-    By position, each node takes the lowest colour that no coloured neighbour has. That need not
-    give the fewest colours possible.
+    In a round each node, by position, takes the lowest colour that none of its targets has. The
+    nodes that still share a colour with a target go again in the next. An undirected graph needs
+    one round; a directed one may keep conflicts, even if `didConverge`, which only says that
+    fewer than `maxIterations` rounds ran. The colours need not be the fewest possible.
     """
-    csr = graph.csr(direction="out" if graph.undirected else "both")
-    colours = graph.workers.run(greedy_colours, csr.offsets, csr.targets)
-    summary = {"nodeCount": graph.node_count, "ranIterations": 1, "didConverge": True}
+    csr, limit = graph.csr(by_type=True), config.max_iterations
+    colours, rounds = greedy_colours(
+        csr.offsets, csr.targets, graph.undirected, limit, graph.workers
+    )
+    summary = {
+        "nodeCount": graph.node_count,
+        "ranIterations": rounds,
+        "didConverge": rounds < limit,
+    }
     return communities(graph, config, colours, noun="color", column="color", summary=summary)

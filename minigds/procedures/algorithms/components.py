@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
+from minigds.catalog.csr import Csr
 from minigds.catalog.view import GraphView
 from minigds.errors import ProcedureError
 from minigds.kernels.strong_components import strong_components
-from minigds.kernels.weak_components import component_roots
+from minigds.kernels.weak_components import component_roots, joining_order
 from minigds.procedures.algorithm import USUAL_TAIL, algorithm
 from minigds.procedures.communities import (
     COMPONENT_COLUMNS,
@@ -19,6 +20,7 @@ from minigds.procedures.communities import (
 )
 from minigds.procedures.config import Weighted, option
 from minigds.procedures.outcomes import NodeValues
+from minigds.values.arrays import Array, Mask
 
 _COLUMNS = {
     "stream": "nodeId: Integer, componentId: Integer",
@@ -33,6 +35,15 @@ class WccConfig(Weighted, Seeded, Consecutive, MinComponentSize):
         super().check()
         if self.threshold > 0 and self.relationship_weight_property is None:
             raise ProcedureError("`threshold` needs weights: set `relationshipWeightProperty`.")
+
+
+def _unseeded_ranks(graph: GraphView, csr: Csr, unseeded: Mask) -> Array:
+    """Number these nodes from 0, as the search for components comes to them."""
+    ranks = np.zeros(graph.node_count, np.int64)
+    if unseeded.any():
+        order = graph.workers.run(joining_order, csr.offsets, csr.targets, graph.undirected)
+        ranks[order] = unseeded[order].cumsum() - 1
+    return ranks
 
 
 @algorithm(
@@ -50,7 +61,8 @@ def wcc(graph: GraphView, config: WccConfig) -> NodeValues:
     A component's id is the lowest position of its nodes in the projection. With `seedProperty` it
     is their smallest seed, or a number above all seeds if they have none.
     """
-    seeds, csr = seeds_of(graph, config), graph.csr(config.relationship_weight_property)
+    seeds = seeds_of(graph, config)
+    csr = graph.csr(config.relationship_weight_property, by_type=True)
     if csr.weights is not None and config.threshold > 0:
         csr = csr.keep(csr.weights > config.threshold)
     labels, count = component_roots(csr.offsets, csr.targets, graph.workers, graph.undirected)
@@ -58,7 +70,7 @@ def wcc(graph: GraphView, config: WccConfig) -> NodeValues:
         return communities(
             graph, config, labels, noun="component", summary={"componentCount": count}
         )
-    own = seeds.filled(labels)
+    own = seeds.filled(_unseeded_ranks(graph, csr, ~seeds.present))
     smallest = own.copy()
     np.minimum.at(smallest, labels, own)
     return communities(graph, config, smallest[labels], noun="component")
@@ -68,9 +80,10 @@ def wcc(graph: GraphView, config: WccConfig) -> NodeValues:
 def scc(graph: GraphView, config: Consecutive) -> NodeValues:
     """Group the nodes that can each reach the others along the direction of relationships.
 
-    A component's id is the position of the member that depth-first search enters first.
+    A component's id is the position of the member that depth-first search enters first. The search
+    starts from each node by position, and takes a node's relationships from last to first.
     """
-    csr = graph.csr()
+    csr = graph.csr(by_type=True)
     if graph.undirected:
         labels = component_roots(csr.offsets, csr.targets, graph.workers, symmetric=True)[0]
     else:

@@ -14,17 +14,26 @@ from minigds.procedures.communities import (
     MinCommunitySize,
     Seeded,
     communities,
-    first_labels,
-    thread_count,
+    seeds_of,
 )
 from minigds.procedures.config import Weighted, option
 from minigds.procedures.features import node_numbers
 from minigds.procedures.outcomes import NodeValues
+from minigds.values.arrays import Array
 
 
 class LabelPropagationConfig(Weighted, Seeded, Consecutive, MinCommunitySize):
     max_iterations: int = option(10, "The most passes over the nodes.", min=1)
     node_weight_property: str | None = option(None, "Multiplies the votes for a node's label.")
+
+
+def _first_labels(graph: GraphView, config: Seeded) -> tuple[Array, Array]:
+    """The labels that nodes start with, ascending, and the place of each node's among them."""
+    seeds = seeds_of(graph, config)
+    labels = graph.node_ids if seeds is None else seeds.filled(graph.node_ids)
+    if (labels[1:] > labels[:-1]).all():
+        return labels, np.arange(len(labels), dtype=np.uint32)
+    return np.unique(labels, return_inverse=True)
 
 
 @algorithm(
@@ -33,8 +42,7 @@ class LabelPropagationConfig(Weighted, Seeded, Consecutive, MinCommunitySize):
     stream="nodeId: Integer, communityId: Integer",
     summary=f"ranIterations: Integer, didConverge: Boolean, {COMMUNITY_COLUMNS}, {USUAL_TAIL}",
     memory=lambda size, config: (
-        (32 + 8 * thread_count(config)) * size.nodes
-        + (12 * size.relationships if config.node_weight_property else 0)
+        40 * size.nodes + (12 * size.relationships if config.node_weight_property else 0)
     ),
 )
 def label_propagation(graph: GraphView, config: LabelPropagationConfig) -> NodeValues:
@@ -42,12 +50,12 @@ def label_propagation(graph: GraphView, config: LabelPropagationConfig) -> NodeV
 
     A node starts with its seed, or else its id, counted past the largest seed. Each outgoing
     relationship votes for its target's label, with its weight times the target's node weight.
-    Ties go to the smallest label. Nodes are visited by position or, in an undirected graph of
-    over 10,000 nodes, in the order of a greedy colouring.
+    Ties go to the smallest label. Nodes are visited by position, on one thread.
     """
-    csr, key = graph.csr(config.relationship_weight_property), config.node_weight_property
+    csr = graph.csr(config.relationship_weight_property, by_type=True)
+    key = config.node_weight_property
     node_weights = None if key is None else node_numbers(graph, key, "Node weight property")
-    names, start = first_labels(graph, config, graph.node_ids)
+    names, start = _first_labels(graph, config)
     graph.workers.expect(3 * len(csr.targets))
     labels, passes, converged = propagate_labels(
         Network.of(csr.offsets, csr.targets, csr.weights),

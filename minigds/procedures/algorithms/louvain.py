@@ -10,7 +10,7 @@ from minigds.catalog.view import GraphView
 from minigds.errors import ProcedureError
 from minigds.kernels import leiden as leiden_kernels
 from minigds.kernels import louvain as louvain_kernels
-from minigds.kernels.partitions import Network
+from minigds.kernels.partitions import Network, renumber
 from minigds.procedures.algorithm import USUAL_TAIL, algorithm
 from minigds.procedures.communities import (
     COMMUNITY_COLUMNS,
@@ -19,17 +19,16 @@ from minigds.procedures.communities import (
     Levels,
     MinCommunitySize,
     Seeded,
-    Seeds,
     communities,
-    first_labels,
     first_members,
+    labels_above,
     seeds_of,
     thread_count,
 )
 from minigds.procedures.config import Weighted, option
 from minigds.procedures.estimates import Size
 from minigds.procedures.outcomes import NodeValues
-from minigds.procedures.weights import ratio_csr
+from minigds.procedures.weights import rescaled
 from minigds.values.arrays import Array
 
 _SWEEPS = 5  # about how often each relationship is read
@@ -57,7 +56,7 @@ class LouvainConfig(LevelsConfig):
 class LeidenConfig(LevelsConfig):
     gamma: float = option(1.0, "The resolution: a higher one gives smaller communities.")
     theta: float = option(0.01, "How much chance there is in dividing communities into parts.")
-    random_seed: int | None = option(None, "Seeds that chance. Without it, a fixed seed is used.")
+    random_seed: int | None = option(None, "Seeds that chance. Without it, the seed is 0.")
 
     def check(self) -> None:
         super().check()
@@ -67,11 +66,25 @@ class LeidenConfig(LevelsConfig):
             raise ProcedureError("`theta` must be positive. The default is 0.01.")
 
 
-def _graph(graph: GraphView, config: ModularityConfig) -> louvain_kernels.Graph:
-    csr = ratio_csr(graph, config.relationship_weight_property)
+def _network(graph: GraphView, config: ModularityConfig) -> Network:
+    key = config.relationship_weight_property
+    csr = rescaled(graph, graph.csr(key, negative_weights=False, by_type=True), key)
     graph.workers.expect(_SWEEPS * len(csr.targets))
-    network = Network.of(csr.offsets, csr.targets, csr.weights)
-    return louvain_kernels.Graph.of(network, graph.undirected, graph.workers)
+    return Network.of(csr.offsets, csr.targets, csr.weights)
+
+
+def _graph(graph: GraphView, config: ModularityConfig) -> louvain_kernels.Graph:
+    return louvain_kernels.Graph.of(_network(graph, config), graph.undirected, graph.workers)
+
+
+def _first_communities(graph: GraphView, config: ModularityConfig) -> tuple[Array, Array]:
+    """The ids of the communities at the start, by first appearance, and each node's among them."""
+    seeds = seeds_of(graph, config, negative=False)
+    if seeds is None:
+        return np.arange(graph.node_count), np.arange(graph.node_count)
+    ids = seeds.filled(graph.node_ids - 1 if seeds.present.any() else graph.node_ids)
+    start, firsts = graph.workers.run(renumber, first_members(ids).astype(np.uint32))
+    return ids[firsts], start
 
 
 def _memory(size: Size, config: ModularityConfig, per_node: int, per_relationship: int) -> int:
@@ -96,7 +109,7 @@ def louvain(graph: GraphView, config: LouvainConfig) -> NodeValues:
     `tolerance` ends the run, and is not reported. A community's id is the position of the node
     that it began as, or its seed.
     """
-    names, start = first_labels(graph, config, np.arange(graph.node_count), negative=False)
+    names, start = _first_communities(graph, config)
     limits = config.max_levels, config.max_iterations, config.tolerance
     found = louvain_kernels.louvain(_graph(graph, config), start, *limits, graph.workers)
     scores = found.modularities
@@ -117,11 +130,12 @@ def louvain(graph: GraphView, config: LouvainConfig) -> NodeValues:
 def modularity_optimization(graph: GraphView, config: OptimizationConfig) -> NodeValues:
     """Move each node to the neighbouring community that raises modularity most, in sweeps.
 
-    Nodes start alone, or with those of the same seed. A sweep takes the colours of a greedy
-    colouring in turn, and the nodes of one colour choose at once. Ties go to the lower id. In a
-    directed graph, neighbours and volumes are the outgoing ones.
+    Nodes start alone, or with those of the same seed; a node without a seed then has the largest
+    seed plus its own id. A sweep takes in turn the colours that five rounds of `gds.k1coloring`
+    give, and the nodes of one colour choose at once. Ties go to the community whose first node
+    came first. In a directed graph, neighbours and volumes are the outgoing ones.
     """
-    names, start = first_labels(graph, config, np.arange(graph.node_count), negative=False)
+    names, start = _first_communities(graph, config)
     limits = config.max_iterations, config.tolerance
     level = louvain_kernels.optimise_modularity(
         _graph(graph, config), start, *limits, graph.workers
@@ -156,38 +170,44 @@ def leiden(graph: GraphView, config: LeidenConfig) -> NodeValues:
     """Find connected communities of high modularity, level by level.
 
     A level moves nodes to their best communities, then divides each community into well-connected
-    parts, which are the nodes of the next level. A community's id is its lowest position. With
-    `seedProperty`, a seed stays with the community that has most of its nodes.
+    parts, which are the nodes of the next level. A community's id is a position in its level's
+    graph or, with `seedProperty`, the seed that first occurs at that position: after the first
+    level it need not be a seed of its members.
+
+    If a community of the last level is not connected, its largest piece keeps the id, and the
+    others get ids above the rest. `modularity` is that of the pieces.
     """
-    _, start = first_labels(graph, config, np.arange(graph.node_count), negative=False)
+    seeds = seeds_of(graph, config, negative=False)
+    start = names = np.arange(graph.node_count)
+    if seeds is not None:
+        ids = seeds.filled(np.cumsum(~seeds.present) - 1)
+        start = first_members(ids)
+        names = np.where(start == names, ids, 0)
     settings = leiden_kernels.Settings(
-        config.gamma, config.theta, config.tolerance, config.max_levels, config.random_seed
+        config.gamma, config.theta, config.tolerance, config.max_levels, config.random_seed or 0
     )
-    found, scores, converged = leiden_kernels.leiden(
-        _graph(graph, config), start, settings, graph.workers
-    )
-    seeds = seeds_of(graph, config)
-    wanted = found if config.include_intermediate_communities else found[-1:]
-    levels = [_named(first_members(labels), seeds) for labels in wanted]
+    found = leiden_kernels.leiden(_network(graph, config), start, settings, graph.workers)
+    earlier = found.levels[:-1] if config.include_intermediate_communities else []
+    levels = [
+        *(_distinct_ids(names[labels], labels) for labels in earlier),
+        _distinct_ids(names[found.levels[-1]], found.pieces),
+    ]
     summary = {
-        "ranLevels": len(found),
-        "didConverge": converged,
+        "ranLevels": len(found.levels),
+        "didConverge": found.converged,
         "nodeCount": graph.node_count,
-        "modularity": scores[-1],
-        "modularities": scores,
+        "modularity": found.modularities[-1],
+        "modularities": found.modularities,
     }
     return communities(graph, config, levels[-1], levels=levels, summary=summary)
 
 
-def _named(labels: Array, seeds: Seeds | None) -> Array:
-    """Name each community by the seed that has most nodes in it, of the seeds that it keeps."""
-    if seeds is None or not seeds.present.any():
-        return labels
-    values, ranks = np.unique(seeds.values[seeds.present], return_inverse=True)
-    pairs, sizes = np.unique(ranks * len(labels) + labels[seeds.present], return_counts=True)
-    ranks, homes = np.divmod(pairs[np.argsort(-sizes, kind="stable")], len(labels))
-    kept = np.sort(np.unique(ranks, return_index=True)[1])
-    named, best = np.unique(homes[kept], return_index=True)
-    names, has_name = np.zeros(len(labels), np.int64), np.zeros(len(labels), bool)
-    names[named], has_name[named] = values[ranks[kept[best]]], True
-    return Seeds(names[labels], has_name[labels]).filled(labels, above=int(values[-1]))
+def _distinct_ids(ids: Array, groups: Array) -> Array:
+    """Where several groups have one id, the largest keeps it and the others get new ones."""
+    sizes = np.bincount(groups)
+    names, used = np.zeros(len(sizes), np.int64), np.flatnonzero(sizes)
+    names[groups] = ids
+    ranked = used[np.lexsort((-sizes[used], names[used]))]
+    renamed = np.sort(ranked[1:][names[ranked[1:]] == names[ranked[:-1]]])
+    names[renamed] = labels_above(int(ids.max()), np.arange(len(renamed)))
+    return names.take(groups)

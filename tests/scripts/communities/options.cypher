@@ -17,12 +17,12 @@ YIELD communityId, intermediateCommunityIds RETURN collect(communityId) AS ids, 
 CALL gds.wcc.stream('g', {seedProperty: 'seed'}) YIELD componentId RETURN collect(componentId) AS ids;
 ----
 | ids                    |
-| [7, 7, 7, 7, 7, 7, 14] |
+| [7, 7, 7, 7, 7, 7, 12] |
 
 CALL gds.leiden.stream('g', {seedProperty: 'seed'}) YIELD communityId RETURN collect(communityId) AS ids;
 ----
 | ids                       |
-| [7, 7, 7, 11, 11, 11, 14] |
+| [7, 7, 7, 11, 11, 11, 12] |
 
 // Only changes are written, and they are judged by the database, not by the projection.
 MATCH (n {name: 'b'}) SET n.seed = 99;
