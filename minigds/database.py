@@ -18,7 +18,7 @@ from minigds.errors import ArgumentError, Error
 from minigds.result import Result
 from minigds.store import backup
 from minigds.store.checking import Checked, check
-from minigds.store.store import Store
+from minigds.store.store import SnapshotMissed, Store
 from minigds.transaction import Shared, Transaction, all_parameters, prepare, require_text
 
 if TYPE_CHECKING:
@@ -133,7 +133,25 @@ class Database:
             else prepare(query, settings or self.shared.settings)
         )
         writable, job = statement.writes and not read_only, job or Job()
-        transaction = Transaction(self.shared, writable, settings, auto_commit=True, job=job)
+        if not (statement.writes or statement.plan.in_transactions):
+            try:
+                return self._execute(statement, parameters, job, settings, restartable=True)
+            except SnapshotMissed:
+                job.status = "RUNNING"
+        return self._execute(statement, parameters, job, settings, writable)
+
+    def _execute(
+        self,
+        statement: Statement,
+        parameters: Mapping[str, object],
+        job: Job,
+        settings: Settings | None,
+        writable: bool = False,
+        restartable: bool = False,
+    ) -> Result:
+        transaction = Transaction(
+            self.shared, writable, settings, auto_commit=True, job=job, restartable=restartable
+        )
         try:
             result = transaction.run_prepared(statement, parameters, job)
             transaction.commit()

@@ -108,6 +108,7 @@ class Transaction:
         auto_commit: bool = False,
         deferred: bool = False,
         job: Job | None = None,
+        restartable: bool = False,
     ) -> None:
         self._store: StoreTransaction | None = None
         if shared.closed:
@@ -124,7 +125,7 @@ class Transaction:
         self.ended_jobs = shared.ended_jobs
         self.started_ns = time.time_ns()
         self._check_job = (job or Job()).check
-        self._begin(self._writable and not deferred)
+        self._begin(self._writable and not deferred, restartable)
 
     @property
     def path(self) -> Path | None:
@@ -132,10 +133,10 @@ class Transaction:
         file = self._shared.store.file
         return file.path if file else None
 
-    def _begin(self, locked: bool) -> None:
+    def _begin(self, locked: bool, restartable: bool = False) -> None:
         try:
             self._store = StoreTransaction(self._shared.store, self._check_job)
-            self._use(self._store.begin(locked))
+            self._use(self._store.begin(locked, restartable=restartable))
             self.catalog = CatalogTransaction(self._shared.catalog)
         except BaseException:
             self.rollback()

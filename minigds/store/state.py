@@ -48,13 +48,6 @@ class State:
     schema: dict[str, dict[str, Any]] = field(default_factory=dict)  # replaced to change
     header: bytes = b""  # of the file at this commit; every commit changes it
     recent_bytes: int = 0  # how much of the table `recent` is in use
-    _loaded: bool = False
-
-    def is_loaded(self) -> bool:
-        """Whether it needs the file no more."""
-        if not self._loaded:
-            self._loaded = all(slot.column is not None for slot in reversed(self.slots.values()))
-        return self._loaded
 
     def copy(self) -> State:
         return State(

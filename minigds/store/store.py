@@ -27,6 +27,10 @@ UNREAD = -1
 _POLL_SECONDS = 0.05
 
 
+class SnapshotMissed(BaseException):
+    """A restartable reader must start again. Not an `Error`, which a statement might catch."""
+
+
 class Store:
     """A graph in a file or, with no path, in memory only. Threads may share it."""
 
@@ -83,10 +87,14 @@ class StoreTransaction:
     def __init__(self, store: Store, while_waiting: Callable[[], None] = lambda: None) -> None:
         """`while_waiting` is called during a wait for another writer, and may raise to end it."""
         self.while_waiting = while_waiting
+        self._unpinned: State | None = None
         self._store = store
 
-    def begin(self, writable: bool, afresh: bool = False) -> Graph:
-        """With `afresh`, nothing that is in memory already stands in for the file."""
+    def begin(self, writable: bool, afresh: bool = False, restartable: bool = False) -> Graph:
+        """With `afresh`, nothing that is in memory already stands in for the file.
+
+        A `restartable` reader pins its snapshot only if it loads a column, which most do not.
+        """
         store = self._store
         try:
             if writable:
@@ -94,7 +102,9 @@ class StoreTransaction:
                 store.admit_writer(self)
             state = store.state
             store.require_open()  # only now, as closing empties the state
-            if store.file is not None:
+            if restartable and store.file and store.file.locks.header() == state.header:
+                self._unpinned = state
+            elif store.file is not None:
                 state = self._last_commit(store.file, state, writable, afresh)
         except (OSError, ValueError) as error:
             store.require_open()  # another thread may have closed the file
@@ -111,9 +121,7 @@ class StoreTransaction:
     def _last_commit(self, file: DatabaseFile, known: State, writable: bool, afresh: bool) -> State:
         store, locks = self._store, file.locks
         # A commit of this store may be under way, but it has loaded every column that it changes.
-        is_safe = not afresh and (
-            writable or known.is_loaded() or locks.pin(id(self), known.commit)
-        )
+        is_safe = not afresh and (writable or locks.pin(id(self), known.commit))
         if is_safe and locks.header() == known.header:
             return known
 
@@ -134,11 +142,18 @@ class StoreTransaction:
         return file.visit(read, while_waiting=self.while_waiting)
 
     def _load(self, slot: Slot) -> Column:
-        assert self._store.file is not None
-        return self._store.file.visit(
-            lambda connection: tables.read_column(connection, slot),
-            while_waiting=self.while_waiting,
-        )
+        file = self._store.file
+        assert file is not None
+
+        def load(connection: sqlite3.Connection) -> Column:
+            if (state := self._unpinned) is not None:
+                if file.locks.header() != state.header:
+                    raise SnapshotMissed
+                file.locks.pin(id(self), state.commit)
+                self._unpinned = None
+            return tables.read_column(connection, slot)
+
+        return file.visit(load, while_waiting=self.while_waiting)
 
     def commit(self, graph: Graph, along_with: Callable[[], None]) -> None:
         """`along_with` is called, perhaps twice, if and only if the changes are committed."""

@@ -104,8 +104,9 @@ def read_column(connection: sqlite3.Connection, slot: Slot) -> Column:
     """Load a column; if an earlier version is loaded, only the segments written since."""
     earlier = slot.earlier
     if earlier is None or earlier.column is None:
-        run = _read_segments(connection, slot, after_commit=0, count=slot.segment_count)
-        return _edited(Column((run,) if run.size else ()), slot, after_commit=0)
+        runs = _read_segments(connection, slot, after_commit=0, count=slot.segment_count)
+        run = merge_runs(list(_each_edited(runs, slot)) if slot.edits else runs)
+        return Column((run,) if run.size else ())
     column = earlier.column.fork()
     if slot.stored <= earlier.commit:
         return _edited(column, slot, earlier.commit)
@@ -114,9 +115,24 @@ def read_column(connection: sqlite3.Connection, slot: Slot) -> Column:
     for first, stop in zip(edges[::2], edges[1::2], strict=True):
         if first < stop and (stale := earlier.column.between(first, stop)).size:
             column.put(stale.ids(), Constant(None, stale.size))
-    fresh = _read_segments(connection, slot, earlier.commit, slot.segment_count - len(kept))
+    count = slot.segment_count - len(kept)
+    fresh = merge_runs(_read_segments(connection, slot, earlier.commit, count))
     column.put(fresh.ids(), fresh.values)
     return _edited(column, slot, earlier.commit)
+
+
+def _each_edited(runs: list[Run], slot: Slot) -> Iterator[Run]:
+    """Segment by segment, so that a few edits do not cost a sort of the whole column."""
+    latest = {
+        i: value for _, ids, values in slot.edits for i, value in zip(ids, values, strict=True)
+    }
+    edits = Run.of(as_array(list(latest)), Plain(list(latest.values())))
+    start = 0
+    for run in runs:
+        stop = edits.rank(run.stop)
+        yield run if start == stop else merge_runs([run, edits.slice(start, stop)]).without_nulls()
+        start = stop
+    yield edits.slice(start, edits.size).without_nulls()
 
 
 def _edited(column: Column, slot: Slot, after_commit: int) -> Column:
@@ -129,7 +145,7 @@ def _edited(column: Column, slot: Slot, after_commit: int) -> Column:
 
 def _read_segments(
     connection: sqlite3.Connection, slot: Slot, after_commit: int, count: int
-) -> Run:
+) -> list[Run]:
     fields = "column_id, first_id, last_id, commit_number, crc32, data"
     runs: list[Run] = []
     with contextlib.closing(
@@ -142,7 +158,7 @@ def _read_segments(
             runs.append(segments.decode(place[1], data))
     if len(runs) != count:
         raise damage(f"column {slot.id} has lost a segment")
-    return merge_runs(runs)
+    return runs
 
 
 def write_changes(connection: sqlite3.Connection, graph: Graph, is_read: IsRead) -> None:

@@ -7,6 +7,7 @@ import pytest
 
 import minigds
 from minigds.errors import OutdatedError
+from minigds.store.graph import Graph
 from tests.seeds import seeds
 
 READ = "MATCH (u:User {id: 1}) RETURN u"
@@ -111,6 +112,23 @@ def test_each_snapshot_loads_its_own_version_however_late(tmp_path, seed):
                 readers.remove(pair)
                 actual.rollback()
     assert [db.check() for db in openings] == [model.check()] * 3
+
+
+@pytest.mark.parametrize(("commit_at", "expected"), [("a", [2, 2]), ("b", [1, 1])])
+def test_a_statement_sees_one_commit_of_two(tmp_path, monkeypatch, commit_at, expected):
+    column, waiting = Graph.column, [("node_property", commit_at)]
+
+    def commit_first(graph, key):
+        if key in waiting:
+            waiting.clear()
+            writer.run("MATCH (n) SET n.a = 2, n.b = 2, n.bytes = $bytes", bytes=b"x")
+        return column(graph, key)
+
+    with minigds.connect(tmp_path / "g.db") as writer, minigds.connect(writer.path) as db:
+        writer.run("CREATE ({a: 1, b: 1})")
+        db.run("MATCH (n) RETURN id(n)")
+        monkeypatch.setattr(Graph, "column", commit_first)
+        assert db.run("MATCH (n) RETURN n.a, n.b").values() == [expected]
 
 
 def test_an_open_reader_costs_at_most_one_copy_of_what_it_sees(tmp_path):
