@@ -88,9 +88,16 @@ class CatalogTransaction:
             commit_store(lambda: setattr(self._catalog, "graphs", graphs))
 
 
+def trimmed(name: str | None) -> str:
+    """The name to look a graph up by."""
+    if not name or name.isspace():
+        raise ProcedureError("`graphName` can not be null or blank. Give the name of a graph.")
+    return name.strip()
+
+
 def _lookup(graphs: Graphs, name: str) -> Projection:
-    if name not in graphs:
-        hint = did_you_mean(name or "", graphs) or (
+    if (name := trimmed(name)) not in graphs:
+        hint = did_you_mean(name, graphs) or (
             " Project it first: projections live in memory, and end when the database is closed."
         )
         raise ProcedureError(f"Graph with name `{name}` does not exist on database `neo4j`.{hint}")
@@ -98,8 +105,10 @@ def _lookup(graphs: Graphs, name: str) -> Projection:
 
 
 def _require_free(graphs: Graphs, name: str) -> None:
-    if not name or name != name.strip():
-        raise ProcedureError("`graphName` can not be null or blank, nor start or end with a space.")
+    if name != trimmed(name):
+        raise ProcedureError(
+            f"`graphName` must not end or begin with whitespace characters, but got `{name}`."
+        )
     if name in graphs:
         raise ProcedureError(
             f"A graph with name '{name}' already exists. Choose another name, "

@@ -11,7 +11,7 @@ from minigds.catalog.projection import RelationshipSet
 from minigds.errors import ProcedureError
 
 AGGREGATIONS = ("DEFAULT", "NONE", "SINGLE", "SUM", "MIN", "MAX", "COUNT")
-NEUTRAL = {"SUM": 0.0, "COUNT": 0.0, "MIN": np.inf, "MAX": -np.inf}
+NEUTRAL = {"SUM": 0.0, "MIN": np.inf, "MAX": -np.inf}
 """What a missing value counts as, if it has no default."""
 
 _REDUCERS: dict[str, np.ufunc] = {
@@ -24,18 +24,13 @@ _REDUCERS: dict[str, np.ufunc] = {
 
 def merges(name: str, of_type: str, of_properties: Collection[str]) -> bool:
     """Whether these aggregations merge the parallel relationships of a type."""
-    if not of_properties and of_type in NEUTRAL:
-        raise ProcedureError(
-            f"The `{of_type}` aggregation of `{name}` needs a property to work on. "
-            "Add one, or use `SINGLE`."
-        )
-    answers = {aggregation not in ("DEFAULT", "NONE") for aggregation in of_properties or [of_type]}
-    if len(answers) > 1:
+    merging = not set(of_properties or [of_type]) <= {"DEFAULT", "NONE"}
+    if merging and "NONE" in of_properties:
         raise ProcedureError(
             f"Conflicting relationship property aggregations for `{name}`: it is not possible to "
-            "combine `NONE` with aggregations. Give every property one, or none of them."
+            "mix `NONE` with aggregations. Give every property one, or none of them."
         )
-    return answers.pop()
+    return merging
 
 
 def merged(relationships: RelationshipSet) -> RelationshipSet:
@@ -49,6 +44,11 @@ def merged(relationships: RelationshipSet) -> RelationshipSet:
     leading[csr.offsets] = True
     if leading.all():
         return relationships
+    if unset := [k for k, own in relationships.properties.items() if own.aggregation == "NONE"]:
+        raise ProcedureError(
+            "Multiple relationships between the same pair of nodes are not expected, as the "
+            f"property `{unset[0]}` has no aggregation. Give it one, such as `SINGLE`."
+        )
     starts = np.flatnonzero(leading[:-1])
     properties = {
         key: replace(

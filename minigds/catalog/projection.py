@@ -78,7 +78,7 @@ class NodeProperty:
     values: Vector  # Primitives, or Lists of them, by position; null where a value is missing
     labels: frozenset[str]  # the labels whose nodes have this property
     default: Value = None
-    database_key: str | None = None  # the key that it was loaded from, if it was
+    from_database: bool = False
 
 
 @dataclass(frozen=True, eq=False)

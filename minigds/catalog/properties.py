@@ -15,10 +15,16 @@ def node_values(values: Vector, key: str, default: Value = None) -> Vector:
     """Numbers or lists of numbers, all of the first one's type, with the default for null."""
     values, present = arrays_of(values), values.present()
     first = values.get(int(present.argmax())) if present.any() else default
+    if first is None and len(values):
+        raise ProcedureError(
+            f"Cannot infer type of property `{key}`: no projected node has a value for it. "
+            "Leave it out, or give it a default value."
+        )
     rows = len(values)
     if not isinstance(first, list):
         numbers = _numbers(values, f"node property `{key}`", None if first is None else type(first))
-        if default is None or present.all():
+        # Integers have no NaN, so for them that default leaves a value missing.
+        if default is None or present.all() or (type(first) is int and default != default):
             return numbers
         filler = _numbers(Plain([default]), f"`defaultValue` of `{key}`", type(first)).values
         return Primitives(np.where(present, numbers.values, filler))

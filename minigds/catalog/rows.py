@@ -95,8 +95,8 @@ def named_rows(names: Vector, what: str) -> Iterator[tuple[str, Array | None]]:
     for place, name in enumerate(names.take(groups.firsts).to_list()):
         if name is not None and not isinstance(name, str):
             raise _wrong_type(what, "String", name)
-        if name == "*":
-            raise ProcedureError(f"`*` cannot be a name in `{what}`: it stands for all of them.")
+        if name in ("", "*"):
+            raise ProcedureError(f"A name in `{what}` cannot be empty or `*`. Give null for none.")
         rows = None if order is None else order[offsets[place] : offsets[place + 1]]
         yield ALL if name is None else name, rows
 
@@ -127,16 +127,19 @@ def label_masks(labels: Vector, what: str) -> dict[str, Mask | None]:
     return {name: None if mask.all() else mask for name, mask in masks.items()}
 
 
-def node_properties(
-    columns: Mapping[str, Vector], labels: Mapping[str, Mask | None]
-) -> dict[str, NodeProperty]:
-    """A label has a property if any of its nodes has a value for it."""
-    properties = {}
-    for key, values in columns.items():
-        if (present := values.present()).any():
-            having = (name for name, m in labels.items() if m is None or (m & present).any())
-            properties[key] = NodeProperty(node_values(values, key), frozenset(having))
-    return properties
+def having_key(maps: Vector, key: str) -> Mask:
+    """Which maps have a key of `fields_of(maps)`, even if its value is null."""
+    if isinstance(maps, Constant | Maps):
+        return maps.present()
+    return np.array([value is not None and key in value for value in maps.to_list()])
+
+
+def node_property(
+    key: str, values: Vector, labels: Mapping[str, Mask | None], given: Mask
+) -> NodeProperty:
+    """A label has the property if it was `given` for any of its nodes."""
+    having = (name for name, mask in labels.items() if mask is None or (mask & given).any())
+    return NodeProperty(node_values(values, key), frozenset(having))
 
 
 @dataclass
@@ -167,6 +170,8 @@ class RelationshipRows:
         rows_by_type = dict(named_rows(whole.types, "relationshipType"))
         undirected = selected(undirected, rows_by_type, "undirectedRelationshipTypes")
         indexed = selected(indexed, rows_by_type, "inverseIndexedRelationshipTypes")
+        for name in indexed:
+            check_inverse_index(name, name in undirected)
         built, needed = {}, 0.0
         for name, rows in rows_by_type.items():
             own = whole if rows is None else whole._at(rows)
@@ -181,6 +186,14 @@ class RelationshipRows:
             )
             built[name] = replace(stored, inverse_indexed=name in indexed)
         return built
+
+
+def check_inverse_index(name: str, undirected: bool) -> None:
+    if undirected:
+        raise ProcedureError(
+            f"Relationship projection `{name}` cannot be UNDIRECTED and inverse indexed. "
+            "Leave the index out."
+        )
 
 
 def _wrong_type(what: str, expected: str, value: Value) -> ProcedureError:

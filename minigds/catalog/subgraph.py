@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from minigds.catalog.csr import Csr
-from minigds.catalog.projection import NodeIds, Projection, RelationshipSet
+from minigds.catalog.projection import ALL, NodeIds, Projection, RelationshipSet
 from minigds.kernels.runtime import Workers
 from minigds.values.arrays import Mask
 from minigds.values.types import Value
@@ -38,10 +38,10 @@ def subgraph(
     return Projection(
         name,
         NodeIds(origin.nodes.ids[rows]),
-        labels,
+        labels or {ALL: None},
         properties,
         {t: own for t, own in kept.items() if len(own.csr.targets)},
-        configuration,
+        {**origin.configuration, **configuration},
         origin.in_database,
     )
 

@@ -41,7 +41,7 @@ class GraphView:
     ) -> None:
         self.projection = projection
         self.workers = workers
-        self.labels = selected(labels, projection.labels, "nodeLabels")
+        self.labels = selected(labels or ["*"], projection.labels, "nodeLabels")
         self.types = selected(types, visit_order(projection.relationships), "relationshipTypes")
         masks = [mask for label in self.labels if (mask := projection.labels[label]) is not None]
         self.kept: Mask | None = None  # which of the projection's nodes are here; None for all
@@ -84,7 +84,7 @@ class GraphView:
         A NaN weight is an error, and so is a negative one unless `negative_weights`.
         """
         if weight is not None:
-            self._require_relationship_property(weight)
+            self.require_relationship_property(weight)
         parts = []
         for name in self.types:
             csr = self._of_type(name, weight)
@@ -108,7 +108,7 @@ class GraphView:
             self._induced[name, weight] = csr.among(self.kept, self.workers)
         return self._induced[name, weight]
 
-    def _require_relationship_property(self, key: str) -> None:
+    def require_relationship_property(self, key: str) -> None:
         keys = [set(self.projection.relationships[name].properties) for name in self.types]
         if lacking := [name for name, own in zip(self.types, keys, strict=True) if key not in own]:
             common = sorted(set.intersection(*keys))

@@ -13,11 +13,14 @@ _RANGES_PER_WAVE = 8
 
 
 def step_on(
-    reached: tuple[Array, Array], step: tuple[Array, Array], workers: Workers
+    reached: tuple[Array, Array],
+    step: tuple[Array, Array],
+    seen: tuple[Array, Array],
+    workers: Workers,
 ) -> Iterator[tuple[Array, Array]]:
     """The product of two adjacency lists in pieces, each as its rows' lengths and their nodes.
 
-    Cost: O(the walks of two steps).
+    What a row has `seen` is left out of it. Cost: O(the walks of two steps, and what is seen).
     """
     count, walks = len(step[0]) - 1, np.append(0, np.diff(step[0]).take(reached[1]).cumsum())
     workers.expect(walks[-1])
@@ -27,7 +30,7 @@ def step_on(
     for first in range(0, len(bounds) - 1, _RANGES_PER_WAVE):
         workers.progress(bounds[first] / count)
         wave = bounds[first : first + _RANGES_PER_WAVE + 1]
-        for lengths, nodes in workers.map(_step_on, wave, *reached, *step, room, marks):
+        for lengths, nodes in workers.map(_step_on, wave, *reached, *step, *seen, room, marks):
             yield lengths, nodes.copy()  # which frees the room that it did not need
 
 
@@ -39,6 +42,8 @@ def _step_on(
     nodes: Array,
     step_offsets: Array,
     step_targets: Array,
+    seen_offsets: Array,
+    seen_nodes: Array,
     room: Array,
     marks: Array,
 ) -> tuple[Array, Array]:
@@ -46,6 +51,8 @@ def _step_on(
     found, size = np.empty(room[stop] - room[start] + 1, np.uint32), np.uint64(0)
     for row in range(start, stop):
         before = size
+        for place in edges(seen_offsets, row):
+            marks[seen_nodes[place]] = row
         for first in edges(offsets, row):
             for second in edges(step_offsets, nodes[first]):
                 node = step_targets[second]

@@ -20,9 +20,10 @@ from minigds.procedures.estimates import (
     ESTIMATE_PARAMETERS,
     Size,
     estimate_row,
+    is_description,
     size_of_unprojected,
 )
-from minigds.procedures.graphs.common import job_view
+from minigds.procedures.graphs.common import job_view, require_known
 from minigds.procedures.outcomes import Outcome, require_database_nodes
 from minigds.procedures.registry import Row, Wanted, procedure
 from minigds.values.types import Value
@@ -41,6 +42,8 @@ _STORING_SHORTHANDS = {
     "nodePropertiesWritten": "nodePropertiesWritten: Integer",
     "relationshipsWritten": "relationshipsWritten: Integer",
 }
+_WEIGHT_KEYS = ("relationshipWeightProperty", "capacityProperty", "costProperty")
+_OUTPUT_KEYS = ("mutateProperty", "writeProperty", "authProperty", "hubProperty")
 _ACCESS: dict[str, Access] = {"mutate": "catalog", "write": "write"}
 _ZEROS: dict[str, Callable[[], Value]] = {
     "Integer": int,
@@ -116,6 +119,7 @@ class Algorithm:
         self._check(context, graph, config)
         row: dict[str, Value] = {"preProcessingMillis": clock.lap(), "configuration": config.echo}
         if not graph.node_count:
+            _check_names(graph, config)
             if mode != "stream":
                 columns = parse_parameters(self.columns(mode))
                 yield {c.name: _ZEROS.get(c.declared, list)() for c in columns} | row
@@ -135,12 +139,28 @@ class Algorithm:
 
     def estimate(self, mode: str, context: Context, graph: Value, entries: Row | None) -> list[Row]:
         config = self.config.parse(entries, mode)
-        if isinstance(graph, dict):
+        if is_description(graph):
             size, projecting = size_of_unprojected(context, graph)
             parts = {"graph": projecting}
         else:
-            size, parts = Size.of(job_view(context, self.name, graph, config)), {}
-        return [estimate_row(context, size, parts | {self.name: self.memory(size, config)})]
+            view = job_view(context, self.name, graph, config)
+            _check_names(view, config)
+            size, parts = Size.of(view), {}
+        return [estimate_row(context, size, parts | {"algorithm": self.memory(size, config)})]
+
+
+def _check_names(graph: GraphView, config: AlgorithmConfig) -> None:
+    """Refuse nodes and properties that the graph lacks, where no computation will look for them."""
+    for name in sorted(config.given):
+        option, value = config.options[name], getattr(config, name)
+        if "Node or Integer" in option.type:
+            ids = value if isinstance(value, list) else [value]
+            graph.positions([node for node in ids if isinstance(node, int)], option.key)
+        elif option.key in _WEIGHT_KEYS:
+            graph.require_relationship_property(value)
+        elif option.key.endswith("Property") and option.key not in _OUTPUT_KEYS:
+            known = graph.projection.node_properties
+            require_known([value], known, f"The `{option.key}` was not found in the graph")
 
 
 class _Clock:

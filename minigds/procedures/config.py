@@ -25,6 +25,8 @@ _DECLARED_TYPES = {
     "dict[str, Value]": "Map",
     "Value": "Any",
 }
+_NAME_ENDINGS = ("Property", "RelationshipType")
+_TAKE_ONE_FOR_A_LIST = ("nodeProperties",)  # as does every list of nodes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +43,7 @@ class Option:
     above: float | None = None
     below: float | None = None
     parse: Callable[[Value], Any] | None = None  # replaces the type check
+    echoed: bool = True  # whether the `configuration` column shows it
 
     def read(self, value: Value) -> Any:
         value = self.parse(value) if self.parse else self._converted(value, self.type)
@@ -52,7 +55,12 @@ class Option:
                     f"{did_you_mean(value, self.values)} Must be one of: {listing(self.values)}."
                 )
             return known[value.casefold()]
-        if is_number(value) and not self._allows(value):
+        if isinstance(value, str) and self.key.endswith(_NAME_ENDINGS) and value != value.strip():
+            raise ProcedureError(
+                f"`{self.key}` must not end or begin with whitespace characters, "
+                f"but got `{value}`. Remove them."
+            )
+        if is_number(value) and self.type != "Any" and not self._allows(value):
             raise ProcedureError(
                 f"Value for `{self.key}` was `{literal(value)}`, "
                 f"but must be within the range {self.range_text()}."
@@ -61,8 +69,16 @@ class Option:
 
     def _converted(self, value: Value, declared: str) -> Any:
         if declared.startswith("List of "):
-            items = value if isinstance(value, list) else [value]
-            return [self._converted(item, declared.removeprefix("List of ")) for item in items]
+            if not isinstance(value, list):
+                if "Node" not in declared and self.key not in _TAKE_ONE_FOR_A_LIST:
+                    raise ProcedureError(
+                        f"The value of `{self.key}` must be of type `List` but was "
+                        f"`{type_name(value)}`. Put it in square brackets."
+                    )
+                value = [value]
+            return [self._converted(item, declared.removeprefix("List of ")) for item in value]
+        if declared == _DECLARED_TYPES["NodeId"] and type(value) is float and value.is_integer():
+            value = int(value) if abs(value) < 2**63 else value  # as pandas hands ids back
         if declared in ("Float", "Number") and is_number(value):
             return float(value)
         if declared != "Any" and type_name(value) not in declared.split(" or "):
@@ -137,12 +153,14 @@ class Config:
     def parse(cls, entries: Mapping[str, Value] | None, mode: str = "") -> Self:
         options = cls.options_of(mode)
         fields = {option.key.casefold(): name for name, option in options.items()}
+        given = {key: value for key, value in (entries or {}).items() if value is not None}
+        if unknown := sorted(key for key in given if key.casefold() not in fields):
+            raise cls._unexpected(unknown, mode)
         values = {}
-        for key, value in (entries or {}).items():
-            if value is not None:
-                if key.casefold() not in fields:
-                    raise cls._unexpected(key, mode)
-                values[fields[key.casefold()]] = options[fields[key.casefold()]].read(value)
+        for key, value in given.items():
+            name = fields[key.casefold()]
+            if value != "" or options[name].default is not REQUIRED:
+                values[name] = options[name].read(value)
         config = cls()
         vars(config).update(
             dict.fromkeys(cls.options), **values, mode=mode, given=frozenset(values)
@@ -162,22 +180,26 @@ class Config:
         return config
 
     @classmethod
-    def _unexpected(cls, key: str, mode: str) -> ProcedureError:
+    def _unexpected(cls, unknown: list[str], mode: str) -> ProcedureError:
+        key, plural = unknown[0], "s" * (len(unknown) > 1)
         keys = [option.key for option in cls.options_of(mode).values()]
         hint = did_you_mean(key, keys) or f" The keys are {listing(sorted(keys))}."
         for option in cls.options.values():
             if option.key.casefold() == key.casefold() and option.modes:
                 hint = f" It belongs to the {' or '.join(option.modes)} mode."
-        return ProcedureError(f"Unexpected configuration key: {key}.{hint}")
+        return ProcedureError(f"Unexpected configuration key{plural}: {', '.join(unknown)}.{hint}")
 
     def check(self) -> None:
         """Refuse keys that contradict each other. Overrides call this too."""
 
+    def entries(self) -> dict[str, Value]:
+        """The keys that are shown, with their defaults filled in."""
+        options = self.options_of(self.mode).items()
+        return {option.key: getattr(self, name) for name, option in options if option.echoed}
+
     def echo(self) -> dict[str, Value]:
-        """The `configuration` column."""
-        return {
-            option.key: getattr(self, name) for name, option in self.options_of(self.mode).items()
-        }
+        """The `configuration` column, which leaves out the keys that are unset."""
+        return {key: value for key, value in self.entries().items() if value is not None}
 
 
 class JobConfig(Config):

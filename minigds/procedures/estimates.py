@@ -12,9 +12,9 @@ from minigds.errors import ProcedureError
 from minigds.procedures.graphs.native import NativeConfig, NativeSource
 from minigds.procedures.graphs.two_queries import measure_queries
 from minigds.procedures.registry import Row
-from minigds.values.types import MAX_INTEGER
+from minigds.values.types import MAX_INTEGER, Value, type_name
 
-ESTIMATE_PARAMETERS = "graphNameOrConfiguration: String or Map, algoConfiguration: Map"
+ESTIMATE_PARAMETERS = "graphNameOrConfiguration: Any, algoConfiguration: Map"
 ESTIMATE_COLUMNS = (
     "requiredMemory: String, treeView: String, mapView: Map, bytesMin: Integer, bytesMax: Integer, "
     "nodeCount: Integer, relationshipCount: Integer, heapPercentageMin: Float, "
@@ -31,6 +31,16 @@ class Size(NamedTuple):
     @classmethod
     def of(cls, graph: GraphView) -> Size:
         return cls(graph.node_count, graph.relationship_count, graph)
+
+
+def is_description(graph: Value) -> bool:
+    """Whether an estimate is for a graph that a map describes, and not for a named one."""
+    if not isinstance(graph, str | dict):
+        raise ProcedureError(
+            "Expected `graphNameOrConfiguration` to be of type String or Map, "
+            f"but got `{type_name(graph)}`."
+        )
+    return isinstance(graph, dict)
 
 
 def size_of_unprojected(context: Context, description: Row) -> tuple[Size, float]:

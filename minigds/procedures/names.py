@@ -25,6 +25,7 @@ _OLDER: tuple[tuple[str, str, str, bool], ...] = (
     ("alpha.*", "conductance", "stream", False),
     ("alpha.*", "graph.graphProperty", "stream drop", False),
     ("alpha.*", "graph.nodeLabel", "mutate write", False),
+    ("alpha.*", "graph.project", "", False),
     ("alpha.*", "graph.sample.rwr", "", False),
     ("alpha.*", "hits", _ALL, True),
     ("alpha.*", "kSpanningTree", "write", False),
@@ -141,7 +142,7 @@ _DIFFERENCES = {
 
 # Estimates that GDS declares with other arguments than all the rest.
 _ESTIMATE_PARAMETERS = {
-    f"gds.{name}.estimate": f"graphName: String or Map, configuration: Map{default}"
+    f"gds.{name}.estimate": f"graphName: Any, configuration: Map{default}"
     for names, default in (
         ("bfs.stream dfs.stream hits.stream hits.stats hits.write", " = {}"),
         ("shortestPath.yens.stream shortestPath.yens.write", ""),
@@ -156,6 +157,8 @@ def register_older_names(library: Library) -> None:
         own = library.procedures[name]
         library.procedures[name] = replace(own, parameters=parse_parameters(parameters))
     for old, new in OLDER_NAMES.items():
+        if old.lower() in library.functions:
+            continue
         if new in library.procedures:
             older = library.procedures.get(old) or _older(old, library.procedures[new])
             library.procedures[old] = replace(older, deprecated_by=new)

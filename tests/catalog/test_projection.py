@@ -62,7 +62,7 @@ def ordered(rows):
 def modelled(edges, orientation="NATURAL", aggregation="NONE", default=None):
     parallel = defaultdict(list)
     for source, target, name, w in edges:
-        missing = NEUTRAL.get(aggregation) if default is None else default
+        missing = NEUTRAL.get(aggregation) if default is None or aggregation == "COUNT" else default
         value = missing if w is None else 1 if aggregation == "COUNT" else w
         if orientation != "REVERSE":
             parallel[source, target, name].append(value)
@@ -197,10 +197,13 @@ def test_collapse_path(database, template, loops):
             loops=loops,
         )
         pairs = {(i, i) for i in range(len(nodes))}
+        seen = set() if loops else set(pairs)
         for step in template:
             pairs = {(a, e[1]) for a, b in pairs for e in edges if e[0] == b and e[2] == step}
+            pairs -= seen
+            seen |= pairs
         assert db.run("CALL gds.graph.relationships.stream('g', 'P')").values() == sorted(
-            [a, b, "P"] for a, b in pairs if loops or a != b
+            [a, b, "P"] for a, b in pairs
         )
 
 

@@ -10,6 +10,7 @@ from minigds.procedures.config import REQUIRED
 from minigds.procedures.graphs.aggregation import AggregationConfig
 
 BOUNDS = ("min", "max", "above", "below")
+OLDER_PROJECTION_MAPS = ("nodesConfig", "relationshipConfig", "configuration")
 
 
 @pytest.fixture(scope="module")
@@ -19,6 +20,10 @@ def entries(shared):
     # What the 2.x client sends or expects, beyond those signatures.
     for suffix in ("", ".estimate"):
         found[f"gds.dfs.stats{suffix}", True] = found[f"gds.bfs.stats{suffix}", True]
+    # The reference server has this name, and `tests/differential` compares it.
+    older = found["gds.graph.project", False] | {"name": "gds.alpha.graph.project"}
+    maps = [{"name": n, "type": "Map", "default": None} for n in OLDER_PROJECTION_MAPS]
+    found[older["name"], False] = older | {"arguments": older["arguments"][:3] + maps}
     job_id = found["gds.graph.nodeLabel.write", True]["config"]["jobId"]
     for (name, _), entry in found.items():
         if name.endswith("graph.nodeLabel.mutate") and "config" in entry:

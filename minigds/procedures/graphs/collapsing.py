@@ -7,17 +7,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from minigds.catalog.csr import Csr, chain
 from minigds.catalog.view import GraphView
 from minigds.engine.context import Context
 from minigds.errors import ProcedureError
-from minigds.kernels.adjacency import sources_of
 from minigds.kernels.composition import step_on
 from minigds.procedures.config import REQUIRED, AlgorithmConfig, Details, option
 from minigds.procedures.graphs.common import job_view, require_known, require_name
 from minigds.procedures.graphs.reshaping import MILLIS, NEW_TYPE, PARAMETERS, report
 from minigds.procedures.outcomes import add_relationships
 from minigds.procedures.registry import Row, procedure
-from minigds.values.arrays import NO_ROWS, Array, offsets_of
+from minigds.values.arrays import NO_ROWS, offsets_of
 
 _TASK = "gds.collapsePath"
 _BYTES_PER_PAIR = 32
@@ -42,9 +42,10 @@ class CollapseConfig(AlgorithmConfig):
     details=Details(CollapseConfig),
 )
 def collapse_path(context: Context, name: str, entries: Row | None) -> Iterator[Row]:
-    """Join the two ends of every walk that follows a sequence of types.
+    """Join each node to those that a breadth-first search along a sequence of types ends on.
 
-    Each template adds one directed relationship for each pair of nodes, however many walks it has.
+    A node that an earlier step reached is not reached again, nor is the start unless
+    `allowSelfLoops`. Each template adds one directed relationship for each such pair.
     """
     started, config = time.perf_counter(), CollapseConfig.parse(entries)
     graph = job_view(context, _TASK, name, config)
@@ -54,29 +55,30 @@ def collapse_path(context: Context, name: str, entries: Row | None) -> Iterator[
     steps = {}
     for own in {own for template in config.path_templates for own in template}:
         require_known([own], graph.types, "`pathTemplates` names a type that is not selected")
-        csr = GraphView(projection, workers, config.node_labels, [own]).csr()
-        steps[own] = csr.offsets, csr.targets
+        steps[own] = GraphView(projection, workers, config.node_labels, [own]).csr()
     sources, targets, held = [], [], 0
 
-    def follow(reached: tuple[Array, Array], step: tuple[Array, Array]) -> tuple[Array, Array]:
+    def follow(reached: Csr, step: Csr, seen: Csr) -> Csr:
         """The product in pieces, so that one too large is refused before it is all made."""
-        pieces, size = [(NO_ROWS, reached[1][:0])], held
-        for piece in step_on(reached, step, workers):
+        pieces, size = [(NO_ROWS, reached.targets[:0])], held + len(seen.targets)
+        lists = [(own.offsets, own.targets) for own in (reached, step, seen)]
+        for piece in step_on(lists[0], lists[1], lists[2], workers):
             pieces.append(piece)
             size += len(piece[1])
             if not config.sudo:
                 context.reserve(size * _BYTES_PER_PAIR, _TASK)
         lengths, nodes = map(np.concatenate, zip(*pieces, strict=True))
-        return offsets_of(lengths), nodes
+        return Csr(offsets_of(lengths), nodes)
 
+    count = graph.node_count
     for template in config.path_templates:
-        reached = np.arange(graph.node_count + 1), np.arange(graph.node_count, dtype=np.uint32)
+        reached = Csr(np.arange(count + 1), np.arange(count, dtype=np.uint32))
+        levels = [] if config.allow_self_loops else [reached]
         for own in template:
-            reached = follow(reached, steps[own])
-        starts = sources_of(reached[0])
-        kept = np.s_[:] if config.allow_self_loops else starts != reached[1]
-        sources.append(starts[kept])
-        targets.append(reached[1][kept])
+            reached = follow(reached, steps[own], chain(levels, count, workers))
+            levels.append(reached)
+        sources.append(reached.sources())
+        targets.append(reached.targets)
         held += len(sources[-1])
     ends = np.concatenate(sources), np.concatenate(targets)
     add_relationships(context, graph, config.mutate_relationship_type, *ends, {})

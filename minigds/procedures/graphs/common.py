@@ -15,6 +15,7 @@ from minigds.procedures.registry import catalog_of, workers_for
 from minigds.values.types import Value, type_name
 
 COUNT_COLUMNS = "nodeCount: Integer, relationshipCount: Integer"
+_ASSUMED = "For estimates: a number to assume."
 _THREADS = "The most threads to use. The result does not depend on it."
 
 
@@ -43,14 +44,14 @@ class WriteBackConfig(CatalogJobConfig):
 
 class LoadingConfig(JobConfig):
     read_concurrency: int = option(4, _THREADS, min=1)
-    relationship_count: int = option(-1, "For estimates: a number to assume.", min=-1)
+    relationship_count: int = option(-1, _ASSUMED, min=-1, echoed=False)
     validate_relationships: bool = option(
         False, "Fail on a relationship with an end that is not projected, instead of dropping it."
     )
 
 
 class ProjectConfig(LoadingConfig):
-    node_count: int = option(-1, "For estimates: a number to assume.", min=-1)
+    node_count: int = option(-1, _ASSUMED, min=-1, echoed=False)
 
 
 def job_workers(

@@ -7,9 +7,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from minigds.catalog.catalog import trimmed
 from minigds.catalog.projection import NodeProperty, Projection, RelationshipProperty
 from minigds.catalog.properties import value_type
 from minigds.catalog.sizes import stored_bytes
+from minigds.cypher.signatures import VOLATILE
 from minigds.engine.context import Context, byte_text
 from minigds.engine.library import function
 from minigds.errors import ProcedureError
@@ -21,6 +23,7 @@ from minigds.values.text import literal
 from minigds.values.types import Value
 
 _DATABASE = "neo4j"
+_MISSING_MARKERS = {"Integer": -(2**63), "Float": np.nan}  # how GDS shows that there is no default
 _COLUMNS = (
     "graphName: String, database: String, databaseLocation: String, memoryUsage: String, "
     f"sizeInBytes: Integer, {COUNT_COLUMNS}, configuration: Map, density: Float, "
@@ -32,7 +35,8 @@ _COLUMNS = (
 def list_graphs(context: Context, name: str | None) -> Iterator[Row]:
     """Describe every named graph, or the one named. An unknown name gives no row."""
     graphs = catalog_of(context).graphs
-    return (_description(own) for own in graphs.values() if not name or own.name == name)
+    names = graphs if name is None else [trimmed(name)]
+    return (_description(graphs[own]) for own in names if own in graphs)
 
 
 @function(
@@ -41,11 +45,11 @@ def list_graphs(context: Context, name: str | None) -> Iterator[Row]:
     "Boolean",
     uses_context=True,
     takes_null=True,
-    volatile=True,
+    effects=VOLATILE,
 )
 def exists(context: Context, name: str | None) -> bool:
     """Whether the catalog has a graph of this name."""
-    return name in catalog_of(context).graphs
+    return trimmed(name) in catalog_of(context).graphs
 
 
 @procedure(
@@ -92,7 +96,7 @@ def _description(projection: Projection) -> Row:
         "degreeDistribution": lambda: _degree_distribution(projection),
         "graphName": projection.name,
         "database": _DATABASE,
-        "databaseLocation": "local" if projection.in_database else "none",
+        "databaseLocation": "local",
         "memoryUsage": lambda: byte_text(stored_bytes(projection)),
         "sizeInBytes": lambda: stored_bytes(projection),
         "nodeCount": nodes,
@@ -110,7 +114,10 @@ def _degree_distribution(projection: Projection) -> dict[str, Value]:
     degrees = np.zeros(projection.node_count, np.int64)
     for own in projection.relationships.values():
         degrees += own.csr.degrees()
-    return count_distribution(degrees, UPPER)
+    # Unlike the algorithms' distributions, this one takes the nearest rank.
+    ordered = np.sort(degrees) if len(degrees) else np.zeros(1, np.int64)
+    ranks = {f"p{p}".replace(".", ""): max(int(p / 100 * len(ordered) + 0.5), 1) for p in UPPER}
+    return count_distribution(ordered, ()) | {p: ordered.item(r - 1) for p, r in ranks.items()}
 
 
 def _schema(projection: Projection, directions: bool) -> dict[str, Value]:
@@ -128,8 +135,9 @@ def _schema(projection: Projection, directions: bool) -> dict[str, Value]:
 
 
 def _node_text(own: NodeProperty) -> str:
-    state = "TRANSIENT" if own.database_key is None else "PERSISTENT"
-    return f"{value_type(own.values)} (DefaultValue({literal(own.default)}), {state})"
+    state, kind = "PERSISTENT" if own.from_database else "TRANSIENT", value_type(own.values)
+    default = _MISSING_MARKERS.get(kind) if own.default is None else own.default
+    return f"{kind} (DefaultValue({literal(default)}), {state})"
 
 
 def _relationship_text(own: RelationshipProperty) -> str:

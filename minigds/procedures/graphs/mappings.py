@@ -7,9 +7,10 @@ from typing import TypeVar
 
 from minigds.catalog.parallel import AGGREGATIONS, merges
 from minigds.catalog.projection import ALL
+from minigds.catalog.rows import check_inverse_index
 from minigds.errors import ProcedureError
 from minigds.procedures.config import Config, option
-from minigds.values.types import Value, type_name
+from minigds.values.types import Value, is_number, type_name
 
 ORIENTATIONS = ("NATURAL", "REVERSE", "UNDIRECTED")
 
@@ -21,8 +22,15 @@ class NodeKey(Config):
 
 class RelationshipKey(Config):
     property: str = option(None, "The key in the database, or `*` to count relationships.")
-    default_value: float | None = option(None, "The value of a relationship that lacks it.")
+    default_value: Value = option(None, "The number for a relationship that lacks it.")
     aggregation: str = option("DEFAULT", "How parallel ones merge.", values=AGGREGATIONS)
+
+    def check(self) -> None:
+        if self.default_value is not None and not is_number(self.default_value):
+            raise ProcedureError(
+                "The `defaultValue` of a relationship property must be a number, "
+                f"but was `{type_name(self.default_value)}`."
+            )
 
 
 class Label(Config):
@@ -53,8 +61,15 @@ def read_labels(projection: Value, shared: Value) -> dict[str, Label]:
     labels = _read(Label, "label", projection, "node projection")
     if not labels:
         raise ProcedureError("An empty node projection was given. Name a label, or '*' for all.")
+    first_mentions: dict[str, NodeKey] = {}
     for label in labels.values():
         label.keys = _read(NodeKey, "property", [label.properties, shared], "node properties")
+        for name, key in label.keys.items():
+            if not _same(first_mentions.setdefault(name, key), key):
+                raise ProcedureError(
+                    f"The labels give the node property `{name}` conflicting keys or default "
+                    "values. Give it the same details for all, or a name for each."
+                )
     return labels
 
 
@@ -73,18 +88,15 @@ def read_types(projection: Value, shared: Value) -> dict[str, Type]:
             if key.property == "*" and key.aggregation != "COUNT":
                 raise ProcedureError("A '*' property key can only be used with COUNT aggregation.")
         own.merging = merges(name, own.aggregation, [key.aggregation for key in own.keys.values()])
-        if own.index_inverse and own.orientation == "UNDIRECTED":
-            raise ProcedureError(
-                f"Relationship projection `{name}` cannot be UNDIRECTED and inverse indexed. "
-                "Leave `indexInverse` out."
-            )
+        if own.index_inverse:
+            check_inverse_index(name, own.orientation == "UNDIRECTED")
     return types
 
 
 def echo(projection: dict[str, Label] | dict[str, Type]) -> dict[str, Value]:
     """A projection with every default spelled out."""
     return {
-        name: own.echo() | {"properties": {key: k.echo() for key, k in own.keys.items()}}
+        name: own.echo() | {"properties": {key: k.entries() for key, k in own.keys.items()}}
         for name, own in projection.items()
     }
 
@@ -101,15 +113,21 @@ def _read(kind: type[C], source: str, value: Value, what: str) -> dict[str, C]:
         entry = kind.parse({source: details} if isinstance(details, str) else details)
         if getattr(entry, source) is None:
             setattr(entry, source, name)
-        name = ALL if name == "*" else name
-        if found.setdefault(name, entry).echo() != entry.echo():
-            raise ProcedureError(f"Duplicate key `{name}` in the {what}, with different details.")
+        is_property = source == "property"
+        name = ALL if name == "*" and not is_property else name
+        if name in found and (is_property or not _same(found[name], entry)):
+            raise ProcedureError(f"Duplicate key `{name}` in the {what}. Name it only once.")
+        found[name] = entry
     return found
+
+
+def _same(first: Config, second: Config) -> bool:
+    return repr(first.echo()) == repr(second.echo())  # as text, so that NaN equals NaN
 
 
 def _entries(value: Value, what: str) -> Iterator[tuple[str, Value]]:
     if isinstance(value, str):
-        yield value, {}
+        yield from [(value, {})] if value else []
     elif isinstance(value, dict):
         yield from value.items()
     elif isinstance(value, list):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -40,7 +40,6 @@ from minigds.procedures.registry import Row, catalog_of, procedure, workers_for
 from minigds.store.graph import Graph
 from minigds.store.state import NODES, SOURCES, TARGETS, TYPES, ColumnKey
 from minigds.values.arrays import NO_ROWS, Array, Mask, sorted_unique
-from minigds.values.concat import scatter
 from minigds.values.types import Value
 from minigds.values.vectors import Primitives, arrays_of
 
@@ -61,6 +60,7 @@ class NativeSource:
 
     def check(self) -> None:
         graph, labels, types = self.graph, self.labels.values(), self.types.values()
+        keys = dict.fromkeys([*graph.names("node_property"), *graph.names("relationship_property")])
         require_known(
             [own.label for own in labels if own.label != "*"],
             graph.names("label"),
@@ -73,12 +73,12 @@ class NativeSource:
         )
         require_known(
             [key.property for own in labels for key in own.keys.values()],
-            graph.names("node_property"),
+            keys,
             "Node properties not found",
         )
         require_known(
             [key.property for own in types for key in own.keys.values() if key.property != "*"],
-            graph.names("relationship_property"),
+            keys,
             "Relationship properties not found",
         )
 
@@ -99,26 +99,15 @@ class NativeSource:
     def node_property(self, key: str, ids: Array, masks: dict[str, Mask | None]) -> NodeProperty:
         having = {name: own.keys[key] for name, own in self.labels.items() if key in own.keys}
         first = next(iter(having.values()))
-        if any(own.echo() != first.echo() for own in having.values()):
-            # Each label fills in its own default, and the first one listed wins on a shared node.
-            pieces = []
-            for name, own in reversed(having.items()):
-                rows = np.arange(len(ids)) if (mask := masks[name]) is None else mask.nonzero()[0]
-                values = self.graph.column(("node_property", own.property)).gather(ids[rows])
-                values = node_values(values, key, own.default_value)
-                present = np.flatnonzero(values.present())
-                pieces.append((rows[present], values.gather(present)))
-            return NodeProperty(node_values(scatter(len(ids), pieces), key), frozenset(having))
         own_masks = [mask for name in having if (mask := masks[name]) is not None]
         inside = np.logical_or.reduce(own_masks) if len(own_masks) == len(having) else None
         column = self.graph.column(("node_property", first.property))
         values = column.gather(ids if inside is None else ids[inside])
         values = node_values(values, key, first.default_value)
         if inside is not None:
-            values = node_values(
-                values.take_or_null(np.where(inside, inside.cumsum() - 1, -1)), key
-            )
-        return NodeProperty(values, frozenset(having), first.default_value, first.property)
+            values = values.take_or_null(np.where(inside, inside.cumsum() - 1, -1))
+            values = node_values(values, key) if inside.any() else values
+        return NodeProperty(values, frozenset(having), first.default_value, from_database=True)
 
     def rows_of(self, own: Type) -> Mask | None:
         """Which of the database's relationships are of a type; None for all."""
@@ -146,7 +135,7 @@ class NativeSource:
         if min(sources.min(initial=0), targets.min(initial=0)) < 0:
             inside = (sources >= 0) & (targets >= 0)
             if self.config.validate_relationships:
-                raise dangling(*(int(end[inside.argmin()]) for end in ids))
+                raise dangling(ids, ends)
             ends = [end[inside] for end in ends]
             if rows is None:
                 rows = inside
@@ -179,8 +168,9 @@ class NativeSource:
             values = column.gather(ids if rows is None else ids[rows])
         if key.aggregation == "COUNT":
             return values.present().astype(float)
-        neutral = NEUTRAL.get(key.aggregation, np.nan)
-        default = neutral if key.default_value is None else key.default_value
+        default = np.nan if key.default_value is None else float(key.default_value)
+        if np.isnan(default):
+            default = NEUTRAL.get(key.aggregation, np.nan)
         return relationship_values(values, key.property, default)
 
     def measure(self) -> tuple[int, int, float]:
@@ -204,11 +194,14 @@ class NativeSource:
         return total
 
 
-def dangling(source_id: int, target_id: int) -> ProcedureError:
+def dangling(ids: Sequence[Array], positions: Sequence[Array]) -> ProcedureError:
+    """For the first relationship whose source or target has no position."""
+    row = int(((positions[0] < 0) | (positions[1] < 0)).argmax())
+    side = int(positions[0][row] >= 0)
     return ProcedureError(
-        f"Failed to load the relationship from node {source_id} to node {target_id}, because one "
-        "of them is not part of the node query or projection. To ignore such relationships, set "
-        "`validateRelationships` to false."
+        f"Failed to load a relationship because its {('source', 'target')[side]}-node with id "
+        f"{ids[side][row]} is not part of the node query or projection. To ignore such "
+        "relationships, set `validateRelationships` to false."
     )
 
 

@@ -39,9 +39,8 @@ class WriteLabelConfig(WriteBackConfig):
 
 
 def _with_label(projection: Projection, label: str, mask: Mask) -> Projection:
-    properties = projection.node_properties
-    if label not in projection.labels:
-        properties = {k: replace(own, labels=own.labels | {label}) for k, own in properties.items()}
+    stored = projection.node_properties.items()
+    properties = {key: replace(own, labels=own.labels | {label}) for key, own in stored}
     earlier = projection.labels.get(label, mask)
     labels = {**projection.labels, label: None if earlier is None else earlier | mask}
     return projection.changed(labels=labels, node_properties=properties)

@@ -43,8 +43,6 @@ class DropConfig(BasicConfig):
 
 def _having(projection: Projection, keys: Sequence[str], labels: Value) -> GraphView:
     """The nodes of the labels named or, for `*`, of those that have all the properties."""
-    if not keys:
-        raise ProcedureError("`nodeProperties` is empty. Name at least one property.")
     require_known(keys, projection.node_properties, _MISSING)
     wanted = names_in(["*"] if labels is None else labels, "nodeLabels")
     chosen = selected(wanted, projection.labels, "nodeLabels")
@@ -90,6 +88,8 @@ def stream(
     """
     config, keys = StreamConfig.parse(entries), names_in(keys, "nodeProperties")
     graph = _having(catalog_of(context).get(name), keys, labels)
+    if not keys or labels == []:
+        return
     columns = [graph.node_property(key) for key in keys]
     positions = graph.to_projection(np.arange(graph.node_count))
 
@@ -171,7 +171,7 @@ def write(
     details=Details(DropConfig),
 )
 def drop(context: Context, name: str, keys: Value, entries: Row | None) -> Iterator[Row]:
-    """Remove node properties from a projection, and count the values that it held."""
+    """Remove node properties from a projection. Each counts once for every node."""
     projection, keys = catalog_of(context).get(name), names_in(keys, "nodeProperties")
     stored = projection.node_properties
     if DropConfig.parse(entries).fail_if_missing:
@@ -183,5 +183,5 @@ def drop(context: Context, name: str, keys: Value, entries: Row | None) -> Itera
         return current.changed(node_properties=kept)
 
     catalog_of(context).update(projection, without)
-    count = sum(int(stored[key].values.present().sum()) for key in dropped)
+    count = projection.node_count * len(dropped)
     yield {"graphName": name, "nodeProperties": dropped, "propertiesRemoved": count}

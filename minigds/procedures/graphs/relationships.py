@@ -14,7 +14,6 @@ from minigds.catalog.type_order import visit_order
 from minigds.catalog.view import GraphView, selected
 from minigds.engine.batch import Batch, join_batches
 from minigds.engine.context import Context
-from minigds.errors import ProcedureError, listing
 from minigds.kernels.runtime import balanced_ranges
 from minigds.procedures.config import Details, option
 from minigds.procedures.graphs.common import (
@@ -47,8 +46,8 @@ def require_type(projection: Projection, name: str, keys: Sequence[str] = ()) ->
     require_known(keys, known, f"Relationship properties not found for the type `{name}`")
 
 
-def _having(projection: Projection, keys: Sequence[str], types: Value) -> list[str]:
-    """The types named or, for `*`, those that have all the properties."""
+def _types(projection: Projection, keys: Sequence[str], types: Value) -> list[str]:
+    """The types named, which must have all the properties; for `*`, every type."""
     wanted = names_in(["*"] if types is None else types, "relationshipTypes")
     stored = projection.relationships
     chosen = selected(wanted, visit_order(stored), "relationshipTypes")
@@ -58,12 +57,6 @@ def _having(projection: Projection, keys: Sequence[str], types: Value) -> list[s
         return wanted
     known = {key: None for own in stored.values() for key in own.properties}
     require_known(keys, known, "Relationship properties not found in the graph")
-    chosen = [name for name in chosen if stored[name].properties.keys() >= set(keys)]
-    if keys and not chosen:
-        raise ProcedureError(
-            f"Expecting at least one relationship projection to contain property key(s) "
-            f"{listing(keys)}. Ask for each type's properties separately."
-        )
     return chosen
 
 
@@ -89,7 +82,12 @@ def _stream(
     """By source, then type, then property, then target."""
     BasicConfig.parse(entries)
     projection = catalog_of(context).get(name)
-    parts = list(itertools.product(_having(projection, keys, types), keys or [""]))
+    parts = [
+        (own, key)
+        for own in _types(projection, keys, types)
+        for key in keys or [""]
+        if not keys or key in projection.relationships[own].properties
+    ]
     if not parts:
         return
     offsets = [projection.relationships[own].csr.offsets for own, _ in parts]
@@ -137,11 +135,10 @@ def stream_properties(
 ) -> Iterator[Batch]:
     """A row for each relationship and property of a projection. A missing value is NaN.
 
-    With `relationshipTypes` left at `*`, it covers the types that have all the properties.
+    With `relationshipTypes` left at `*`, each type gives the properties that it has.
     """
-    if not (keys := names_in(keys, "relationshipProperties")):
-        raise ProcedureError("`relationshipProperties` is empty. Name at least one property.")
-    return _stream(context, name, keys, types, entries, wanted)
+    keys = names_in(keys, "relationshipProperties")
+    return _stream(context, name, keys, types if keys else [], entries, wanted)
 
 
 def _write(

@@ -8,8 +8,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from minigds.catalog.parallel import AGGREGATIONS, NEUTRAL, merged, merges
-from minigds.catalog.projection import Projection, RelationshipSet
+from minigds.catalog.parallel import AGGREGATIONS, merged, merges
+from minigds.catalog.projection import ALL, Projection, RelationshipSet
 from minigds.catalog.sizes import relationship_bytes
 from minigds.catalog.view import selected
 from minigds.engine.context import Context
@@ -20,12 +20,14 @@ from minigds.procedures.estimates import (
     ESTIMATE_PARAMETERS,
     Size,
     estimate_row,
+    is_description,
     size_of_unprojected,
 )
 from minigds.procedures.graphs.common import (
     CatalogJobConfig,
     job_workers,
     millis_since,
+    names_in,
     require_known,
     require_name,
 )
@@ -60,9 +62,15 @@ class UndirectedConfig(CatalogJobConfig):
         parse=read_aggregation,
     )
 
+    @property
+    def directed_type(self) -> str:
+        return ALL if self.relationship_type == "*" else self.relationship_type
+
 
 class IndexConfig(CatalogJobConfig):
-    relationship_types: list[str] = option(REQUIRED, "The directed types to mark.")
+    relationship_types: list[str] = option(
+        REQUIRED, "The directed types to mark.", parse=lambda v: names_in(v, "relationshipTypes")
+    )
 
 
 def report(started: float, config: Config, **counts: int) -> Row:
@@ -92,10 +100,10 @@ def to_undirected(context: Context, name: str, entries: Row | None) -> Iterator[
     """Add an undirected copy of a directed type, with its properties, to a projection."""
     started, config = time.perf_counter(), UndirectedConfig.parse(entries)
     projection, new_type = catalog_of(context).get(name), config.mutate_relationship_type
-    needed = _undirected_bytes(projection, config.relationship_type)
+    needed = _undirected_bytes(projection, config.directed_type)
     require_name(new_type, "mutateRelationshipType")
     projection.require_new_type(new_type)
-    directed = projection.relationships[config.relationship_type]
+    directed = projection.relationships[config.directed_type]
     if directed.undirected:
         raise ProcedureError(f"The type `{config.relationship_type}` is already undirected.")
     if not config.sudo:
@@ -108,8 +116,7 @@ def to_undirected(context: Context, name: str, entries: Row | None) -> Iterator[
         way = asked.get(key, overall)
         values = (~np.isnan(own.values)).astype(float) if way == "COUNT" else own.values
         way = own.aggregation if way == "DEFAULT" else way
-        values = np.where(np.isnan(values), NEUTRAL[way], values) if way in NEUTRAL else values
-        properties[key] = replace(own, values=values, aggregation=way, from_database=False)
+        properties[key] = replace(own, values=values, aggregation=way)
     merging = merges(new_type, overall, [own.aggregation for own in properties.values()])
     added = RelationshipSet.described(
         projection.node_count,
@@ -141,12 +148,12 @@ def estimate_undirected(context: Context, graph: Value, entries: Row | None) -> 
     if isinstance(graph, dict):
         needed = relationship_bytes(size.nodes, 2 * size.relationships, 0)
     else:
-        needed = _undirected_bytes(catalog_of(context).get(graph), config.relationship_type)
+        needed = _undirected_bytes(catalog_of(context).get(graph), config.directed_type)
     yield estimate_row(context, size, parts | {"relationships": needed})
 
 
 def _size_of(context: Context, graph: Value) -> tuple[Size, dict[str, float]]:
-    if isinstance(graph, dict):
+    if is_description(graph):
         size, projecting = size_of_unprojected(context, graph)
         return size, {"graph": projecting}
     projection = catalog_of(context).get(graph)

@@ -5,16 +5,24 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator
 
-from minigds.catalog.projection import NodeIds, Projection
-from minigds.catalog.rows import RelationshipRows, label_masks, node_ids, node_properties
+from minigds.catalog.projection import ALL, NodeIds, Projection, RelationshipSet
+from minigds.catalog.rows import RelationshipRows, label_masks, node_ids, node_property
 from minigds.catalog.sizes import relationship_bytes
 from minigds.engine.batch import Batch
 from minigds.engine.context import Context
-from minigds.errors import AccessModeError, Error, ProcedureError, listing
+from minigds.errors import (
+    AccessModeError,
+    Error,
+    LimitError,
+    ProcedureError,
+    UnsupportedError,
+    listing,
+)
 from minigds.procedures.config import Details, option
 from minigds.procedures.graphs.common import COUNT_COLUMNS, ProjectConfig, publish
 from minigds.procedures.graphs.native import dangling
 from minigds.procedures.registry import Row, catalog_of, procedure, workers_for
+from minigds.values.arrays import NO_ROWS
 from minigds.values.grouping import group_rows
 from minigds.values.types import Value
 from minigds.values.vectors import Constant, Maps, Primitives
@@ -31,7 +39,7 @@ class QueriesConfig(ProjectConfig):
 
 
 def _rows(context: Context, query: Value, config: QueriesConfig, kind: str, *needed: str) -> Batch:
-    if not isinstance(query, str):
+    if not isinstance(query, str) or not query:
         raise ProcedureError(f"The {kind} query must be given, as a String.")
     try:
         rows = context.host.execute(query, config.parameters, context, read_only=True)
@@ -39,6 +47,8 @@ def _rows(context: Context, query: Value, config: QueriesConfig, kind: str, *nee
         raise ProcedureError(f"The {kind} query must be read only: {query}") from None
     except Error as error:
         error.point_into(query)
+        if ".Statement." in error.code and not isinstance(error, LimitError | UnsupportedError):
+            raise ProcedureError(f"The {kind} query failed: {error.message}") from None
         error.position = None  # it is not a place in the statement that called
         raise
     if lacking := [column for column in needed if column not in rows.columns]:
@@ -86,6 +96,8 @@ def project_queries(
     catalog_of(context).require_free(name)
     config = QueriesConfig.parse(entries)
     rows = _rows(context, node_query, config, "node", "id")
+    if not rows.size:
+        raise ProcedureError("Node-Query returned no nodes. Check its labels and conditions.")
     ids = node_ids(rows.columns.pop("id"), "`id` column")[0]
     firsts = group_rows([Primitives(ids)], rows.size).firsts
     nodes = NodeIds(ids[firsts])
@@ -95,16 +107,19 @@ def project_queries(
     rows = _rows(context, relationship_query, config, "relationship", "source", "target")
     ends = [node_ids(rows.columns.pop(end), f"`{end}` column")[0] for end in ("source", "target")]
     sources, targets = map(nodes.narrow_positions, ends)
-    if config.validate_relationships and (outside := (sources < 0) | (targets < 0)).any():
-        raise dangling(*(int(end[outside.argmax()]) for end in ends))
+    if config.validate_relationships and ((sources < 0) | (targets < 0)).any():
+        raise dangling(ends, (sources, targets))
     types = rows.columns.pop("type", Constant(None, rows.size))
+    workers = workers_for(context, _NAME, config.job_id, config.read_concurrency, 0)
     relationships = RelationshipRows(sources, targets, types, Maps(rows.columns, rows.size)).build(
-        len(nodes),
-        workers_for(context, _NAME, config.job_id, config.read_concurrency, 0),
-        None if config.sudo else context,
-    )
+        len(nodes), workers, None if config.sudo else context
+    ) or {ALL: RelationshipSet.of(len(nodes), NO_ROWS, NO_ROWS, {}, workers)}
     queries = {"nodeQuery": node_query, "relationshipQuery": relationship_query}
     echoed = config.echo() | queries | {"parameters": list(config.parameters)}
-    properties = node_properties(columns, labels)
+    properties = {
+        key: node_property(key, values, labels, present)
+        for key, values in columns.items()
+        if (present := values.present()).any()
+    }
     projection = Projection(name, nodes, labels, properties, relationships, echoed)
     yield publish(context, projection, started) | queries

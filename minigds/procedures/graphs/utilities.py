@@ -10,15 +10,15 @@ import numpy as np
 from minigds.catalog.projection import NodeProperty, Projection
 from minigds.catalog.properties import value_type
 from minigds.catalog.rows import node_ids
-from minigds.cypher.signatures import FunctionSignature, Parameter, ProcedureSignature
+from minigds.cypher.signatures import READS_GRAPH
 from minigds.engine.context import Context
-from minigds.engine.library import function
+from minigds.engine.library import pure_function as function
 from minigds.errors import ProcedureError
 from minigds.procedures.graphs.common import require_known
+from minigds.procedures.names import OLDER_NAMES
 from minigds.procedures.registry import Row, blamed_on, catalog_of, procedure
 from minigds.store.state import NODES
 from minigds.values.arrays import Array, offsets_of
-from minigds.values.text import literal
 from minigds.values.types import NodeRef, Value, is_number, type_mismatch
 from minigds.values.vectors import Constant, Lists, Nodes, Primitives, Vector
 
@@ -32,7 +32,14 @@ def _as_nodes(context: Context, ids: Vector) -> Nodes | None:
     return Nodes(ids.values if found.all() else np.where(found, ids.values, -1))
 
 
-@function("gds.util.asNode", "nodeId: Number", "Node", uses_context=True, shortcut=_as_nodes)
+@function(
+    "gds.util.asNode",
+    "nodeId: Number",
+    "Node",
+    uses_context=True,
+    effects=READS_GRAPH,
+    shortcut=_as_nodes,
+)
 def as_node(context: Context, node_id: float) -> NodeRef | None:
     """The node with this id, or null if there is none."""
     if not 0 <= node_id < 2**63 or context.graph.column(NODES).get(int(node_id)) is None:
@@ -52,6 +59,7 @@ def _as_node_lists(context: Context, lists: Vector) -> Vector | None:
     "nodeIds: List of Number",
     "List of Node",
     uses_context=True,
+    effects=READS_GRAPH,
     shortcut=_as_node_lists,
 )
 def as_nodes(context: Context, ids: list[Value]) -> list[NodeRef]:
@@ -118,6 +126,8 @@ def _locate(
 
 
 def _node_properties(context: Context, name: Vector, nodes: Vector, *keys: Vector) -> Vector | None:
+    if isinstance(nodes, Primitives) and nodes.kind == "f":
+        return None
     fixed: list[Value] = [v.value if isinstance(v, Constant) else None for v in (name, *keys)]
     if not all(isinstance(value, str) for value in fixed) or nodes.nulls() is not None:
         return None
@@ -137,6 +147,7 @@ def _node_properties(context: Context, name: Vector, nodes: Vector, *keys: Vecto
     'graphName: String, nodeId: Any, propertyKey: String, nodeLabel: String = "*"',
     "Any",
     uses_context=True,
+    effects=READS_GRAPH,
     shortcut=_node_properties,
 )
 def node_property(context: Context, name: str, node: Value, key: str, label: str = "*") -> Value:
@@ -144,6 +155,8 @@ def node_property(context: Context, name: str, node: Value, key: str, label: str
 
     It is null if the node has no value, or lacks `nodeLabel`.
     """
+    if type(node) is float and node.is_integer() and abs(node) < 2**63:
+        node = int(node)
     with blamed_on("function", "gds.util.nodeProperty"):
         stored, positions = _locate(catalog_of(context).get(name), Constant(node, 1), key, label)
     value = stored.values.take_or_null(positions).get(0)
@@ -167,24 +180,14 @@ def version_row(context: Context) -> Iterator[Row]:
     "name: String, description: String, signature: String, type: String",
 )
 def list_library(context: Context, part: str | None) -> Iterator[Row]:
-    """The `gds.*` procedures and functions whose names contain the text, in order of name."""
-    library = context.library
-    entries: list[tuple[ProcedureSignature | FunctionSignature, str, str]] = [
-        (own, "procedure", f"({', '.join(f'{c} :: {t.upper()}' for c, t in own.columns.items())})")
-        for own in library.procedures.values()
-    ]
-    entries += [(own, "function", own.returns.upper()) for own in library.functions.values()]
-    for own, kind, result in sorted(entries, key=lambda entry: entry[0].name):
-        if own.name.startswith("gds.") and own.name != "gds.list" and (part or "") in own.name:
-            arguments = ", ".join(map(_parameter_text, own.parameters))
-            yield {
-                "name": own.name,
-                "description": " ".join(own.description.partition("\n\n")[0].split()),
-                "signature": f"{own.name}({arguments}) :: {result}",
-                "type": kind,
-            }
-
-
-def _parameter_text(parameter: Parameter) -> str:
-    default = f" = {literal(parameter.default)}" if parameter.optional else ""
-    return f"{parameter.name}{default} :: {parameter.declared.upper()}"
+    """The `gds.*` procedures and functions whose names contain the text, less older names."""
+    entries = []
+    for kind in ("procedure", "function"):
+        query = f"SHOW {kind}s YIELD name, description, signature WHERE name STARTS WITH 'gds.'"
+        columns = context.host.execute(query, {}, context, read_only=True).columns
+        rows = zip(*(values.to_list() for values in columns.values()), strict=True)
+        entries += [dict(zip(columns, row, strict=True), type=kind) for row in rows]
+    for entry in sorted(entries, key=lambda entry: entry["name"]):
+        name = entry["name"]
+        if name != "gds.list" and name not in OLDER_NAMES and (part or "") in name:
+            yield entry
