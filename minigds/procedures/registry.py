@@ -29,8 +29,9 @@ def procedure(
     """Declare a procedure. Parameters and columns are written `name: Type, other: Type`.
 
     It is called with the Context and all its arguments, and gives rows or batches. A value in a
-    row may be a function, which is called only if the query reads that column. With `lazy`, it
-    also gets the columns that are read, as `wanted`. The options are `Procedure`'s fields.
+    row may be a function, which is called only if the query reads that column; one that is absent
+    is null. With `lazy`, it also gets the columns that are read, as `wanted`. The options are
+    `Procedure`'s fields.
     """
 
     def declare(body: F) -> F:
@@ -52,9 +53,8 @@ def procedure(
 
 
 def _batch_of(row: Row, wanted: Wanted) -> Batch:
-    return Batch(
-        1, {key: Plain([row[key]() if callable(row[key]) else row[key]]) for key in wanted}
-    )
+    values = {key: row.get(key) for key in wanted}
+    return Batch(1, {key: Plain([v() if callable(v) else v]) for key, v in values.items()})
 
 
 @contextlib.contextmanager

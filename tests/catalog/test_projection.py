@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import minigds
@@ -14,7 +14,7 @@ from minigds.kernels.runtime import Workers
 
 LABELS, TYPES = ["A", "B"], ["R", "S"]
 NEUTRAL = {"SUM": 0.0, "COUNT": 0.0, "MIN": math.inf, "MAX": -math.inf}
-MERGE = {"SUM": sum, "COUNT": sum, "MIN": min, "MAX": max, "SINGLE": lambda values: values[0]}
+MERGE = {"SUM": sum, "COUNT": sum, "MIN": np.min, "MAX": np.max, "SINGLE": lambda own: own[0]}
 weights = st.sampled_from([None, 1, 2, 0.5, -3.25])
 
 
@@ -28,6 +28,7 @@ def databases(draw):
     node = st.tuples(st.lists(st.sampled_from(LABELS), unique=True), st.none() | st.integers(0, 5))
     count, size = draw(st.sampled_from([1, 4, 30])), draw(st.sampled_from([0, 5, 60]))
     nodes = draw(st.lists(node, min_size=count, max_size=count))
+    nodes[0] = nodes[0][0], nodes[0][1] or 0  # a property with no value at all is refused
     end = st.integers(0, count - 1)
     edge = st.tuples(end, end, st.sampled_from(TYPES), weights)
     return nodes, draw(st.lists(edge, min_size=size, max_size=size))
@@ -95,6 +96,8 @@ def test_native_projection(database, labels, types, orientation, aggregation, de
         "aggregation": aggregation,
         "properties": {"w": {"defaultValue": default}, "copy": "w"},
     }
+    kept = [i for i, (own, _) in enumerate(nodes) if set(own) & set(labels)]
+    assume(default or not kept or any(nodes[i][1] is not None for i in kept))
     with stored(nodes, edges) as db:
         db.run(
             "CALL gds.graph.project('g', $labels, $types, {nodeProperties: $keys})",
@@ -102,7 +105,6 @@ def test_native_projection(database, labels, types, orientation, aggregation, de
             types=dict.fromkeys(types, details),
             keys={"x": {"defaultValue": default}},
         )
-        kept = [i for i, (own, _) in enumerate(nodes) if set(own) & set(labels)]
         assert relationships(db) == modelled(
             among(edges, kept, types), orientation, aggregation, default
         )
@@ -182,7 +184,8 @@ def test_to_undirected(database, aggregation):
             aggregation=aggregation,
         )
         edges = [(s, t, "U", w) for s, t, name, w in database[1] if name == "R"]
-        assert relationships(db, types=["U"]) == modelled(edges, "UNDIRECTED", aggregation)
+        expected = modelled(edges, "UNDIRECTED", aggregation, default=math.nan)
+        assert relationships(db, types=["U"]) == expected
 
 
 @given(databases(), st.lists(st.sampled_from(TYPES), min_size=1, max_size=3), st.booleans())

@@ -69,7 +69,7 @@ CALL gds.graph.deleteRelationships('g', 'R') YIELD deletedRelationships, deleted
 | deletedRelationships | deletedProperties |
 | 3                    | {w: 3}            |
 
-CALL gds.alpha.scaleProperties.stream('g', {nodeLabels: 'Big', nodeProperties: 'x', scaler: 'L1Norm'})
+CALL gds.alpha.scaleProperties.stream('g', {nodeLabels: ['Big'], nodeProperties: 'x', scaler: 'L1Norm'})
 YIELD scaledProperty;
 ----
 | scaledProperty |

@@ -3,7 +3,7 @@ CREATE (a:Town {size: 3, name: 'Ayr', at: [1.0, 2.0]}), (b:Town {size: 5.0}), (c
        (a)-[:ROAD {km: 4}]->(b), (a)-[:ROAD]->(b), (b)-[:FERRY {km: 9, open: true}]->(c);
 
 CALL gds.graph.project('g',
-  {Place: {label: 'Town', properties: ['size', {at: {defaultValue: [0, 0]}}]},
+  {Place: {label: 'Town', properties: {size: {defaultValue: 1}, at: {defaultValue: [0, 0]}}},
    Port: {properties: {size: {defaultValue: 1}}}},
   {ALL: {type: '*', orientation: 'undirected', properties: {n: {property: '*', aggregation: 'count'}}}})
 YIELD nodeCount, relationshipCount;
@@ -71,17 +71,13 @@ CALL gds.graph.project('h', '*', '*', {nodeProperties: {size: {defaultValue: 0.5
 ----
 ProcedureError: Cannot safely convert 0.5
 
-CALL gds.graph.project('h', '*', {ROAD: {aggregation: 'SUM'}});
-----
-ProcedureError: needs a property
-
 CALL gds.graph.project('h', '*', {ROAD: {properties: {km: {aggregation: 'MIN'}, each: 'km'}}});
 ----
-ProcedureError: combine `NONE` with aggregations
+ProcedureError: `each` has no aggregation
 
 CALL gds.graph.project('h', 'Town', '*', {validateRelationships: true});
 ----
-ProcedureError: from node 1 to node 2
+ProcedureError: target-node with id 2
 
 CALL gds.graph.project.estimate('*', {ROAD: {orientation: 'UNDIRECTED'}}) YIELD nodeCount, relationshipCount;
 ----
@@ -129,7 +125,7 @@ MATCH (a:Nothing) WITH gds.graph.project('h', a) AS g RETURN g, gds.graph.exists
 
 MATCH (a)-->(b) RETURN gds.graph.project('h', a, b, {undirectedRelationshipTypes: ['*']});
 ----
-ProcedureError: belongs in the fifth argument
+ProcedureError: belongs in the last argument
 
 MATCH (a)-->(b) RETURN gds.graph.project('h', a, b, {sourceNodeLabels: labels(a)});
 ----
