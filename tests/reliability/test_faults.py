@@ -81,6 +81,9 @@ def test_ctrl_c_at_any_point_leaves_all_or_nothing(tmp_path, monkeypatch, commit
     db.run(query, k=0)
     outcomes = set()
     for point in range(1, 100_000):
+        if db.shared.store.state.recent_bytes > 20_000:  # make room, so that it stays a note
+            db.run("CREATE (:A {k: $bytes})", bytes=b"x")
+            db.run("MATCH (n:A {k: $bytes}) DELETE n", bytes=b"x")
         calls = iter(range(point - 1))
 
         def interrupt(frame, event, argument, calls=calls):
