@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal, TypeAlias
@@ -20,7 +19,6 @@ from minigds.cypher.check_expressions import (
 from minigds.cypher.check_patterns import check_match
 from minigds.cypher.check_projection import check_count, check_projection, require_names
 from minigds.cypher.check_updates import check_create, check_delete, check_merge, check_update
-from minigds.cypher.plan_match import plan_match
 from minigds.cypher.scope import ANY, Scope, Symbol
 from minigds.cypher.signatures import ProcedureSignature
 from minigds.errors import CypherSyntaxError, Error, did_you_mean, listing
@@ -67,7 +65,6 @@ def _check_branch(
     if place == "statement" and len(clauses) == 1 and isinstance(clauses[0], s.Call):
         return _check_call(clauses[0], scope, standalone=True), scope.symbols
     steps: list[p.Step] = []
-    clauses = _with_filters_in_matches(clauses) if scope.planning.optimise else clauses
     for clause in clauses[:-1]:
         if isinstance(clause, s.Finish) or (isinstance(clause, s.Projection) and clause.returns):
             raise CypherSyntaxError(
@@ -92,24 +89,6 @@ def _check_branch(
     return steps, {}
 
 
-def _with_filters_in_matches(clauses: Sequence[s.Clause]) -> list[s.Clause]:
-    """The WHERE of a WITH that only passes variables on joins the MATCH before it, to guide it."""
-    moved = list(clauses)
-    for place, pair in enumerate(itertools.pairwise(clauses)):
-        match pair:
-            case (
-                s.Match(optional=False) as found,
-                s.Projection(
-                    distinct=False, skip=None, limit=None, where=s.Expression() as test
-                ) as passed,
-            ) if all(
-                i.alias is None and isinstance(i.expression, s.Variable) for i in passed.items
-            ):
-                both = s.Logical("AND", (found.where, test)) if found.where else test
-                moved[place : place + 2] = replace(found, where=both), replace(passed, where=None)
-    return moved
-
-
 def _gives_nothing(steps: list[p.Step], clause: s.Clause) -> bool:
     match clause, steps:
         case s.Call(), [p.Call(void=True)]:
@@ -124,9 +103,8 @@ def _check_clause(clause: s.Clause, scope: Scope) -> Sequence[p.Step]:
         case s.Create():
             return check_create(clause, scope)
         case s.Match(patterns, where, optional):
-            problem = check_match(patterns, where, scope)
-            steps = plan_match(problem, scope.planning)
-            return [_optional(steps, problem.new_slots, scope)] if optional else steps
+            found = check_match(patterns, where, scope)
+            return [_optional([found], found.new_slots, scope) if optional else found]
         case s.Projection():
             return check_projection(clause, scope)[0]
         case s.Unwind(source, name):

@@ -4,67 +4,45 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field
 
 from minigds.cypher import plan as p
 from minigds.cypher import syntax as s
 from minigds.cypher.build_expressions import constant
 from minigds.cypher.check_expressions import check_condition, checked, label_test
-from minigds.cypher.plan_match import Chain, Link, MatchProblem, is_volatile
+from minigds.cypher.plan_match import stored_ends
 from minigds.cypher.scope import ANY, Scope, Symbol
 from minigds.errors import CypherSyntaxError
 
 Element = s.NodePattern | s.RelationshipPattern
 
 
-def check_match(
-    patterns: Sequence[s.Pattern], where: s.Expression | None, scope: Scope
-) -> MatchProblem:
+@dataclass
+class _Found:
+    """The parts of a `Match`, as they are gathered."""
+
+    links: list[p.Link] = field(default_factory=list)
+    conditions: list[s.Expression] = field(default_factory=list)
+    new_slots: list[str] = field(default_factory=list)
+
+
+def check_match(patterns: Sequence[s.Pattern], where: s.Expression | None, scope: Scope) -> p.Match:
     """Declare the new variables of a MATCH, and say what it must find."""
-    problem = MatchProblem()
-    for pattern in patterns:
-        problem.chains.append(_declare_chain(pattern, scope, problem))
-    for pattern, chain in zip(patterns, problem.chains, strict=True):
+    found = _Found()
+    chains = tuple(_declare_chain(pattern, scope, found) for pattern in patterns)
+    for pattern, chain in zip(patterns, chains, strict=True):
         for node, slot in zip(pattern.nodes, chain.nodes, strict=True):
-            problem.conditions += _conditions(node, slot, node.labels, scope)
+            found.conditions += _conditions(node, slot, node.labels, scope)
         for relationship, link, start in zip(
             pattern.relationships, chain.links, chain.nodes, strict=False
         ):
-            problem.conditions += _link_conditions(relationship, link, start, scope)
-    problem.conditions += _different_relationships(problem.chains)
+            found.conditions += _link_conditions(relationship, link, start, scope)
+    found.conditions += _different_relationships(chains)
     if where is not None:
-        for condition in conjuncts(check_condition(where, scope)):
-            problem.conditions += _link_by_link(condition, problem.chains, scope) or [condition]
-    return problem
-
-
-def _link_by_link(condition: s.Expression, chains: list[Chain], scope: Scope) -> list[s.Expression]:
-    """A test of all of a path's nodes or relationships, in parts that can end its search early."""
-    if not isinstance(condition, s.Quantifier) or condition.kind not in ("all", "none"):
-        return []
-    for chain in chains:
-        if chain.path is None or chain.shortest or is_volatile(condition, scope.planning):
-            continue
-        path, links = (
-            (s.Variable(chain.path),),
-            [(s.Variable(k.slot), k.length) for k in chain.links],
-        )
-        lists = [found for found, length in links if length]
-        if lists and condition.source == s.FunctionCall("relationships", path):
-            singles = [s.ListOf((found,)) for found, length in links if not length]
-            return [replace(condition, source=source) for source in singles + lists]
-        if lists and condition.source == s.FunctionCall("nodes", path):
-            each = scope.declare(None, "Relationship").slot
-            at_ends = replace(condition, source=s.ListOf(_stored_ends(each)))
-            return [
-                *(replace(condition, source=s.ListOf((s.Variable(n),))) for n in chain.nodes),
-                *(s.Quantifier("all", each, found, at_ends) for found in lists),
-            ]
-    return []
-
-
-def _stored_ends(slot: str) -> tuple[s.Expression, ...]:
-    return tuple(s.FunctionCall(name, (s.Variable(slot),)) for name in ("startNode", "endNode"))
+        found.conditions += conjuncts(check_condition(where, scope))
+    parts = [node for chain in chains for node in chain.nodes] + [k.slot for k in found.links]
+    known = tuple(s.Variable(slot) for slot in parts if slot not in found.new_slots)
+    return p.Match(chains, tuple(found.conditions), known, tuple(found.new_slots))
 
 
 def conjuncts(condition: s.Expression) -> list[s.Expression]:
@@ -87,49 +65,48 @@ def resolve(element: Element, kind: str, scope: Scope) -> tuple[Symbol, bool]:
     return symbol, False
 
 
-def _declare_chain(pattern: s.Pattern, scope: Scope, problem: MatchProblem) -> Chain:
-    chain = Chain(shortest=pattern.shortest)
+def _declare_chain(pattern: s.Pattern, scope: Scope, found: _Found) -> p.Chain:
     if pattern.shortest:
         _check_shortest(pattern)
+    nodes, first_link, path = [], len(found.links), None
     may_be_one_node = all(r.length and r.length[0] == 0 for r in pattern.relationships)
     for node, relationship in itertools.zip_longest(pattern.nodes, pattern.relationships):
         symbol, new = resolve(node, "Node", scope)
-        chain.nodes.append(symbol.slot)
+        nodes.append(symbol.slot)
         if new:
-            problem.new_slots.append(symbol.slot)
+            found.new_slots.append(symbol.slot)
         elif may_be_one_node and node.labels is None:  # it may be null, or deleted
-            problem.conditions.append(s.HasLabels(symbol.variable, s.Labels("all")))
+            found.conditions.append(s.HasLabels(symbol.variable, s.Labels("all")))
         if relationship is not None:
-            chain.links.append(_declare_link(relationship, chain, scope, problem))
-    for relationship, link, start in zip(
-        pattern.relationships, chain.links, chain.nodes, strict=False
-    ):
+            found.links.append(_declare_link(relationship, bool(pattern.shortest), scope, found))
+    links = tuple(found.links[first_link:])
+    lists: list[tuple[str, s.Expression]] = []
+    for relationship, link, start in zip(pattern.relationships, links, nodes, strict=False):
         if relationship.group is not None:
-            _declare_lists(relationship.group, _nodes_along(start, link), chain, scope, problem)
+            lists += _declare_lists(relationship.group, _nodes_along(start, link), scope)
+    found.new_slots += dict(lists)
     if pattern.variable is not None:
-        chain.path = scope.declare(pattern.variable, "Path", pattern.position).slot
-        problem.new_slots.append(chain.path)
-    if lists := [link.slot for link in chain.links if link.length and not chain.shortest]:
-        scope.planning.trails.update(lists, dict(chain.lists), filter(None, [chain.path]))
-    return chain
+        path = scope.declare(pattern.variable, "Path", pattern.position).slot
+        found.new_slots.append(path)
+    if trails := [link.slot for link in links if link.length and not pattern.shortest]:
+        scope.planning.trails.update(trails, dict(lists), filter(None, [path]))
+    return p.Chain(pattern.shortest, tuple(nodes), links, path, tuple(lists))
 
 
-def _nodes_along(start: str, link: Link) -> tuple[s.Expression, s.Expression]:
+def _nodes_along(start: str, link: p.Link) -> tuple[s.Expression, s.Expression]:
     """The lists of the nodes left of each relationship of a link, and of those right of it."""
     nodes = s.FunctionCall("nodes", (p.PathOf(s.Variable(start), (s.Variable(link.slot),)),))
     return s.Operation("[..]", (nodes, constant(0), constant(-1))), s.FunctionCall("tail", (nodes,))
 
 
 def _declare_lists(
-    group: s.Group, lists: Sequence[s.Expression], chain: Chain, scope: Scope, problem: MatchProblem
-) -> None:
+    group: s.Group, lists: Sequence[s.Expression], scope: Scope
+) -> Iterator[tuple[str, s.Expression]]:
     """Outside a quantified path pattern, each of its variables is a list."""
     named = {end.variable: nodes for end, nodes in zip(group.ends, lists, strict=True)}
     for name, nodes in named.items():
         if name is not None:
-            slot = scope.declare(name, "List", group.ends[0].position).slot
-            chain.lists.append((slot, nodes))
-            problem.new_slots.append(slot)
+            yield scope.declare(name, "List", group.ends[0].position).slot, nodes
 
 
 def _check_shortest(pattern: s.Pattern) -> None:
@@ -143,29 +120,29 @@ def _check_shortest(pattern: s.Pattern) -> None:
 
 
 def _declare_link(
-    relationship: s.RelationshipPattern, chain: Chain, scope: Scope, problem: MatchProblem
-) -> Link:
-    length = relationship.length or ((1, 1) if chain.shortest else None)
+    relationship: s.RelationshipPattern, shortest: bool, scope: Scope, found: _Found
+) -> p.Link:
+    length = relationship.length or ((1, 1) if shortest else None)
     symbol, new = resolve(relationship, "List" if length else "Relationship", scope)
-    if any(link.slot == symbol.slot for c in (*problem.chains, chain) for link in c.links):
+    if any(link.slot == symbol.slot for link in found.links):
         raise CypherSyntaxError(
             f"Relationship `{relationship.variable}` cannot be used twice in one MATCH.",
             relationship.position,
         )
     slot = symbol.slot
     if new:
-        problem.new_slots.append(slot)
+        found.new_slots.append(slot)
     elif length:  # a known list is compared with each one found
         slot = scope.declare(None, "List").slot
-        problem.new_slots.append(slot)
+        found.new_slots.append(slot)
         each = scope.declare(None, "Relationship").variable
         is_listed = s.Operation("IN", (each, symbol.variable))
-        problem.conditions += [
+        found.conditions += [
             s.Quantifier("all", each.name, s.Variable(slot), is_listed),  # to narrow the search
             s.Operation("=", (s.Variable(slot), symbol.variable)),
         ]
     types = relationship.labels.names("any") if relationship.labels else ()
-    return Link(slot, p.Hop(tuple(dict.fromkeys(types or ())), relationship.direction), length)
+    return p.Link(slot, p.Hop(tuple(dict.fromkeys(types or ())), relationship.direction), length)
 
 
 def _conditions(
@@ -188,7 +165,7 @@ def _conditions(
 
 
 def _link_conditions(
-    relationship: s.RelationshipPattern, link: Link, start: str, scope: Scope
+    relationship: s.RelationshipPattern, link: p.Link, start: str, scope: Scope
 ) -> Iterator[s.Expression]:
     labels = None if link.hop.types else relationship.labels
     if link.length is None:
@@ -205,7 +182,7 @@ def _link_conditions(
         tests += _conditions(end, slot, end.labels, inner)
     if group and group.where:
         tests += conjuncts(check_condition(group.where, inner))
-    stored = _stored_ends(each)
+    stored = stored_ends(each)
     if ends and slots[0] == slots[1]:
         tests.append(s.Operation("=", stored))
     ways = {"out": [stored], "in": [stored[::-1]], "both": [stored, stored[::-1]]}
@@ -233,7 +210,7 @@ def _given(
     return test
 
 
-def _different_relationships(chains: Sequence[Chain]) -> Iterator[s.Expression]:
+def _different_relationships(chains: Sequence[p.Chain]) -> Iterator[s.Expression]:
     links = [link for chain in chains if not chain.shortest for link in chain.links]
     for a, b in itertools.combinations(links, 2):
         if not (a.hop.types and b.hop.types) or set(a.hop.types) & set(b.hop.types):

@@ -17,10 +17,10 @@ from minigds.cypher.check_expressions import (
     static_type,
 )
 from minigds.cypher.check_patterns import conjuncts
-from minigds.cypher.plan_match import is_volatile
 from minigds.cypher.scope import Scope, Symbol, Typed
 from minigds.errors import CypherSyntaxError
 
+_RANDOM = ("rand", "randomUUID")  # Cypher refuses to aggregate these two, and no others
 _NOT_A_KEY = (
     " It is used beside an aggregating function, but is not a grouping key. "
     "Project it, or the property that you read from it, as a column of its own."
@@ -130,7 +130,7 @@ def _aggregate(
         arguments = tuple(
             a.expression for a in check_arguments(signature, given, scope, call.position)
         )
-        if any(is_volatile(argument, scope.planning) for argument in arguments):
+        if any(isinstance(n, s.FunctionCall) and n.name in _RANDOM for n in s.walk(arguments)):
             raise CypherSyntaxError(
                 "A random function cannot be aggregated. Compute it in WITH first.", call.position
             )

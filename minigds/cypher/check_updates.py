@@ -11,7 +11,6 @@ from minigds.cypher.build_patterns import written_labels
 from minigds.cypher.check_creation import check_creation
 from minigds.cypher.check_expressions import check, check_as, checked
 from minigds.cypher.check_patterns import check_match
-from minigds.cypher.plan_match import plan_match
 from minigds.cypher.scope import Scope, Symbol
 from minigds.errors import CypherSyntaxError
 
@@ -93,15 +92,15 @@ def check_merge(clause: s.Merge, scope: Scope) -> p.Merge:
     create, paths = check_creation([pattern], scope, "MERGE")
     made = [element.slot for element in create.elements]
     problem = check_match([replace(pattern, variable=None)], None, scope)
-    problem.new_slots = made
     # `check_match` took the new nodes for known ones, and would test that they still exist.
-    problem.conditions = [
+    conditions = tuple(
         c
         for c in problem.conditions
         if not (isinstance(c, s.HasLabels) and c.labels == s.Labels("all"))
-    ]
-    steps = plan_match(problem, scope.planning)
-    match = p.Nested(steps, scope.planning.new_slot(), tuple(map(s.Variable, made)))
+    )
+    known = tuple(variable for variable in problem.known if variable.name not in made)
+    search = p.Match(problem.chains, conditions, known, tuple(made))
+    match = p.Nested((search,), scope.planning.new_slot(), tuple(map(s.Variable, made)))
     for name in temporary:
         del scope.symbols[name]
     return p.Merge(

@@ -7,6 +7,8 @@ from dataclasses import replace
 from minigds.cypher import plan as p
 from minigds.cypher import syntax as s
 from minigds.cypher.build_expressions import constant
+from minigds.cypher.effects import is_repeatable
+from minigds.cypher.scope import Planning
 
 
 def _as_degree(steps: p.Steps) -> tuple[p.Degree, set[str], p.Steps] | None:
@@ -34,16 +36,16 @@ def _as_degree(steps: p.Steps) -> tuple[p.Degree, set[str], p.Steps] | None:
     return degree, {slot for slot in (hop.relationship, hop.target) if slot}, steps[used:]
 
 
-def count_subquery_as_degree(node: s.Tree) -> s.Tree:
+def count_subquery_as_degree(node: p.NestedValue, planning: Planning) -> s.Expression:
     """`COUNT { (n)--() }` and `EXISTS { (n)--() }`."""
-    if isinstance(node, p.NestedValue) and node.kind != "COLLECT":
+    if node.kind != "COLLECT":
         match _as_degree(node.body.steps):
             case degree, _, ():
                 return degree if node.kind == "COUNT" else s.Operation(">", (degree, constant(0)))
     return node
 
 
-def count_last_hop_as_degree(pipeline: p.Nested) -> p.Nested:
+def count_last_hop_as_degree(pipeline: p.Nested, planning: Planning) -> p.Nested:
     """A hop whose rows only go into counts becomes a degree, and the counts become its sums.
 
     It does not look past a filter on the properties of the relationship or of the far node.
@@ -52,14 +54,14 @@ def count_last_hop_as_degree(pipeline: p.Nested) -> p.Nested:
     for end in reversed(range(len(steps))):
         if isinstance(steps[end], p.Aggregate):
             start = end - 1
-            while start > 0 and isinstance(steps[start], p.Project | p.Filter):
+            while start > 0 and steps[start].flow == "map":
                 start -= 1
             if start >= 0:
-                steps[start : end + 1] = _summing_degrees(tuple(steps[start : end + 1]))
+                steps[start : end + 1] = _summing_degrees(tuple(steps[start : end + 1]), planning)
     return replace(pipeline, steps=tuple(steps))
 
 
-def _summing_degrees(steps: p.Steps) -> p.Steps:
+def _summing_degrees(steps: p.Steps, planning: Planning) -> p.Steps:
     first, aggregate = steps[0], steps[-1]
     optional = isinstance(first, p.Apply) and first.rows == "optional"
     found = _as_degree(first.body.steps if isinstance(first, p.Apply) and optional else steps[:-1])
@@ -72,7 +74,9 @@ def _summing_degrees(steps: p.Steps) -> p.Steps:
         a.function == "count" and not a.distinct and a.arguments in countable
         for a in aggregate.aggregations
     )
-    if not only_counts or may_vary(between) or slots & s.variables((between, aggregate.keys)):
+    if not only_counts or slots & s.variables((between, aggregate.keys)):
+        return steps
+    if not is_repeatable((first, between), planning.signatures):
         return steps
     count = s.Variable(f"{aggregate.aggregations[0].slot} each")
     matched = () if optional else (p.Filter(s.Operation(">", (count, constant(0)))),)
@@ -83,8 +87,3 @@ def _summing_degrees(steps: p.Steps) -> p.Steps:
         *between,
         p.Aggregate(aggregate.keys, sums),
     )
-
-
-def may_vary(steps: p.Step | p.Steps) -> bool:
-    """Whether they may differ for equal rows, as a call without arguments such as rand() does."""
-    return any(isinstance(node, s.FunctionCall) and not node.arguments for node in s.walk(steps))

@@ -8,7 +8,7 @@ reads slots only through `Variable` expressions, and names those that it fills i
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import ClassVar, Literal, TypeAlias
 
 from minigds.cypher.signatures import Access
 from minigds.cypher.syntax import (
@@ -26,8 +26,13 @@ Assignments: TypeAlias = tuple[tuple[str, Expression], ...]
 EntityKind: TypeAlias = Literal["Node", "Relationship"]
 
 
+Flow: TypeAlias = Literal["map", "lookup", "search", "table"]
+"""What a step gives for a row: one row at most, the few that it leads to, or any number. Or else
+the step needs the whole table, and one row's result depends on the other rows."""
+
+
 class Step(Tree):
-    pass
+    flow: ClassVar[Flow] = "table"
 
 
 Steps: TypeAlias = tuple[Step, ...]
@@ -86,7 +91,45 @@ class Degree(Expression):
 
 
 @tree
+class Hop(Tree):
+    """One relationship of a pattern. No types means any type."""
+
+    types: tuple[str, ...]
+    direction: Direction
+
+
+@tree
+class Link(Tree):
+    slot: str
+    hop: Hop
+    length: tuple[int, int | None] | None
+
+
+@tree
+class Chain(Tree):
+    """One of the comma-separated patterns of a MATCH."""
+
+    shortest: str | None
+    nodes: tuple[str, ...]
+    links: tuple[Link, ...]
+    path: str | None
+    lists: Assignments  # the variables of quantified nodes
+
+
+@tree
+class Match(Step):
+    """What a MATCH must find. `plan_match` replaces it by the steps that find it."""
+
+    flow = "search"
+    chains: tuple[Chain, ...]
+    conditions: tuple[Expression, ...]
+    known: tuple[Variable, ...]  # the parts of the chains that earlier clauses have bound
+    new_slots: tuple[str, ...]
+
+
+@tree
 class NodeScan(Step):
+    flow = "search"
     node: str
     label: str | None
 
@@ -95,6 +138,7 @@ class NodeScan(Step):
 class Seek(Step):
     """The entities whose properties equal some alternative's. A node must have the label too."""
 
+    flow = "lookup"
     entity: str
     kind: EntityKind
     label: str | None
@@ -105,12 +149,14 @@ class Seek(Step):
 class Join(Step):
     """The candidates whose key equals the value. They read no outer slot, and give node and key."""
 
+    flow = "search"
     candidates: Nested
     value: Expression
 
 
 @tree
 class IdSeek(Step):
+    flow = "lookup"
     entity: str
     kind: EntityKind
     ids: Expression  # a list
@@ -120,6 +166,7 @@ class IdSeek(Step):
 class Ends(Step):
     """The nodes left and right of a known relationship; both ways round if it has no direction."""
 
+    flow = "lookup"
     relationship: Variable
     left: str
     right: str
@@ -127,15 +174,8 @@ class Ends(Step):
 
 
 @tree
-class Hop(Tree):
-    """One relationship of a pattern. No types means any type."""
-
-    types: tuple[str, ...]
-    direction: Direction
-
-
-@tree
 class Expand(Step):
+    flow = "lookup"
     source: Variable
     hop: Hop
     relationship: str | None  # None if nothing reads it
@@ -152,6 +192,7 @@ class Condition(Tree):
 
 @tree
 class VariableExpand(Step):
+    flow = "search"
     source: Variable
     hop: Hop
     relationships: str | None
@@ -166,6 +207,7 @@ class VariableExpand(Step):
 class ShortestPath(Step):
     """The shortest of the paths between two known nodes that pass all conditions."""
 
+    flow = "search"
     source: Variable
     hop: Hop
     relationships: str
@@ -181,6 +223,7 @@ class ShortestPath(Step):
 class InOrder(Step):
     """Sorts what the body finds for each row by its outputs, whichever end it started from."""
 
+    flow = "search"
     body: Nested
 
 
@@ -189,22 +232,26 @@ class InOrder(Step):
 
 @tree
 class Filter(Step):
+    flow = "map"
     condition: Expression
 
 
 @tree
 class Project(Step):
+    flow = "map"
     assignments: Assignments
 
 
 @tree
 class Drop(Step):
+    flow = "map"
     slots: tuple[str, ...]
     narrowed: tuple[tuple[str, frozenset[str]], ...] = ()  # maps, and the keys that they keep
 
 
 @tree
 class Unwind(Step):
+    flow = "lookup"
     source: Expression
     item: str
 
@@ -266,6 +313,7 @@ class Batching(Tree):
 class Apply(Step):
     """Joins each row with what the body gives for it. OPTIONAL MATCH and CALL {} are this."""
 
+    flow = "search"
     body: Nested
     rows: Literal["join", "optional", "keep"]  # `keep` passes each row on once, as it came
     batching: Batching | None = None
@@ -280,6 +328,7 @@ class Union(Step):
 
 @tree
 class Call(Step):
+    flow = "search"
     procedure: str
     arguments: tuple[Expression, ...]
     yields: tuple[tuple[str, str, Use], ...]  # column, slot, and how that is read
@@ -289,6 +338,7 @@ class Call(Step):
 
 @tree
 class LoadCsv(Step):
+    flow = "search"
     url: Expression
     headers: bool
     separator: str
@@ -320,16 +370,19 @@ class NewRelationship(Tree):
 
 @tree
 class Create(Step):
+    flow = "map"
     elements: tuple[NewNode | NewRelationship, ...]
 
 
 @tree
 class Update(Step):
+    flow = "map"
     items: tuple[SetItem, ...]
 
 
 @tree
 class Merge(Step):
+    flow = "search"
     keys: Assignments  # the property values that depend only on the incoming row
     match: Nested
     create: Create
@@ -341,6 +394,7 @@ class Merge(Step):
 
 @tree
 class Delete(Step):
+    flow = "map"
     subjects: tuple[Expression, ...]
     detach: bool
 
@@ -356,7 +410,7 @@ class Plan:
 
 
 def changes_state(node: Tree) -> bool:
-    """Whether this step itself, leaving aside those nested in it, may change anything."""
+    """Whether this step itself, leaving aside those nested in it, needs leave to write."""
     if isinstance(node, Call):
         return node.access != "read"
     return isinstance(node, Create | Update | Merge | Delete)

@@ -9,37 +9,15 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 from minigds.cypher import plan as p
 from minigds.cypher import syntax as s
+from minigds.cypher.effects import is_repeatable
 from minigds.cypher.scope import Planning
 
 _OPPOSITE: dict[s.Direction, s.Direction] = {"out": "in", "in": "out", "both": "both"}
-
-
-@dataclass
-class Link:
-    slot: str
-    hop: p.Hop
-    length: tuple[int, int | None] | None
-
-
-@dataclass
-class Chain:
-    shortest: str | None
-    nodes: list[str] = field(default_factory=list)
-    links: list[Link] = field(default_factory=list)
-    path: str | None = None
-    lists: list[tuple[str, s.Expression]] = field(default_factory=list)  # of quantified nodes
-
-
-@dataclass
-class MatchProblem:
-    chains: list[Chain] = field(default_factory=list)
-    conditions: list[s.Expression] = field(default_factory=list)
-    new_slots: list[str] = field(default_factory=list)
 
 
 class _Clue(NamedTuple):
@@ -59,22 +37,27 @@ class _Clue(NamedTuple):
         return isinstance(self.side, s.Property) and isinstance(self.side.subject, s.Variable)
 
 
-def plan_match(problem: MatchProblem, planning: Planning) -> p.Steps:
-    return _Planner(problem, planning).plan()
+def plan_matches(pipeline: p.Nested, planning: Planning) -> p.Nested:
+    """Replace each Match by steps. Unoptimised, they find every match and then test it."""
+    if not any(isinstance(step, p.Match) for step in pipeline.steps):
+        return pipeline
+    steps: list[p.Step] = []
+    for step in pipeline.steps:
+        steps += _Planner(step, planning).plan() if isinstance(step, p.Match) else [step]
+    return replace(pipeline, steps=tuple(steps))
 
 
-def is_volatile(expression: s.Expression, planning: Planning) -> bool:
-    calls = (node for node in s.walk(expression) if isinstance(node, s.FunctionCall))
-    return any(planning.signatures.function(call.name).effects.volatile for call in calls)
+def stored_ends(slot: str) -> tuple[s.Expression, ...]:
+    return tuple(s.FunctionCall(name, (s.Variable(slot),)) for name in ("startNode", "endNode"))
 
 
 class _Planner:
-    def __init__(self, problem: MatchProblem, planning: Planning) -> None:
+    def __init__(self, problem: p.Match, planning: Planning) -> None:
         self.chains = problem.chains
         self.planning = planning
         self.unknown = set(problem.new_slots)
         self.steps: list[p.Step] = []
-        self.last = [c for c in problem.conditions if is_volatile(c, planning)]
+        self.last = [c for c in problem.conditions if not is_repeatable(c, planning.signatures)]
         self.waiting = [(c, s.variables(c)) for c in problem.conditions if c not in self.last]
 
     def plan(self) -> p.Steps:
@@ -111,7 +94,7 @@ class _Planner:
 
     # Starting a chain
 
-    def _plan_chain(self, chain: Chain) -> None:
+    def _plan_chain(self, chain: p.Chain) -> None:
         known = [i for i, node in enumerate(chain.nodes) if node not in self.unknown]
         links = [i for i, link in enumerate(chain.links) if link.slot not in self.unknown]
         if links:
@@ -122,7 +105,7 @@ class _Planner:
             self._scan(chain.nodes[0])
             self._spread(chain, 0, 0)
 
-    def _plan_from_elsewhere(self, chain: Chain) -> bool:
+    def _plan_from_elsewhere(self, chain: p.Chain) -> bool:
         outer, self.steps = self.steps, []
         for place, link in enumerate(chain.links):
             if self._look_up(chain.nodes[place + 1], "Node"):
@@ -208,11 +191,11 @@ class _Planner:
 
     # Following a chain
 
-    def _spread_from_link(self, chain: Chain, place: int) -> None:
+    def _spread_from_link(self, chain: p.Chain, place: int) -> None:
         self._ends(chain.links[place], chain.nodes[place], chain.nodes[place + 1])
         self._spread(chain, place, place + 1)
 
-    def _ends(self, link: Link, left: str, right: str) -> None:
+    def _ends(self, link: p.Link, left: str, right: str) -> None:
         relationship = s.Variable(link.slot)
         names = tuple(s.Labels("name", name=name) for name in link.hop.types)
         self.steps.append(
@@ -226,7 +209,7 @@ class _Planner:
             else:
                 self.steps.append(p.Filter(s.Operation("=", (s.Variable(node), end))))
 
-    def _spread(self, chain: Chain, first: int, last: int) -> None:
+    def _spread(self, chain: p.Chain, first: int, last: int) -> None:
         """Follow the links outwards from the known nodes `first` to `last`."""
         for place in [*range(last, len(chain.links)), *reversed(range(first))]:
             link, left, right = chain.links[place], chain.nodes[place], chain.nodes[place + 1]
@@ -237,7 +220,7 @@ class _Planner:
             else:
                 self._expand(right, link, left, backwards=True)
 
-    def _expand(self, start: str, link: Link, end: str, backwards: bool) -> None:
+    def _expand(self, start: str, link: p.Link, end: str, backwards: bool) -> None:
         hop = replace(link.hop, direction=_OPPOSITE[link.hop.direction]) if backwards else link.hop
         source, target = s.Variable(start), end if end in self.unknown else s.Variable(end)
         step: p.Step = p.Expand(source, hop, link.slot, target)
@@ -249,7 +232,7 @@ class _Planner:
     def _take_each(self, *sources: s.Expression) -> tuple[p.Condition, ...]:
         """Take the conditions on every item of these lists, to test as the path grows."""
         taken = []
-        for condition, _ in self.waiting:
+        for condition, _ in self.waiting if self.planning.optimise else ():
             match condition:
                 case s.Quantifier("all" | "none" as kind, item, source, test) if (
                     source in sources and not s.variables(test) & self.unknown
@@ -259,7 +242,7 @@ class _Planner:
                     taken.append(p.Condition(item, wanted))
         return tuple(taken)
 
-    def _plan_shortest(self, chain: Chain) -> None:
+    def _plan_shortest(self, chain: p.Chain) -> None:
         for node in chain.nodes:
             if node in self.unknown and not self._look_up(node, "Node"):
                 self._scan(node)
@@ -284,7 +267,7 @@ class _Planner:
         self._found(step, link.slot)
 
 
-def _path_of(chain: Chain) -> p.PathOf:
+def _path_of(chain: p.Chain) -> p.PathOf:
     return p.PathOf(
         s.Variable(chain.nodes[0]), tuple(s.Variable(link.slot) for link in chain.links)
     )

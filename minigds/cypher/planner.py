@@ -7,16 +7,16 @@ from typing import get_args
 from minigds.cypher import plan as p
 from minigds.cypher import syntax as s
 from minigds.cypher.check_clauses import check_query, check_subquery_expression
-from minigds.cypher.counting import count_subquery_as_degree
 from minigds.cypher.parser import parse
-from minigds.cypher.reachability import mentions_in, reach_each_node_once, without_unread_trails
-from minigds.cypher.rules import RULES, note_uses, rewrite, slot_uses
+from minigds.cypher.plan_match import plan_matches
+from minigds.cypher.rules import LOGICAL_RULES, PHYSICAL_RULES, at_each
 from minigds.cypher.scope import Planning, Scope
 from minigds.cypher.signatures import Access, Signatures
 from minigds.errors import CypherSyntaxError, Error
 
 
 def plan_statement(text: str, signatures: Signatures, optimise: bool = True) -> p.Plan:
+    """Without `optimise`, no rule runs: the plan is the definition of the statement."""
     try:
         return _plan(parse(text), Planning(signatures, optimise, check_subquery_expression))
     except Error as error:
@@ -29,27 +29,18 @@ def _plan(statement: s.Statement, planning: Planning) -> p.Plan:
     steps, columns = check_query(query, [Scope(planning) for _ in query.branches], "statement")
     outputs = tuple(symbol.variable for symbol in columns.values())
     pipeline = p.Nested(tuple(steps), planning.new_slot(), outputs)
-    pipeline = without_unread_trails(pipeline, planning.trails)
-    uses = slot_uses(pipeline)
-    mentions = mentions_in(pipeline) if planning.trails else None
     accesses: set[Access] = {"read"}
     batchings = []
-
-    def improve(node: s.Tree) -> s.Tree:
+    for node in s.walk(pipeline):
         if p.changes_state(node):
             accesses.add(node.access if isinstance(node, p.Call) else "write")
-        if isinstance(node, p.Batching):
+        elif isinstance(node, p.Batching):
             batchings.append(node)
-        if mentions is not None:
-            node = reach_each_node_once(node, mentions)
-        if isinstance(node, p.Nested) and planning.optimise:
-            for rule in RULES:
-                node = rule(node)
-        return note_uses(count_subquery_as_degree(node) if planning.optimise else node, uses)
-
-    pipeline = rewrite(pipeline, improve)
     if len(batchings) > sum(isinstance(step, p.Apply) and bool(step.batching) for step in steps):
         raise CypherSyntaxError("IN TRANSACTIONS cannot be inside a subquery or a UNION.")
+    lower = at_each(p.Nested, plan_matches)
+    for rule in (*LOGICAL_RULES, lower, *PHYSICAL_RULES) if planning.optimise else (lower,):
+        pipeline = rule(pipeline, planning)
     return p.Plan(
         pipeline.steps,
         tuple((name, symbol.slot) for name, symbol in columns.items()),

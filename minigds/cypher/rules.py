@@ -1,34 +1,40 @@
-"""Rules that rewrite a pipeline. Each may change its speed or memory, and never its answer."""
+"""Every rewrite of a plan, in order. Each may change speed or memory, and never the answer."""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeAlias
 
 from minigds.cypher import plan as p
 from minigds.cypher import syntax as s
-from minigds.cypher.counting import count_last_hop_as_degree
+from minigds.cypher.counting import count_last_hop_as_degree, count_subquery_as_degree
+from minigds.cypher.effects import is_repeatable
+from minigds.cypher.pushdown import push_filters_into_matches, split_path_conditions
+from minigds.cypher.reachability import drop_unread_trails, reach_each_node_once
+from minigds.cypher.scope import Planning
+
+Rule: TypeAlias = Callable[[p.Nested, Planning], p.Nested]
 
 
-def sort_only_leading_rows(pipeline: p.Nested) -> p.Nested:
+def sort_only_leading_rows(pipeline: p.Nested, planning: Planning) -> p.Nested:
     """A Sort before a Limit keeps only the rows that can still be among the first."""
+
+    def is_fixed(*counts: s.Expression) -> bool:
+        return is_repeatable(counts, planning.signatures)
+
     steps = list(pipeline.steps)
     for place in range(len(steps)):
         match steps[place : place + 3]:
-            case [p.Sort(keys), p.Limit(count), *_] if _is_fixed(count):
+            case [p.Sort(keys), p.Limit(count), *_] if is_fixed(count):
                 steps[place] = p.Sort(keys, (count,))
-            case [p.Sort(keys), p.Skip(skipped), p.Limit(count)] if _is_fixed(skipped, count):
+            case [p.Sort(keys), p.Skip(skipped), p.Limit(count)] if is_fixed(skipped, count):
                 steps[place] = p.Sort(keys, (skipped, count))
     return replace(pipeline, steps=tuple(steps))
 
 
-def _is_fixed(*counts: s.Expression) -> bool:
-    return not any(isinstance(node, s.FunctionCall) for node in s.walk(counts))
-
-
-def drop_unread_slots(pipeline: p.Nested) -> p.Nested:
+def drop_unread_slots(pipeline: p.Nested, planning: Planning) -> p.Nested:
     """Drop each slot after its last reader, so that no later step copies or buffers it."""
     last_read: dict[str, int] = {}
     for place, step in enumerate(pipeline.steps):
@@ -60,7 +66,7 @@ def _filled(step: p.Step) -> Iterator[str]:
             yield from (element.slot for element in elements)
 
 
-def narrow_maps_before_buffering(pipeline: p.Nested) -> p.Nested:
+def narrow_maps_before_buffering(pipeline: p.Nested, planning: Planning) -> p.Nested:
     """Before a writing step buffers its input, cut each loaded row down to the keys still read."""
     rows = {step.row for step in pipeline.steps if isinstance(step, p.LoadCsv) and step.headers}
     if not rows:
@@ -76,14 +82,6 @@ def narrow_maps_before_buffering(pipeline: p.Nested) -> p.Nested:
             ]
             steps += [p.Drop((), tuple(sorted(narrowed)))] if narrowed else []
     return replace(pipeline, steps=tuple(reversed(steps)))
-
-
-RULES = (
-    count_last_hop_as_degree,
-    sort_only_leading_rows,
-    narrow_maps_before_buffering,
-    drop_unread_slots,
-)
 
 
 def slot_uses(root: Any, uses: dict[str, p.Use] | None = None) -> dict[str, p.Use]:
@@ -105,9 +103,13 @@ def slot_uses(root: Any, uses: dict[str, p.Use] | None = None) -> dict[str, p.Us
     return uses
 
 
-def note_uses(step: s.Tree, uses: dict[str, p.Use]) -> s.Tree:
-    """Tell a step that fills slots how they are read, so that it can skip the unread ones."""
+def skip_unread_outputs(root: p.Nested, planning: Planning) -> p.Nested:
+    """Tell each step that fills slots how they are read, so that it can skip the unread ones."""
+    uses = slot_uses(root)
+    return s.rewrite(root, lambda step: _with_uses(step, uses))  # type: ignore[no-any-return]
 
+
+def _with_uses(step: s.Tree, uses: dict[str, p.Use]) -> s.Tree:
     def if_read(slot: Any) -> Any:
         return slot if not isinstance(slot, str) or slot in uses else None
 
@@ -125,13 +127,34 @@ def note_uses(step: s.Tree, uses: dict[str, p.Use]) -> s.Tree:
     return step
 
 
-def rewrite(node: Any, rule: Callable[[s.Tree], s.Tree]) -> Any:
-    """Apply a rule to every tree in `node`, children first."""
-    if isinstance(node, tuple):
-        items = tuple(rewrite(item, rule) for item in node)
-        return node if all(a is b for a, b in zip(items, node, strict=True)) else items
-    if not isinstance(node, s.Tree) or isinstance(node, s.Variable | s.Constant):
-        return node
-    parts = tuple(s.parts(node))
-    rewritten = rewrite(parts, rule)
-    return rule(node if rewritten is parts else type(node)(*rewritten))
+def at_each(kind: type[s.Tree], *rules: Callable[[Any, Planning], s.Tree]) -> Rule:
+    """Apply rules, one after the other, to each tree of one kind, innermost first."""
+
+    def everywhere(root: p.Nested, planning: Planning) -> p.Nested:
+        def apply(node: s.Tree) -> s.Tree:
+            for rule in rules if isinstance(node, kind) else ():
+                node = rule(node, planning)
+            return node
+
+        return s.rewrite(root, apply)  # type: ignore[no-any-return]
+
+    return everywhere
+
+
+# Before each Match is planned, and after.
+LOGICAL_RULES: tuple[Rule, ...] = (
+    at_each(p.Nested, push_filters_into_matches, split_path_conditions),
+)
+PHYSICAL_RULES: tuple[Rule, ...] = (
+    drop_unread_trails,
+    skip_unread_outputs,
+    reach_each_node_once,
+    at_each(p.NestedValue, count_subquery_as_degree),
+    at_each(
+        p.Nested,
+        count_last_hop_as_degree,
+        sort_only_leading_rows,
+        narrow_maps_before_buffering,
+        drop_unread_slots,
+    ),
+)

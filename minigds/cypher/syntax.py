@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias, TypeVar, dataclass_transform
 
@@ -42,6 +42,18 @@ def walk(root: Tree | tuple[Any, ...] | None) -> Iterator[Tree]:
             pending += reversed(parts(node))
         elif isinstance(node, tuple):
             pending += reversed(node)
+
+
+def rewrite(node: Any, rule: Callable[[Tree], Tree]) -> Any:
+    """Apply a rule to every tree in `node`, children first."""
+    if isinstance(node, tuple):
+        items = tuple(rewrite(item, rule) for item in node)
+        return node if all(a is b for a, b in zip(items, node, strict=True)) else items
+    if not isinstance(node, Tree) or isinstance(node, Variable | Constant):
+        return node
+    own = tuple(parts(node))
+    rewritten = rewrite(own, rule)
+    return rule(node if rewritten is own else type(node)(*rewritten))
 
 
 def variables(root: Tree | tuple[Any, ...] | None) -> set[str]:

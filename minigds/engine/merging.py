@@ -9,10 +9,10 @@ import numpy as np
 
 from minigds.cypher import plan as p
 from minigds.cypher import syntax as s
+from minigds.cypher.effects import Effect, Effects
 from minigds.engine.batch import Batch, integers, join_batches
 from minigds.engine.compiler import Compiler, Operator, compiles
 from minigds.engine.context import Context
-from minigds.engine.effects import Effect, Effects
 from minigds.engine.entities import ids_of
 from minigds.engine.subqueries import Body
 from minigds.engine.updating import Assignment

@@ -14,6 +14,7 @@ import numpy as np
 
 from minigds.cypher import plan as p
 from minigds.cypher import syntax as s
+from minigds.cypher.effects import is_repeatable
 from minigds.engine.batch import Batch, Stream, integers, join_batches
 from minigds.engine.compiler import Compiler, Operator
 from minigds.engine.context import Context
@@ -26,9 +27,8 @@ from minigds.values.vectors import Constant, Vector
 
 _Stage = Callable[[Stream, Context, Batch], Stream]  # the last is the outer rows
 
-_ADDS_ROWS = (p.Expand, p.Seek, p.IdSeek, p.Unwind)
 _READS_ALL = (p.Aggregate, p.Sort)
-_OTHERS = (p.Filter, p.Project, p.Drop, p.Restore, p.Distinct, p.Skip, p.Limit, p.Apply)
+_KEYED_BY_ROW = (*_READS_ALL, p.Distinct, p.Skip, p.Limit, p.Restore)  # as `_stage` does
 _MOST_STEPS = 30
 
 
@@ -37,21 +37,19 @@ def can_partition(nested: p.Nested, library: Library) -> bool:
 
     Up to two hops give about as many rows as the graph has relationships. More may give far more.
     """
-    trees = list(s.walk(nested))
-    steps = [tree for tree in trees if isinstance(tree, p.Step)]
-    calls = [tree.name for tree in trees if isinstance(tree, s.FunctionCall)]
-    calls += [tree.function for tree in trees if isinstance(tree, p.Aggregation)]
+    steps = [tree for tree in s.walk(nested) if isinstance(tree, p.Step)]
     is_complete = False
     for step in nested.steps:
         if isinstance(step, p.Skip | p.Limit) and not is_complete:
             return False
-        if isinstance(step, (*_READS_ALL, *_ADDS_ROWS, p.Apply)):
+        if isinstance(step, _READS_ALL) or step.flow in ("lookup", "search"):
             is_complete = isinstance(step, _READS_ALL)
+    flows = [step.flow for step in steps if not isinstance(step, (*_KEYED_BY_ROW, p.Apply))]
     return (
         len(steps) <= _MOST_STEPS
-        and all(isinstance(step, _ADDS_ROWS + _READS_ALL + _OTHERS) for step in steps)
-        and sum(isinstance(step, _ADDS_ROWS) for step in steps) <= 2
-        and not any(library.function(name).effects.volatile for name in calls)
+        and set(flows) <= {"map", "lookup"}
+        and flows.count("lookup") <= 2
+        and is_repeatable(nested, library)
     )
 
 

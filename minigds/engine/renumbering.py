@@ -14,10 +14,11 @@ import numpy as np
 
 from minigds.cypher import plan as p
 from minigds.cypher import syntax as s
+from minigds.cypher.effects import Effect, Effects
+from minigds.cypher.rules import slot_uses
 from minigds.engine.batch import Batch, Stream, integers, join_batches
 from minigds.engine.compiler import Compiler
 from minigds.engine.context import Context
-from minigds.engine.effects import Effect, Effects
 from minigds.engine.entities import ids_of
 from minigds.values.arrays import Array, as_array, stable_order
 from minigds.values.concat import concat
@@ -52,7 +53,7 @@ class Renumbered:
         self._steps = [step for step in nested.steps if not isinstance(step, p.Drop)]
         self._operators = [compiler.operator(step, frozenset()) for step in self._steps]
         effects = [Effects(step, compiler.library) for step in self._steps]
-        sees_ids = nested.outputs or any(map(_may_see_ids, s.walk(nested)))
+        sees_ids = nested.outputs or _may_see_ids(nested)
         self.conflicts: list[Effect] = [Effect("node ids")] if sees_ids else []
         for (a, of_a), (b, of_b) in itertools.combinations(
             zip(self._steps, effects, strict=True), 2
@@ -118,8 +119,14 @@ class Renumbered:
                     context.graph.set_property("node_property", key, ids, values.take(places))
 
 
-def _may_see_ids(node: s.Tree) -> bool:
-    """Whether this could tell one numbering from another."""
-    if isinstance(node, s.FunctionCall):
-        return node.name in ("id", "elementId")
-    return isinstance(node, p.Sort | p.Aggregate | p.Call)
+def _may_see_ids(nested: p.Nested) -> bool:
+    """Whether the steps could tell one numbering from another: by the order of rows, or by
+    computing with a new node or relationship itself, not just with its properties.
+    """
+    trees = list(s.walk(nested))
+    new = {tree.slot for tree in trees if isinstance(tree, p.NewNode | p.NewRelationship)}
+    computing = (s.FunctionCall, s.Operation, p.Project, p.Unwind, p.Call, p.PathOf, p.NestedValue)
+    uses = slot_uses(tuple(tree for tree in trees if isinstance(tree, computing)))
+    return any(uses[slot].whole for slot in new & uses.keys()) or any(
+        isinstance(tree, p.Step) and tree.flow == "table" for tree in trees
+    )

@@ -11,6 +11,7 @@ import numpy as np
 
 from minigds.cypher import plan as p
 from minigds.cypher import syntax as s
+from minigds.cypher.effects import Effect, Effects
 from minigds.engine.batch import (
     Batch,
     Stream,
@@ -22,7 +23,6 @@ from minigds.engine.batch import (
 )
 from minigds.engine.compiler import Compiler, Evaluator, Operator, Pipeline, compiles
 from minigds.engine.context import Context
-from minigds.engine.effects import Effect, Effects
 from minigds.engine.matching import joined
 from minigds.engine.memory import Buffer
 from minigds.engine.partitioning import Partitioned, can_partition
@@ -34,8 +34,6 @@ from minigds.values.arrays import offsets_of
 from minigds.values.grouping import sort_rows
 from minigds.values.vectors import Constant, Lists, Plain, Primitives, Vector
 
-_MIXES_ROWS = (p.Aggregate, p.Distinct, p.Sort, p.Skip, p.Limit, p.Union)
-
 
 class Body:
     """Nested steps, compiled. All outer rows go through them together where that is safe."""
@@ -46,14 +44,14 @@ class Body:
         self._pipeline = Pipeline(nested.steps, compiler)
         self._profiled = compiler.watch is not None  # its figures are those of the plan's own steps
         self._imports = s.variables(nested)
-        self._mixes_rows = any(isinstance(step, _MIXES_ROWS) for step in nested.steps)
+        self._mixes_rows = any(step.flow == "table" for step in nested.steps)
         self.writes = any(map(p.changes_state, s.walk(nested)))
         self.outputs = [output.name for output in nested.outputs]
         self.row = nested.row
 
     @cached_property
     def _conflicts(self) -> list[Effect]:
-        if not self.writes:
+        if not Effects(self._nested, self._library).writes:
             return []
         effects = [
             Effects(step, self._library)
@@ -70,7 +68,7 @@ class Body:
 
     @cached_property
     def _partitioned(self) -> Partitioned | None:
-        if self.writes or self._profiled or not can_partition(self._nested, self._library):
+        if self._profiled or not can_partition(self._nested, self._library):
             return None
         return Partitioned(self._nested, Compiler(self._library))
 

@@ -11,10 +11,11 @@ import numpy as np
 
 from minigds.cypher import plan as p
 from minigds.cypher import syntax as s
+from minigds.cypher.effects import Effect, Effects
 from minigds.engine.batch import Batch, compact
 from minigds.engine.compiler import Compiler, Operator, compiles
 from minigds.engine.context import Context
-from minigds.engine.effects import Effect, Effects, matter
+from minigds.engine.effects import matter
 from minigds.engine.entities import PROPERTY_KINDS, require_alive, split_entities
 from minigds.engine.writing import by_labels, eagerly, entries_of, one_by_one
 from minigds.store.state import Kind

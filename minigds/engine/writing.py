@@ -12,11 +12,12 @@ from functools import cached_property
 import numpy as np
 
 from minigds.cypher import plan as p
+from minigds.cypher.effects import Effect, Effects
 from minigds.cypher.syntax import Expression
 from minigds.engine.batch import Batch, Stream, all_rows, coalesce, compact
 from minigds.engine.compiler import Compiler, Operator, compiles
 from minigds.engine.context import Context
-from minigds.engine.effects import Effect, Effects, matter
+from minigds.engine.effects import matter
 from minigds.engine.entities import ids_of, properties_of, require_alive, split_entities
 from minigds.engine.functions.labels import rows_by_names
 from minigds.engine.memory import Buffer
