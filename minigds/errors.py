@@ -141,10 +141,16 @@ class ProcedureError(Error):
     code = "Neo.ClientError.Procedure.ProcedureCallFailed"
 
 
+class DatabaseNotFoundError(Error):
+    """A database other than `neo4j` was named."""
+
+    code = "Neo.ClientError.Database.DatabaseNotFound"
+
+
 class LimitError(Error):
     """The query goes past a stated limit on size, nesting or memory."""
 
-    code = "Neo.ClientError.Statement.LimitExceeded"
+    code = "Neo.ClientError.General.TransactionOutOfMemoryError"
 
 
 class ResultError(Error):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+from collections.abc import Iterator
 from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any
@@ -13,7 +15,7 @@ from minigds.cypher.build_expressions import Parts, at, constant, variable
 from minigds.cypher.build_patterns import PatternBuilder, written_labels
 from minigds.cypher.lexer import Lexer
 from minigds.cypher.tokens import unquote_string
-from minigds.errors import CypherSyntaxError, UnsupportedError
+from minigds.errors import CypherSyntaxError, DatabaseNotFoundError, UnsupportedError
 
 current_lexer: ContextVar[Lexer] = ContextVar("current_lexer")
 
@@ -55,8 +57,8 @@ class ClauseBuilder(PatternBuilder):
 
     def use(self, parts: Parts) -> None:
         if parts[0].lower() != "neo4j":
-            raise UnsupportedError(
-                f"`USE {parts[0]}` is not supported: a minigds file holds one database, `neo4j`.",
+            raise DatabaseNotFoundError(
+                f"Graph not found: {parts[0]}. A minigds file holds one database, `neo4j`.",
                 at(parts[0]),
             )
 
@@ -165,7 +167,7 @@ class ClauseBuilder(PatternBuilder):
             _label_item(part, remove=False) if isinstance(part, s.HasLabels) else part
             for part in parts[1:]
         ]
-        return s.Update(tuple(items), position=at(parts[0]))
+        return s.Update(tuple(_simultaneous(items)), position=at(parts[0]))
 
     def set_item(self, parts: Parts) -> s.SetItem:
         target, operator, value = parts
@@ -206,3 +208,24 @@ def _property_item(target: s.Expression, value: s.Expression) -> s.SetItem:
 def _label_item(target: s.HasLabels, remove: bool) -> s.SetItem:
     known, computed = written_labels(target.labels, "REMOVE" if remove else "SET", target.position)
     return s.SetLabels(target.subject, known, remove, computed, position=target.position)
+
+
+def _simultaneous(items: list[s.SetItem]) -> Iterator[s.SetItem]:
+    """Neighbours that set one subject's properties read all their values first, as `+=` does.
+
+    So `SET n.a = n.b, n.b = n.a` swaps the two.
+    """
+    for subject, run in itertools.groupby(items, lambda item: _entry(item) and item.subject):
+        own = list(run)
+        if subject and len(own) > 1:
+            entries = tuple(filter(None, map(_entry, own)))
+            yield s.SetProperties(subject, s.MapOf(entries), False, position=own[0].position)
+        else:
+            yield from own
+
+
+def _entry(item: s.SetItem) -> tuple[str, s.Expression] | None:
+    match item:
+        case s.SetProperty(_, s.Constant(str(key)), value) if key:
+            return key, value
+    return None

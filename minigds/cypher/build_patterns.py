@@ -93,7 +93,13 @@ class PatternBuilder(ExpressionBuilder):
         if len(parts) == 1:
             return (int(parts[0] == "+"), None)
         low, comma, high = [*parts[1:-1], None][:3]
-        return _bounds(low, high if comma else low, least=0)
+        least, most = _bounds(low, high if comma else low, least=0)
+        if most is not None and most < max(least, 1):
+            raise CypherSyntaxError(
+                "A quantifier's upper bound must be at least 1, and at least its lower bound.",
+                at(parts[0]),
+            )
+        return least, most
 
     def labels(self, parts: Parts) -> Any:
         return parts[0] if len(parts) == 1 else self.every_label(parts)
@@ -105,6 +111,8 @@ class PatternBuilder(ExpressionBuilder):
         return s.Labels("all", tuple(parts))
 
     def label_name(self, parts: Parts) -> s.Labels:
+        if not parts[0]:
+            raise CypherSyntaxError("A label or type cannot be empty.", at(parts[0]))
         return s.Labels("name", name=str(parts[0]))
 
     def label_dynamic(self, parts: Parts) -> s.Labels:

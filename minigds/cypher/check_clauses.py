@@ -203,6 +203,7 @@ def _subquery_scope(clause: s.Subquery, branch: Sequence[s.Clause], outer: Scope
         imported = {name.name: outer.lookup(name) for name in names}
         inner = Scope(outer.planning, dict(imported), imported)
     elif branch and isinstance(branch[0], s.Projection) and not branch[0].returns:
+        _check_importing(branch[0], outer)
         inner = Scope(outer.planning, dict(outer.symbols))  # the leading WITH picks from them
     else:
         inner = Scope(outer.planning)
@@ -211,6 +212,21 @@ def _subquery_scope(clause: s.Subquery, branch: Sequence[s.Clause], outer: Scope
     )
     inner.csv = outer.csv
     return inner
+
+
+def _check_importing(first: s.Projection, outer: Scope) -> None:
+    if not first.star and s.variables(first.items).isdisjoint(outer.symbols):
+        return
+    plain = all(
+        isinstance(item.expression, s.Variable) and item.alias in (None, item.expression.name)
+        for item in first.items
+    )
+    if not plain or first.distinct or first.order or first.where or first.skip or first.limit:
+        raise CypherSyntaxError(
+            "Importing WITH should consist only of simple references to outside variables. "
+            "Put the rest in a second WITH, or write `CALL (name) {`.",
+            first.position,
+        )
 
 
 def _check_subquery(clause: s.Subquery, scope: Scope) -> p.Step:
@@ -241,7 +257,7 @@ def _check_batching(
         raise CypherSyntaxError(
             "REPORT STATUS needs ON ERROR CONTINUE or ON ERROR BREAK.", position
         )
-    size = check_count(options.size or constant(_DEFAULT_BATCH_ROWS), "OF ... ROWS", scope)
+    size = check_count(options.size or constant(_DEFAULT_BATCH_ROWS), "OF ... ROWS", scope, 1)
     status = options.status and scope.declare(options.status, "Map", position).slot
     return p.Batching(size, options.on_error, status)
 
@@ -254,6 +270,10 @@ def check_subquery_expression(expression: s.SubqueryExpression, scope: Scope) ->
     steps, columns = check_query(expression.query, scopes, "expression")
     if any(map(p.changes_state, s.walk(tuple(steps)))):
         raise CypherSyntaxError(f"{expression.kind} {{ }} cannot write.", expression.position)
+    if any(isinstance(branch[-1], s.Finish) for branch in expression.query.branches):
+        raise CypherSyntaxError(
+            f"{expression.kind} {{ }} cannot end with FINISH.", expression.position
+        )
     outputs = tuple(symbol.variable for symbol in columns.values())
     if expression.kind != "COLLECT":
         outputs = ()

@@ -181,10 +181,20 @@ def _operation(operation: s.Operation, scope: Scope) -> Typed:
         return Typed(s.Operation(operator, conditions), "Boolean")
     signature = scope.planning.signatures.operator(operator)
     operands = check_arguments(signature, operation.operands, scope, operation.position)
+    if operator == "IN":
+        expect_type(operands[1], ("List",), "IN", operation.operands[1].position)
+        operands[1] = Typed(_as_list(operands[1]), "List")
     kind, kinds = static_type(signature.returns), {operand.type for operand in operands}
     if operator in _ARITHMETIC and kinds <= {"Integer", "Float"}:
         kind = "Float" if "Float" in kinds else "Integer"
     return Typed(s.Operation(operator, tuple(operand.expression for operand in operands)), kind)
+
+
+def _as_list(typed: Typed) -> s.Expression:
+    """Where only the data tells its type, a scalar is a list of one. A parameter must be a list."""
+    if typed.type != ANY or isinstance(typed.expression, s.Parameter):
+        return typed.expression
+    return s.Operation("as list", (typed.expression,))
 
 
 def _is_special(call: s.FunctionCall) -> bool:
@@ -237,7 +247,9 @@ def _case(case: s.Case, scope: Scope) -> Typed:
 
 
 def _iteration(loop: s.Comprehension | s.Quantifier | s.Reduce, scope: Scope) -> Typed:
-    source = check_as(loop.source, ("List",), "IN", scope)
+    typed = check(loop.source, scope)
+    expect_type(typed, ("List",), "IN", loop.source.position)
+    source = _as_list(typed)
     if isinstance(loop, s.Reduce):
         inner = scope.inside([loop.accumulator, loop.variable])
         total = inner.declare(loop.accumulator, ANY).slot

@@ -31,6 +31,13 @@ _NOT_PROJECTED = " After DISTINCT or an aggregation, only what was projected can
 def check_projection(clause: s.Projection, scope: Scope) -> tuple[list[p.Step], dict[str, Symbol]]:
     """The steps of the clause and its columns. `scope` is left as the next clause sees it."""
     items = _named_items(clause, scope)
+    for name, item in items.items():
+        if name in scope.imported and item != s.Variable(name):
+            raise CypherSyntaxError(
+                f"The variable `{name}` is shadowing a variable with the same name from the outer "
+                "scope. Give it another name.",
+                item.position,
+            )
     steps: list[p.Step] = []
     summaries = {name: item for name, item in items.items() if aggregates(item, scope)}
     keys = {name: check(item, scope) for name, item in items.items() if name not in summaries}
@@ -66,9 +73,11 @@ def require_names(clause: s.Projection, where: str) -> None:
             )
 
 
-def check_count(count: s.Expression, what: str, scope: Scope) -> s.Expression:
-    if isinstance(count, s.Constant) and count.type == "Integer" and count.value < 0:
-        raise CypherSyntaxError(f"{what} cannot be negative.", count.position)
+def check_count(count: s.Expression, what: str, scope: Scope, least: int = 0) -> s.Expression:
+    if isinstance(count, s.Constant) and (
+        count.value is None or (count.type == "Integer" and count.value < least)
+    ):
+        raise CypherSyntaxError(f"{what} must be an integer of at least {least}.", count.position)
     hidden = dict.fromkeys(scope.symbols, f" {what} cannot depend on the rows.")
     return check_as(count, ("Integer",), what, Scope(scope.planning, hidden=hidden))
 

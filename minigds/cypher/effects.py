@@ -105,7 +105,7 @@ def _reads(node: s.Tree, declared: DeclaredEffects) -> Iterator[Effect]:
             | s.SetProperties(value=source)
             | p.NewNode(properties=s.Expression() as source)
             | p.NewRelationship(properties=s.Expression() as source)
-        ):
+        ) if not isinstance(source, s.MapOf):
             yield Effect("property", None, source)
         case p.Degree(far_labels=labels) if labels.operands:
             yield Effect("label")

@@ -16,8 +16,6 @@ def matter(conflicts: Iterable[Effect], batch: Batch) -> list[Effect]:
 
 def _is_plain_data(subject: s.Expression | None, batch: Batch) -> bool:
     """Whether reading its properties touches only a plain map or list, and not the graph."""
-    if isinstance(subject, s.MapOf):
-        return True
     while True:
         match subject:
             case s.Property(inner) | s.Operation("[]", (inner, _)):

@@ -122,6 +122,8 @@ def _text(node: Any) -> str:
             return name
         case s.Property(subject, key):
             return f"{_text(subject)}.{key}"
+        case s.Operation("as list", (operand,)):
+            return _text(operand)
         case s.Operation("[]" | "[..]", (subject, *bounds)):
             return f"{_text(subject)}[{'..'.join(map(_text, bounds))}]"
         case s.Operation(symbol, (operand,)):

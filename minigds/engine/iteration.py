@@ -11,12 +11,13 @@ from minigds.cypher import syntax as s
 from minigds.engine.batch import Batch, Stream, compact
 from minigds.engine.compiler import Compiler, Evaluator, Operator, compiles
 from minigds.engine.context import Context
+from minigds.engine.library import pure_operator
 from minigds.engine.memory import bytes_of
 from minigds.engine.truth import rows_that_are
 from minigds.values.arrays import Array, Mask, as_array, chunks_by_weight, offsets_of, owners, pick
 from minigds.values.concat import concat, scatter
 from minigds.values.types import type_mismatch
-from minigds.values.vectors import Lists, Plain, Primitives, Vector, vector_of
+from minigds.values.vectors import Constant, Lists, Plain, Primitives, Vector, vector_of
 
 _FIRST_ROWS = 64
 
@@ -32,6 +33,15 @@ def as_lists(vector: Vector, what: str | None) -> Lists:
         lists.append(value if isinstance(value, list) else [] if value is None else [value])
     items = vector_of(lists[0] if len(lists) == 1 else [item for own in lists for item in own])
     return Lists(offsets_of(list(map(len, lists))), items, vector.nulls())
+
+
+@pure_operator("as list", "value: Any", "List", on_vectors=True)
+def _scalars_in_lists(vector: Vector) -> Vector:
+    if isinstance(vector, Lists):
+        return vector
+    values = [vector.value] if isinstance(vector, Constant) else vector.to_list()
+    lists = [v if v is None or isinstance(v, list) else [v] for v in values]
+    return Constant(lists[0], len(vector)) if isinstance(vector, Constant) else Plain(lists)
 
 
 def stretches(

@@ -18,6 +18,7 @@ from minigds.engine.context import Context
 from minigds.engine.effects import matter
 from minigds.engine.entities import PROPERTY_KINDS, require_alive, split_entities
 from minigds.engine.writing import by_labels, eagerly, entries_of, one_by_one
+from minigds.errors import SchemaError
 from minigds.store.state import Kind
 from minigds.values.arrays import (
     Rows,
@@ -90,7 +91,10 @@ class Assignment:
 
 
 def _has_fixed_key(item: s.SetItem) -> bool:
-    return isinstance(item, s.SetProperty) and isinstance(item.key, s.Constant)
+    match item:
+        case s.SetProperty(key=s.Constant()) | s.SetProperties(value=s.MapOf(), replace=False):
+            return True
+    return False
 
 
 def _waves(batch: Batch, subjects: Vector, context: Context) -> Iterator[Batch]:
@@ -146,6 +150,8 @@ def _set_by_keys(kind: Kind, ids: Rows, keys: Vector, values: Vector, context: C
     for row, name in enumerate(names):
         if not isinstance(name, str):
             raise type_mismatch("a property key", "a String", name)
+        if not name:
+            raise SchemaError("TokenNameError", "A property key cannot be empty.")
         if len(names) == 1:
             set_property(kind, name, ids, values, context)
         else:
@@ -169,7 +175,7 @@ def set_property(kind: Kind, key: str, ids: Rows, values: Vector, context: Conte
 
 
 def set_properties(kind: Kind, ids: Rows, maps: Vector, replace: bool, context: Context) -> None:
-    """`SET n = map` or `SET n += map`, for distinct entities."""
+    """`SET n = map` or `SET n += map`, for distinct entities or with the same keys."""
     entries = {key: (rows, values) for key, rows, values in entries_of(maps, context, "SET")}
     for key in context.graph.names(kind) if replace else ():
         kept = entries[key][0] if key in entries else []
@@ -177,7 +183,9 @@ def set_properties(kind: Kind, ids: Rows, maps: Vector, replace: bool, context: 
             others = compact(np.delete(as_array(ids), as_array(kept)))
             set_property(kind, key, others, Constant(None, len(others)), context)
     for key, (rows, values) in entries.items():
+        counted = context.counters.properties_set
         set_property(kind, key, pick(ids, rows), values, context)
+        context.counters.properties_set = counted + len(rows)  # here Neo4j counts every null
 
 
 @compiles(p.Update)

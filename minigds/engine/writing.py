@@ -21,7 +21,7 @@ from minigds.engine.effects import matter
 from minigds.engine.entities import ids_of, properties_of, require_alive, split_entities
 from minigds.engine.functions.labels import rows_by_names
 from minigds.engine.memory import Buffer
-from minigds.errors import SemanticError
+from minigds.errors import ArgumentError, SemanticError
 from minigds.store.state import Kind
 from minigds.values.arrays import Rows, pick
 from minigds.values.paths import Paths
@@ -181,8 +181,8 @@ def _dealt(ids: Rows, hands: int) -> Iterator[Rows]:
 def _end(batch: Batch, slot: str, context: Context) -> Rows:
     ids = ids_of(batch.columns[slot], Nodes, "a new relationship")
     if (min(ids) if isinstance(ids, list) else ids.min()) < 0:
-        raise SemanticError(
-            f"Failed to create a relationship: node `{slot.partition('#')[0]}` is null. "
+        raise ArgumentError(
+            f"Failed to create relationship: node `{slot.partition('#')[0]}` is missing (null). "
             "Leave such rows out with WHERE."
         )
     require_alive(context.graph, NodeRef, ids)

@@ -31,6 +31,8 @@ def fill(db, seed):
 
 
 class Writer:
+    numeric_keys = "kvf"
+
     def __init__(self, seed):
         self.rng = random.Random(seed)
         self.nodes, self.links, self.numbers = [], [], []
@@ -48,7 +50,7 @@ class Writer:
 
     def number(self, depth=2):
         options = [str(self.rng.randrange(4)), *self.numbers * 2]
-        options += [f"{n}.{key}" for n in self.nodes for key in "kvf"]
+        options += [f"{n}.{key}" for n in self.nodes for key in self.numeric_keys]
         options += [f"{r}.w" for r in self.links]
         if depth:
             inner = functools.partial(self.number, depth - 1)
@@ -58,8 +60,26 @@ class Writer:
                 lambda: f"coalesce({inner()}, {inner()})",
                 lambda: f"CASE WHEN {self.test(depth - 1)} THEN {inner()} ELSE {inner()} END",
                 lambda: f"size([y IN [{inner()}, {inner()}, 1] WHERE y > {inner()} | y])",
-                lambda: f"reduce(t = 0, y IN range(1, toInteger({inner()}) % 4) | t + y)",
+                lambda: f"reduce(t = 0, y IN range(1, toInteger(coalesce({inner()}, 0)) % 4) | t + y)",
                 *[f"COUNT {{ ({n}){self.pick('--()', '<-[:R]-(:A)')} }}" for n in self.nodes],
+                lambda: self.library_call(inner),
+            ]
+        return self.pick(*options)
+
+    def library_call(self, number):
+        """A function that is not part of Cypher, or that reads the graph."""
+        options = [
+            lambda: f"size(apoc.coll.toSet([{number()}, {number()}, 1]))",
+            lambda: f"gds.util.asNode(toInteger(abs(coalesce({number()}, 0))) % 3).v",
+            "apoc.cypher.runFirstColumnSingle('MATCH (n:B) RETURN count(n)', {})",
+        ]
+        for node in self.nodes[-1:]:
+            options += [
+                f"size(keys({node}))",
+                f"size(labels({node}))",
+                f"properties({node}).v",
+                f"{node}['v']",
+                f"size([({node})-->(y) WHERE y.v > 0 | y.k])",
             ]
         return self.pick(*options)
 
@@ -92,7 +112,7 @@ class Writer:
             if known and self.rng.random() < 0.4:
                 return f"({self.pick(*known)})"
             keys = self.pick("", "", "", f" {{v: {self.number(0)}}}", " {v: 1, s: 'a'}")
-            return f"({self.name(fresh_nodes)}{self.pick('', ':A', ':N:B')}{keys})"
+            return f"({self.name(fresh_nodes)}{self.pick('', ':A', ':N&B')}{keys})"
 
         def link():
             inside = self.pick(
@@ -111,6 +131,49 @@ class Writer:
         return f"{self.pick('', '', 'OPTIONAL ')}MATCH {self.pattern()}" + self.pick(
             "", lambda: f" WHERE {self.test()}"
         )
+
+    def filter(self):
+        return f"WITH * WHERE {self.test(1)}"
+
+    def path_test(self, path):
+        kind = self.pick("all", "all", "none", "any")
+        return self.pick(
+            f"length({path}) {self.pick('>', '>', '<', '=')} {self.pick(1, 2)}",
+            f"{kind}(y IN relationships({path}) WHERE y.w {self.pick('> 0', '< 2', '= 1')})",
+            f"{kind}(y IN nodes({path}) WHERE {self.pick('y:A', 'y.v <> 1', 'y.v IS NULL')})",
+        )
+
+    def path_match(self):
+        """A named path, tested in its MATCH or after it. Only its length is kept."""
+        ends = [self.pick(*self.nodes[-2:], None) for _ in range(2)]
+        ends[1] = None if ends[0] == ends[1] else ends[1]
+        ends = [
+            end or f"{self.name(self.nodes)} {{{self.pick('k', 'v')}: {self.pick(0, 1, 2)}}}"
+            for end in ends
+        ]
+        path, kind, arrow = self.name(), self.pick("", ":R"), self.pick("", ">")
+        search = self.pick("shortestPath", "allShortestPaths", "")
+        if search:
+            pattern = f"{search}(({ends[0]})-[{kind}*{self.pick(0, 0, 1)}..3]-{arrow}({ends[1]}))"
+        else:
+            middle = self.pick(
+                f"-[{kind}*{self.pick(0, 1)}..3]-{arrow}",
+                f"-[{kind}]-()-[*0..2]-{arrow}",
+                f"-[{kind}]-{arrow}{{1,3}}",
+                f"(({path}a)-[{kind}]-{arrow}({path}b) WHERE {path}a.k < {path}b.k){{0,2}}",
+            )
+            pattern = f"({ends[0]}){middle}({ends[1]})"
+        own, later = (self.pick("", f" WHERE {self.path_test(path)}") for _ in range(2))
+        if later and search == "shortestPath":  # which of the equally short ones is not promised
+            later = f" WHERE length({path}) > {self.pick(1, 2)}"
+        kept = [*self.variables(), f"length({path}) AS {self.name(self.numbers)}"]
+        return (
+            f"{self.pick('', '', 'OPTIONAL ')}MATCH {path} = {pattern}{own} "
+            f"WITH *{later} WITH {', '.join(kept)}"
+        )
+
+    def variables(self):
+        return [*self.nodes, *self.links, *self.numbers]
 
     def unwind(self):
         source = self.pick(
@@ -207,8 +270,26 @@ class Writer:
             clauses += [
                 "WITH * LIMIT 60",
                 self.pick(self.match, self.unwind, self.project, subquery),
+                self.pick("", self.filter),
             ]
         return " ".join([*clauses, "WITH * LIMIT 300", self.ending()])
+
+    def path_query(self):
+        first = self.pick("", lambda: f"{self.match()} WITH * LIMIT 8")
+        return f"{first} {self.path_match()} {self.pick('', self.filter)} {self.ending()}"
+
+    def reaching_query(self):
+        """Repeated rows make no difference, and the order is fixed afterwards."""
+        start, end = self.name(self.nodes), self.name(self.nodes)
+        hop = f"-[{self.pick('', ':R')}*{self.pick(0, 1, 1, 2)}..3{self.pick('', ' {w: 1}')}]-"
+        keys = self.pick((" {v: 1}", ""), ("", " {v: 2}"), (":B", ":A"))
+        pattern = f"({start}{keys[0]}){hop}{self.pick('', '>')}({end}{keys[1]})"
+        first = self.pick("MATCH", f"MATCH ({start}:A) OPTIONAL MATCH")
+        items = self.pick(f"DISTINCT {end}.k", f"count(DISTINCT {end})", f"max({end}.k)")
+        return (
+            f"{first} {self.pick('', 'p = ')}{pattern} {self.pick('', self.filter)} "
+            f"RETURN {items} AS a, {start}.k AS b ORDER BY a, b"
+        )
 
     def joining_query(self):
         first, value, other = self.pick(self.match, self.unwind), self.number(1), self.number(0)

@@ -5,7 +5,7 @@ import dataclasses
 import pytest
 
 import minigds
-from minigds.cypher.plan import InOrder
+from minigds.cypher.plan import VariableExpand
 from minigds.cypher.planner import plan_statement
 from minigds.cypher.syntax import walk
 from minigds.procedures import library
@@ -15,6 +15,7 @@ from tests.seeds import seeds
 
 BY_DEFINITION = {"optimise": False, "shortcut_rows": 10**9}
 VARIATIONS = [{}, {"shortcut_rows": 1}, {"batch_size": 1}, {"batch_size": 7}]
+KINDS = ["reading", "path", "reaching", "counting", "joining", "partitioned", "writing", "loading"]
 
 
 @pytest.fixture(scope="module")
@@ -28,11 +29,21 @@ def databases():
 def outcome(db, query, variation):
     """The rows, the counters and the whole graph afterwards, ids included."""
 
+    # A rollback does not give its ids back, so new ones are counted from a marker's.
+    marker = db.transaction()
+    last_node, last_link = marker.run("CREATE (n)-[r:R]->(n) RETURN id(n), id(r)").values()[0]
+    marker.rollback()
+
+    def number(entity):
+        last = last_node if hasattr(entity, "labels") else last_link
+        return f"new {entity.id - last}" if entity.id > last else entity.id
+
     def text(value):
-        ends = [node.id for node in getattr(value, "nodes", ())]
-        plain = dict(sorted(value.items())) if hasattr(value, "id") else value
+        if not hasattr(value, "id"):
+            return literal(value)
+        ends = [number(node) for node in getattr(value, "nodes", ())]
         labels = sorted(getattr(value, "labels", ""))
-        return f"{getattr(value, 'id', '')} {ends} {labels} {literal(plain)}"
+        return f"{number(value)} {ends} {labels} {literal(dict(sorted(value.items())))}"
 
     transaction = db.transaction(settings=dataclasses.replace(db.shared.settings, **variation))
     try:
@@ -56,21 +67,20 @@ def multiplies(db, query):
     return more.nodes_created > 3 * few.nodes_created + 50
 
 
-def reaches_from_the_far_end(query):
-    """Such a search gives nodes by id, and the definition gives them nearest first."""
-    sorts = (n for n in walk(plan_statement(query, library()).steps) if isinstance(n, InOrder))
-    return any(getattr(step, "ends_only", False) for sort in sorts for step in sort.body.steps)
+def reaches_each_node_once(query):
+    """Such a search gives nodes nearest first or by id, and the definition depth first."""
+    steps = walk(plan_statement(query, library()).steps)
+    return any(isinstance(step, VariableExpand) and step.ends_only for step in steps)
 
 
-@pytest.mark.parametrize(
-    "kind", ["reading", "counting", "joining", "partitioned", "writing", "loading"]
-)
-@pytest.mark.parametrize("group", seeds(4))
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("group", seeds(3))
 def test_every_way_gives_one_answer(databases, kind, group):
     for seed in range(25 * group, 25 * group + 25):
         db, query = databases[seed % 4], getattr(Writer(seed), f"{kind}_query")()
         if multiplies(db, query):
             continue
-        expected = outcome(db, query, {} if reaches_from_the_far_end(query) else BY_DEFINITION)
+        in_its_own_order = kind != "reaching" and reaches_each_node_once(query)
+        expected = outcome(db, query, {} if in_its_own_order else BY_DEFINITION)
         for variation in VARIATIONS:
             assert outcome(db, query, variation) == expected, (seed, variation, query)

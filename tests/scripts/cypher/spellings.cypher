@@ -84,7 +84,7 @@ UnsupportedError: Administration
 
 USE movies RETURN 1;
 ----
-UnsupportedError: holds one database
+DatabaseNotFoundError: Graph not found: movies
 
 // Mistakes name their cause.
 MATCH (n RETURN n;
