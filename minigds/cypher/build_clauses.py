@@ -197,6 +197,9 @@ class ClauseBuilder(PatternBuilder):
 
 
 def _property_item(target: s.Expression, value: s.Expression) -> s.SetItem:
+    match target:
+        case s.Property(key="") | s.Operation("[]", (_, s.Constant(""))):
+            raise CypherSyntaxError("A property key cannot be empty.", target.position)
     if isinstance(target, s.Property):
         return s.SetProperty(target.subject, constant(target.key), value, position=target.position)
     if isinstance(target, s.Operation) and target.operator == "[]":
@@ -226,6 +229,6 @@ def _simultaneous(items: list[s.SetItem]) -> Iterator[s.SetItem]:
 
 def _entry(item: s.SetItem) -> tuple[str, s.Expression] | None:
     match item:
-        case s.SetProperty(_, s.Constant(str(key)), value) if key:
+        case s.SetProperty(_, s.Constant(str(key)), value):
             return key, value
     return None

@@ -80,6 +80,10 @@ class PatternBuilder(ExpressionBuilder):
         if length and repeat:
             raise CypherSyntaxError("Give the length of a relationship once.", name and at(name))
         position = name and at(name)
+        if labels and labels.colons:
+            raise CypherSyntaxError(
+                "A relationship has one type. For either of two, write `:A|B`.", position
+            )
         return [position, name_of(name), labels, properties, where, direction, length or repeat]
 
     def detail(self, parts: Parts) -> Parts:
@@ -102,7 +106,7 @@ class PatternBuilder(ExpressionBuilder):
         return least, most
 
     def labels(self, parts: Parts) -> Any:
-        return parts[0] if len(parts) == 1 else self.every_label(parts)
+        return parts[0] if len(parts) == 1 else s.Labels("all", tuple(parts), colons=True)
 
     def any_label(self, parts: Parts) -> s.Labels:
         return s.Labels("any", tuple(parts))

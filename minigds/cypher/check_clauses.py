@@ -215,7 +215,9 @@ def _subquery_scope(clause: s.Subquery, branch: Sequence[s.Clause], outer: Scope
 
 
 def _check_importing(first: s.Projection, outer: Scope) -> None:
-    if not first.star and s.variables(first.items).isdisjoint(outer.symbols):
+    loops = (s.Comprehension, s.Quantifier, s.Reduce)
+    own = {tree.variable for tree in s.walk(first.items) if isinstance(tree, loops)}
+    if not first.star and (s.variables(first.items) - own).isdisjoint(outer.symbols):
         return
     plain = all(
         isinstance(item.expression, s.Variable) and item.alias in (None, item.expression.name)

@@ -22,16 +22,26 @@ def check_creation(
     for pattern in patterns:
         if pattern.shortest:
             raise CypherSyntaxError(f"{clause} cannot take a shortest path.", pattern.position)
-        alone = not pattern.relationships
+        alone, first = not pattern.relationships, len(elements)
         nodes = [_new_node(node, alone, scope, clause, elements) for node in pattern.nodes]
         hops = []
         for relationship, left, right in zip(pattern.relationships, nodes, nodes[1:], strict=False):
             elements.append(_new_relationship(relationship, left, right, scope, clause))
             hops.append(s.Variable(elements[-1].slot))
+        if clause == "CREATE":
+            _forbid_own_references(elements[first:], pattern.position)
         if pattern.variable is not None:
             slot = scope.declare(pattern.variable, "Path", pattern.position).slot
             paths.append((slot, p.PathOf(nodes[0], tuple(hops))))
     return p.Create(tuple(elements)), tuple(paths)
+
+
+def _forbid_own_references(made: Sequence[p.NewNode | p.NewRelationship], position: int) -> None:
+    read = s.variables(tuple(element.properties for element in made))
+    if any(element.slot in read for element in made):
+        raise CypherSyntaxError(
+            "A pattern in CREATE cannot read what it creates. Set that property with SET.", position
+        )
 
 
 def _new_properties(element: Element, scope: Scope, clause: str) -> s.Expression | None:

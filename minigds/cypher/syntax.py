@@ -129,6 +129,7 @@ class Labels(Tree):
     operands: tuple[Labels, ...] = ()
     name: str = ""
     source: Expression | None = None  # for `$all` and `$any`: gives a name or a list of them
+    colons: bool = field(default=False, compare=False, kw_only=True)  # `:A:B`, not `:A&B`
 
     def factors(self) -> tuple[Labels, ...]:
         """The parts that must all hold."""

@@ -60,7 +60,9 @@ class Writer:
                 lambda: f"coalesce({inner()}, {inner()})",
                 lambda: f"CASE WHEN {self.test(depth - 1)} THEN {inner()} ELSE {inner()} END",
                 lambda: f"size([y IN [{inner()}, {inner()}, 1] WHERE y > {inner()} | y])",
-                lambda: f"reduce(t = 0, y IN range(1, toInteger(coalesce({inner()}, 0)) % 4) | t + y)",
+                lambda: (
+                    f"reduce(t = 0, y IN range(1, toInteger(coalesce({inner()}, 0)) % 4) | t + y)"
+                ),
                 *[f"COUNT {{ ({n}){self.pick('--()', '<-[:R]-(:A)')} }}" for n in self.nodes],
                 lambda: self.library_call(inner),
             ]

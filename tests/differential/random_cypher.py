@@ -32,7 +32,7 @@ def small_graph(seed):
     nodes[9].properties.update(v=1, s="a", z=0, c=0, w=0)
     links = [
         Relationship(*rng.choices(range(10), k=2), rng.choice("RRS"), present(w=[0, 1, 2, None]))
-        for _ in range(rng.randint(8, 16))
+        for _ in range(rng.randint(12, 22))
     ]
     return Graph(nodes, links)
 
@@ -45,7 +45,7 @@ def statement(seed):
 
 class PromisedWriter(Writer):
     numeric_keys = "kv"
-    ordered = False
+    ordered = writes = False
 
     @contextlib.contextmanager
     def inner_scope(self):
@@ -56,7 +56,10 @@ class PromisedWriter(Writer):
     # Reading
 
     def library_call(self, number):
-        return self.pick(super().library_call(number), self.counted, self.first_collected)
+        call = super().library_call(number)
+        if self.writes and "apoc.cypher" in call:  # Neo4j may run it before all rows are written
+            call = self.counted()
+        return self.pick(call, self.counted, self.first_collected)
 
     def counted(self):
         with self.inner_scope():
@@ -81,6 +84,13 @@ class PromisedWriter(Writer):
                 *[f"1 IN {n}.v" for n in self.nodes[-1:]],
                 *[f"any(y IN {n}.s WHERE y = 'a')" for n in self.nodes[-1:]],
             )
+
+    def pattern(self):
+        """Less selective, as the graph is small and a statement without rows shows little."""
+        text = super().pattern()
+        for part in (" {v: 1, s: 'a'}", ":N&B", " {w: 1}"):
+            text = text.replace(part, "", self.pick(0, 1, 2, 2))
+        return text
 
     def match(self):
         patterns = self.pattern() + self.pick("", "", "", lambda: f", {self.pattern()}")
@@ -240,6 +250,7 @@ class PromisedWriter(Writer):
         return f"{self.pick(*options)} WITH {kept}" if options else f"WITH {kept}"
 
     def writing_query(self):
+        self.writes = True
         clauses = [self.reading(self.pick(0, 0, 1)), self.cut(12)]
         clauses.append(f"WITH *, {self.number(1)} AS {self.name(self.numbers)}")
         writes = [self.update, self.update, self.create, self.merge, self.merge, self.nested_write]
