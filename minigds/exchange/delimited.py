@@ -22,7 +22,14 @@ from minigds.engine.loading.reader import CsvReader
 from minigds.engine.loading.sources import Source, cannot_load, open_path
 from minigds.exchange.inference import Inference, is_words, plain_numbers
 from minigds.exchange.keys import whole_numbers
-from minigds.exchange.layout import SAMPLE_BYTES, Layout, find_layout, header_doubt, names_columns
+from minigds.exchange.layout import (
+    PADDING,
+    SAMPLE_BYTES,
+    Layout,
+    find_layout,
+    header_doubt,
+    names_columns,
+)
 from minigds.exchange.table import Options, Table, require_distinct
 from minigds.store.index import scan_for
 from minigds.values.arrays import Array, arrow_array, arrow_strings, narrowed, string_bytes
@@ -80,7 +87,7 @@ class TextTable(Table):
     @contextlib.contextmanager
     def _opened(self) -> Iterator[CsvReader]:
         with open_path(self._path) as source:
-            rest = _skipping(source, self._layout.skipped)
+            rest = _table_text(source, self._layout)
             yield CsvReader(rest, self._dialect, self._layout.header, self._job)
 
     def _read_again(self, place: int) -> Strings:
@@ -178,7 +185,8 @@ class TextTable(Table):
         if len(ends) < 2 or len(counts) < 2 or not all(map(is_number, counts)):
             return
         is_wider = not columns[len(counts) - 1].present()[1:].any()
-        is_usual = is_wider or layout.separator in " \t"
+        is_square = len(counts) == 3 and counts[0] == counts[1]  # rows, columns and entries
+        is_usual = is_wider or is_square or layout.separator in " \t"
         if is_usual and counts[-1] == self.size - 1 and max(counts[:-1]) >= max(ends):
             raise self.fault(
                 0,
@@ -204,7 +212,7 @@ class TextTable(Table):
         row = (row if self._kept is None else int(self._kept[row])) + self._layout.header
         lines = 1
         with open_path(self._path) as source:
-            for text, quoting in blocks(_skipping(source, self._layout.skipped), self._dialect):
+            for text, quoting in blocks(_table_text(source, self._layout), self._dialect):
                 rows = split(text, quoting, self._dialect)
                 if row < len(rows):
                     before = rows.text[: rows.starts[rows.offsets[row]]]
@@ -227,9 +235,12 @@ def read_delimited(path: Path, least_columns: int, options: Options, job: Job) -
     return table
 
 
-def _skipping(source: Source, lines: int) -> Source:
-    """The first lines are emptied, not removed, so that the rest keep their numbers."""
-    if not lines:
+def _table_text(source: Source, layout: Layout) -> Source:
+    """Lines above the table are emptied, not removed, so that the rest keep their numbers."""
+    if layout.is_padded:
+        text = source.read(-1).removeprefix(codecs.BOM_UTF8)
+        source = replace(source, read=io.BytesIO(re.sub(PADDING.encode(), b"", text)).read)
+    if not (lines := layout.skipped):
         return source
     head = source.read(SAMPLE_BYTES).removeprefix(codecs.BOM_UTF8).splitlines(keepends=True)
     read_head: Callable[[int], bytes] = io.BytesIO(b"\n" * lines + b"".join(head[lines:])).read

@@ -9,7 +9,7 @@ import numpy as np
 from minigds.engine.loading.sources import cannot_load
 from minigds.errors import ArgumentError, Error, did_you_mean
 from minigds.exchange.keys import KeyedNodes, are_numbers, first_repeat, possible_keys, table_keys
-from minigds.exchange.names import are_alike, are_apart, is_identifier, kind_of
+from minigds.exchange.names import are_alike, are_apart, is_identifier, is_measure, kind_of
 from minigds.exchange.table import (
     DEFAULT_KEY,
     DEFAULT_LABEL,
@@ -55,7 +55,7 @@ class EndFinder:
         labels = [chosen(getattr(self._options, option), type_name) for option in _OPTIONS]
         keys = [table_keys(table, column) for column in columns]
         is_first = self.was_empty and not (self.imported or self._implied or any(labels))
-        if is_first and are_apart(*columns) and are_numbers(keys[0]) and _share_keys(*keys):
+        if is_first and are_apart(*columns) and any(map(are_numbers, keys)):
             labels = [kind_of(column).capitalize() for column in columns]
             table.notes.append(
                 f"`{columns[0]}` and `{columns[1]}` number different things, so each has a label."
@@ -71,6 +71,8 @@ class EndFinder:
         """That a user's number is also a film's does not make the user a film."""
         home, theirs, kind = end.homes[0], other.homes[0], kind_of(end.column)
         is_numbered, is_peer = are_numbers(end.keys), are_alike(end.column, other.column)
+        if is_numbered and self._is_chance_match(home):
+            return True
         if home.label == theirs.label and home.key != theirs.key:
             return is_numbered
         if not kind:
@@ -83,7 +85,9 @@ class EndFinder:
             if is_numbered and is_new_kind and end.ids.max() >= 0:
                 return True
             is_mixed = is_numbered and not is_peer and str(home) == str(theirs)
-            return is_mixed and _share_keys(end.keys, other.keys)
+            return is_mixed and (
+                are_apart(end.column, other.column) or _share_keys(end.keys, other.keys)
+            )
         if is_peer:
             is_known = other.is_settled and str(home) == str(theirs)
             labels = (DEFAULT_LABEL, *self.imported, *self._implied)
@@ -154,6 +158,12 @@ class EndFinder:
     def _is_key(self, home: KeyedNodes) -> bool:
         """As against an age or a year that happens to tell a few nodes apart."""
         return home.label in self.imported or (home.key != OWN_ID and is_identifier(home.key))
+
+    def _is_chance_match(self, home: KeyedNodes) -> bool:
+        """Whether the property is an amount, or another of the label's is named as its key."""
+        if self._is_key(home) or home.key in (OWN_ID, DEFAULT_KEY) or home.label in self._implied:
+            return False
+        return is_measure(home.key) or any(map(self._is_key, self._homes(home.label)))
 
     def _homes_for(self, column: str, keys: Vector) -> tuple[list[KeyedNodes], bool]:
         """Where a column's nodes may be, and whether its name says so."""

@@ -27,6 +27,7 @@ _SAMPLED_KEYS = 1000
 _WHOLE = r"^(0|-?[1-9]\d{0,14})(\.0+)?$"
 _NO_KEYS = {
     r"NA|[Nn]/[Aa]|n\.a\.|<NA>|#[A-Z/0]+[!?]|#N/A|NULL|[Nn]ull|None|NONE|NaN|nan|NaT|\\N|undefined"
+    r"|none|nil|NAN|-nan|N\.A\.?|#NA"
     r"|[Uu]nknown|UNKNOWN|missing|\((blank|null)\)|[-?.\x{2013}\x{2014}]|--|": (
         "which usually stands for no value. Remove such rows"
     ),

@@ -14,6 +14,7 @@ from minigds.exchange.names import are_ends, is_usual, pairing
 from minigds.exchange.table import Options, folded
 
 SAMPLE_BYTES = 1 << 16
+PADDING = r"(?<![^ \r\n]) +| +(?![^\r\n])"  # all spaces but one between each two fields
 _SAMPLE_ROWS = 200
 _MOST_TITLE_ROWS = 10
 _SEPARATORS = "\t;|,"  # of two that fit equally well, the earlier is less likely to be text
@@ -26,6 +27,7 @@ class Layout:
     separator: str
     skipped: int  # lines
     width: int  # of the first row
+    is_padded: bool  # columns are lined up with runs of spaces
     header: bool = True
     notes: list[str] = field(default_factory=list)
 
@@ -55,12 +57,14 @@ def find_layout(name: str, sample: str, least_columns: int, options: Options) ->
             f"{options.flag('source_label', 'LABEL')} and {options.flag('target_label', 'LABEL')}.",
         )
     separator = separator or _separator(lines[start:], least_columns)
+    if is_padded := separator == " " and _is_padded(lines[start:]):
+        lines = [re.sub(PADDING, "", line) for line in lines]
     rows = _rows(lines[start:], separator)
     if not rows:
         raise cannot_load(name, "it has no rows. Check that it is the right file.")
     if options.skip is None and options.header is not False:
         rows = rows[_title_rows([cells for _, cells in rows]) :]
-    layout = Layout(separator, start + rows[0][0], len(rows[0][1]))
+    layout = Layout(separator, start + rows[0][0], len(rows[0][1]), is_padded)
     if any(line.strip(f" \r\n{separator}") for line in lines[: layout.skipped]):
         layout.notes.append(f"The table starts on line {layout.skipped + 1}.")
     if options.header is not None:
@@ -75,6 +79,9 @@ def find_layout(name: str, sample: str, least_columns: int, options: Options) ->
             raise cannot_load(name, header_doubt(layout, first, options))
         layout.header = False
         layout.notes.append(f"Line {layout.skipped + 1} holds only numbers, so it is no header.")
+    elif _is_numbered_edge(first, rest, options):
+        layout.header = False
+        layout.notes.append(f"Line {layout.skipped + 1} starts with numbers, so it is no header.")
     elif not are_ends(first):
         if options.skip is None and (later := _later_header(first, rest)) is not None:
             line = start + rows[later + 1][0]
@@ -86,6 +93,20 @@ def find_layout(name: str, sample: str, least_columns: int, options: Options) ->
         if not _is_header(first, rest, options):
             raise cannot_load(name, header_doubt(layout, first, options))
     return layout
+
+
+def _is_padded(lines: list[str]) -> bool:
+    """Whether runs of spaces line the columns up, and so stand for no empty fields."""
+    sample = [line for line in lines[:-1][:_SAMPLE_ROWS] or lines if line.strip()]
+    has_runs = any(line.startswith(" ") or "  " in line for line in sample)
+    return has_runs and '"' not in "".join(lines) and len({len(s.split()) for s in sample}) == 1
+
+
+def _is_numbered_edge(first: list[str], rest: list[list[str]], options: Options) -> bool:
+    """Whether a row such as `1,2,knows` is like those below it. pandas names columns 0 and 1."""
+    are_numbered = all(cell.isdecimal() for cells in (first, *rest) for cell in cells[:2])
+    is_named = names_columns(first) or _heads_numbers(first, rest) or first[:2] == ["0", "1"]
+    return are_numbered and not is_named and not set(options.named_columns()) & set(first[2:])
 
 
 def _later_header(first: list[str], rest: list[list[str]]) -> int | None:

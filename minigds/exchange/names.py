@@ -23,6 +23,9 @@ _UNORDERED = _pairs(
 )
 _ROLES = {word for pair in _DIRECTED | _PERIODS | _UNORDERED for word in pair}
 _PEERS = {"friend", "follower", "followee", "neighbor", "neighbour", "opponent", "partner"}
+_SAME_KIND = _pairs(
+    "employee/manager boss/employee employee/supervisor home/visitor guest/home black/white"
+)  # each in alphabetical order
 _IDENTIFIERS = {"id", "key", "no", "nr", "code", "idx", "index"}
 _FILLERS = _IDENTIFIERS | {"node", "vertex", "name", "column", "col"}
 _MEASURES = re.compile(
@@ -77,9 +80,8 @@ def pairing(first: str, second: str) -> str | None:
 
 def are_alike(first: str, second: str) -> bool:
     """Whether two columns are about one kind of thing. A user's friend is a user."""
-    has_peer = any(
-        _PEERS.issuperset(set(words(name)) - _FILLERS or [""]) for name in (first, second)
-    )
+    one, other = (set(words(name)) - _FILLERS or {""} for name in (first, second))
+    has_peer = one <= _PEERS or other <= _PEERS or tuple(sorted(one ^ other)) in _SAME_KIND
     return kind_of(first) == kind_of(second) or (has_peer and not are_apart(first, second))
 
 

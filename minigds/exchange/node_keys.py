@@ -69,7 +69,8 @@ def keyed_nodes(
         return same
     named = KeyedNodes.stored(graph, label, DEFAULT_KEY)  # as an edge list leaves them
     are_named = bool((named.find(keys) >= 0).any())
-    if are_named and not table.find(DEFAULT_KEY) and folded(column) != folded(NODE_ID):
+    is_same_sort = are_named and are_numbers(keys) == are_numbers(named.keys)  # not a film "300"
+    if is_same_sort and not table.find(DEFAULT_KEY) and folded(column) != folded(NODE_ID):
         return named
     if are_named or (options.update and not graph.label(label).is_empty()):
         known = [nodes.key for nodes in possible_keys(graph, label)]

@@ -64,6 +64,17 @@ def test_ordinary_edge_lists_need_no_options(cli, rows, header, row, ends):
         ("hunter,prey|Fox,Hare|Owl,Vole", [4, 2]),
         ("buyer,thing|1,10|2,10", [3, 2]),
         ("userId,filmId,stars|1,1,4|1,2,5|2,1,3", [4, 3]),
+        ("employee_id,manager_id|2,1|3,1", [3, 2]),
+        ("home_team,visitor_team,score|1,2,3|2,3,1", [3, 2]),
+        ("home,visitor,score|1,2,3|2,3,1", [3, 2]),
+        ("created_at,u,v|1700000001,1,2|1700000002,2,3", [3, 2]),
+        ("1,2,1700000001|2,3,1700000002", [3, 2]),
+        ("1700000001,1700000002,5|1700000002,1700000003,6", [3, 2]),
+        ("0,1,3|0,2,1|0,3,2", [4, 3]),
+        ("1,2,knows|2,3,likes", [3, 2]),
+        ("1 2 {}|2 3 {}", [3, 2]),
+        ("  1   2  0.5| 10 200  1.5 |200   1  2.5", [4, 3]),
+        ("# lined up|from  to|Ann   Bo|Bo    Cy", [3, 2]),
         ("group,person|0,1|1,0", [4, 2]),
         ("source,target|1,2.0|2,3.0|3,1.00", [3, 3]),
         ("source,target|1.0,2|2,1.0", [2, 2]),
@@ -98,6 +109,18 @@ def test_what_the_values_settle(cli, rows, text, counts):
         ("Name,Spring games|team1,team2|1,2|2,3", "--skip 1", [3, 2]),
         ("%%MatrixMarket matrix coordinate real general|%|3 3 2|1 2 .5|2 3 1", "--skip 3", [3, 2]),
         ("% a graph|3 3 2|1 2|2 3", "--skip 2", [3, 2]),
+        ("1700000001,1,2|1700000002,2,3", "--source 2 --target 3", [3, 2]),
+        ("1700000001000 1 9|1700000002000 1 8", "--source 2 --target 3", [3, 2]),
+        ("1,20240101,2|2,20240102,3", "--source 1 --target 3", [3, 2]),
+        ("2019,1,2|2020,2,3", "--source 2 --target 3", [3, 2]),
+        ("20 115 123|140 123 118|9000 118 115", "--source 2 --target 3", [3, 3]),
+        ("1,101,102|2,102,103|3,103,101", "--source 2 --target 3", [3, 3]),
+        ("0,1,0|1,0,1|0,1,0", "--source 1 --target 2", [2, 3]),
+        ("when,who|Jan 5 2024,Ann|6 March 2024,Bob", "--source 1 --target 2", [4, 2]),
+        ("from,to,person,firm|2001,2004,Ann,X|2002,2005,Bob,X", "--source 3 --target 4", [3, 2]),
+        ("from,to,source,target|a,b,web,x|b,c,web,y", "--source 1 --target 2", [3, 2]),
+        ("3,3,2|1,2,1|2,3,1", "--skip 1", [3, 2]),
+        ("source,target|a,none|b,none", "--text target", [3, 2]),
         ("a,b|c,d", "--no-header", [4, 2]),
         ("0,1,2|1,2,5", "--no-header", [3, 2]),
         ("source,target|1,2|2,TBD|3,TBD", "--text target", [4, 3]),
@@ -281,6 +304,27 @@ def test_node_tables_settle_the_ends(cli, rows):
 def test_a_label_does_not_spread_to_another_kind(cli, options, text):
     files = {"n_csv": lines("id|1|2"), "e_csv": lines(text)}
     assert "--target-label" in cli(f"import g.db e.csv {options}", fails=True, **files)
+
+
+@pytest.mark.parametrize("film", [1, 10, "Up"])
+def test_labels_do_not_depend_on_whether_numbers_collide(cli, rows, film):
+    cli("import g.db e.csv", e_csv=lines(f"userId,filmId|1,{film}"))
+    assert rows("MATCH (a)-->(b) RETURN labels(a), labels(b)") == [[["User"], ["Film"]]]
+
+
+def test_ends_do_not_match_an_amount_by_chance(db):
+    db.run("UNWIND [1, 2] AS i CREATE (:Person {id: 10 + i, age: i})")
+    edges = pd.DataFrame({"source": [1], "target": [2]})
+    with pytest.raises(minigds.Error, match=r"source_label='Person\.age'"):
+        db.import_frames(relationships=edges)
+    db.import_frames(relationships=edges, source_label="Person.age", target_label="Person.age")
+    assert db.run("MATCH (a)-->(b) RETURN a.id, b.id").values() == [[11, 12]]
+
+
+def test_a_numbered_key_is_not_taken_for_a_title(db):
+    db.run("UNWIND ['Up', 'Big', '300'] AS name CREATE (:Film {name: name})")
+    with pytest.raises(minigds.Error, match="key_property="):
+        db.import_frames({"Film": pd.DataFrame({"id": [300], "score": [1]})}, update=True)
 
 
 def test_a_number_is_not_the_key_for_standing_first(cli):
