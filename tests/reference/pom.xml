@@ -49,6 +49,12 @@
       <artifactId>open-model-catalog</artifactId>
       <version>${gds.version}</version>
     </dependency>
+    <!-- Maven would settle on 2.1.9, which ranks percentiles otherwise than GDS's own tests expect. -->
+    <dependency>
+      <groupId>org.hdrhistogram</groupId>
+      <artifactId>HdrHistogram</artifactId>
+      <version>2.2.2</version>
+    </dependency>
   </dependencies>
 
   <profiles>
