@@ -26,6 +26,7 @@ _DECLARED_TYPES = {
     "Value": "Any",
 }
 _NAME_ENDINGS = ("Property", "RelationshipType")
+_SHOWN_UNSET = ("seedProperty", "nodeWeightProperty", "triangleCountProperty")
 _TAKE_ONE_FOR_A_LIST = ("nodeProperties",)  # as does every list of nodes
 
 
@@ -198,8 +199,9 @@ class Config:
         return {option.key: getattr(self, name) for name, option in options if option.echoed}
 
     def echo(self) -> dict[str, Value]:
-        """The `configuration` column, which leaves out the keys that are unset."""
-        return {key: value for key, value in self.entries().items() if value is not None}
+        """The `configuration` column, which leaves out most keys that are unset."""
+        entries = self.entries().items()
+        return {key: value for key, value in entries if value is not None or key in _SHOWN_UNSET}
 
 
 class JobConfig(Config):

@@ -114,10 +114,7 @@ def _degree_distribution(projection: Projection) -> dict[str, Value]:
     degrees = np.zeros(projection.node_count, np.int64)
     for own in projection.relationships.values():
         degrees += own.csr.degrees()
-    # Unlike the algorithms' distributions, this one takes the nearest rank.
-    ordered = np.sort(degrees) if len(degrees) else np.zeros(1, np.int64)
-    ranks = {f"p{p}".replace(".", ""): max(int(p / 100 * len(ordered) + 0.5), 1) for p in UPPER}
-    return count_distribution(ordered, ()) | {p: ordered.item(r - 1) for p, r in ranks.items()}
+    return count_distribution(degrees, UPPER)
 
 
 def _schema(projection: Projection, directions: bool) -> dict[str, Value]:

@@ -238,6 +238,6 @@ def project(
         {key: source.node_property(key, nodes.ids, masks) for key in keys},
         # Of two types with like hashes, GDS visits the one that was named last first.
         {k: source.relationships(own, nodes, workers) for k, own in reversed(source.types.items())},
-        config.echo() | echoed,
+        config.echo() | echoed | {"nodeProperties": {}, "relationshipProperties": {}},  # merged in
     )
     yield publish(context, projection, started) | echoed

@@ -31,6 +31,8 @@ _CONDITION = "The nodes that get the label, such as `n.score > 0.5`."
 
 
 class MutateLabelConfig(CatalogJobConfig):
+    # GDS has no such key here, but its Python client sends one.
+    job_id: str = option(None, "Has no effect: the work is too short to be a job.", echoed=False)
     node_filter: str = option(REQUIRED, _CONDITION)
 
 

@@ -14,6 +14,7 @@ from minigds.catalog.type_order import visit_order
 from minigds.catalog.view import GraphView, selected
 from minigds.engine.batch import Batch, join_batches
 from minigds.engine.context import Context
+from minigds.errors import ProcedureError, listing
 from minigds.kernels.runtime import balanced_ranges
 from minigds.procedures.config import Details, option
 from minigds.procedures.graphs.common import (
@@ -47,7 +48,7 @@ def require_type(projection: Projection, name: str, keys: Sequence[str] = ()) ->
 
 
 def _types(projection: Projection, keys: Sequence[str], types: Value) -> list[str]:
-    """The types named, which must have all the properties; for `*`, every type."""
+    """The types named, which must have all the properties; for `*`, every type, if one has them."""
     wanted = names_in(["*"] if types is None else types, "relationshipTypes")
     stored = projection.relationships
     chosen = selected(wanted, visit_order(stored), "relationshipTypes")
@@ -57,6 +58,11 @@ def _types(projection: Projection, keys: Sequence[str], types: Value) -> list[st
         return wanted
     known = {key: None for own in stored.values() for key in own.properties}
     require_known(keys, known, "Relationship properties not found in the graph")
+    if keys and not any(own.properties.keys() >= set(keys) for own in stored.values()):
+        raise ProcedureError(
+            f"Expecting at least one relationship projection to contain property key(s) "
+            f"{listing(keys)}. Ask for each type's properties separately."
+        )
     return chosen
 
 
