@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar, cast
 
 from minigds.cypher.plan import Use
 from minigds.cypher.signatures import (
@@ -170,12 +170,6 @@ LIBRARY = Library()
 """Filled by the declarations in `engine.functions` and `procedures`, as those are imported."""
 
 
-class Declarer(Protocol):
-    def __call__(
-        self, name: str, parameters: str, returns: str, /, **options: Any
-    ) -> Callable[[F], F]: ...
-
-
 def _declare(
     kind: type[Function], table: dict[str, Function], key: str, parameters: str, **options: Any
 ) -> Callable[[F], F]:
@@ -213,14 +207,16 @@ def operator(symbol: str, parameters: str, returns: str, **options: Any) -> Call
     return _declare(Function, table, symbol, parameters, name=symbol, returns=returns, **options)
 
 
-def _pure(declarer: Declarer) -> Declarer:
-    def declare(name: str, parameters: str, returns: str, **options: Any) -> Callable[[F], F]:
+def _pure(declarer: F) -> F:
+    def declare(name: str, parameters: str, returns: str, **options: Any) -> Any:
         if not options.get("uses_context"):
             options.setdefault("effects", PURE)
         return declarer(name, parameters, returns, **options)
 
-    return declare
+    return cast(F, declare)
 
 
 # For modules of plain computation. One that is given the Context must still state its `effects`.
-pure_function, pure_operator, pure_aggregator = map(_pure, (function, operator, aggregator))
+pure_function = _pure(function)
+pure_operator = _pure(operator)
+pure_aggregator = _pure(aggregator)

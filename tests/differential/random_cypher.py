@@ -92,6 +92,22 @@ class PromisedWriter(Writer):
             text = text.replace(part, "", self.pick(0, 1, 2, 2))
         return text
 
+    def rematch(self):
+        """A pattern with a known relationship, or one that closes a cycle or lists its parts."""
+        arrow, first = self.pick("", ">"), self.name()
+        start = self.pick(*self.nodes, "")
+        end, count = self.name(self.nodes), self.name()
+        pattern, value = self.pick(
+            *[(f"({start})-[{link}]-{arrow}({end})", "1") for link in self.links * 2],
+            (f"({end})-[{first}]-{arrow}({start})--()-->({end})", f"{first}.w"),
+            (f"({start})-[{first}*0..2]-{arrow}({end})", f"last({first}).w"),
+            (f"({start})(({first})-[:R]-{arrow}()){{1,2}}({end})", f"{first}[-1].k"),
+            (f"({start})-[{first}:!S WHERE {first}.w > 0]-({end} WHERE {end}.v < 3)", "2"),
+        )
+        kept = ", ".join([*self.variables(), f"{value} AS {count}"])
+        self.numbers.append(count)
+        return f"{self.pick('', 'OPTIONAL ')}MATCH {pattern} WITH {kept}"
+
     def match(self):
         patterns = self.pattern() + self.pick("", "", "", lambda: f", {self.pattern()}")
         where = self.pick("", lambda: f" WHERE {self.test(self.pick(0, 1, 1))}")
@@ -150,7 +166,9 @@ class PromisedWriter(Writer):
         for _ in range(self.rng.randint(0, most)):
             clauses += [
                 self.cut(),
-                self.pick(self.match, self.unwind, self.project, self.call, self.filter),
+                self.pick(
+                    self.match, self.rematch, self.unwind, self.project, self.call, self.filter
+                ),
             ]
         return " ".join(clauses)
 
@@ -158,7 +176,9 @@ class PromisedWriter(Writer):
         if self.rng.random() < 0.3:
             value = self.pick(self.aggregate, lambda: f"avg({self.number(0)})")
             return f"RETURN {self.number(0)} AS key, {value} AS total"
-        return f"RETURN {', '.join(self.variables())}, {self.number(1)} AS last"
+        maps = [f"{name} {{.v, .*, one: {self.number(0)}}}" for name in self.nodes + self.links]
+        last = self.pick(self.number(1), self.pick(self.test(0), *maps))
+        return f"RETURN {self.pick('*', ', '.join(self.variables()))}, {last} AS last"
 
     def reading_query(self):
         text = self.reading()
@@ -197,19 +217,26 @@ class PromisedWriter(Writer):
             return self.pick(
                 *[f"{subject}.{key} = {value}"] * 4,
                 f"{subject} += {{{key}: {value}, {other}: 2}}",
-                *[f"{subject} = {{{key}: {value}}}"] * ("v" in keys),
                 *[f"{subject}:{self.pick('X', 'X:Y')}"] * (subject in self.nodes),
             )
 
-        if "v" in keys and self.rng.random() < 0.3:
-            return f"{subject}.z = coalesce({subject}.z, 0) + {self.key()}"
+        if "v" in keys and self.rng.random() < 0.4:
+            return self.pick(
+                f"{subject}.z = coalesce({subject}.z, 0) + {self.key()}",
+                f"{subject} = {{v: {subject}.z, z: 1}}",  # alone, or Neo4j may keep an old key
+                f"{subject}[CASE {self.given()} WHEN 1 THEN 'z' ELSE 'c' END] = 7",
+            )
         return ", ".join(item() for _ in range(self.pick(1, 2, 3)))
 
     def update(self):
         if not (subjects := self.nodes + self.links):
             return self.create()
         subject = self.pick(*subjects)
-        labels = [f"REMOVE {subject}:A:X", f"SET {subject}:B"] * (subject in self.nodes)
+        labels = [
+            f"REMOVE {subject}:A:X",
+            f"SET {subject}:B",
+            f"SET {subject}:$('L' + {self.key()})",
+        ] * (subject in self.nodes)
         return self.pick(
             *[f"SET {self.assignments(subject)}"] * 4, f"REMOVE {subject}.v, {subject}.z", *labels
         )
@@ -258,7 +285,7 @@ class PromisedWriter(Writer):
             clauses += [self.pick(*writes, self.delete), "WITH *"]
         if self.rng.random() < 0.25:
             clauses.append(f"MATCH {self.pattern()}")
-        return " ".join([*clauses, self.ending()])
+        return " ".join([*clauses, self.pick(self.ending, self.ending, self.ending, "FINISH")])
 
     # Failing
 

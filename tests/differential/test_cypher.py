@@ -86,6 +86,12 @@ ON_PURPOSE = [
 ]
 
 
+def test_replacing_properties_removes_those_of_an_earlier_row(twins):
+    text = "CREATE (n) WITH n UNWIND [1, 2] AS i SET n = {v: n.v}, n += {v: n.c, c: 2} RETURN n.v"
+    theirs, ours = twins.ask(text, roll_back=True)
+    assert ours["rows"] == [[None], [None]] != theirs["rows"], listed("Doubtful statements")
+
+
 def test_differences_on_purpose(twins):
     twins.load(small_graph(0))
     for name, text, *codes in ON_PURPOSE:
