@@ -50,7 +50,6 @@ class Effects:
         trees = [(node, _declared(node, signatures)) for node in s.walk(root)]
         self.reads = list(dict.fromkeys(effect for tree in trees for effect in _reads(*tree)))
         self.writes = list(dict.fromkeys(effect for tree in trees for effect in _writes(*tree)))
-        self.volatile = any(declared.volatile for _, declared in trees)
 
     def reads_written_by(self, writer: Effects) -> list[Effect]:
         return _overlapping(self.reads, writer.writes)
@@ -65,8 +64,11 @@ class Effects:
 
 def is_repeatable(root: Any, signatures: Signatures) -> bool:
     """Whether running `root` more often, less often or earlier goes unnoticed."""
-    effects = Effects(root, signatures)
-    return not (effects.volatile or effects.writes)
+    for node in s.walk(root):
+        declared = _declared(node, signatures)
+        if declared.volatile or declared.writes or p.changes_state(node):
+            return False
+    return True
 
 
 def _overlapping(effects: list[Effect], others: list[Effect]) -> list[Effect]:
@@ -126,7 +128,7 @@ def _reads(node: s.Tree, declared: DeclaredEffects) -> Iterator[Effect]:
 
 
 def _writes(node: s.Tree, declared: DeclaredEffects) -> Iterator[Effect]:
-    if declared.writes or (p.changes_state(node) and isinstance(node, p.Delete | p.Call)):
+    if declared.writes or (isinstance(node, p.Delete | p.Call) and p.changes_state(node)):
         yield from _EVERYTHING
     match node:
         case s.SetProperty(subject, key):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias, TypeVar, dataclass_transform
@@ -46,10 +47,10 @@ def walk(root: Tree | tuple[Any, ...] | None) -> Iterator[Tree]:
 
 def rewrite(node: Any, rule: Callable[[Tree], Tree]) -> Any:
     """Apply a rule to every tree in `node`, children first."""
-    if isinstance(node, tuple):
-        items = tuple(rewrite(item, rule) for item in node)
-        return node if all(a is b for a, b in zip(items, node, strict=True)) else items
-    if not isinstance(node, Tree) or isinstance(node, Variable | Constant):
+    if type(node) is tuple:
+        items = [rewrite(item, rule) if isinstance(item, _NESTING) else item for item in node]
+        return node if all(map(operator.is_, items, node)) else tuple(items)
+    if isinstance(node, _LEAVES):
         return node
     own = tuple(parts(node))
     rewritten = rewrite(own, rule)
@@ -82,6 +83,9 @@ class Parameter(Expression):
 @tree
 class Variable(Expression):
     name: str
+
+
+_NESTING, _LEAVES = (Tree, tuple), (Variable, Constant)
 
 
 @tree

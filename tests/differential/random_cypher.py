@@ -176,7 +176,8 @@ class PromisedWriter(Writer):
         if self.rng.random() < 0.3:
             value = self.pick(self.aggregate, lambda: f"avg({self.number(0)})")
             return f"RETURN {self.number(0)} AS key, {value} AS total"
-        maps = [f"{name} {{.v, .*, one: {self.number(0)}}}" for name in self.nodes + self.links]
+        keys = ".v" if self.writes else ".*"  # Neo4j may read `.*` before all rows are written
+        maps = [f"{name} {{{keys}, one: {self.number(0)}}}" for name in self.nodes + self.links]
         last = self.pick(self.number(1), self.pick(self.test(0), *maps))
         return f"RETURN {self.pick('*', ', '.join(self.variables()))}, {last} AS last"
 
@@ -235,7 +236,7 @@ class PromisedWriter(Writer):
         labels = [
             f"REMOVE {subject}:A:X",
             f"SET {subject}:B",
-            f"SET {subject}:$('L' + {self.key()})",
+            f"SET {subject}:$(['X', 'L' + 1])",
         ] * (subject in self.nodes)
         return self.pick(
             *[f"SET {self.assignments(subject)}"] * 4, f"REMOVE {subject}.v, {subject}.z", *labels
