@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import html
 import itertools
 import sys
@@ -299,10 +300,10 @@ def _typed_array(vector: Vector) -> pa.Array | None:
 
 def _converted(vector: Vector) -> pa.Array:
     values = vector.to_list()
-    try:
-        return pa.array([_for_arrow(value) for value in values])
-    except pa.ArrowException:
-        return to_arrow(Plain([None if value is None else to_text(value) for value in values]))
+    if not {bool, float} <= set(map(type, values)):  # Arrow would turn true into 1.0
+        with contextlib.suppress(pa.ArrowException):
+            return pa.array([_for_arrow(value) for value in values])
+    return to_arrow(Plain([None if value is None else to_text(value) for value in values]))
 
 
 def _for_arrow(value: Value) -> Value:

@@ -63,6 +63,8 @@ class _Columns:
     def __init__(self, table: Table) -> None:
         self._table = table
         self._names = list(table.columns)[:_MOST_COLUMNS]
+        are_numbered = all(name == str(index) for index, name in enumerate(self._names))
+        self._has_header = table.has_header and not are_numbered  # as pandas numbers its columns
         rows = np.arange(0, table.size, table.size // _SAMPLED_ROWS + 1)
         self._samples = {
             name: {to_text(v) for v in vector.gather(rows).to_list() if v is not None}
@@ -129,7 +131,7 @@ class _Columns:
         possible = list(filter(self.may_be_end, self._names))
         leading = set([name for name in possible if not self._is_row_id(name)][:2])
         plain, others = [], []
-        for a, b in itertools.permutations(self._names if self._table.has_header else (), 2):
+        for a, b in itertools.permutations(self._names if self._has_header else (), 2):
             sort = pairing(a, b)
             if sort == "directed" and not kind_of(a):
                 plain.append((a, b))
@@ -170,17 +172,17 @@ class _Columns:
             return None
         if self._overlap(a, b):
             return a, b
-        is_bare = rest and not self._table.has_header
+        is_bare = rest and not self._has_header
         if is_bare and (self._has_leading_extra() or self._is_adjacency_matrix()):
             return None
         for name in filter(self.may_be_end, rest):
             if is_identifier(a) and is_identifier(b):
                 is_rival = is_identifier(name)
             elif self._is_text(name) or is_identifier(name):
-                is_rival = self._table.has_header or self._is_text(a) or self._is_text(b)
+                is_rival = self._has_header or self._is_text(a) or self._is_text(b)
             else:
                 is_rival = self._is_text(a) != self._is_text(b) or (
-                    self._table.has_header and not self._is_text(a)
+                    self._has_header and not self._is_text(a)
                 )
             if is_rival and self._samples[name]:
                 return None

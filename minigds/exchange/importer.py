@@ -53,7 +53,7 @@ def frame_options(given: Mapping[str, Any]) -> Options:
         raise ArgumentError(
             f"There is no option `{name}`.{did_you_mean(name, known)} There are {listing(known)}."
         )
-    text = given.get("text", ())
+    text = given.get("text") or ()
     return Options(**{**given, "text": (text,) if isinstance(text, str) else tuple(text)})
 
 

@@ -28,7 +28,7 @@ _WHOLE = r"^(0|-?[1-9]\d{0,14})(\.0+)?$"
 _NO_KEYS = {
     r"NA|[Nn]/[Aa]|n\.a\.|<NA>|#[A-Z/0]+[!?]|#N/A|NULL|[Nn]ull|None|NONE|NaN|nan|NaT|\\N|undefined"
     r"|none|nil|NAN|-nan|N\.A\.?|#NA"
-    r"|[Uu]nknown|UNKNOWN|missing|\((blank|null)\)|[-?.\x{2013}\x{2014}]|--|": (
+    r"|[Uu]nknown|UNKNOWN|missing|\((blank|null)\)|[-?.\x{2013}\x{2014}]|--|\s*": (
         "which usually stands for no value. Remove such rows"
     ),
     r"-?\d([.,]\d+)?[eE]\+\d+|-?\d\.\d+E\d\d": (

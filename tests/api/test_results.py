@@ -69,3 +69,8 @@ def test_copies_as_python_objects_count_and_iteration_does_not(read):
         getattr(result, read)()
     assert sum(record[0][1] for record in result) == 30000 * 30001 // 2
     assert result.to_arrow().num_rows == 30000
+
+
+def test_arrow_keeps_a_boolean_among_floats(db):
+    table = db.run("UNWIND [0.5, true] AS x RETURN x").to_arrow()
+    assert table["x"].to_pylist() == ["0.5", "true"]

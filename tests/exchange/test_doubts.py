@@ -148,10 +148,19 @@ def test_odd_keys_are_met_at_any_depth(cli, rows, size):
 
 
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
-@pytest.mark.parametrize("odd", [["x", "NA"], [1.0, float("nan")], [1.0, 2.0**60], ["1.0", "x"]])
+@pytest.mark.parametrize(
+    "odd", [["x", "NA"], ["x", " "], [1.0, float("nan")], [1.0, 2.0**60], ["1.0", "x"]]
+)
 def test_odd_keys_in_frames(db, frame, odd):
     with pytest.raises(minigds.Error, match="column `target`"):
         db.import_frames(relationships=frame({"source": [1, 2], "target": odd}))
+
+
+def test_a_frame_with_numbered_columns_has_no_header(db):
+    with pytest.raises(minigds.Error, match="source="):
+        db.import_frames(relationships=pd.DataFrame([[2019, 1, 2], [2020, 2, 3]]))
+    db.import_frames(relationships=pd.DataFrame([[1, 2, 5], [2, 3, 6]]), text=None)
+    assert db.run(PAIRS).value() == ["1>2", "2>3"]
 
 
 def test_text_in_frames_can_be_taken_as_it_is(db):
