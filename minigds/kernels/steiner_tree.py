@@ -7,61 +7,24 @@ from __future__ import annotations
 
 import numpy as np
 
-from minigds.kernels.heap import heap_pop, heap_push
-from minigds.kernels.runtime import Array, edges, kernel, widened
+from minigds.kernels.delta_stepping import delta_stepping
+from minigds.kernels.dijkstra import Lists
+from minigds.kernels.runtime import Array, Workers, edges, kernel, widened
 
 _REROUTING_PASSES = 16
 _CLEARLY_LESS = 1 - 2.0**-40
 
 
-@kernel
 def join_terminals(
-    offsets: Array, targets: Array, weights: Array, root: int, terminals: Array, stop: Array
+    lists: Lists, root: int, terminals: Array, delta: float, workers: Workers
 ) -> tuple[Array, Array]:
     """Each node's parent, or -1 outside the tree, and the weight from it.
 
-    One search serves all terminals: a path that joins the tree is queued again at distance 0.
-    Cost: O(t m log m) at worst, and O(m log m log t) as a rule.
+    One search serves all t terminals. It costs t searches at worst, and log t as a rule.
     """
-    count = len(terminals)
-    distances, parents, own = np.full(count, np.inf), np.full(count, -1, np.int32), np.zeros(count)
-    joined, queued = np.zeros(count, np.bool_), np.zeros(count, np.bool_)
-    keys, items = np.empty(4 * count), np.empty(4 * count, np.int64)
-    distances[root], parents[root], joined[root], queued[root] = 0.0, root, True, True
-    missing = 0
-    for node in range(count):
-        missing += 1 if terminals[node] and node != root else 0
-    size = heap_push(keys, items, 0, 0.0, root)
-    while size and missing and not stop[0]:
-        if size > 3 * count:  # drop the stale entries, as a step may add one for each node
-            size = 0
-            for node in range(count):
-                if queued[node]:
-                    size = heap_push(keys, items, size, distances[node], node)
-        node = items[0]
-        size = heap_pop(keys, items, size)
-        if not queued[node]:
-            continue
-        if terminals[node] and not joined[node]:
-            missing -= 1
-            while not joined[node]:
-                distances[node], joined[node], queued[node] = 0.0, True, True
-                size = heap_push(keys, items, size, 0.0, node)
-                node = widened(parents[node])
-            continue
-        queued[node] = False
-        for edge in edges(offsets, node):
-            if distances[node] + weights[edge] < distances[targets[edge]]:
-                target = widened(targets[edge])
-                distances[target] = distances[node] + weights[edge]
-                parents[target], own[target] = node, weights[edge]
-                if size < len(keys):
-                    size = heap_push(keys, items, size, distances[target], target)
-                queued[target] = True
-    for node in range(count):
-        if not joined[node]:
-            parents[node], own[node] = -1, 0.0
-    return parents, own
+    tree = delta_stepping(lists, root, delta, workers, terminals[terminals != root])
+    tree.parents[root] = root
+    return np.where(tree.joined, tree.parents, np.int32(-1)), np.where(tree.joined, tree.steps, 0.0)
 
 
 @kernel

@@ -10,6 +10,7 @@ from minigds.errors import ProcedureError
 from minigds.kernels.betweenness import betweenness as shortest_path_shares
 from minigds.kernels.closeness import distance_sums
 from minigds.kernels.runtime import core_count
+from minigds.kernels.source_sample import sample_sources
 from minigds.procedures.algorithm import algorithm
 from minigds.procedures.config import StoresProperty, Weighted, option
 from minigds.procedures.distributions import score_distribution
@@ -98,7 +99,7 @@ def harmonic(graph: GraphView, config: StoresProperty) -> NodeValues:
 
 class BetweennessConfig(Weighted, StoresProperty):
     sampling_size: int | None = option(None, "Start from only this many nodes.")
-    sampling_seed: int | None = option(None, "Picks the sample. Without it, the seed is fixed.")
+    sampling_seed: int | None = option(None, "Picks the sample. Without it, the seed is 0.")
 
     def check(self) -> None:
         super().check()
@@ -112,12 +113,10 @@ def _betweenness_memory(size: Size, config: BetweennessConfig) -> float:
     return 24 * size.nodes + own * min(config.concurrency, core_count())
 
 
-def _sample(degrees: Array, config: BetweennessConfig) -> Array:
+def _sample(graph: GraphView, degrees: Array, config: BetweennessConfig) -> Array:
     if config.sampling_size is None or config.sampling_size >= len(degrees):
         return np.arange(len(degrees))
-    random = np.random.default_rng((config.sampling_seed or 0) % 2**64)
-    waits = random.exponential(size=len(degrees)) / np.maximum(degrees, 1e-30)
-    return np.sort(np.argpartition(waits, config.sampling_size)[: config.sampling_size])
+    return graph.workers.run(sample_sources, degrees, config.sampling_size, config.sampling_seed or 0)
 
 
 @algorithm("gds.betweenness", BetweennessConfig, memory=_betweenness_memory, **_COLUMNS)
@@ -126,10 +125,11 @@ def betweenness(graph: GraphView, config: BetweennessConfig) -> NodeValues:
 
     Pairs are ordered unless the graph is undirected. Parallel relationships make distinct paths.
     One of weight 0 counts only towards a node that the search settles later. A sample of sources
-    is drawn in proportion to degree, and its result is not scaled up.
+    is GDS's for that seed: it favours nodes that have a high degree or come early in the
+    projection. Its result is not scaled up.
     """
     require_one_orientation(graph)
     csr = graph.csr(config.relationship_weight_property, negative_weights=False, by_type=True)
-    sources = _sample(csr.degrees(), config)
+    sources = _sample(graph, csr.degrees(), config)
     scores = shortest_path_shares(csr.offsets, csr.targets, csr.weights, sources, graph.workers)
     return centralities(scores / 2 if graph.undirected else scores)

@@ -96,7 +96,7 @@ def delta_stepping(graph: GraphView, config: DeltaConfig) -> Paths:
     Nodes wait in buckets of costs, so `delta` decides between equally cheap paths.
     """
     lists, source, workers = weighted(graph, config), config.source(graph), graph.workers
-    costs, parents = workers.run(relax_by_buckets, lists, source, config.delta, workers.stop)
+    costs, parents, *_ = relax_by_buckets(lists, source, config.delta, workers)
     return Paths(parents=parents, costs=costs, ends=np.flatnonzero(costs < np.inf), sources=source)
 
 

@@ -26,7 +26,7 @@ from minigds.procedures.path_outcomes import FromSource, target_nodes_option
 
 class SteinerConfig(Weighted, FromSource, StoresProperty, StoresRelationships):
     target_nodes: list[NodeId] = target_nodes_option("The nodes that the tree must reach.")
-    delta: float = option(2.0, "Has no effect: the search is Dijkstra's.", above=0)
+    delta: float = option(2.0, "The width of a bucket of the search, which is delta-stepping.", above=0)
     apply_rerouting: bool = option(False, "Then lighten the tree by changing parents.")
 
 
@@ -62,7 +62,7 @@ def steiner_tree(graph: GraphView, config: SteinerConfig) -> NewRelationships:
     terminals[wanted] = terminals[root] = True
     lists = weighted(graph, config)
     workers.expect(len(lists[1]) * len(wanted).bit_length())
-    parents, weights = workers.run(join_terminals, *lists, root, terminals, workers.stop)
+    parents, weights = join_terminals(lists, root, wanted, config.delta, workers)
     if config.apply_rerouting:
         indexed = all(graph.projection.relationships[name].inverse_indexed for name in graph.types)
         workers.run(reroute, *lists, terminals, parents, weights, indexed, workers.stop)
