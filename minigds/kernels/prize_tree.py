@@ -128,17 +128,22 @@ def _prune(ends: Array, weights: Array, prizes: Array, chosen: Array) -> tuple[A
         for half in range(2 * edge, 2 * edge + 2):
             degrees[ends[half]] += 1
             remaining[ends[half]] ^= half  # a leaf is left with its one edge
-    gains, order, folded = prizes.copy(), np.empty(count, np.int64), 0
-    for start in range(count):
-        node = start
-        while degrees[node] == 1:
+    gains, order = prizes.copy(), np.empty(count, np.int64)
+    leaves, queued, taken, folded = np.empty(count, np.int64), 0, 0, 0
+    for node in range(count):
+        if degrees[node] == 1:
+            leaves[queued], queued = node, queued + 1
+    while taken < queued:  # first in, first out, which leaves the root where GDS has it
+        node, taken = leaves[taken], taken + 1
+        if degrees[node] == 1:
             half = remaining[node]
             above = widened(ends[half ^ 1])
             gains[above] += max(gains[node] - weights[half >> 1], 0.0)
-            degrees[node], order[folded] = 0, node
+            degrees[node], order[folded], folded = 0, node, folded + 1
             degrees[above] -= 1
             remaining[above] ^= half ^ 1
-            node, folded = above, folded + 1
+            if degrees[above] == 1:
+                leaves[queued], queued = above, queued + 1
     parents, own = np.full(count, -1, np.int32), np.zeros(count)
     root = gains.argmax()
     parents[root] = root

@@ -1,18 +1,22 @@
 """Random calls of the path, tree, flow and centrality algorithms."""
 
+from tests.differential.harness import listed
+
 PROJECT = """
 CALL gds.graph.project($name, ['N', 'A', 'B'],
-  {R: {orientation: $orientation}, S: {orientation: $orientation}},
+  {R: $details, S: $details},
   {nodeProperties: ['latitude', 'longitude', 'score', 'seed'],
    relationshipProperties: ['w', 'cost', 'capacity'], readConcurrency: 1})
 YIELD nodeCount
 """
+PROJECTIONS = {"directed": "NATURAL", "indexed": "NATURAL", "undirected": "UNDIRECTED"}
 
 
 def load(twins, graph):
     twins.load(graph)
-    for name, orientation in (("directed", "NATURAL"), ("undirected", "UNDIRECTED")):
-        twins.run(PROJECT, {"name": name, "orientation": orientation})
+    for name, orientation in PROJECTIONS.items():
+        details = {"orientation": orientation, "indexInverse": name == "indexed"}
+        twins.run(PROJECT, {"name": name, "details": details})
 
 
 class Draw:
@@ -41,12 +45,14 @@ class Draw:
         return self.tree() | {"targetNode": self.rng.choice(self.nodes)}
 
     def traversal(self):
-        return self.source() | self.maybe(targetNodes=[self.some()], maxDepth=[0, 1, 2, 4, -1])
+        listed("Depth limit with targets")
+        either = self.rng.choice([{"targetNodes": [self.some()]}, {"maxDepth": [0, 1, 2, 4, -1]}])
+        return self.source() | self.maybe(**either)
 
-    def ranking(self, **more):
+    def ranking(self, zeros=True, **more):
         sources = [self.some(), self.some(1)[0]]
         scalers = ["MinMax", "Max", "Mean", "L1Norm", "L2Norm", "StdScore", *[None] * 6]
-        return self.weight() | self.maybe(
+        return self.weight(zeros) | self.maybe(
             maxIterations=[1, 3, 60],
             tolerance=[0.013, 1e-4],
             sourceNodes=sources,
@@ -85,14 +91,14 @@ CONFIGS = {
     "steinerTree": lambda d: (
         d.tree()
         | {"targetNodes": d.some(8)}
-        | d.maybe(delta=[0.5, 5.0], applyRerouting=[True, False])
+        | d.maybe(delta=[0.5, 5.0], applyRerouting=[True, True, False])
     ),
     "prizeSteinerTree": lambda d: d.weight() | {"prizeProperty": "score"},
     "maxFlow": Draw.flow,
     "maxFlow.minCost": lambda d: d.flow() | {"costProperty": "cost"} | d.maybe(alpha=[2, 10]),
     "pageRank": lambda d: d.ranking(dampingFactor=[0.5, 0.99]),
     "articleRank": lambda d: d.ranking(dampingFactor=[0.5, 0.99]),
-    "eigenvector": Draw.ranking,
+    "eigenvector": lambda d: d.ranking(zeros=not listed("Eigenvector with zero weights")),
     "hits": lambda d: d.maybe(hitsIterations=[1, 5], authProperty=["a"], hubProperty=["h"]),
     "degree": lambda d: d.weight() | d.maybe(orientation=["NATURAL", "REVERSE", "UNDIRECTED"]),
     "closeness": lambda d: d.maybe(useWassermanFaust=[True, False]),
@@ -111,8 +117,6 @@ CONFIGS = {
 }
 UNDIRECTED = {"spanningTree", "kSpanningTree", "prizeSteinerTree", "bridges", "articulationPoints"}
 DIRECTED = {"hits", "dag.topologicalSort", "dag.longestPath"}
-UNORDERED = set()
-HOW = {"kSpanningTree": {"then": ["MATCH (n) RETURN id(n), n.out ORDER BY id(n)"]}}
 
 
 def call(name, graph, rng):
@@ -124,15 +128,9 @@ def call(name, graph, rng):
     if rng.random() < 0.3:
         config["relationshipTypes"] = ["R"]
     undirected = name in UNDIRECTED or (name not in DIRECTED and rng.random() < 0.55)
-    return "undirected" if undirected else "directed", config | CONFIGS[name](Draw(rng, nodes))
+    return "undirected" if undirected else rng.choice(["directed", "indexed"]), config | CONFIGS[name](Draw(rng, nodes))
 
 
 def statement(name, mode, projection, config):
     text = f"CALL gds.{name.split()[0]}.{mode}($graph, $config)"
     return text, {"graph": projection, "config": config}
-
-
-def stream(name, projection, config):
-    if name == "kSpanningTree":
-        return statement(name, "write", projection, config | {"writeProperty": "out"})
-    return statement(name, "stream", projection, config)

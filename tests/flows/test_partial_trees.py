@@ -79,7 +79,7 @@ def test_prize_trees_are_valid_and_within_twice_the_best(db, seed):
     assert sum(prizes) - gain <= 2 * (sum(prizes) - best) + 1e-9
 
 
-def test_k_trees_are_connected_and_exact_for_two_nodes(db, seed):
+def test_k_trees_are_connected(db, seed):
     graph, _ = network(db, random.Random(seed), 12, True)
     component = graph.subgraph(nx.node_connected_component(graph, 0))
     for k in (1, 2, 5, 11, 99):
@@ -90,12 +90,9 @@ def test_k_trees_are_connected_and_exact_for_two_nodes(db, seed):
         assert len(nodes) == size["effectiveNodeCount"] == min(k, len(component))
         assert all(len(group) == 1 for group in others)
         assert len(nodes) == 1 or nx.is_connected(component.subgraph(nodes))
-        if len(nodes) == 2:
-            lightest = min(w for u, v, w in component.edges(data="weight") if u != v)
-            assert graph.edges[nodes]["weight"] == lightest
 
 
-def test_a_k_tree_is_the_best_of_growing_and_trimming(db, seed):
+def test_a_k_tree_is_at_least_as_good_as_growing_alone(db, seed):
     draw, count, sign = random.Random(seed), 40, (-1) ** seed
     arcs = [(n, draw.randrange(max(n - 6, 0), n), draw.random(), 0) for n in range(1, count)]
     project(db, [0] * count, arcs, "UNDIRECTED")
@@ -105,16 +102,13 @@ def test_a_k_tree_is_the_best_of_growing_and_trimming(db, seed):
         return tree.edges[edge]["weight"]
 
     for k in (2, 3, 10, 25, 39):
-        parts, trimmed = [{7}, set(min(tree.edges, key=lightness))], tree.copy()
-        for part in parts:
-            while len(part) < k:
-                part.update(min(nx.edge_boundary(tree, part), key=lightness))
-        while len(trimmed) > k:
-            leaves = [(n, *trimmed[n]) for n in trimmed if trimmed.degree(n) == 1]
-            trimmed.remove_node(max(leaves, key=lightness)[0])
-        best = min([*parts, set(trimmed)], key=lambda part: tree.subgraph(part).size("weight"))
+        grown = {7}
+        while len(grown) < k:
+            grown.update(min(nx.edge_boundary(tree, grown), key=lightness))
         config = WEIGHTED | {"sourceNode": 7, "k": k, "writeProperty": "t"}
         config["objective"] = "minimum" if sign > 0 else "maximum"
         db.run("CALL gds.kSpanningTree.write('g', $c)", c=config)
         groups = db.run("MATCH (n) WITH n.t AS t, collect(id(n)) AS ids RETURN ids").value("ids")
-        assert set(max(groups, key=len)) == best
+        found = tree.subgraph(max(groups, key=len))
+        assert len(found) == k and nx.is_connected(found)
+        assert found.size("weight") <= tree.subgraph(grown).size("weight") + 1e-9

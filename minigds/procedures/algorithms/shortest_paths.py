@@ -12,7 +12,6 @@ from minigds.catalog.view import GraphView
 from minigds.errors import ProcedureError
 from minigds.kernels.all_pairs import all_distances
 from minigds.kernels.bellman_ford import bellman_ford as relax_all
-from minigds.kernels.bellman_ford import break_ties
 from minigds.kernels.delta_stepping import delta_stepping as relax_by_buckets
 from minigds.kernels.dijkstra import NO_ESTIMATES, NO_NODES, Lists, dijkstra
 from minigds.kernels.great_circle import distances_to, safe_scale
@@ -202,9 +201,7 @@ def _cycle(start: int, parents: Array, steps: Array) -> tuple[Array, Array]:
     backwards = [start]
     while (node := parents.item(backwards[-1])) != start:
         backwards.append(node)
-    nodes = np.array(backwards[::-1])
-    nodes = np.roll(nodes, -nodes.argmin())
-    nodes = np.append(nodes, nodes[0])
+    nodes = np.array([start, *backwards[::-1]])
     return nodes, np.append(0.0, steps[nodes[1:]]).cumsum()
 
 
@@ -228,20 +225,18 @@ _CYCLE = "containsNegativeCycle: Boolean"
 def bellman_ford(graph: GraphView, config: BellmanFordConfig) -> Paths:
     """Find the cheapest path to each node that the source reaches, with weights of any sign.
 
-    If it reaches a negative cycle, the result is one or more such cycles instead, each from its
-    first node in the projection. Mutate and write mode store them only if asked to. A cycle
-    whose weights cancel but for rounding is not negative.
+    If it reaches a negative cycle, the result is one or more such cycles instead; one may come
+    again from another of its nodes. Mutate and write mode store them only if asked to. A
+    cycle whose weights cancel but for rounding is not negative.
     """
-    lists, source, workers = weighted(graph, config, True), config.source(graph), graph.workers
-    workers.expect(min(graph.node_count, 30) * len(lists[1]))
-    costs, parents, steps, cycles = workers.run(relax_all, lists, source, workers.stop)
+    lists, source = weighted(graph, config, True), config.source(graph)
+    costs, parents, steps, cycles = relax_all(lists, source, graph.workers)
     shown: dict[str, Any] = {
         "path_column": "route",
         "constants": {"isNegativeCycle": len(cycles) > 0},
         "summary": {"containsNegativeCycle": len(cycles) > 0},
     }
     if not len(cycles):
-        workers.run(break_ties, lists, source, costs, parents, workers.stop)
         ends = np.flatnonzero(costs < np.inf)
         return Paths(parents=parents, costs=costs, ends=ends, sources=source, **shown)
     wanted = (

@@ -85,17 +85,16 @@ def spanning_tree(graph: GraphView, config: SpanningTreeConfig) -> NewRelationsh
 def k_spanning_tree(graph: GraphView, config: KSpanningTreeConfig) -> NodeValues:
     """Find a light, or heavy, tree of `k` nodes in the source's component, or all if it has fewer.
 
-    It is the best of three parts of the spanning tree: grown from the source, grown from the best
-    relationship, and left when the worst leaves are cut off. So it need not hold the source, nor
-    be the best possible. Its nodes get the position of its top node, and every other node its own.
+    It grows along the spanning tree from the source. Once it has `k` nodes, the next joins only
+    in place of the worst leaf, and only if it is better. So it need not hold the source, nor be
+    the best possible. Its nodes get the position of its top node, and others their own.
     """
     root, heaviest, workers = config.source(graph), config.objective == "maximum", graph.workers
     workers.expect(4 * graph.relationship_count + 40 * graph.node_count)
-    parents, weights = grow_tree(weighted(graph, config, True), root, heaviest, workers)
-    kept = parents >= 0
-    if kept.sum() > config.k:
-        own, kept = -weights if heaviest else weights, np.zeros_like(kept)
-        kept[light_subtree(parents, own, root, config.k, workers)] = True
+    lists = weighted(graph, config, True)
+    parents, weights = grow_tree(lists, root, heaviest, workers)
+    own = -weights if heaviest else weights
+    kept = light_subtree(lists.offsets, lists.targets, parents, own, root, config.k, workers)
     top = root if kept[root] else (kept & ~kept.take(parents)).argmax()
     trees = np.where(kept, top, np.arange(graph.node_count))
     return NodeValues({"tree": trees}, summary={"effectiveNodeCount": int(kept.sum())})
