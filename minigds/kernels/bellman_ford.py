@@ -66,7 +66,9 @@ def _on_cycles(parents: Array) -> tuple[Array, Array]:
 
 
 @kernel
-def _first_in_first_out(lists: Lists, source: int, stop: Array) -> tuple[Array, Array, Array, Array]:
+def _first_in_first_out(
+    lists: Lists, source: int, stop: Array
+) -> tuple[Array, Array, Array, Array]:
     """Costs, parents, the weights from the parents, and a node on each negative cycle found.
 
     A path must also be cheaper with its sums rounded up, or rounding alone could make a cycle
@@ -154,5 +156,11 @@ def _in_gds_order(
             costs[target], parents[target] = cost, node
             if not queued[target]:
                 following[size], queued[target], size = target, True, size + 1
-    suspects = suspects[:suspect_count]
-    return costs, parents, steps, suspects[_on_cycles(parents)[1][suspects]]
+    unlisted, cycle_count = _on_cycles(parents)[1], 0
+    for suspect in suspects[:suspect_count]:
+        if unlisted[suspect]:
+            suspects[cycle_count], cycle_count = suspect, cycle_count + 1
+            member = np.int64(suspect)
+            while unlisted[member]:
+                unlisted[member], member = False, np.int64(parents[member])
+    return costs, parents, steps, suspects[:cycle_count]

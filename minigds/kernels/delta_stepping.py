@@ -148,7 +148,9 @@ def delta_stepping(
     """
     count = len(lists.offsets) - 1
     joined, changed = np.zeros((2, count), np.bool_)
-    tree = Tree(np.full(count, np.inf), np.full(count, -1, np.int32), np.zeros(count), joined, changed)
+    tree = Tree(
+        np.full(count, np.inf), np.full(count, -1, np.int32), np.zeros(count), joined, changed
+    )
     tree.costs[source], joined[source], changed[source] = 0.0, True, True
     wanted = np.zeros(count if len(terminals) else 0, np.bool_)
     wanted[terminals] = True

@@ -39,7 +39,11 @@ def _grow(
 ) -> Array:
     """`leaves` has negated weights, and keeps a node that is no leaf until it comes to the top."""
     count = len(parents)
-    kept, met, is_leaf = np.zeros(count, np.bool_), np.zeros(count, np.bool_), np.zeros(count, np.bool_)
+    kept, met, is_leaf = (
+        np.zeros(count, np.bool_),
+        np.zeros(count, np.bool_),
+        np.zeros(count, np.bool_),
+    )
     degrees = np.zeros(count, np.int64)
     neighbours = np.zeros(count, np.int64)  # xored together, so a leaf is left with its only one
     sift_up(frontier, 0, 0.0, np.uint32(root))

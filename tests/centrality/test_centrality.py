@@ -84,7 +84,8 @@ def test_cuts_agree_with_removal(both_ways, graph):
         rest = peer.subgraph(nx.node_connected_component(peer, node) - {node})
         if len(sizes := [len(part) for part in nx.connected_components(rest)]) > 1:
             points.append([node, {"count": len(sizes), "min": min(sizes), "max": max(sizes)}])
-    assert sorted(map(list, db.run("CALL gds.bridges.stream('g')").values())) == sorted(bridges)
+    found = db.run("CALL gds.bridges.stream('g')").values()
+    assert sorted([a, b, s] if a < b else [b, a, s[::-1]] for a, b, s in found) == sorted(bridges)
     assert list(map(list, db.run("CALL gds.articulationPoints.stream('g')").values())) == points
 
 

@@ -1,7 +1,4 @@
-"""The estimates of centralities and searches, against what a call allocates.
-
-Dijkstra's queue is left out: it reserves room for every relationship, and touches little of it.
-"""
+"""The estimates of centralities and searches, against what a call allocates."""
 
 import tracemalloc
 
@@ -22,6 +19,7 @@ CALLS = [
     ("kcore", "undirected", {}),
     ("bfs", "undirected", {"sourceNode": 0}),
     ("dfs", "undirected", {"sourceNode": 0}),
+    ("allShortestPaths.delta", "undirected", WEIGHTED | {"sourceNode": 0}),
     ("bellmanFord", "undirected", WEIGHTED | {"sourceNode": 0}),
 ]
 

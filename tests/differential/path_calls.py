@@ -128,7 +128,9 @@ def call(name, graph, rng):
     if rng.random() < 0.3:
         config["relationshipTypes"] = ["R"]
     undirected = name in UNDIRECTED or (name not in DIRECTED and rng.random() < 0.55)
-    return "undirected" if undirected else rng.choice(["directed", "indexed"]), config | CONFIGS[name](Draw(rng, nodes))
+    return "undirected" if undirected else rng.choice(["directed", "indexed"]), config | CONFIGS[
+        name
+    ](Draw(rng, nodes))
 
 
 def statement(name, mode, projection, config):

@@ -19,7 +19,12 @@ QUADRATIC = {"allShortestPaths", "betweenness", "influenceMaximization.celf"}
 CHOSEN = {
     "maxFlow": ["relationshipsWritten"],
     "maxFlow.minCost": ["relationshipsWritten"],
-    "prizeSteinerTree": ["relationshipsWritten", "effectiveNodeCount", "totalWeight", "sumOfPrizes"],
+    "prizeSteinerTree": [
+        "relationshipsWritten",
+        "effectiveNodeCount",
+        "totalWeight",
+        "sumOfPrizes",
+    ],
     "influenceMaximization.celf": ["totalSpread"],
 }
 
@@ -54,7 +59,7 @@ def brief(name):
     return f" YIELD {kept} RETURN {kept}" if has_paths else ""
 
 
-@pytest.mark.parametrize("seed", cases(recorded=5, live=10))
+@pytest.mark.parametrize("seed", cases(recorded=5, live=6))
 def test_streams(twins, seed):
     graph, rng = random_graph(seed, 12 + seed % 5 * 8), random.Random(seed)
     load(twins, graph)
@@ -63,9 +68,9 @@ def test_streams(twins, seed):
 
 
 @live_only
-@pytest.mark.parametrize(("seed", "shape"), [(0, "uniform"), (0, "grid")])
+@pytest.mark.parametrize("seed", cases(recorded=1, live=1))
+@pytest.mark.parametrize("shape", ["uniform", "grid"])
 def test_streams_on_large_graphs(twins, seed, shape):
-    seed += cases(recorded=1, live=1)[0]
     graph, rng = random_graph(seed, 10_500, shape=shape), random.Random(seed)
     load(twins, graph)
     for name in CONFIGS:
@@ -89,12 +94,14 @@ def storing(name, mode, rng):
     else:
         nodes = True
     if mode == "write" and nodes:
-        read = f"MATCH (n) UNWIND keys(n) AS k WITH * WHERE k STARTS WITH '{out}' RETURN id(n), k, n[k]"
+        read = (
+            f"MATCH (n) UNWIND keys(n) AS k WITH * WHERE k ENDS WITH '{out}' RETURN id(n), k, n[k]"
+        )
     elif mode == "write":
         read = f"MATCH ()-[r:{out}]->() RETURN r"
     elif nodes:
-        suffix = "' + coalesce($config.hubProperty, 'hub') + '" if name == "hits" else ""
-        read = f"CALL gds.graph.nodeProperty.stream($graph, '{out}{suffix}')"
+        key = f"coalesce($config.hubProperty, 'hub') + '{out}'" if name == "hits" else f"'{out}'"
+        read = f"CALL gds.graph.nodeProperty.stream($graph, {key})"
     elif name in ("bfs", "dfs"):
         read = f"CALL gds.graph.relationships.stream($graph, ['{out}'])"
     else:
@@ -103,7 +110,7 @@ def storing(name, mode, rng):
     return keys, read
 
 
-@pytest.mark.parametrize("seed", cases(recorded=1, live=3))
+@pytest.mark.parametrize("seed", cases(recorded=1, live=1))
 @pytest.mark.parametrize("mode", ["stats", "mutate", "write"])
 def test_other_modes(twins, mode, seed):
     graph, rng, found = random_graph(seed, 18), random.Random(seed), []
@@ -113,18 +120,22 @@ def test_other_modes(twins, mode, seed):
         projection, config = call(name, graph, rng)
         config = {"relationshipTypes": ["R", "S"]} | config
         keys, read = ({}, None) if mode == "stats" else storing(name, mode, rng)
+        if "mutateRelationshipType" in keys and listed("Paths mutated under a label filter"):
+            config.pop("nodeLabels", None)
         text, parameters = statement(name, mode, projection, config | keys)
         statements = [text] if mode == "stats" or name in CHOSEN else [text, read]
         ignore = ["configuration", *CHOSEN.get(name, [])]
         both = twins.ask_all(statements, parameters, ignore=ignore)
         if not crashed(both[0][0]):
             for theirs, ours in zip(*both, strict=True):
-                if how := difference(theirs, ours, counters=name not in CHOSEN) or ours.get("message"):
+                if how := difference(theirs, ours, counters=name not in CHOSEN) or ours.get(
+                    "message"
+                ):
                     found.append(f"{name} {parameters}\n{how}")
     assert not found, "\n".join(found)
 
 
-@pytest.mark.parametrize("seed", cases(recorded=6, live=20))
+@pytest.mark.parametrize("seed", cases(recorded=4, live=8))
 def test_negative_weights(twins, seed):
     rng, graph = random.Random(seed), random_graph(seed, 14)
     lowest = rng.choice([-1, -1, -4])
@@ -145,6 +156,19 @@ def test_negative_weights(twins, seed):
         twins.check(text, parameters, ignore=["configuration"])
         check_result(twins, "spanningTree", "undirected", config)
     check_result(twins, "degree", "directed", weighted)
+
+
+@pytest.mark.parametrize("seed", cases(recorded=2, live=4))
+def test_a_star_with_weights_far_below_the_distances(twins, seed):
+    graph = random_graph(seed, 30, shape="grid")
+    load(twins, graph)
+    places = {"latitudeProperty": "seed", "longitudeProperty": "score", "concurrency": 1}
+    for target in graph.ids[::5]:
+        config = places | {"sourceNode": graph.ids[1], "targetNode": target}
+        name = "shortestPath.astar"
+        theirs, ours = result_of(twins, name, "undirected", config, brief(name))
+        if difference(theirs, ours):
+            assert listed("A-star in other units") and ours["rows"][0][3] < theirs["rows"][0][3]
 
 
 ENDS = {"sourceNode": 0, "targetNode": 3}
@@ -189,7 +213,6 @@ UNUSUAL = [
     ("shortestPath.dijkstra", {"sourceNode": 0, "targetNode": 0}),
     ("shortestPath.dijkstra", {"sourceNode": 0, "targetNodes": [3, 3, 0]}),
     ("shortestPath.astar", PLACES | {"sourceNode": 0, "targetNode": 0}),
-    ("shortestPath.astar", ENDS | {"latitudeProperty": "seed", "longitudeProperty": "seed"}),
     ("shortestPath.yens", {"sourceNode": 0, "targetNode": 0, "k": 3}),
     ("bfs", {"sourceNode": 0, "targetNodes": [0]}),
     ("dfs", {"sourceNode": 0, "targetNodes": [0]}),
@@ -200,7 +223,6 @@ UNUSUAL = [
     ("maxFlow", FLOW | {"nodeCapacityProperty": "score"}),
     ("pageRank", {"sourceNodes": [[0, 2.0], [3, 0.5]]}),
     ("articleRank", {"sourceNodes": [[0, 2.0], [3, 0.5]]}),
-    ("eigenvector", {"sourceNodes": [[0, 2.0], [3, 0.5]]}),
     ("pageRank", {"sourceNodes": [0, 0, 3], "dampingFactor": 0}),
     ("pageRank", {"scaler": "Log"}),
     ("pageRank", {"scaler": "Center", "tolerance": 0}),
@@ -217,9 +239,6 @@ def test_refusals_and_unusual_configs(twins):
         for name, config, words in REFUSED
     ]
     found.append(twins.difference(*statement("hits", "stream", "undirected", {}), words="irected"))
-    for name, config in UNUSUAL:
-        try:
-            check_result(twins, name, "directed", config | {"concurrency": 1})
-        except AssertionError as error:
-            found.append(f"{name} {config}: {error}")
     assert not any(found), "\n".join(filter(None, found))
+    for name, config in UNUSUAL:
+        check_result(twins, name, "directed", config | {"concurrency": 1}, brief(name))

@@ -160,6 +160,9 @@ def test_acyclic_orders(both_ways, graph):
     for node in order:
         into = peer.in_edges(node, data="weight")
         longest[node] = max((longest[before] + weight for before, _, weight in into), default=0)
+    for before, node, weight in peer.out_edges(kept, data="weight"):
+        if node not in kept:
+            longest[node] = max(longest.get(node, 0), longest[before] + weight)
     assert costs_of(rows(db, "dag.longestPath", **WEIGHTS), peer) == longest
 
 

@@ -116,7 +116,9 @@ def _betweenness_memory(size: Size, config: BetweennessConfig) -> float:
 def _sample(graph: GraphView, degrees: Array, config: BetweennessConfig) -> Array:
     if config.sampling_size is None or config.sampling_size >= len(degrees):
         return np.arange(len(degrees))
-    return graph.workers.run(sample_sources, degrees, config.sampling_size, config.sampling_seed or 0)
+    return graph.workers.run(
+        sample_sources, degrees, config.sampling_size, config.sampling_seed or 0
+    )
 
 
 @algorithm("gds.betweenness", BetweennessConfig, memory=_betweenness_memory, **_COLUMNS)

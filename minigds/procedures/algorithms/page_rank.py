@@ -155,8 +155,8 @@ class HitsConfig(Weighted, Writes):
     hits_iterations: int = option(20, "The number of rounds.")
     auth_property: str = option("auth", "The name of the authority score.")
     hub_property: str = option("hub", "The name of the hub score.")
-    mutate_property: str = option("", "A prefix for both names in the projection.")
-    write_property: str = option("", "A prefix for both names in the database.")
+    mutate_property: str = option("", "A suffix for both names in the projection.")
+    write_property: str = option("", "A suffix for both names in the database.")
     write_concurrency: int = option(None, "Has no effect.", default_from="concurrency", min=1)
     partitioning: str = option("AUTO", "Has no effect.", values=["RANGE", "DEGREE", "AUTO"])
 
@@ -168,11 +168,11 @@ class HitsConfig(Weighted, Writes):
             raise ProcedureError("`authProperty` and `hubProperty` must differ.")
 
 
-class _PrefixedValues(NodeValues):
+class _SuffixedValues(NodeValues):
     def properties(self, key: str) -> Mapping[str, Vector]:
         values = as_vector(self.columns["values"])
         assert isinstance(values, Maps)
-        return {key + name: field for name, field in values.fields.items()}
+        return {name + key: field for name, field in values.fields.items()}
 
 
 @algorithm(
@@ -186,7 +186,8 @@ class _PrefixedValues(NodeValues):
 def hits(graph: GraphView, config: HitsConfig) -> NodeValues:
     """Score authorities by the hubs that point at them, and hubs by the authorities they point at.
 
-    Each vector has length 1. Relationships must be directed, and weights play no part.
+    Each vector has length 1. Relationships must be directed, and weights play no part. As in
+    GDS, `ranIterations` counts four steps for each round.
     """
     if any(graph.projection.relationships[name].undirected for name in graph.types):
         raise ProcedureError("HITS needs directed relationships. Project them as `NATURAL`.")
@@ -197,5 +198,5 @@ def hits(graph: GraphView, config: HitsConfig) -> NodeValues:
         config.auth_property: Primitives(scores[0]),
         config.hub_property: Primitives(scores[1]),
     }
-    summary = {"ranIterations": rounds, "didConverge": False}
-    return _PrefixedValues({"values": Maps(fields, graph.node_count)}, summary=summary)
+    summary = {"ranIterations": 4 * rounds, "didConverge": False}
+    return _SuffixedValues({"values": Maps(fields, graph.node_count)}, summary=summary)

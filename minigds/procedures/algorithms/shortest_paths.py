@@ -88,7 +88,11 @@ class DeltaConfig(PathConfig):
     delta: float = option(2.0, "The width of a bucket. About a typical weight is fastest.", above=0)
 
 
-@algorithm("gds.allShortestPaths.delta", DeltaConfig, **_details("stats"))
+@algorithm(
+    "gds.allShortestPaths.delta",
+    DeltaConfig,
+    **_details("stats", memory=lambda size, config: _memory(size, config) + 56 * size.nodes),
+)
 def delta_stepping(graph: GraphView, config: DeltaConfig) -> Paths:
     """Find the cheapest path to each node that the source reaches, in the projection's order.
 
@@ -213,7 +217,7 @@ _CYCLE = "containsNegativeCycle: Boolean"
     BellmanFordConfig,
     **_details(
         "stats",
-        memory=lambda size, config: _memory(size, config) - 12 * size.nodes,  # it has no queue
+        memory=lambda size, config: _memory(size, config) - 12 * size.nodes,
         stream=PATH_COLUMNS.replace("path: Path", "route: Path, isNegativeCycle: Boolean"),
         summary_of={
             "stats": f"pre, compute, post, configuration, {_CYCLE}",
@@ -225,9 +229,8 @@ _CYCLE = "containsNegativeCycle: Boolean"
 def bellman_ford(graph: GraphView, config: BellmanFordConfig) -> Paths:
     """Find the cheapest path to each node that the source reaches, with weights of any sign.
 
-    If it reaches a negative cycle, the result is one or more such cycles instead; one may come
-    again from another of its nodes. Mutate and write mode store them only if asked to. A
-    cycle whose weights cancel but for rounding is not negative.
+    If it reaches a negative cycle, the result is one or more such cycles instead. Mutate and write
+    mode store them only if asked to. A cycle whose weights cancel but for rounding is not negative.
     """
     lists, source = weighted(graph, config, True), config.source(graph)
     costs, parents, steps, cycles = relax_all(lists, source, graph.workers)

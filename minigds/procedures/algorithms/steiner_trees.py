@@ -26,7 +26,9 @@ from minigds.procedures.path_outcomes import FromSource, target_nodes_option
 
 class SteinerConfig(Weighted, FromSource, StoresProperty, StoresRelationships):
     target_nodes: list[NodeId] = target_nodes_option("The nodes that the tree must reach.")
-    delta: float = option(2.0, "The width of a bucket of the search, which is delta-stepping.", above=0)
+    delta: float = option(
+        2.0, "The width of a bucket of the search, which is delta-stepping.", above=0
+    )
     apply_rerouting: bool = option(False, "Then lighten the tree by changing parents.")
 
 
@@ -44,17 +46,20 @@ class PrizeConfig(Weighted, StoresProperty, StoresRelationships):
     summary="pre, compute, millis, effectiveNodeCount: Integer, effectiveTargetNodesCount: Integer"
     ", totalWeight: Float, relationshipsWritten, configuration",
     memory=lambda size, config: (
-        90 * size.nodes + 8 * size.relationships * (config.relationship_weight_property is None)
+        150 * size.nodes + 8 * size.relationships * (config.relationship_weight_property is None)
     ),
 )
 def steiner_tree(graph: GraphView, config: SteinerConfig) -> NewRelationships:
     """Reach the targets from the source by a light tree, adding the path to the nearest each time.
 
     With t targets the tree weighs at most t times the least possible, and at most twice if the
-    graph is undirected. Targets that cannot be reached are left out. Rerouting gives a node
-    another parent in the tree where that relationship is lighter than its own, or, if all types
-    have an inverse index, lighter than the whole path that it makes needless. In the stream the
-    source is its own parent. Stored relationships point from parent to child.
+    graph is undirected. Targets that cannot be reached are left out, and the source is not
+    counted.
+
+    Rerouting gives a node another parent in the tree where that relationship is lighter
+    than its own, or, if all types have an inverse index, lighter than the whole path that it makes
+    needless. In the stream the source is its own parent. Stored relationships point from parent
+    to child.
     """
     root, workers = config.source(graph), graph.workers
     wanted = np.unique(graph.positions(config.target_nodes, "targetNodes"))
@@ -66,7 +71,7 @@ def steiner_tree(graph: GraphView, config: SteinerConfig) -> NewRelationships:
     if config.apply_rerouting:
         indexed = all(graph.projection.relationships[name].inverse_indexed for name in graph.types)
         workers.run(reroute, *lists, terminals, parents, weights, indexed, workers.stop)
-    reached, with_root = int((parents[wanted] >= 0).sum()), config.mode == "stream"
+    reached, with_root = int((parents[wanted[wanted != root]] >= 0).sum()), config.mode == "stream"
     return tree_outcome(parents, weights, with_root, effectiveTargetNodesCount=reached)
 
 

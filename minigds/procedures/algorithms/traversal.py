@@ -72,11 +72,16 @@ class _Visits(Outcome):
 _DETAILS: dict[str, Value] = {
     "stream": "sourceNode: Integer, nodeIds: List of Integer, path: Path",
     "summary_of": PATH_SUMMARY,
-    "memory": lambda size, config: 20 * size.nodes,
 }
 
 
-@algorithm("gds.bfs", TraversalConfig, modes=("stream", "stats", "mutate"), **_DETAILS)
+@algorithm(
+    "gds.bfs",
+    TraversalConfig,
+    modes=("stream", "stats", "mutate"),
+    memory=lambda size, config: 9 * size.nodes,
+    **_DETAILS,
+)
 def bfs(graph: GraphView, config: TraversalConfig) -> _Visits:
     """Visit nodes level by level, each node's neighbours by type, then in the projection's order.
 
@@ -88,14 +93,20 @@ def bfs(graph: GraphView, config: TraversalConfig) -> _Visits:
     return _Visits.until_a_target(graph, order[:count], goals)
 
 
-@algorithm("gds.dfs", TraversalConfig, modes=("stream", "stats", "mutate"), **_DETAILS)
+@algorithm(
+    "gds.dfs",
+    TraversalConfig,
+    modes=("stream", "stats", "mutate"),
+    memory=lambda size, config: 20 * size.nodes,
+    **_DETAILS,
+)
 def dfs(graph: GraphView, config: TraversalConfig) -> _Visits:
     """Visit nodes from a stack, on which each goes once; the last neighbour is visited first.
 
     `path` and mutate mode chain the nodes in that order, whether or not they are adjacent.
     """
     csr, goals = graph.csr(by_type=True), graph.positions(config.target_nodes, "targetNodes")
-    start = config.source(graph), config.max_depth
+    start = config.source(graph), 0 if config.max_depth < -1 else config.max_depth
     order = graph.workers.run(depth_first, csr.offsets, csr.targets, *start)
     return _Visits.until_a_target(graph, order, goals)
 
