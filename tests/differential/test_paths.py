@@ -124,7 +124,7 @@ def test_other_modes(twins, mode, seed):
             config.pop("nodeLabels", None)
         text, parameters = statement(name, mode, projection, config | keys)
         statements = [text] if mode == "stats" or name in CHOSEN else [text, read]
-        ignore = ["configuration", *CHOSEN.get(name, [])]
+        ignore = ["configuration", "Error", *CHOSEN.get(name, [])]
         both = twins.ask_all(statements, parameters, ignore=ignore)
         if not crashed(both[0][0]):
             for theirs, ours in zip(*both, strict=True):

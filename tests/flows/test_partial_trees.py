@@ -56,7 +56,7 @@ def test_steiner_trees_are_valid_and_within_their_bound(db, seed):
         assert tree.in_degree(0) == 0 and reached <= set(tree)
         assert {node for node in tree if node and not tree.out_degree(node)} <= reached
         stats = db.run("CALL gds.steinerTree.stats('g', $c)", c=config).single()
-        assert stats["effectiveTargetNodesCount"] == len(reached)
+        assert stats["effectiveTargetNodesCount"] == len(reached - {0})
         assert stats["totalWeight"] == pytest.approx(tree.size("weight"))
         weights.append(stats["totalWeight"])
     assert weights[1] - 1e-9 <= weights[0] <= sum(distances[node] for node in reached) + 1e-9
