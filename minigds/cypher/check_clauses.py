@@ -123,8 +123,8 @@ def _check_clause(clause: s.Clause, scope: Scope) -> Sequence[p.Step]:
             return [scope.csv]
         case s.Merge():
             return [check_merge(clause, scope)]
-        case s.Update(items):
-            return [check_update(items, scope)]
+        case s.Update(items):  # as in Neo4j, each item is done for all rows before the next
+            return [check_update((item,), scope) for item in items]
         case s.Delete():
             return [check_delete(clause, scope)]
         case s.Foreach():

@@ -34,6 +34,23 @@ def sort_only_leading_rows(pipeline: p.Nested, planning: Planning) -> p.Nested:
     return replace(pipeline, steps=tuple(steps))
 
 
+def fuse_updates_of_one_row(pipeline: p.Nested, planning: Planning) -> p.Nested:
+    """Until a step adds rows, consecutive SET items can be one step.
+
+    In `CALL (row) { CREATE (n) SET n = row, n.k = 1 }` the outer rows can then run together.
+    """
+    steps: list[p.Step] = []
+    one_row = True
+    for step in pipeline.steps:
+        one_row = one_row and step.flow == "map"
+        match steps[-1:], step:
+            case [p.Update(earlier)], p.Update(items) if one_row:
+                steps[-1] = p.Update(earlier + items)
+            case _:
+                steps.append(step)
+    return replace(pipeline, steps=tuple(steps))
+
+
 def drop_unread_slots(pipeline: p.Nested, planning: Planning) -> p.Nested:
     """Drop each slot after its last reader, so that no later step copies or buffers it."""
     last_read: dict[str, int] = {}
@@ -143,7 +160,7 @@ def at_each(kind: type[s.Tree], *rules: Callable[[Any, Planning], s.Tree]) -> Ru
 
 # Before each Match is planned, and after.
 LOGICAL_RULES: tuple[Rule, ...] = (
-    at_each(p.Nested, push_filters_into_matches, split_path_conditions),
+    at_each(p.Nested, push_filters_into_matches, split_path_conditions, fuse_updates_of_one_row),
 )
 PHYSICAL_RULES: tuple[Rule, ...] = (
     drop_unread_trails,

@@ -218,13 +218,13 @@ class PromisedWriter(Writer):
             return self.pick(
                 *[f"{subject}.{key} = {value}"] * 4,
                 f"{subject} += {{{key}: {value}, {other}: 2}}",
+                *[f"{subject} = {{{key}: {value}}}"] * ("v" in keys),
                 *[f"{subject}:{self.pick('X', 'X:Y')}"] * (subject in self.nodes),
             )
 
         if "v" in keys and self.rng.random() < 0.4:
             return self.pick(
                 f"{subject}.z = coalesce({subject}.z, 0) + {self.key()}",
-                f"{subject} = {{v: {subject}.z, z: 1}}",  # alone, or Neo4j may keep an old key
                 f"{subject}[CASE {self.given()} WHEN 1 THEN 'z' ELSE 'c' END] = 7",
             )
         return ", ".join(item() for _ in range(self.pick(1, 2, 3)))

@@ -35,6 +35,10 @@ MATCH (n {k: 9}) WITH n, 'v' AS a, 'z' AS b SET n[a] = n.z, n[b] = n.v RETURN n
 MATCH (n {k: 9}) SET n['v'] = n.z, n['z'] = n.v RETURN n
 MATCH (n {k: 9}) SET n.v = 7, n.z = COUNT { ({v: 7}) } RETURN n
 MERGE (n {k: 20}) ON CREATE SET n.v = 1, n.z = n.v RETURN n
+CREATE (n) WITH n UNWIND [1, 2] AS i SET n = {v: n.v}, n += {v: n.c, c: 2} RETURN n.v
+CREATE (n {v: 0}) WITH n UNWIND [1, 2] AS i SET n.v = n.v + 1, n:X, n.z = coalesce(n.z, 0) + n.v
+UNWIND [1, 2] AS i MERGE (n {k: 9}) ON MATCH SET n.v = n.v + 1, n:X, n.z = n.z + n.v
+MATCH (n {k: 9}) FOREACH (i IN [1, 2] | SET n.v = n.v + 1, n:X, n.z = n.z + n.v)
 CREATE (n) SET n.v = null
 CREATE (n) SET n.v = null, n.z = null
 MATCH (n) RETURN any(x IN n.v WHERE x = 1), [x IN n.s | x], reduce(t = 0, x IN n.v | t + x)
@@ -84,12 +88,6 @@ ON_PURPOSE = [
     (listed("Doubtful statements"), "MATCH ()-[r]->()-[r]->() RETURN r", None, "SyntaxError"),
     (listed("Doubtful statements"), "CREATE (n) DELETE n SET n.v = 1", None, "EntityNotFound"),
 ]
-
-
-def test_replacing_properties_removes_those_of_an_earlier_row(twins):
-    text = "CREATE (n) WITH n UNWIND [1, 2] AS i SET n = {v: n.v}, n += {v: n.c, c: 2} RETURN n.v"
-    theirs, ours = twins.ask(text, roll_back=True)
-    assert ours["rows"] == [[None], [None]] != theirs["rows"], listed("Doubtful statements")
 
 
 def test_differences_on_purpose(twins):
