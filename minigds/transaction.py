@@ -30,7 +30,7 @@ from minigds.errors import (
 )
 from minigds.procedures import library
 from minigds.result import Result, Summary
-from minigds.store.file import closed_error
+from minigds.store.file.database_file import closed_error
 from minigds.store.graph import Graph, Reads
 from minigds.store.store import Store, StoreTransaction
 from minigds.values.entities import Origin

@@ -16,7 +16,7 @@ from minigds.catalog.csr import Csr
 from minigds.errors import ProcedureError
 from minigds.kernels.adjacency import sort_relationships
 from minigds.kernels.runtime import Workers
-from minigds.store.index import build_index
+from minigds.store.indexes.index import build_index
 from minigds.values.arrays import Array, Mask
 from minigds.values.types import Value
 from minigds.values.vectors import Primitives, Vector

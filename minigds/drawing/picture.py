@@ -13,7 +13,7 @@ from pathlib import Path
 
 from minigds.drawing import scene as scenes
 from minigds.errors import ArgumentError
-from minigds.store.privacy import make_as_private
+from minigds.store.file.privacy import make_as_private
 
 # What the start of a file holds if it is a picture. Of web pages, only our own are.
 _SIGNS = {

@@ -13,8 +13,8 @@ from minigds.engine.context import Context
 from minigds.engine.entities import has_labels, has_type, ids_of
 from minigds.engine.lookup import far_ends, relationships_at
 from minigds.engine.truth import rows_that_are
-from minigds.store.column import Column
 from minigds.store.graph import Graph
+from minigds.store.lsm.column import Column
 from minigds.store.state import NODES, SOURCES, TARGETS, TYPES
 from minigds.values.arrays import Array, Rows, as_array
 from minigds.values.vectors import Nodes, Primitives, Relationships, Vector

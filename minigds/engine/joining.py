@@ -11,7 +11,7 @@ from minigds.engine.lookup import find
 from minigds.engine.matching import joined
 from minigds.engine.memory import Buffer
 from minigds.engine.subqueries import Body
-from minigds.store.column import Column
+from minigds.store.lsm.column import Column
 from minigds.values.vectors import Nodes
 
 

@@ -16,9 +16,9 @@ from minigds.engine.batch import compact, integer_vector
 from minigds.engine.context import Context
 from minigds.engine.entities import has_type
 from minigds.engine.truth import rows_that_are
-from minigds.store.column import Column, by_row_and_id
 from minigds.store.graph import Graph
-from minigds.store.index import build_index
+from minigds.store.indexes.index import build_index
+from minigds.store.lsm.column import Column, by_row_and_id
 from minigds.store.state import SOURCES, TARGETS, TYPES
 from minigds.values.arrays import Array, Rows, as_array, chunks_by_weight, pick, sorted_unique
 from minigds.values.concat import concat

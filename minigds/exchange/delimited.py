@@ -31,7 +31,7 @@ from minigds.exchange.layout import (
     names_columns,
 )
 from minigds.exchange.table import Options, Table, require_distinct
-from minigds.store.index import scan_for
+from minigds.store.indexes.index import scan_for
 from minigds.values.arrays import Array, arrow_array, arrow_strings, narrowed, string_bytes
 from minigds.values.concat import concat
 from minigds.values.types import is_number

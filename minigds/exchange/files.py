@@ -16,7 +16,7 @@ from minigds.engine.loading.sources import cannot_load, open_path
 from minigds.errors import did_you_mean, listing
 from minigds.exchange.frames import arrow_table, record_table, typed_table
 from minigds.exchange.table import Options, Table, folded
-from minigds.store.file import sqlite_uri
+from minigds.store.file.database_file import sqlite_uri
 
 if TYPE_CHECKING:
     import sqlite_utils

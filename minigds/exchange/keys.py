@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from minigds.errors import Error
 from minigds.exchange.table import OWN_ID, Options, Table
 from minigds.store.graph import Graph
-from minigds.store.index import build_index
+from minigds.store.indexes.index import build_index
 from minigds.store.state import NODES
 from minigds.values.arrays import NO_ROWS, Array, arrow_array, arrow_strings, numpy_values
 from minigds.values.concat import concat

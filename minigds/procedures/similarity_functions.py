@@ -11,7 +11,7 @@ import numpy as np
 from minigds.engine.library import function
 from minigds.errors import ProcedureError
 from minigds.procedures.registry import blamed_on
-from minigds.store.index import build_index
+from minigds.store.indexes.index import build_index
 from minigds.values.arrays import Array, owners
 from minigds.values.compare import group_key
 from minigds.values.types import Value, is_number, type_mismatch

@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from minigds.errors import ArgumentError
-from minigds.store import logs
 from minigds.store.checking import Checked, check
-from minigds.store.locks import OPEN, PAGES, Locks
+from minigds.store.file import logs
+from minigds.store.file.locks import OPEN, PAGES, Locks
 from minigds.store.store import Store
 
 

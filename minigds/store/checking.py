@@ -6,7 +6,7 @@ import contextlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from minigds.store.damage import damage
+from minigds.store.file.damage import damage
 from minigds.store.graph import Graph
 from minigds.store.schema import Rule, violation
 from minigds.store.state import NODES, SOURCES, TARGETS, TYPES

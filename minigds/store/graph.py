@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from minigds.errors import AccessModeError, ConstraintError
-from minigds.store.column import Column
+from minigds.store.lsm.column import Column
 from minigds.store.schema import check_statement
 from minigds.store.state import NODES, SOURCES, TARGETS, TYPES, ColumnKey, Kind, Slot, State
 from minigds.store.storable import storable

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from minigds.errors import ConstraintError
-from minigds.store.column import Column
+from minigds.store.lsm.column import Column
 from minigds.store.state import TYPES, ColumnKey
 from minigds.values.arrays import NO_ROWS, Array, Rows, as_array, as_list, pick, sorted_unique
 from minigds.values.compare import equals, group_key

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from minigds.store.column import Column
+from minigds.store.lsm.column import Column
 from minigds.values.types import Value
 
 Kind: TypeAlias = Literal["structure", "label", "node_property", "relationship_property"]

@@ -14,11 +14,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from minigds.store import recent, tables, versions
-from minigds.store.column import Column
-from minigds.store.file import DatabaseFile, closed_error, lock_timeout_error
+from minigds.store.file import redo, tables, versions
+from minigds.store.file.database_file import DatabaseFile, closed_error, lock_timeout_error
+from minigds.store.file.locks import WRITER
 from minigds.store.graph import Graph
-from minigds.store.locks import WRITER
+from minigds.store.lsm.column import Column
 from minigds.store.state import Slot, State
 
 UNREAD = -1
@@ -162,7 +162,7 @@ class StoreTransaction:
             return
         store, file, state = self._store, self._store.file, graph.state
         state.commit = graph.base.commit + 1
-        note = None if file is None else recent.note_of(graph)
+        note = None if file is None else redo.note_of(graph)
         if file is not None and note is None:
             graph.adopt_edits()
 
@@ -180,7 +180,7 @@ class StoreTransaction:
                     if file.locks.header() != graph.base.header:
                         raise file.gone_error()
                     if note is not None:
-                        recent.write(connection, graph, note)
+                        redo.write(connection, graph, note)
                     else:
                         versions.begin_commit(connection)
                         tables.write_changes(connection, graph, file.locks.is_read)

@@ -16,7 +16,7 @@ from click.testing import CliRunner
 import minigds
 from minigds.cli import main
 from minigds.errors import ArgumentError, StorageError
-from minigds.store import recent
+from minigds.store.file import redo as recent
 from tests.reliability import workers
 from tests.seeds import seeds
 

@@ -17,8 +17,8 @@ from click.testing import CliRunner
 import minigds
 from minigds.cli import main
 from minigds.errors import ArgumentError, LockTimeoutError, StorageError, TransactionError
-from minigds.store import tables
-from minigds.store.file import sqlite_uri
+from minigds.store.file import tables
+from minigds.store.file.database_file import sqlite_uri
 
 pytestmark = [
     pytest.mark.skipif(sys.platform == "win32", reason="These fork, and move open files"),

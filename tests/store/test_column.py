@@ -6,8 +6,8 @@ import random
 import numpy as np
 import pytest
 
-from minigds.store import column as column_module
-from minigds.store.column import Column
+from minigds.store.lsm import column as column_module
+from minigds.store.lsm.column import Column
 from minigds.values.compare import equals
 from minigds.values.text import literal
 from minigds.values.vectors import Constant, Plain, vector_of

@@ -2,7 +2,7 @@
 
 import pytest
 
-from minigds.store.index import build_index
+from minigds.store.indexes.index import build_index
 from minigds.values.vectors import Plain
 
 KEYS = {

@@ -6,7 +6,7 @@ import random
 import pytest
 
 import minigds
-from minigds.store import segments
+from minigds.store.file import segments
 from minigds.values.text import literal
 from tests.seeds import seeds
 

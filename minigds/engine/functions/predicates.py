@@ -18,7 +18,7 @@ from minigds.engine.functions.operands import (
 )
 from minigds.engine.functions.regular_expressions import compile_java
 from minigds.engine.library import operator
-from minigds.store.index import build_index
+from minigds.store.indexes.index import build_index
 from minigds.values.arrays import either
 from minigds.values.compare import compare, equals, group_key
 from minigds.values.grouping import group_rows

@@ -10,8 +10,8 @@ import sqlite3
 from pathlib import Path
 
 from minigds.errors import StorageError
-from minigds.store import logs, tables
-from minigds.store.damage import RESTORE_ADVICE
+from minigds.store.file import logs, tables
+from minigds.store.file.damage import RESTORE_ADVICE
 
 APPLICATION_ID = b"mGDS"
 FORMAT_VERSION = 2

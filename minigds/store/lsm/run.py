@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from minigds.store.index import Index, build_index, scan_for
+from minigds.store.indexes.index import Index, build_index, scan_for
 from minigds.values.arrays import NO_ROWS, Array, narrowed
 from minigds.values.concat import concat
 from minigds.values.types import Value

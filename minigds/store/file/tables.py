@@ -19,11 +19,11 @@ from typing import TypeAlias
 
 import numpy as np
 
-from minigds.store import recent, segments
-from minigds.store.column import Column
-from minigds.store.damage import damage
+from minigds.store.file import redo, segments
+from minigds.store.file.damage import damage
 from minigds.store.graph import Graph
-from minigds.store.run import Run, merge_runs
+from minigds.store.lsm.column import Column
+from minigds.store.lsm.run import Run, merge_runs
 from minigds.store.state import Slot, State
 from minigds.values.arrays import Array, as_array
 from minigds.values.types import MAX_INTEGER
@@ -49,7 +49,7 @@ def create(connection: sqlite3.Connection) -> None:
 
 
 def add_format_2(connection: sqlite3.Connection, schema: str) -> None:
-    recent.create(connection, schema)
+    redo.create(connection, schema)
     connection.execute(
         f"CREATE TABLE {schema}.superseded (until_commit INTEGER, column_id INTEGER, "
         "first_id INTEGER, last_id INTEGER, commit_number INTEGER, crc32 INTEGER, data BLOB, "
@@ -83,7 +83,7 @@ def read_state(connection: sqlite3.Connection, known: State) -> State:
     state = State(*counters)
     state.type_codes = {name: code for code, name in enumerate(json.loads(types))}
     state.schema = json.loads(rules)
-    edits = recent.replay(connection, state)
+    edits = redo.replay(connection, state)
     for *fields, checksum in connection.execute("SELECT * FROM columns ORDER BY id").fetchall():
         if checksum != _checksum(*fields):
             raise damage("its table `columns` fails its check")

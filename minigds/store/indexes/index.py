@@ -11,7 +11,7 @@ from typing import Protocol
 
 import numpy as np
 
-from minigds.store.dictionary import Dictionary
+from minigds.store.indexes.dictionary import Dictionary
 from minigds.values.arrays import (
     Array,
     arrow_strings,

@@ -16,7 +16,7 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from minigds.store.run import Run
+from minigds.store.lsm.run import Run
 from minigds.values.arrays import (
     Array,
     arrow_array,

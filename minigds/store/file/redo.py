@@ -13,7 +13,7 @@ import struct
 import zlib
 from typing import NamedTuple
 
-from minigds.store.damage import damage
+from minigds.store.file.damage import damage
 from minigds.store.graph import Graph
 from minigds.store.state import Edit, State
 from minigds.values.types import Structured, Value

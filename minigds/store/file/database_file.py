@@ -23,9 +23,9 @@ from pathlib import Path, PurePath
 from typing import TypeVar
 
 from minigds.errors import Error, LockTimeoutError, StorageError, TransactionError
-from minigds.store import logs, tables, versions
-from minigds.store.damage import RESTORE_ADVICE, damage
-from minigds.store.locks import OPEN, PAGES, QUEUE, WRITER, Locks, Span
+from minigds.store.file import logs, tables, versions
+from minigds.store.file.damage import RESTORE_ADVICE, damage
+from minigds.store.file.locks import OPEN, PAGES, QUEUE, WRITER, Locks, Span
 
 T = TypeVar("T")
 

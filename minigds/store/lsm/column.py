@@ -11,7 +11,7 @@ from collections.abc import Hashable, Iterator
 
 import numpy as np
 
-from minigds.store.run import Run, merge_runs
+from minigds.store.lsm.run import Run, merge_runs
 from minigds.values.arrays import NO_ROWS, Array, Mask, Rows, as_array, as_list
 from minigds.values.compare import equals, group_key
 from minigds.values.concat import scatter
