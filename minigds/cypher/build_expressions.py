@@ -67,6 +67,10 @@ class ExpressionBuilder:
     def binary(self, parts: Parts) -> s.Expression:
         left, token, right = parts
         operator = _OPERATOR_NAMES.get(token, str(token))
+        kinds = [getattr(side, "type", None) for side in (left, right) if type(side) is s.Constant]
+        if operator == "/" and kinds == ["Float", "Integer"]:
+            # As in Neo4j, `1.0 / 0` is infinite, though `x / 0` fails for any other number.
+            right = constant(float(right.value), right.position)
         return s.Operation(operator, (left, right), position=at(token))
 
     def unary(self, parts: Parts) -> s.Expression:

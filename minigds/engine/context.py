@@ -6,10 +6,10 @@ import functools
 import itertools
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from minigds.errors import LimitError, TerminatedError, TimedOutError
 from minigds.store.graph import Graph
@@ -19,6 +19,8 @@ from minigds.values.vectors import FEW_ROWS
 if TYPE_CHECKING:
     from minigds.engine.batch import Batch
     from minigds.engine.library import Library
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -86,6 +88,12 @@ class Job:
             raise TerminatedError("The query was cancelled.")
         if self.deadline is not None and time.monotonic() > self.deadline:
             raise TimedOutError("The query ran past its time-out. Narrow it, or raise `timeout`.")
+
+    def watch(self, items: Iterable[T]) -> Iterator[T]:
+        """The items, with a check before each: for a loop whose steps may be slow."""
+        for item in items:
+            self.check()
+            yield item
 
     def report(self, task: str | None, progress: float | None) -> None:
         self.task, self.progress = task, progress

@@ -48,14 +48,16 @@ class Function(FunctionSignature):
     uses_context: bool = False
     on_vectors: bool = False
     result_bytes: Callable[..., int] | None = None  # from the vectors, if it can outgrow them
+    mismatch: Callable[[str, str, Value], Error] = type_mismatch  # refuses a wrong type
 
     def apply(self, context: Context, arguments: Sequence[Vector], size: int) -> Vector:
         if size > 1 and all(type(a) is Constant for a in arguments) and self._folds(context):
             once = self.apply(context, [argument.slice(0, 1) for argument in arguments], 1)
             return Constant(once.get(0), size)
-        if self.result_bytes is not None:
-            context.reserve(self.result_bytes(*arguments), f"The result of `{self.name}`")
+        context.job.check()
         leading = (context,) if self.uses_context else ()
+        if self.result_bytes is not None:
+            context.reserve(self.result_bytes(*leading, *arguments), f"The result of `{self.name}`")
         if self.on_vectors:
             return self.definition(*leading, *arguments)  # type: ignore[no-any-return]
         if self.shortcut is not None and _is_bulky(arguments, size, context.settings.shortcut_rows):
@@ -65,7 +67,8 @@ class Function(FunctionSignature):
         lists = [argument.to_list() for argument in arguments]
         self.check_types(lists)
         definition = self.definition
-        rows = zip(*lists, strict=True) if lists else rows_of((), size)
+        rows: Iterable[Any] = zip(*lists, strict=True) if lists else rows_of((), size)
+        rows = context.job.watch(rows) if size > 1 else rows
         if self.takes_null:
             return vector_of([definition(*leading, *row) for row in rows])
         return vector_of([None if None in row else definition(*leading, *row) for row in rows])
@@ -79,7 +82,7 @@ class Function(FunctionSignature):
             if parameter.types:
                 for value in dict(zip(map(type, values), values, strict=True)).values():
                     if not parameter.takes(type_name(value)):
-                        raise type_mismatch(f"`{self.name}`", parameter.declared, value)
+                        raise self.mismatch(f"`{self.name}`", parameter.declared, value)
 
 
 def _is_bulky(arguments: Sequence[Vector], size: int, rows: int) -> bool:
@@ -115,7 +118,7 @@ class Aggregator(Function):
                 return result
         grouped = [groups.collect(argument).to_list() for argument in arguments]
         results = []
-        for values, *others in zip(*grouped, strict=True):
+        for values, *others in context.job.watch(zip(*grouped, strict=True)):
             extra = [other[0] if other else None for other in others]
             self.check_types([values, *([value] for value in extra)])
             results.append(self.definition(values, *extra))

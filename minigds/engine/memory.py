@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+
 from minigds.engine.batch import Batch
 from minigds.engine.context import Context
 from minigds.values.arrays import string_bytes
@@ -68,7 +70,7 @@ def _value_bytes(value: Value) -> int:
     if isinstance(value, PathRef):
         return 2 * _OBJECT_BYTES * (1 + len(value.nodes))
     if isinstance(value, dict):
-        return _OBJECT_BYTES + sum(map(_value_bytes, value.values()))
+        return sys.getsizeof(value) + sum(map(_value_bytes, value.values()))
     if isinstance(value, list) and value:
         return _OBJECT_BYTES + len(value) * _value_bytes(value[0])
     return _OBJECT_BYTES + (len(value) if isinstance(value, str | bytes) else 0)

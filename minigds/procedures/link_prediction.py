@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Hashable, Iterator
 
 import numpy as np
 
+from minigds.cypher.signatures import READS_ARGUMENTS, READS_GRAPH
 from minigds.engine.context import Context
 from minigds.engine.entities import has_type, ids_of, property_of, property_value, require_readable
-from minigds.engine.library import LIBRARY, function
+from minigds.engine.library import LIBRARY
+from minigds.engine.library import pure_function as function
 from minigds.kernels.common_neighbours import shared_items
 from minigds.kernels.runtime import Workers
 from minigds.procedures.config import Config, option
 from minigds.procedures.registry import blamed_on
-from minigds.store.graph import Graph
 from minigds.store.state import SOURCES, TARGETS
 from minigds.values.arrays import (
     Array,
@@ -44,8 +46,10 @@ class NeighbourConfig(Config):
 class Pairs:
     """Pairs of node ids, and their neighbourhoods as a config sees them."""
 
-    def __init__(self, graph: Graph, config: NeighbourConfig, left: Array, right: Array) -> None:
-        self._graph, self._config = graph, config
+    def __init__(
+        self, context: Context, config: NeighbourConfig, left: Array, right: Array
+    ) -> None:
+        self._graph, self._job, self._config = context.graph, context.job, config
         nodes, places = np.unique(np.concatenate((left, right)), return_inverse=True)
         self.left, self.right = places[: len(left)], places[len(left) :]
         self.nodes = nodes
@@ -65,13 +69,29 @@ class Pairs:
             others.append(ends[kept])
         return np.concatenate(places), np.concatenate(others)
 
+    @functools.cached_property
+    def _own_incident(self) -> tuple[Array, Array]:
+        return self._incident(self.nodes)
+
     def degrees(self, nodes: Array) -> Array:
         return np.bincount(self._incident(nodes)[0], minlength=len(nodes))
+
+    def common_sums(self, worth: Callable[[Array], Array] | None = None) -> Array:
+        """As in GDS, a self-loop makes the second node, but not the first, its own neighbour."""
+        sums = self.neighbour_sums(worth)[0]
+        places, others = self._own_incident
+        looped = np.isin(self.right, places[others == self.nodes[places]])
+        if len(rows := np.flatnonzero(looped & (self.left != self.right))):
+            span, second = int(others.max()) + 1, self.nodes[self.right[rows]]
+            joined = np.isin(self.left[rows] * span + second, places * span + others)
+            degrees = self.degrees(second[joined]).astype(np.float64)
+            sums[rows[joined]] += 1 if worth is None else worth(degrees)
+        return sums
 
     def neighbour_sums(self, worth: Callable[[Array], Array] | None = None) -> tuple[Array, Array]:
         """For each pair the sum of `worth(degree)`, or of 1, over the neighbours of both; and for
         each node its number of neighbours."""
-        places, others = self._incident(self.nodes)
+        places, others = self._own_incident
         span = int(others.max(initial=0)) + 1
         keys = sorted_unique((places * span + others)[others != self.nodes[places]])
         sizes = np.bincount(keys // span, minlength=len(self.nodes))
@@ -81,7 +101,7 @@ class Pairs:
         order = stable_order(more)
         fewer, more = fewer[order], more[order]
         sums, holders, worths = np.zeros(len(fewer)), np.zeros(span, np.int64), np.zeros(span)
-        for start, stop in chunks_by_weight(sizes[fewer], _LOOKUPS_AT_ONCE):
+        for start, stop in self._job.watch(chunks_by_weight(sizes[fewer], _LOOKUPS_AT_ONCE)):
             room = int(sizes[fewer[start:stop]].sum())
             arguments = starts, neighbours, fewer[start:stop], more[start:stop], room, holders
             rows, shared = Workers(work=room).run(shared_items, *arguments)
@@ -111,7 +131,7 @@ def _link_function(name: str) -> Callable[[Callable[[Pairs], Array]], Callable[[
             "node1: Node, node2: Node, config: Map = {}",
             "Float",
             uses_context=True,
-            reads_properties=True,
+            effects=READS_GRAPH,
             on_vectors=True,
             description=f"{score.__doc__} The config takes `relationshipQuery`, a type, and "
             "`direction`: OUTGOING, INCOMING or BOTH, the default.",
@@ -121,12 +141,12 @@ def _link_function(name: str) -> Callable[[Callable[[Pairs], Array]], Callable[[
             require_readable(context.graph, NodeRef, np.concatenate((left, right)))
             scores, missing = np.zeros(len(left)), (left < 0) | (right < 0)
             configs = arguments[2] if len(arguments) > 2 else Constant({}, len(left))
-            for entries, rows in _by_config(configs):
+            for entries, rows in context.job.watch(_by_config(configs)):
                 LIBRARY.function(name).check_types([[], [], [entries]])
                 rows = rows[~missing[rows]]
                 with blamed_on("function", name), np.errstate(divide="ignore"):
                     config = NeighbourConfig.parse(entries)
-                    scores[rows] = score(Pairs(context.graph, config, left[rows], right[rows]))
+                    scores[rows] = score(Pairs(context, config, left[rows], right[rows]))
             return Primitives(scores, missing if missing.any() else None)
 
         return score
@@ -137,19 +157,19 @@ def _link_function(name: str) -> Callable[[Callable[[Pairs], Array]], Callable[[
 @_link_function("gds.linkprediction.adamicAdar")
 def adamic_adar(pairs: Pairs) -> Array:
     """The sum of 1 / ln(degree) over the common neighbours of two nodes."""
-    return pairs.neighbour_sums(lambda degrees: 1 / np.log(degrees))[0]
+    return pairs.common_sums(lambda degrees: 1 / np.log(degrees))
 
 
 @_link_function("gds.linkprediction.resourceAllocation")
 def resource_allocation(pairs: Pairs) -> Array:
     """The sum of 1 / degree over the common neighbours of two nodes."""
-    return pairs.neighbour_sums(lambda degrees: 1 / degrees)[0]
+    return pairs.common_sums(lambda degrees: 1 / degrees)
 
 
 @_link_function("gds.linkprediction.commonNeighbors")
 def common_neighbours(pairs: Pairs) -> Array:
     """How many nodes are neighbours of both nodes. A node has none in common with itself."""
-    return pairs.neighbour_sums()[0]
+    return pairs.common_sums()
 
 
 @_link_function("gds.linkprediction.totalNeighbors")
@@ -185,7 +205,7 @@ def _same_communities(context: Context, *arguments: Vector) -> Vector | None:
     'node1: Node, node2: Node, communityProperty: String = "community"',
     "Float",
     uses_context=True,
-    reads_properties=True,
+    effects=READS_ARGUMENTS,
     shortcut=_same_communities,
 )
 def same_community(

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from minigds import __version__
 from minigds.engine.context import Context, Job
-from minigds.engine.library import function
+from minigds.engine.library import pure_function as function
 from minigds.errors import ProcedureError
 from minigds.kernels.runtime import core_count
 from minigds.procedures.graphs.utilities import VERSION

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from minigds.engine.library import function
+from minigds.engine.library import pure_function as function
 from minigds.errors import ProcedureError
 from minigds.procedures.registry import blamed_on
 from minigds.store.indexes.index import build_index
@@ -69,6 +69,7 @@ def _vector_function(name: str) -> Callable[[Measure], Measure]:
             description=f"{measure.__doc__} The lists must have one length; a null counts as 0.",
         )
         def on_lists(left: list[Value], right: list[Value]) -> float:
+            a, b = _row(name, left), _row(name, right)
             if len(left) != len(right) or not left:
                 with blamed_on("function", name):
                     raise ProcedureError(
@@ -76,7 +77,7 @@ def _vector_function(name: str) -> Callable[[Measure], Measure]:
                         f"{len(left)} and {len(right)} values."
                     )
             with np.errstate(all="ignore"):
-                return float(measure(_row(name, left), _row(name, right))[0])
+                return float(measure(a, b)[0])
 
         return measure
 
@@ -174,10 +175,21 @@ def _shared(a: list[Value], b: list[Value]) -> list[Value]:
     return [value for value in set(a).intersection(b) if value == value]
 
 
-@function("gds.similarity.jaccard", _VECTORS, "Float", shortcut=functools.partial(_on_lists, True))
-def jaccard(left: list[Value], right: list[Value]) -> float:
-    """The shared values over all values, repeats included and nulls dropped; 1 for no values."""
-    a, b = (_numbers("gds.similarity.jaccard", side) for side in (left, right))
+@function(
+    "gds.similarity.jaccard",
+    _VECTORS,
+    "Float",
+    shortcut=functools.partial(_on_lists, True),
+    takes_null=True,
+)
+def jaccard(left: list[Value] | None, right: list[Value] | None) -> float:
+    """The shared values over all values, repeats included and nulls dropped; 1 for no values.
+
+    A null in place of a list gives 0.
+    """
+    a, b = (_numbers("gds.similarity.jaccard", side or []) for side in (left, right))
+    if left is None or right is None:
+        return 0.0
     shared = len(values := _shared(a, b))
     if values and len(set(a)) < len(a):
         own, other = Counter(a), Counter(b)

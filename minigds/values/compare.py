@@ -71,10 +71,18 @@ def compare(left: Value, right: Value) -> float | None:
     elif kind is list:
         for a, b in zip(left, right, strict=False):
             if equals(a, b) is not True:
-                return compare(a, b)
+                order = compare(a, b)
+                return order if order == order else None
         return len(left) - len(right)
-    elif isinstance(left, Structured) and left.comparable:
-        left, right = left.order_key(), right.order_key()
+    elif kind is dict:
+        keys, others = sorted(left), sorted(right)
+        if keys == others:
+            return compare([left[key] for key in keys], [right[key] for key in keys])
+        left, right = (len(keys), keys), (len(others), others)
+    elif isinstance(left, Structured) and not left.comparable:
+        return 0 if left == right else None
+    elif isinstance(left, Structured | NodeRef | RelationshipRef | PathRef):
+        left, right = order_key(left), order_key(right)
     elif kind is not str and kind is not bool:
         return None
     return -1 if left < right else int(left > right)

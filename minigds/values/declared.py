@@ -87,9 +87,15 @@ class DeclaredType:
             and all(_PROPERTY.lists >= {items} for items in self.lists)
         )
 
+    @staticmethod
+    def _place(name: str, items: DeclaredType | None = None) -> list[int]:
+        """Where a member stands in a union. Lists go by the types of their items."""
+        inner = [*items.names, *["LIST"] * len(items.lists)] if items else []
+        return [_ORDER.index(name), *sorted(map(_ORDER.index, inner))]
+
     def __str__(self) -> str:
-        parts = [(_ORDER.index(name), name) for name in self.names]
-        parts += [(_ORDER.index("LIST"), f"LIST<{items}>") for items in self.lists]
+        parts = [(self._place(name), name) for name in self.names]
+        parts += [(self._place("LIST", items), f"LIST<{items}>") for items in self.lists]
         if not parts:
             return "NULL" if self.nullable else "NOTHING"
         return " | ".join(part + " NOT NULL" * (not self.nullable) for _, part in sorted(parts))

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 
 from minigds.errors import ArgumentError, CypherTypeError, listing
 from minigds.values.text import float_text
-from minigds.values.types import Structured, Value, is_number, type_mismatch
+from minigds.values.types import Structured, Value, is_number, type_mismatch, type_name
 
 EARTH_RADIUS = 6_378_140.0  # in metres, as Neo4j takes it
 
@@ -67,7 +67,10 @@ class Point(Structured):
         axes += [axis for axis in ("z", "height") if axis in fields][:1]
         for axis in axes:
             if not is_number(fields[axis]):
-                raise type_mismatch(f"the point's `{axis}`", "a number (see toFloat)", fields[axis])
+                raise ArgumentError(
+                    f"Cannot assign this {type_name(fields[axis])} to the point's `{axis}`. "
+                    "Give a number (see toFloat)."
+                )
         usual = ("cartesian" if cartesian else "wgs-84") + "-3d" * (len(axes) == 3)
         point = cls.of(_srid(fields, usual), tuple(fields[axis] for axis in axes))
         if not cartesian and not point.geographic:
@@ -97,9 +100,11 @@ class Point(Structured):
     def component(self, name: str) -> Value:
         fields = self._fields()
         if name.lower() not in fields:
-            raise CypherTypeError(
-                f"Field: {name} is not available on a {self.crs} point. It has {listing(fields)}."
-            )
+            raise (
+                ArgumentError
+                if name.lower() in (*_CARTESIAN_AXES, *_GEOGRAPHIC_AXES)
+                else CypherTypeError
+            )(f"Field: {name} is not available on a {self.crs} point. It has {listing(fields)}.")
         return fields[name.lower()]
 
     def __getattr__(self, name: str) -> Value:

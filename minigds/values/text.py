@@ -6,18 +6,21 @@ import math
 from collections.abc import Iterable, Mapping
 
 from minigds.values.entities import Node, Path, Relationship
-from minigds.values.types import NodeRef, PathRef, RelationshipRef, Value
+from minigds.values.types import NodeRef, PathRef, RelationshipRef, Structured, Value
 
 _STRING_ESCAPES = str.maketrans(
     {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
     | {chr(code): f"\\u{code:04X}" for code in [*range(9), 11, 12, *range(14, 32), 127]}
 )
+_TINIEST = {5e-324: "4.9E-324", 1e-323: "9.9E-324"}  # Java picks the nearest two digits
 
 
 def float_text(value: float) -> str:
     """A float as Neo4j prints it: plain from 0.001 up to 10 million, with an exponent beyond."""
     if not math.isfinite(value):
         return "NaN" if value != value else "Infinity" if value > 0 else "-Infinity"
+    if abs(value) in _TINIEST:
+        return "-" * (value < 0) + _TINIEST[abs(value)]
     if value == 0 or 1e-3 <= abs(value) < 1e7:
         return repr(value)
     number, _, exponent = repr(value).partition("e")
@@ -30,8 +33,10 @@ def float_text(value: float) -> str:
 
 
 def to_text(value: Value) -> str:
-    """A string as it is, and anything else as its literal."""
-    return value if isinstance(value, str) else literal(value)
+    """What `toString` gives. Anything that it does not take is written as its literal."""
+    if isinstance(value, str):
+        return value
+    return value.to_text() if isinstance(value, Structured) else literal(value)
 
 
 def identifier(name: str) -> str:

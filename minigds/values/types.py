@@ -55,8 +55,8 @@ class PathRef:
 class Structured(ABC):
     """An immutable, hashable value with named components: a temporal value or a point.
 
-    `str()` gives what Cypher's `toString` does. Arithmetic goes through Python's operator
-    methods, which return NotImplemented for operands that they do not take.
+    Arithmetic goes through Python's operator methods, which return NotImplemented for operands
+    that they do not take.
     """
 
     __slots__ = ()
@@ -67,6 +67,10 @@ class Structured(ABC):
     def __init_subclass__(cls) -> None:
         if "type_name" in vars(cls):
             Structured.by_type_name[cls.type_name] = cls
+
+    def to_text(self) -> str:
+        """What Cypher's `toString` gives."""
+        return str(self)
 
     @abstractmethod
     def order_key(self) -> tuple[Any, ...]:

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import minigds
-from minigds.engine.functions.regular_expressions import compile_java
+from minigds.engine.functions.java_patterns import compile_java
 
 
 @pytest.mark.parametrize(
@@ -16,6 +16,10 @@ from minigds.engine.functions.regular_expressions import compile_java
         (r"\p{L}+", ["été", "Жук", "中"], ["a1", " "]),
         (r"\p{Lu}\P{Lu}\pN", ["Éa٣"], ["éa1", "AA1"]),
         (r"[^\p{Alnum}\s]", ["é", "-"], ["a", "7", " "]),
+        (r"\p{IsGreek}\p{InCyrillic}\p{IsAlphabetic}\p{sc=Han}\p{IsLu}", ["αЖé中É"], ["aЖé中É"]),
+        (r"\p{javaLowerCase}\X", ["ée\u0301"], ["Ée", "éee"]),
+        (r".*(?<=a|bc{1,3})d", ["ad", "bccd"], ["cd"]),
+        (r"(?i)é[à-ÿk]", ["éK", "éà"], ["Éà", "éÀ", "é\u212a"]),
         (r"\p{Punct}+", ["[]!~_"], ["a", "«"]),
         (r"[a-z&&[^aeiou]]+", ["xyz"], ["xa", "&", "X"]),
         (r"[a-c[x-z]]", ["b", "y"], ["m", "[", "b]"]),
@@ -54,7 +58,7 @@ def test_java_syntax(db, pattern, matching, others):
 
 @pytest.mark.parametrize("pattern", ["(a", "a)", "[a", "a\\", "(?q)a", "*", r"\x{z}", "(" * 5000])
 def test_a_bad_pattern_is_named(db, pattern):
-    with pytest.raises(minigds.Error, match="Invalid regular expression"):
+    with pytest.raises(minigds.Error, match="Invalid Regex"):
         db.run("RETURN 'a' =~ $pattern", pattern=pattern)
 
 

@@ -2,11 +2,21 @@
 
 import dataclasses
 import gzip
+import threading
+import time
 
 import pytest
 
 import minigds
-from minigds.errors import ExternalResourceError, LimitError, ProcedureError, TimedOutError
+from minigds.engine.context import Job
+from minigds.engine.functions.regular_expressions import matches
+from minigds.errors import (
+    ExternalResourceError,
+    LimitError,
+    ProcedureError,
+    TerminatedError,
+    TimedOutError,
+)
 
 MEMORY, TIME = (LimitError, "memory limit"), (TimedOutError, "time-out")
 LONG = "WITH reduce(s = 'a', i IN range(1, 16) | s + s) AS s "
@@ -61,3 +71,47 @@ def test_a_runaway_ends_in_a_clear_error(query, bombs):
         with pytest.raises(kind, match=words):
             db.run(query)
         assert db.run("MATCH (n) RETURN count(n)").value() == [30]
+
+
+BACKTRACKING = {"text": "a" * 80 + "!", "pattern": "(a|aa)+$"}
+PAIRS = "UNWIND range(1, 1000) AS i WITH collect([j IN range(i, i + 300) | j]) AS all "
+PAIRS += "UNWIND all AS a UNWIND all AS b "
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "RETURN $text =~ $pattern",
+        "UNWIND range(1, 100) AS i RETURN ($text + i) =~ $pattern",
+        "RETURN apoc.text.replace($text, $pattern, '$1')",
+        "RETURN apoc.text.split($text, $pattern)",
+        "RETURN apoc.text.regexGroups($text, $pattern)",
+        LONG + "WITH s + s AS s " * 4 + "RETURN apoc.text.distance(s, 'b' + s)",
+        PAIRS + "RETURN sum(gds.similarity.cosine(a, b))",
+        PAIRS + "RETURN count(apoc.coll.intersection(a, b))",
+    ],
+)
+def test_a_slow_function_stops_at_the_time_out(query):
+    with minigds.connect(timeout=0.1) as db, pytest.raises(TimedOutError):
+        db.run(query, BACKTRACKING)
+
+
+def test_another_thread_runs_during_a_match_and_can_cancel_it():
+    job = Job(deadline=time.monotonic() + 60)
+    threading.Timer(0.2, job.cancel).start()
+    with pytest.raises(TerminatedError, match="cancelled"):
+        matches(job, **BACKTRACKING)
+
+
+def test_a_pattern_that_would_fill_the_memory_is_refused(db):
+    with pytest.raises(LimitError, match="repetitions"):
+        db.run("RETURN 'a' =~ '((a{1000}){1000}){1000}'")
+
+
+def test_the_schema_of_many_labels(db):
+    db.run("UNWIND range(1, 500) AS i CREATE (:$('A' + i))-[:$('R' + i)]->(:$('B' + i))")
+    query = (
+        "CALL db.schema.visualization() YIELD relationships UNWIND relationships AS r "
+        "RETURN startNode(r).name, type(r), endNode(r).name"
+    )
+    assert db.run(query).values() == [[f"A{i}", f"R{i}", f"B{i}"] for i in range(1, 501)]

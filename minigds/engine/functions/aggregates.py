@@ -10,12 +10,14 @@ import numpy as np
 
 from minigds.engine.functions.arithmetic import add, divide
 from minigds.engine.functions.operands import operand
-from minigds.engine.library import aggregator
+from minigds.engine.library import pure_aggregator as aggregator
 from minigds.errors import ArgumentError
 from minigds.values.compare import order_key
 from minigds.values.grouping import Groups, sort_ranks
+from minigds.values.temporal import Duration
+from minigds.values.temporal.calendar import DAY, quotient
 from minigds.values.text import literal
-from minigds.values.types import MAX_INTEGER, Value, is_number
+from minigds.values.types import MAX_INTEGER, MIN_INTEGER, Value, is_number, type_mismatch
 from minigds.values.vectors import Constant, Primitives, Strings, Vector
 
 
@@ -53,10 +55,18 @@ def _sums(groups: Groups, vector: Vector) -> Vector | None:
 
 @aggregator("sum", "input: Number or Duration", "Any", shortcut=_sums, folds=True)
 def total(values: list[Value]) -> Value:
-    """The sum of numbers or durations."""
-    if values and not is_number(values[-1]):  # durations, perhaps after the 0 of an empty fold
-        return functools.reduce(add, [value for value in values if value != 0])
-    return functools.reduce(add, values, 0)
+    """The sum of numbers or durations. Integers whose sum passes 64 bits give a float."""
+    if all(map(is_number, values)):
+        return functools.reduce(_add_or_widen, values, 0)
+    durations = [value for value in values if value != 0]  # 0 is the sum of an empty fold
+    for number in filter(is_number, durations):
+        raise type_mismatch("a sum of durations", "a Duration", number)
+    return functools.reduce(add, durations)
+
+
+def _add_or_widen(left: Value, right: Value) -> Value:
+    exact = left + right
+    return exact if MIN_INTEGER <= exact <= MAX_INTEGER else float(exact)
 
 
 def _means(groups: Groups, vector: Vector) -> Vector | None:
@@ -71,7 +81,11 @@ def _means(groups: Groups, vector: Vector) -> Vector | None:
 def average(values: list[Value]) -> Value:
     """The mean of numbers or durations."""
     terms = [float(value) if is_number(value) else value for value in values]
-    return divide(total(terms), len(values)) if values else None
+    mean = divide(total(terms), len(values)) if values else None
+    if isinstance(mean, Duration):  # as in Neo4j, 24 hours of a mean make a day
+        days = quotient(mean.clock_nanos, DAY)
+        return Duration.of(mean.months, mean.days + days, mean.clock_nanos - days * DAY)
+    return mean
 
 
 def _declare_extreme(name: str, choose: Callable[..., Value], description: str) -> None:
@@ -113,7 +127,9 @@ def population_deviation(values: list[float]) -> float:
 
 
 def _ordered(values: list[float], percentile: float | None) -> list[float]:
-    if percentile is None or not 0 <= percentile <= 1:
+    if percentile is None:
+        raise type_mismatch("a percentile", "a Number", None)
+    if not 0 <= percentile <= 1:
         raise ArgumentError(f"A percentile must be from 0.0 to 1.0, but was {literal(percentile)}.")
     return sorted(value for value in values if value == value) + [v for v in values if v != v]
 
@@ -128,7 +144,7 @@ def discrete_percentile(values: list[float], percentile: float) -> float | None:
     )
 
 
-@aggregator("percentileCont", "input: Number, percentile: Float", "Float")
+@aggregator("percentileCont", "input: Number, percentile: Float", "Any")
 def continuous_percentile(values: list[float], percentile: float) -> float | None:
     """A percentile, interpolated between the two nearest values."""
     if not values:
@@ -137,7 +153,7 @@ def continuous_percentile(values: list[float], percentile: float) -> float | Non
     place = percentile * (len(values) - 1)
     low, high = math.floor(place), math.ceil(place)
     return (
-        float(ordered[low])
+        ordered[low]
         if low == high
         else ordered[low] * (high - place) + ordered[high] * (place - low)
     )

@@ -12,7 +12,7 @@ import numpy as np
 from minigds.engine.functions.conversions import as_strings
 from minigds.engine.functions.growth import concatenated
 from minigds.engine.functions.operands import operand, spread, text_operand
-from minigds.engine.library import operator
+from minigds.engine.library import pure_operator as operator
 from minigds.errors import CypherArithmeticError, CypherTypeError
 from minigds.values.arrays import arrow_strings, either
 from minigds.values.temporal import Instant
@@ -42,10 +42,10 @@ def _on_arrays(
         if a is None or b is None:
             return None
         compute = floats
+        if integers and b.kind == "i" and not np.all(b.values):
+            return None
         if a.kind == b.kind == "i":
-            if bound(a.magnitude(), b.magnitude()) > MAX_INTEGER or (
-                integers and not np.all(b.values)
-            ):
+            if bound(a.magnitude(), b.magnitude()) > MAX_INTEGER:
                 return None
             compute = integers or floats
         with np.errstate(all="ignore"):
@@ -127,13 +127,16 @@ def _truncated_quotients(left: Any, right: Any) -> Any:
 
 def _require_divisor(right: int) -> None:
     if right == 0:
-        raise CypherArithmeticError("/ by zero: an integer was divided by 0. Guard it with CASE.")
+        raise CypherArithmeticError(
+            "/ by zero: a number was divided by the integer 0. Guard it with CASE."
+        )
 
 
 @operator("/", _TWO, "Any", shortcut=_on_arrays(np.divide, _truncated_quotients, max))
 def divide(left: Value, right: Value) -> Value:
-    if type(left) is int and type(right) is int:
+    if type(right) is int and is_number(left):
         _require_divisor(right)
+    if type(left) is int and type(right) is int:
         quotient = abs(left) // abs(right)
         return checked_integer(quotient if (left < 0) == (right < 0) else -quotient)
     if is_number(left) and is_number(right) and right == 0:
@@ -151,6 +154,8 @@ def remainder(left: float, right: float) -> float:
 
 @operator("^", "base: Number, exponent: Number", "Float")
 def power(base: float, exponent: float) -> float:
+    if abs(base) == 1 and not math.isfinite(exponent):  # Java differs from C here
+        return math.nan
     try:
         return math.pow(base, exponent)
     except (ValueError, OverflowError):  # NumPy gives the infinity or NaN that IEEE 754 asks for
@@ -162,12 +167,12 @@ def _negate_array(vector: Vector) -> Vector | None:
     a = operand(vector)
     if a is None or (a.kind == "i" and a.magnitude() > MAX_INTEGER):
         return None
-    return spread(-a.values, len(vector), a.missing)
+    return spread(0 - a.values, len(vector), a.missing)
 
 
 @operator("unary -", "operand: Number or Duration", "Any", shortcut=_negate_array)
 def negate(value: Value) -> Value:
-    return multiply(value, -1)
+    return subtract(0, value) if is_number(value) else multiply(value, -1)
 
 
 @operator("unary +", "operand: Number or Duration", "Any")

@@ -10,8 +10,9 @@ import numpy as np
 import pyarrow as pa
 
 from minigds.engine.functions.operands import primitives
-from minigds.engine.library import LIBRARY, function
-from minigds.errors import CypherArithmeticError, Error
+from minigds.engine.library import LIBRARY
+from minigds.engine.library import pure_function as function
+from minigds.errors import CypherArithmeticError, CypherTypeError, Error
 from minigds.values.arrays import arrow_array, numpy_values, string_bytes
 from minigds.values.compare import equals
 from minigds.values.concat import scatter
@@ -19,7 +20,12 @@ from minigds.values.text import to_text
 from minigds.values.types import MAX_INTEGER, MIN_INTEGER, Value, type_name
 from minigds.values.vectors import Primitives, Strings, Vector
 
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,9})?", re.ASCII)
+_DIGITS = r"\d+(?:_\d+)*"
+_NUMBER = re.compile(
+    rf"([-+]?(?:{_DIGITS}(?:\.(?:{_DIGITS})?)?|\.{_DIGITS})(?:[eE][-+]?\d{{1,9}})?)([fFdD]?)"
+)
+_OTHER_BASE = re.compile("-?0(x[0-9a-fA-F]+|o[0-7]+)")
+_HEXADECIMAL_FLOAT = re.compile(r"[-+]?0[xX][0-9a-fA-F]{1,16}(\.[0-9a-fA-F]*)?[pP][-+]?[0-9]{1,2}")
 _NOT_FINITE = re.compile(r"[-+]?(NaN|Infinity)")
 _TEMPORAL = "Date or Time or LocalTime or DateTime or LocalDateTime or Duration"
 
@@ -47,14 +53,23 @@ def _integers(vector: Vector) -> Vector | None:
 def to_integer(value: Value) -> int | None:
     """An integer, cut toward zero. Text that is no number gives null."""
     if type(value) is str:
-        if not _NUMBER.fullmatch(value):
-            return None
-        value = Decimal(value)
+        return _integer_in(value.strip())
     if value != value:
         return None
     if not MIN_INTEGER <= value <= MAX_INTEGER:
         raise CypherArithmeticError(f"{value} is too large for an integer. Use toFloat().")
     return int(value)
+
+
+def _integer_in(text: str) -> int | None:
+    if _OTHER_BASE.fullmatch(text):
+        return number if MIN_INTEGER <= (number := int(text, 0)) <= MAX_INTEGER else None
+    match = _NUMBER.fullmatch(text)
+    if match is None or (match[2] and set(match[1]).isdisjoint(".eE")):
+        return None
+    if not MIN_INTEGER - 1 < (exact := Decimal(match[1])) < MAX_INTEGER + 1:
+        raise CypherTypeError(f"The integer, {text[:40]}, is too large. Use toFloat().")
+    return int(exact)
 
 
 def _floats(vector: Vector) -> Vector | None:
@@ -73,7 +88,13 @@ def to_float(value: Value) -> float | None:
     if type(value) is not str:
         return float(value)
     text = value.strip()
-    return float(text) if _NUMBER.fullmatch(text) or _NOT_FINITE.fullmatch(text) else None
+    if match := _NUMBER.fullmatch(text):
+        return float(match[1]) if text.isascii() else None
+    if _OTHER_BASE.fullmatch(text):
+        return None if (whole := _integer_in(text)) is None else float(whole)
+    if _HEXADECIMAL_FLOAT.fullmatch(text):
+        return float.fromhex(text)
+    return float(text) if _NOT_FINITE.fullmatch(text) else None
 
 
 @function("toBoolean", "input: Boolean or String or Integer", "Boolean")

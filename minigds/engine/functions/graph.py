@@ -6,10 +6,12 @@ from collections.abc import Callable
 
 import numpy as np
 
+from minigds.cypher.signatures import PURE, READS_ARGUMENTS
 from minigds.engine.batch import compact
 from minigds.engine.context import Context
 from minigds.engine.entities import properties_of, require_readable, stored_labels
-from minigds.engine.library import LIBRARY, function
+from minigds.engine.library import LIBRARY
+from minigds.engine.library import pure_function as function
 from minigds.store.graph import Graph
 from minigds.store.state import SOURCES, TARGETS, TYPES, ColumnKey
 from minigds.values.arrays import offsets_of
@@ -28,7 +30,7 @@ from minigds.values.vectors import (
     vector_of,
 )
 
-_READS = {"uses_context": True, "on_vectors": True, "reads_properties": True}
+_READS = {"uses_context": True, "on_vectors": True, "effects": READS_ARGUMENTS}
 
 
 def _ids(entities: Vector) -> Vector | None:
@@ -101,7 +103,7 @@ def _types(context: Context, relationships: Vector) -> Vector | None:
     return vector_of([None if code is None else names.get(code) for code in codes.to_list()])
 
 
-@function("type", "input: Relationship", "String", uses_context=True, shortcut=_types)
+@function("type", "input: Relationship", "String", uses_context=True, effects=PURE, shortcut=_types)
 def relationship_type(context: Context, relationship: RelationshipRef) -> str | None:
     """The type of a relationship."""
     if isinstance(relationship, VirtualRelationship):
@@ -120,6 +122,7 @@ def _declare_end(name: str, key: ColumnKey, description: str) -> None:
         "input: Relationship",
         "Node",
         uses_context=True,
+        effects=PURE,
         shortcut=on_arrays,
         description=description,
     )

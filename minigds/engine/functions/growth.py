@@ -5,7 +5,8 @@ These run before types are checked, so a value of the wrong type counts as nothi
 
 from __future__ import annotations
 
-from minigds.engine.functions.regular_expressions import compile_java
+from minigds.engine.context import Context
+from minigds.engine.functions.regular_expressions import find_all
 from minigds.engine.memory import bytes_of
 from minigds.values.types import Value
 from minigds.values.vectors import Constant, Lists, Plain, Strings, Vector, rows_of
@@ -41,7 +42,7 @@ def replaced(texts: Vector, olds: Vector, news: Vector) -> int:
     )
 
 
-def substituted(texts: Vector, patterns: Vector, news: Vector) -> int:
+def substituted(context: Context, texts: Vector, patterns: Vector, news: Vector) -> int:
     """At most: each `$` is taken for the longest group of its match."""
     if type(news) is Constant and _length(news.value) <= _SHORT and "$" not in str(news.value):
         return _spread_bytes(texts)
@@ -49,7 +50,7 @@ def substituted(texts: Vector, patterns: Vector, news: Vector) -> int:
         len(new) + new.count("$") * max(map(len, (match[0], *match.groups(""))))
         for text, pattern, new in rows_of((texts, patterns, news), len(texts))
         if type(text) is type(pattern) is type(new) is str
-        for match in compile_java(pattern).finditer(text)
+        for match in find_all(context.job, text, pattern)
     )
 
 

@@ -9,7 +9,7 @@ from minigds.cypher.syntax import Labels
 from minigds.engine.batch import compact
 from minigds.engine.context import Context
 from minigds.engine.entities import has_labels
-from minigds.engine.library import operator
+from minigds.engine.library import pure_operator as operator
 from minigds.errors import ArgumentError
 from minigds.values.arrays import Rows
 from minigds.values.concat import scatter

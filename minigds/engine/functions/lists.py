@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import numpy as np
 
+from minigds.cypher.signatures import PURE, READS_ARGUMENTS
 from minigds.engine.context import Context
 from minigds.engine.entities import property_of, property_value
 from minigds.engine.functions.operands import primitives
-from minigds.engine.library import LIBRARY, function, operator
+from minigds.engine.library import LIBRARY
+from minigds.engine.library import pure_function as function
+from minigds.engine.library import pure_operator as operator
 from minigds.errors import ArgumentError
 from minigds.values.arrays import offsets_of, ranges
 from minigds.values.concat import concat
 from minigds.values.types import Value, type_mismatch
-from minigds.values.vectors import Constant, Lists, Plain, Primitives, Strings, Vector, rows_of
+from minigds.values.vectors import Constant, Lists, Primitives, Strings, Vector, rows_of
 
 
 def _interleaved(*items: Vector) -> Vector | None:
@@ -45,7 +48,14 @@ def _items_at(lists: Vector, index: int) -> Vector | None:
     return lists.items.take_or_null(np.where(inside, lists.offsets[:-1] + places, -1))
 
 
-@operator("[]", "subject: Any, index: Any", "Any", uses_context=True, shortcut=_item_of_each)
+@operator(
+    "[]",
+    "subject: Any, index: Any",
+    "Any",
+    uses_context=True,
+    effects=READS_ARGUMENTS,
+    shortcut=_item_of_each,
+)
 def item_at(context: Context, subject: Value, index: Value) -> Value:
     if isinstance(subject, list | bytes):
         if type(index) is not int:
@@ -123,14 +133,15 @@ def reverse(value: Value) -> Value:
     "start: Integer, end: Integer, step: Integer = 1",
     "List",
     uses_context=True,
+    effects=PURE,
     on_vectors=True,
 )
 def integer_range(context: Context, *bounds: Vector) -> Vector:
     """The integers from `start` to `end`, both included."""
     LIBRARY.function("range").check_types([bound.to_list() for bound in bounds])
     rows = [(*row, 1)[:3] for row in rows_of(bounds, len(bounds[0]))]
-    missing = Plain([None if None in row else True for row in rows]).nulls()
-    rows = [(0, -1, 1) if None in row else row for row in rows]
+    if any(None in row for row in rows):
+        raise type_mismatch("`range`", "Integer", None)
     if any(step == 0 for _, _, step in rows):
         raise ArgumentError("The step of range() cannot be 0.")
     counts = [max((end - start) // step + 1, 0) for start, end, step in rows]
@@ -140,4 +151,4 @@ def integer_range(context: Context, *bounds: Vector) -> Vector:
     items = ranges(np.zeros(len(rows), np.int64), lengths)
     items *= steps[0] if len(rows) == 1 else steps.repeat(lengths)
     items += starts[0] if len(rows) == 1 else starts.repeat(lengths)
-    return Lists(offsets_of(lengths), Primitives(items), missing)
+    return Lists(offsets_of(lengths), Primitives(items))

@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from minigds.engine.library import function
+from minigds.cypher.signatures import VOLATILE
+from minigds.engine.library import pure_function as function
 from minigds.errors import ArgumentError, listing
 from minigds.values.arrays import Array
 from minigds.values.types import MIN_INTEGER, Value, checked_integer, is_number
@@ -108,7 +109,7 @@ def pi() -> float:
     return math.pi
 
 
-@function("rand", "", "Float", volatile=True)
+@function("rand", "", "Float", effects=VOLATILE)
 def random_share() -> float:
     """A random number from 0 up to 1, new on every call."""
     return _RANDOM.random()

@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from minigds.cypher.signatures import PURE
+from minigds.engine.context import Context
 from minigds.engine.functions.operands import (
     EXACT_IN_FLOAT,
     by_distinct_text,
@@ -16,13 +18,13 @@ from minigds.engine.functions.operands import (
     spread,
     text_operand,
 )
-from minigds.engine.functions.regular_expressions import compile_java
-from minigds.engine.library import operator
+from minigds.engine.functions.regular_expressions import matches
+from minigds.engine.library import pure_operator as operator
 from minigds.store.indexes.index import build_index
 from minigds.values.arrays import either
 from minigds.values.compare import compare, equals, group_key
 from minigds.values.grouping import group_rows
-from minigds.values.types import Value
+from minigds.values.types import Structured, Value
 from minigds.values.vectors import Constant, Entities, Plain, Primitives, Strings, Vector
 
 _TWO = "left: Any, right: Any"
@@ -90,6 +92,8 @@ def _declare_comparison(symbol: str, test: Callable[[Any, Any], Any], arrow_name
             same = equals(left, right)
             return None if same is None else bool(test(same, True))
         order = compare(left, right)
+        if symbol in ("<", ">") and isinstance(left, Structured) and not left.comparable:
+            return None  # durations and points can only be equal
         return None if order is None else bool(test(order, 0))
 
 
@@ -164,16 +168,12 @@ def shares_none(left: Value, right: Value) -> bool:
     return set(mine).isdisjoint(theirs)
 
 
-def _declare_text_test(
-    symbol: str, test: Callable[[str, str], bool], arrow_name: str | None
-) -> None:
+def _declare_text_test(symbol: str, test: Callable[[str, str], bool], arrow_name: str) -> None:
     def on_arrays(texts: Vector, part: Vector) -> Vector | None:
         if not (isinstance(texts, Strings) and isinstance(part, Constant)):
             return None
         if type(part.value) is not str:
             return None
-        if arrow_name is None:
-            return by_distinct_text(lambda text: test(text, part.value), texts)
         import pyarrow.compute as pc
 
         return primitives(getattr(pc, arrow_name)(texts.array, part.value))
@@ -183,11 +183,17 @@ def _declare_text_test(
         return test(text, part) if type(text) is str and type(part) is str else None
 
 
-def _matches(text: str, pattern: str) -> bool:
-    return compile_java(pattern).fullmatch(text) is not None
-
-
 _declare_text_test("STARTS WITH", str.startswith, "starts_with")
 _declare_text_test("ENDS WITH", str.endswith, "ends_with")
 _declare_text_test("CONTAINS", python.contains, "match_substring")
-_declare_text_test("=~", _matches, None)
+
+
+def _match_distinct(context: Context, texts: Vector, patterns: Vector) -> Vector | None:
+    if not isinstance(patterns, Constant) or type(pattern := patterns.value) is not str:
+        return None
+    return by_distinct_text(lambda text: matches(context.job, text, pattern), texts)
+
+
+@operator("=~", _TWO, "Boolean", uses_context=True, effects=PURE, shortcut=_match_distinct)
+def matches_pattern(context: Context, text: Value, pattern: Value) -> bool | None:
+    return matches(context.job, text, pattern) if type(text) is type(pattern) is str else None

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+from minigds.cypher.signatures import READS_ARGUMENTS
 from minigds.engine.context import Context
 from minigds.engine.entities import properties_of
-from minigds.engine.library import function
+from minigds.engine.library import pure_function as function
 from minigds.values.spatial import Point
 from minigds.values.types import Value
 from minigds.values.vectors import Plain
 
 
-@function("point", "input: Map or Entity", "Point", uses_context=True, reads_properties=True)
+@function("point", "input: Map or Entity", "Point", uses_context=True, effects=READS_ARGUMENTS)
 def point(context: Context, source: Value) -> Point | None:
     """A point from `x`, `y` and `z`, or `longitude`, `latitude` and `height`; null if any is."""
     if type(source) is not dict:

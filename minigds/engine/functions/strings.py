@@ -8,9 +8,12 @@ import uuid
 from collections.abc import Callable
 from typing import Any
 
+from minigds.cypher.signatures import PURE, VOLATILE
+from minigds.engine.context import Context
 from minigds.engine.functions.growth import replaced
 from minigds.engine.functions.lists import lengths_of
-from minigds.engine.library import function, operator
+from minigds.engine.library import pure_function as function
+from minigds.engine.library import pure_operator as operator
 from minigds.errors import ArgumentError
 from minigds.values.arrays import string_bytes
 from minigds.values.arrow import from_arrow
@@ -92,9 +95,9 @@ def one_character(character: str) -> str:
     return character
 
 
-def _count(what: str, value: int | None) -> int:
-    if value is None or value < 0:
-        raise ArgumentError(f"The {what} must be an integer from 0 up, but was {literal(value)}.")
+def _count(what: str, value: int) -> int:
+    if not 0 <= value <= _LONGEST:
+        raise ArgumentError(f"The {what} must be from 0 to {_LONGEST}, but was {value}.")
     return value
 
 
@@ -106,13 +109,10 @@ def _span(start: int, length: int = _LONGEST) -> tuple[int, int] | None:
     "substring",
     "original: String, start: Integer, length: Integer = null",
     "String",
-    takes_null=True,
     shortcut=_in_arrow("utf8_slice_codeunits", int, _span),
 )
-def substring(text: str | None, start: int | None, length: int | None = _LONGEST) -> str | None:
+def substring(text: str, start: int, length: int = _LONGEST) -> str:
     """The part from `start`, counted from 0, to the end or of the given length."""
-    if text is None:
-        return None
     start = _count("start of substring()", start)
     return text[start : start + _count("length of substring()", length)]
 
@@ -121,18 +121,17 @@ def substring(text: str | None, start: int | None, length: int | None = _LONGEST
     "left",
     "original: String, length: Integer",
     "String",
-    takes_null=True,
     shortcut=_in_arrow("utf8_slice_codeunits", int, lambda length: _span(0, length)),
 )
-def left(text: str | None, length: int | None) -> str | None:
+def left(text: str, length: int) -> str:
     """The first characters of a string."""
-    return None if text is None else text[: _count("length of left()", length)]
+    return text[: _count("length of left()", length)]
 
 
-@function("right", "original: String, length: Integer", "String", takes_null=True)
-def right(text: str | None, length: int | None) -> str | None:
+@function("right", "original: String, length: Integer", "String")
+def right(text: str, length: int) -> str:
     """The last characters of a string."""
-    return None if text is None else text[max(len(text) - _count("length of right()", length), 0) :]
+    return text[max(len(text) - _count("length of right()", min(length, _LONGEST)), 0) :]
 
 
 @function(
@@ -147,13 +146,18 @@ def replace(text: str, old: str, new: str) -> str:
     return text.replace(old, new)
 
 
+_split_arrays = _in_arrow("split_pattern", str, lambda part: (part,) if part else None)
+
+
 @function(
     "split",
     "original: String, splitDelimiters: String or List of String",
     "List of String",
-    shortcut=_in_arrow("split_pattern", str, lambda delimiter: (delimiter,) if delimiter else None),
+    uses_context=True,
+    effects=PURE,
+    shortcut=lambda _, *vectors: _split_arrays(*vectors),
 )
-def split(text: str, delimiters: Value) -> list[str] | None:
+def split(context: Context, text: str, delimiters: Value) -> list[str] | None:
     """The parts between a delimiter, or any of several. An empty one gives the characters."""
     if type(delimiters) is str:
         return text.split(delimiters) if delimiters else list(text) or [""]
@@ -162,9 +166,12 @@ def split(text: str, delimiters: Value) -> list[str] | None:
     for delimiter in delimiters:
         if type(delimiter) is not str:
             raise type_mismatch("a delimiter of `split`", "a String", delimiter)
-    parts = [text]
-    if pattern := "|".join(re.escape(delimiter) for delimiter in delimiters if delimiter):
-        parts = re.split(pattern, text)
+    parts, start = [], 0
+    pattern = "|".join(re.escape(delimiter) for delimiter in delimiters if delimiter)
+    for match in context.job.watch(re.finditer(pattern, text)) if pattern else ():
+        parts.append(text[start : match.start()])
+        start = match.end()
+    parts.append(text[start:])
     return [piece for part in parts for piece in part or [""]] if "" in delimiters else parts
 
 
@@ -186,7 +193,7 @@ def normalize(text: str, form: Value = "NFC") -> str:
     return unicodedata.normalize(form, text)
 
 
-@function("randomUUID", "", "String", volatile=True)
+@function("randomUUID", "", "String", effects=VOLATILE)
 def random_uuid() -> str:
     """A random UUID, new on every call."""
     return str(uuid.uuid4())

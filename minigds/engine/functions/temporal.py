@@ -6,15 +6,16 @@ import functools
 import time
 from collections.abc import Callable
 
+from minigds.cypher.signatures import PURE, VOLATILE
+from minigds.engine import library
 from minigds.engine.context import Context
 from minigds.engine.functions.operands import by_distinct_text
-from minigds.engine.library import function
-from minigds.errors import ArgumentError
+from minigds.errors import Error, ProcedureError
 from minigds.values.temporal import DateTime, Duration, Instant, between, fields
-from minigds.values.temporal.calendar import MILLISECOND, SECOND, within
+from minigds.values.temporal.calendar import DAY, FIRST_DAY, LAST_DAY, MILLISECOND, SECOND, within
 from minigds.values.temporal.instants import INSTANT_TYPES
 from minigds.values.temporal.parsing import parse_duration, parse_instant
-from minigds.values.types import Value
+from minigds.values.types import Value, type_mismatch
 from minigds.values.vectors import Vector
 
 _INSTANT = " or ".join(kind.type_name for kind in INSTANT_TYPES)
@@ -23,6 +24,18 @@ _CLOCKS: dict[str, tuple[Callable[[Context], int], str]] = {
     "statement": (lambda context: context.started_ns, "when the statement began"),
     "realtime": (lambda context: time.time_ns(), "at this very moment"),
 }
+
+
+def _invalid_call(what: str, expected: str, value: Value) -> Error:
+    """Neo4j's temporal functions are procedures underneath, and fail with their code."""
+    if expected in ("String", "Map", "Integer") and not (
+        value is None or (expected == "Integer" and type(value) is float)
+    ):
+        return type_mismatch(what, expected, value)
+    return ProcedureError(f"Invalid call signature. {type_mismatch(what, expected, value)}")
+
+
+function = functools.partial(library.function, effects=PURE, mismatch=_invalid_call)
 
 
 def _declare_constructor(kind: type[Instant]) -> None:
@@ -53,11 +66,14 @@ def _declare_constructor(kind: type[Instant]) -> None:
         f"unit: String, input: {_INSTANT} = null, fields: Map = null",
         kind.type_name,
         uses_context=True,
+        takes_null=True,
         description=f"The {kind.type_name} at the start of the unit, with smaller fields then set.",
     )
-    def truncate(context: Context, unit: str, value: Value = None, entries: Value = None) -> Value:
+    def truncate(context: Context, unit: str | None, *others: Value) -> Value:
         now = context.started_ns
-        source = value or DateTime.from_epoch_nanos(now)
+        source, entries = (*(others or [DateTime.from_epoch_nanos(now)]), None)[:2]
+        if unit is None or source is None:
+            raise _invalid_call("`truncate`", "a unit and a temporal value", None)
         return fields.truncated(kind, unit, source, entries or {}, now)
 
 
@@ -69,13 +85,13 @@ def _declare_clock(kind: type[Instant], clock: str) -> None:
         "timezone: String or Map = null",
         kind.type_name,
         uses_context=True,
-        volatile=clock == "realtime",
+        effects=VOLATILE if clock == "realtime" else PURE,
         description=f"The {kind.type_name} {moment}, in UTC or another zone.",
     )
     def current(context: Context, zone: Value = "Z") -> Instant:
         if type(zone) is dict:
             if [key.lower() for key in zone] != ["timezone"]:
-                raise ArgumentError("A clock takes a time zone, or a map of only `timezone`.")
+                raise ProcedureError("A clock takes a time zone, or a map of only `timezone`.")
             (zone,) = zone.values()
         return kind.from_epoch_nanos(read(context), fields.zone_of(zone))
 
@@ -86,17 +102,26 @@ for _kind in INSTANT_TYPES:
         _declare_clock(_kind, _clock)
 
 
-@function("datetime.fromepoch", "seconds: Integer, nanoseconds: Integer", "DateTime")
+def _since_epoch(count: int | None, unit: int, nanoseconds: int | None) -> DateTime:
+    if count is None or nanoseconds is None:
+        raise _invalid_call("a time since 1970", "Integer", None)
+    within("nanoseconds", nanoseconds, 0, SECOND - 1)
+    within("days since 1970", count * unit // DAY, FIRST_DAY, LAST_DAY)
+    return DateTime.from_epoch_nanos(count * unit + nanoseconds)
+
+
+@function(
+    "datetime.fromepoch", "seconds: Integer, nanoseconds: Integer", "DateTime", takes_null=True
+)
 def from_epoch(seconds: int, nanoseconds: int) -> DateTime:
     """The DateTime in UTC, this long after the start of 1970."""
-    within("nanoseconds", nanoseconds, 0, SECOND - 1)
-    return DateTime.from_epoch_nanos(seconds * SECOND + nanoseconds)
+    return _since_epoch(seconds, SECOND, nanoseconds)
 
 
-@function("datetime.fromepochmillis", "milliseconds: Integer", "DateTime")
+@function("datetime.fromepochmillis", "milliseconds: Integer", "DateTime", takes_null=True)
 def from_epoch_millis(milliseconds: int) -> DateTime:
     """The DateTime in UTC, this many milliseconds after the start of 1970."""
-    return DateTime.from_epoch_nanos(milliseconds * MILLISECOND)
+    return _since_epoch(milliseconds, MILLISECOND, 0)
 
 
 @function("timestamp", "", "Integer", uses_context=True)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from minigds.engine.library import function, operator
+from minigds.engine.library import pure_function as function
+from minigds.engine.library import pure_operator as operator
 from minigds.values.declared import parse_type, type_of
 from minigds.values.types import Value
 

@@ -10,8 +10,9 @@ from minigds.engine.entities import PROPERTY_KINDS, require_alive
 from minigds.engine.updating import set_labels, set_properties, set_property
 from minigds.errors import ProcedureError
 from minigds.procedures.apoc.cypher import execute
+from minigds.procedures.apoc.declaring import procedure
 from minigds.procedures.apoc.options import names_in
-from minigds.procedures.registry import Row, procedure
+from minigds.procedures.registry import Row
 from minigds.values.arrays import Rows
 from minigds.values.entities import node_element_id, relationship_element_id
 from minigds.values.text import identifier
@@ -100,8 +101,8 @@ def _declare_labelling(verb: str, description: str) -> None:
         description=description,
     )
     def relabel(context: Context, nodes: Value, labels: Value) -> Iterator[Batch]:
-        ids, names = _ids(context, Nodes, nodes), _names("labels", labels)
-        if verb == "set":
+        ids, names = _ids(context, Nodes, nodes), _names("labels", labels or [])
+        if verb == "set" and labels is not None:
             others = [name for name in context.graph.names("label") if name not in names]
             set_labels(others, True, ids, context)
         set_labels(names, verb == "remove", ids, context)
@@ -127,9 +128,11 @@ def _declare_setters(kind: type[Entities], infix: str, column: str) -> None:
 
     def set_many(context: Context, given: Value, keys: Value, values: Value) -> Iterator[Batch]:
         ids = _ids(context, kind, given)
+        if not len(ids):
+            return
         if len(_names("keys", keys)) != len(values or ()):
             raise ProcedureError("`keys` and `values` differ in length. Give a value for each key.")
-        for key, value in zip(keys, values or (), strict=True) if len(ids) else ():
+        for key, value in zip(keys, values or (), strict=True):
             set_property(
                 PROPERTY_KINDS[kind.reference], key, ids, Constant(value, len(ids)), context
             )

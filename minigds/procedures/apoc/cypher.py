@@ -7,9 +7,8 @@ from collections.abc import Iterator, Mapping
 from minigds.cypher.signatures import Access
 from minigds.engine.batch import Batch
 from minigds.engine.context import Context
-from minigds.engine.library import function
 from minigds.errors import Error, ProcedureError
-from minigds.procedures.registry import procedure
+from minigds.procedures.apoc.declaring import function, procedure
 from minigds.values.text import identifier
 from minigds.values.types import Value
 from minigds.values.vectors import Maps
@@ -78,12 +77,7 @@ _declare_run("runWrite", "write", "may write")
 _declare_when("apoc.when", ' = ""', "read", "only read")
 _declare_when("apoc.do.when", ' = ""', "write", "may write")
 
-_RUNS_CYPHER = {
-    "uses_context": True,
-    "volatile": True,
-    "reads_properties": True,
-    "takes_null": True,
-}
+_RUNS_CYPHER = {"uses_context": True, "takes_null": True}
 
 
 @function(

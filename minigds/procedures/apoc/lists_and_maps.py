@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeAlias, TypeVar
 
+from minigds.cypher.signatures import PURE, READS_ARGUMENTS
 from minigds.engine.context import Context
 from minigds.engine.entities import properties_of
-from minigds.engine.library import function
 from minigds.errors import ProcedureError
-from minigds.procedures.apoc.options import names_in
+from minigds.procedures.apoc import declaring
+from minigds.procedures.apoc.options import names_in, strings_in
 from minigds.procedures.registry import Row, procedure
-from minigds.values.compare import group_key, order_key
+from minigds.values.compare import compare, group_key, order_key
 from minigds.values.text import to_text
 from minigds.values.types import Value, is_number, type_mismatch
 from minigds.values.vectors import Plain
+
+function = functools.partial(declaring.function, effects=PURE)
 
 Items: TypeAlias = list[Value] | None
 F = TypeVar("F", bound=Callable[..., Any])
@@ -91,20 +95,25 @@ def contains(items: Items, value: Value) -> bool:
 @_coll("containsAll", "coll1: List, coll2: List", "Boolean")
 def contains_all(items: Items, values: Items) -> bool:
     """Whether the first list holds every item of the second. An empty first list gives false."""
-    return bool(items) and values is not None and not _among(values, items, False)
+    return (
+        bool(items)
+        and values is not None
+        and None not in values
+        and not _among(values, items, False)
+    )
 
 
 @_coll("indexOf", "coll: List, value: Any", "Integer")
 def index_of(items: Items, value: Value) -> int:
-    """The place of the first item that is the value, or -1."""
-    wanted = group_key(value)
-    return next((place for place, item in enumerate(items or ()) if group_key(item) == wanted), -1)
+    """The place of the first item that is the value, or -1. A null is never found."""
+    wanted, searched = group_key(value), () if value is None else items or ()
+    return next((place for place, item in enumerate(searched) if group_key(item) == wanted), -1)
 
 
 @_coll("occurrences", "coll: List, item: Any", "Integer")
 def occurrences(items: Items, value: Value) -> int:
     """How often the list holds the value."""
-    return len(_among(items, [value], True))
+    return 0 if value is None else len(_among(items, [value], True))
 
 
 @_coll("frequencies", "coll: List", "List of Map")
@@ -134,16 +143,24 @@ def average(numbers: list[Value]) -> float | None:
     return (summed := total(numbers)) and summed / len(numbers)
 
 
+def _extreme(items: Items, sign: int) -> Value:
+    best = None
+    for item in items or ():
+        if best is None or sign * (compare(item, best) or 0) > 0:
+            best = item
+    return best
+
+
 @_coll("min", "values: List", "Any")
 def least(items: Items) -> Value:
-    """The item that ORDER BY puts first, nulls aside."""
-    return min(_among(items, [None], False), key=order_key, default=None)
+    """The least of the items that `<` can compare with the first, nulls aside."""
+    return _extreme(items, -1)
 
 
 @_coll("max", "values: List", "Any")
 def greatest(items: Items) -> Value:
-    """The item that ORDER BY puts last, nulls aside."""
-    return max(_among(items, [None], False), key=order_key, default=None)
+    """The greatest of the items that `>` can compare with the first, nulls aside."""
+    return _extreme(items, 1)
 
 
 @_coll("sort", "coll: List")
@@ -161,9 +178,11 @@ def flatten(items: Items, recursive: bool = False) -> list[Value]:
     return flat
 
 
-@function("apoc.coll.partition", "coll: List, batchSize: Integer", "List")
-def partition(items: list[Value], size: int | None) -> list[Value]:
+@_coll("partition", "coll: List, batchSize: Integer")
+def partition(items: Items, size: int | None) -> list[Value]:
     """The list cut into lists of this size, but for the last."""
+    if not items:
+        return []
     if size is None or size < 1:
         raise ProcedureError("`batchSize` must be at least 1.")
     return [items[start : start + size] for start in range(0, len(items), size)]
@@ -172,13 +191,13 @@ def partition(items: list[Value], size: int | None) -> list[Value]:
 @procedure("apoc.coll.partition", "coll: List, batchSize: Integer", "value: List")
 def partition_rows(context: Context, items: Items, size: int | None) -> Iterator[Row]:
     """The list cut into lists of this size, but for the last, as one row each."""
-    return ({"value": part} for part in partition(items or [], size))
+    return ({"value": part} for part in partition(items, size))
 
 
 @function("apoc.coll.zip", _TWO, "List")
 def zipped(first: list[Value], second: list[Value]) -> list[Value]:
-    """Each item of the first list paired with that of the second, or with null."""
-    return list(map(list, itertools.zip_longest(first, second[: len(first)])))
+    """Each item of the first paired with that of the second, or null; none if that is empty."""
+    return list(map(list, itertools.zip_longest(first, second[: len(first)]))) if second else []
 
 
 @function("apoc.coll.pairs", "list: List", "List")
@@ -195,7 +214,7 @@ def pairs_min(items: list[Value]) -> list[Value]:
 
 def _map(name: str, parameters: str) -> Callable[[F], F]:
     """These take a node or relationship for its properties."""
-    options = {"takes_null": True, "uses_context": True, "reads_properties": True}
+    options = {"takes_null": True, "uses_context": True, "effects": READS_ARGUMENTS}
     return function(f"apoc.map.{name}", parameters, "Map", **options)
 
 
@@ -205,14 +224,19 @@ def _entries(context: Context, value: Value) -> dict[str, Value]:
     return value or {}
 
 
+def _typed_key(value: Value) -> object:
+    """`apoc.map.clean` tells 1 from 1.0."""
+    return (float, repr(value)) if type(value) is float else group_key(value)
+
+
 @_map("clean", "map: Map or Entity, keys: List of String, values: List")
 def clean(context: Context, given: Value, keys: Items, values: Items) -> Row:
     """The map without these keys, and without nulls and these values, or their text."""
-    unwanted = {None, *map(group_key, values or ())}
+    unwanted = {None, *map(_typed_key, values or ())}
     return {
         key: value
         for key, value in remove_keys(context, given, keys).items()
-        if group_key(value) not in unwanted
+        if _typed_key(value) not in unwanted
         and not (type(value) in (int, float, bool) and to_text(value) in unwanted)
     }
 
@@ -220,9 +244,8 @@ def clean(context: Context, given: Value, keys: Items, values: Items) -> Row:
 @_map("removeKeys", "map: Map or Entity, keys: List of String")
 def remove_keys(context: Context, given: Value, keys: Items) -> Row:
     """The map without these keys."""
-    return {
-        key: value for key, value in _entries(context, given).items() if key not in (keys or ())
-    }
+    unwanted = set(strings_in("`keys`", keys or []))
+    return {key: value for key, value in _entries(context, given).items() if key not in unwanted}
 
 
 @_map("removeKey", "map: Map or Entity, key: String")
@@ -240,20 +263,24 @@ def merge(context: Context, first: Value, second: Value) -> Row:
 @_map("setKey", "map: Map or Entity, key: String, value: Any")
 def set_key(context: Context, given: Value, key: str | None, value: Value) -> Row:
     """The map with this entry."""
-    return _entries(context, given) | from_lists([key], [value])
+    return _entries(context, given) | ({} if key is None else {key: value})
 
 
-@function("apoc.map.fromLists", "keys: List of String, values: List", "Map")
-def from_lists(keys: list[Value], values: list[Value]) -> dict[str, Value]:
+@function("apoc.map.fromLists", "keys: List of String, values: List", "Map", takes_null=True)
+def from_lists(keys: Items, values: Items) -> dict[str, Value]:
     """A map of each key to the value at its place."""
-    if len(keys) != len(values):
-        raise ProcedureError("`keys` and `values` differ in length. Give a value for each key.")
+    strings_in("`keys`", keys or [])
+    if keys is None or values is None or len(keys) != len(values):
+        raise ProcedureError(
+            "`keys` and `values` must be lists of one length. Give a value for each key."
+        )
     return dict(zip(names_in("keys", keys), values, strict=True))
 
 
 @function("apoc.map.fromPairs", "pairs: List of List", "Map")
 def from_pairs(entries: list[Value]) -> dict[str, Value]:
-    """A map of `[key, value]` pairs."""
-    if not all(type(pair) is list and len(pair) == 2 for pair in entries):
-        raise ProcedureError("Each pair must be a list of a key and a value.")
-    return from_lists([key for key, _ in entries], [value for _, value in entries])
+    """A map of `[key, value]` pairs. A key alone gets null."""
+    for pair in entries:
+        if type(pair) is not list:
+            raise type_mismatch("`apoc.map.fromPairs`", "a List of List", pair)
+    return {to_text(pair[0]): (*pair, None)[1] for pair in entries if pair}

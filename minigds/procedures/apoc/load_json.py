@@ -1,4 +1,4 @@
-"""`apoc.load.json` and the JSON conversions."""
+"""`apoc.load.json`."""
 
 from __future__ import annotations
 
@@ -9,15 +9,14 @@ from collections.abc import Iterator
 
 from minigds.engine.batch import Batch
 from minigds.engine.context import Context
-from minigds.engine.library import pure_function as function
 from minigds.engine.loading.sources import Source, UnavailableError, open_url
-from minigds.errors import ProcedureError, UnsupportedError
+from minigds.errors import ProcedureError
 from minigds.procedures.apoc.json_path import select
 from minigds.procedures.apoc.options import one_of, read_options
 from minigds.procedures.registry import procedure
 from minigds.values.python import from_python
 from minigds.values.text import to_text
-from minigds.values.types import Structured, Value, type_name
+from minigds.values.types import Value
 from minigds.values.vectors import vector_of
 
 _BYTES_PER_JSON_BYTE = 16  # as Python objects, while they are checked and copied
@@ -80,40 +79,3 @@ def _rows(value: Value) -> list[Value]:
     if isinstance(value, list):
         return value if all(isinstance(item, dict) for item in value) else [{"result": value}]
     return [] if value is None else [value if isinstance(value, dict) else {"result": value}]
-
-
-def _parsed(text: str, path: str, kind: type) -> Value:
-    try:
-        value = select(from_python(json.loads(text)), path)
-    except ValueError as error:
-        raise ProcedureError(f"{text[:80]!r} is not valid JSON. {error}.") from None
-    if value is not None and not isinstance(value, kind):
-        raise ProcedureError(f"The JSON holds a {type_name(value)}, not a {type_name(kind())}.")
-    return value
-
-
-@function("apoc.convert.fromJsonList", 'list: String, path: String = ""', "List")
-def from_json_list(text: str, path: str = "") -> Value:
-    """The list that some JSON text holds, or that is at a JSON path in it."""
-    return _parsed(text, path, list)
-
-
-@function("apoc.convert.fromJsonMap", 'map: String, path: String = ""', "Map")
-def from_json_map(text: str, path: str = "") -> Value:
-    """The map that some JSON text holds, or that is at a JSON path in it."""
-    return _parsed(text, path, dict)
-
-
-@function("apoc.convert.toJson", "value: Any", "String", takes_null=True)
-def to_json(value: Value) -> str:
-    """A value as JSON text. A temporal value becomes a string. Give an entity's `properties()`."""
-
-    def as_text(other: Value) -> str:
-        if isinstance(other, Structured) and other.type_name != "Point":
-            return str(other)
-        raise UnsupportedError(
-            f"`apoc.convert.toJson` of a {type_name(other)} is not supported. Give it a map, such "
-            "as properties(n)."
-        )
-
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=as_text)

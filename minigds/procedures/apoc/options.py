@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 
 from minigds.errors import ProcedureError, UnsupportedError, did_you_mean, listing
-from minigds.values.types import Value, type_name
+from minigds.values.types import Value, type_mismatch, type_name
 
 
 def read_options(
@@ -45,8 +45,14 @@ def one_of(key: str, value: Value, allowed: Collection[str]) -> str:
     )
 
 
-def names_in(what: str, values: list[Value]) -> list[str]:
+def strings_in(what: str, values: list[Value]) -> list[str | None]:
     for value in values:
-        if not isinstance(value, str):
-            raise ProcedureError(f"`{what}` must hold only strings, not {type_name(value)}.")
+        if value is not None and type(value) is not str:
+            raise type_mismatch(what, "a List of String", value)
+    return values
+
+
+def names_in(what: str, values: list[Value]) -> list[str]:
+    if None in strings_in(f"`{what}`", values):
+        raise ProcedureError(f"`{what}` must hold only strings, not Null.")
     return values

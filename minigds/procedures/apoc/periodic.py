@@ -119,6 +119,7 @@ def iterate(context: Context, source: str, action: str | None, config: Value) ->
             context.job.failed_batches.append(error.reason)
         batches.add(1, error)
         operations.add(batch.size, error)
+    batches.add(int(not rows.size), None)  # APOC counts one batch where there are no rows
     context.job.report(None, None)
     for name, count in changes.items():
         setattr(context.counters, name, getattr(context.counters, name) + count)

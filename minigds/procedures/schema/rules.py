@@ -34,11 +34,6 @@ def _equivalent(a: Rule, b: Rule) -> bool:
 
 
 def _check_shape(rule: Rule) -> None:
-    if len(set(rule.properties)) < len(rule.properties):
-        raise SchemaError(
-            "RepeatedPropertyInCompositeSchema",
-            f"The rule on {pattern(rule)} includes a property more than once.",
-        )
     if len(rule.properties) > 1 and index_type(rule) != "RANGE":
         raise CypherSyntaxError(
             "Only range indexes, and uniqueness and key constraints, take several properties. "
@@ -102,6 +97,11 @@ def _create(context: Context, rule: Rule, if_not_exists: bool) -> None:
     existing = sorted(Rule.all_of(graph), key=lambda old: old.name != rule.name)
     if if_not_exists and any(_stands_for(old, rule) for old in existing):
         return
+    if len(set(rule.properties)) < len(rule.properties):
+        raise SchemaError(
+            "RepeatedPropertyInCompositeSchema",
+            f"The rule on {pattern(rule)} includes a property more than once.",
+        )
     for old in existing:
         if error := _conflict(rule, old):
             raise error
@@ -222,7 +222,9 @@ def assert_schema(
     actions = []
     for old in Rule.all_of(context.graph):
         others = [new for new in wanted if not _equivalent(new, old)]
-        if len(others) < len(wanted):
+        if len(others) < len(wanted) or not (
+            drop_existing or old.is_constraint or old.type == "LOOKUP"
+        ):
             actions.append((old, "KEPT"))
         elif drop_existing and old.type != "LOOKUP":
             _drop(context, old)

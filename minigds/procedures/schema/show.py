@@ -19,21 +19,25 @@ from minigds.values.types import Value
 
 _DATABASE = "neo4j"  # the name that scripts and clients take for granted
 _EXECUTABLE = r"(EXECUTABLE( BY (CURRENT USER|\S+))?)?"
-_ROLES = "rolesExecution: List, rolesBoostedExecution: List, isDeprecated: Boolean"
+_ROLES = "+rolesExecution: List, +rolesBoostedExecution: List, +isDeprecated: Boolean"
 _Lister: TypeAlias = Callable[[Context, str], Iterable[Row]]
 
 
-def _show(subject: str, filters: str, usual: str, further: str) -> Callable[[_Lister], _Lister]:
-    """Declare a SHOW command whose other words match `filters`. A column left out is null."""
-    columns = f"{usual}, {further}"
-    nulls = dict.fromkeys(column.name for column in parse_parameters(columns))
+def _show(subject: str, filters: str, declared: str) -> Callable[[_Lister], _Lister]:
+    """Declare a SHOW command whose other words match `filters`. A column left out is null.
+
+    Columns marked `+` come only with YIELD.
+    """
+    columns = declared.replace("+", "")
+    names = [column.name for column in parse_parameters(declared)]
+    nulls = dict.fromkeys(name.removeprefix("+") for name in names)
 
     def declare(lister: _Lister) -> _Lister:
         @procedure(
             f"SHOW {subject}",
             "words: List, everything: Boolean",
             columns,
-            usual_columns=tuple(column.name for column in parse_parameters(usual)),
+            usual_columns=tuple(name for name in names if name in nulls),
         )
         def show(context: Context, words: list[str], everything: bool) -> Iterable[Row]:
             said = " ".join(words)
@@ -69,8 +73,8 @@ def _options(rule: Rule) -> dict[str, Value]:
     "(ALL|RANGE|TEXT|POINT|LOOKUP|FULLTEXT|VECTOR)?",
     "id: Integer, name: String, state: String, populationPercent: Float, type: String, "
     "entityType: String, labelsOrTypes: List of String, properties: List of String, "
-    "indexProvider: String, owningConstraint: String, lastRead: DateTime, readCount: Integer",
-    "trackedSince: DateTime, options: Map, failureMessage: String, createStatement: String",
+    "indexProvider: String, owningConstraint: String, lastRead: DateTime, readCount: Integer, "
+    "+trackedSince: DateTime, +options: Map, +failureMessage: String, +createStatement: String",
 )
 def _indexes(context: Context, said: str) -> Iterator[Row]:
     for rule in Rule.all_of(context.graph):
@@ -92,8 +96,8 @@ def _indexes(context: Context, said: str) -> Iterator[Row]:
     "CONSTRAINTS",
     "(ALL|((NODE|REL|RELATIONSHIP) )?(PROPERTY )?(UNIQUE(NESS)?|KEY|EXIST(ENCE)?|TYPE))?",
     "id: Integer, name: String, type: String, entityType: String, labelsOrTypes: List of String, "
-    "properties: List of String, ownedIndex: String, propertyType: String",
-    "options: Map, createStatement: String",
+    "properties: List of String, ownedIndex: String, propertyType: String, "
+    "+options: Map, +createStatement: String",
 )
 def _constraints(context: Context, said: str) -> Iterator[Row]:
     words = set(said.split()) - {"ALL", "PROPERTY"}
@@ -146,9 +150,9 @@ def _first_paragraph(description: str) -> str:
 @_show(
     "PROCEDURES",
     _EXECUTABLE,
-    "name: String, description: String, mode: String, worksOnSystem: Boolean",
-    "signature: String, argumentDescription: List of Map, returnDescription: List of Map, "
-    f"admin: Boolean, {_ROLES}, deprecatedBy: String, option: Map",
+    "name: String, description: String, mode: String, worksOnSystem: Boolean, "
+    "+signature: String, +argumentDescription: List of Map, +returnDescription: List of Map, "
+    f"+admin: Boolean, {_ROLES}, +deprecatedBy: String, +option: Map",
 )
 def _procedures(context: Context, said: str) -> Iterator[Row]:
     for name, known in context.library.procedures.items():
@@ -191,9 +195,9 @@ def _category(function: Function) -> str:
 @_show(
     "FUNCTIONS",
     f"(ALL|BUILT IN|USER DEFINED)? ?{_EXECUTABLE}",
-    "name: String, category: String, description: String",
-    "signature: String, isBuiltIn: Boolean, argumentDescription: List of Map, "
-    f"returnDescription: String, aggregating: Boolean, {_ROLES}, deprecatedBy: String",
+    "name: String, category: String, description: String, "
+    "+signature: String, +isBuiltIn: Boolean, +argumentDescription: List of Map, "
+    f"+returnDescription: String, +aggregating: Boolean, {_ROLES}, +deprecatedBy: String",
 )
 def _functions(context: Context, said: str) -> Iterator[Row]:
     for known in context.library.functions.values():
@@ -216,12 +220,14 @@ def _functions(context: Context, said: str) -> Iterator[Row]:
 @_show(
     "DATABASES",
     r"\S*",
-    "name: String, type: String, aliases: List, access: String, address: String, role: String, "
-    "writer: Boolean, requestedStatus: String, currentStatus: String, statusMessage: String, "
-    "default: Boolean, home: Boolean, constituents: List",
-    "databaseID: String, serverID: String, creationTime: DateTime, lastStartTime: DateTime, "
-    "lastStopTime: DateTime, store: String, lastCommittedTxn: Integer, replicationLag: Integer, "
-    "options: Map",
+    "name: String, type: String, aliases: List, access: String, +databaseID: String, "
+    "+serverID: String, address: String, role: String, writer: Boolean, requestedStatus: String, "
+    "currentStatus: String, statusMessage: String, default: Boolean, home: Boolean, "
+    "+currentPrimariesCount: Integer, +currentSecondariesCount: Integer, "
+    "+requestedPrimariesCount: Integer, +requestedSecondariesCount: Integer, "
+    "+creationTime: DateTime, +lastStartTime: DateTime, +lastStopTime: DateTime, +store: String, "
+    "+lastCommittedTxn: Integer, +replicationLag: Integer, constituents: List, "
+    "+defaultLanguage: String, +options: Map",
 )
 def _databases(context: Context, said: str) -> Iterator[Row]:
     if said in ("", "DEFAULT", "HOME", _DATABASE.upper()):
@@ -241,6 +247,9 @@ def _databases(context: Context, said: str) -> Iterator[Row]:
             "databaseID": _DATABASE,
             "lastCommittedTxn": context.graph.base.commit,
             "replicationLag": 0,
+            "currentPrimariesCount": 1,
+            "currentSecondariesCount": 0,
+            "defaultLanguage": "CYPHER 5",
             "options": {},
         }
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from minigds.engine.batch import integers
 from minigds.engine.context import Context
 from minigds.procedures.registry import Row, procedure
 from minigds.procedures.schema import wording
@@ -14,12 +15,13 @@ from minigds.procedures.schema.names import labels_in_use
 from minigds.store.graph import Graph
 from minigds.store.schema import Rule
 from minigds.store.state import NODES, SOURCES, TARGETS, TYPES, Kind
-from minigds.values.arrays import Array, as_array, offsets_of, stable_order
+from minigds.values.arrays import Array, as_array, offsets_of, ranges, sorted_unique, stable_order
 from minigds.values.grouping import Groups, group_rows
 from minigds.values.types import Value, VirtualNode, VirtualRelationship, type_name
 from minigds.values.vectors import Constant, Lists, Primitives, Strings, Vector
 
 _JAVA_NAMES = {"Integer": "Long", "Float": "Double"}
+_RELATIONSHIP_BYTES = 1000  # with the object that the result makes of it
 _PROPERTY_COLUMNS = "propertyName: String, propertyTypes: List of String, mandatory: Boolean"
 
 
@@ -36,11 +38,42 @@ def _by_type(graph: Graph) -> Iterator[tuple[str, Array]]:
         yield names[run.values.get(first)], ids
 
 
-def _by_labels(graph: Graph) -> Iterator[tuple[list[str], Array]]:
-    ids, names = graph.column(NODES).between().ids(), sorted(labels_in_use(graph))
-    masks = [Primitives(graph.label(name).contains(ids)) for name in names]
-    for members in _members(ids, group_rows(masks, len(ids))):
-        yield [name for name in names if graph.label(name).get(int(members[0]))], members
+def _memberships(context: Context, kind: Kind) -> tuple[list[str], Array, Array]:
+    """The names of a kind of column, and each id that one holds with the number of that name."""
+    names = context.graph.names(kind)
+    held = [context.graph.column((kind, name)).between().ids() for name in context.job.watch(names)]
+    ids = np.concatenate([np.empty(0, np.int64), *held])
+    return list(names), ids, np.arange(len(held)).repeat(list(map(len, held)))
+
+
+class _Holders:
+    """Which labels, or which properties, some ids have, in time that follows the ids alone."""
+
+    def __init__(self, context: Context, kind: Kind) -> None:
+        self.names, ids, numbers = _memberships(context, kind)
+        order = stable_order(ids)
+        self._ids, self._numbers = ids[order], numbers[order]
+
+    def of_each(self, ids: Array) -> Lists:
+        starts = self._ids.searchsorted(ids)
+        counts = self._ids.searchsorted(ids, "right") - starts
+        return Lists(offsets_of(counts), Primitives(self._numbers[ranges(starts, counts)]))
+
+    def of_any(self, ids: Array) -> list[str]:
+        numbers = integers(self.of_each(sorted_unique(ids)).items)
+        return [self.names[number] for number in sorted_unique(numbers).tolist()]
+
+
+def _by_labels(context: Context) -> Iterator[tuple[list[str], Array]]:
+    ids, labels = context.graph.column(NODES).between().ids(), _Holders(context, "label")
+    lists = labels.of_each(ids)
+    starts, lengths = lists.offsets[:-1], lists.lengths()
+    nth_labels = [
+        lists.items.take_or_null(np.where(place < lengths, starts + place, -1))
+        for place in context.job.watch(range(lengths.max(initial=0)))
+    ]
+    for members in _members(ids, group_rows(nth_labels, len(ids))):
+        yield sorted(labels.of_any(members[:1])), members
 
 
 @procedure(
@@ -52,9 +85,9 @@ def visualization(context: Context) -> Iterator[Row]:
     As in Neo4j, a type joins every label that it starts at to every label that it ends at.
     """
     graph, virtual_ids = context.graph, itertools.count(-1, -1)
-    nodes = {}
-    for name in labels_in_use(graph):
-        rules = [rule for rule in Rule.all_of(graph) if rule.on_nodes and rule.label == name]
+    nodes, all_rules = {}, list(Rule.all_of(graph))
+    for name in context.job.watch(labels_in_use(graph)):
+        rules = [rule for rule in all_rules if rule.on_nodes and rule.label == name]
         properties = {
             "name": name,
             "indexes": [",".join(rule.properties) for rule in rules if not rule.is_constraint],
@@ -62,16 +95,17 @@ def visualization(context: Context) -> Iterator[Row]:
         }
         nodes[name] = VirtualNode(next(virtual_ids), (name,), properties)
 
-    def labelled(ids: Array) -> list[VirtualNode]:
-        return [node for name, node in nodes.items() if graph.label(name).contains(ids).any()]
-
-    relationships = [
-        VirtualRelationship(next(virtual_ids), name, start, end, {"name": name})
-        for name, ids in _by_type(graph)
-        for start, end in itertools.product(
-            *(labelled(as_array(graph.ends(key, ids))) for key in (SOURCES, TARGETS))
-        )
-    ]
+    labels = _Holders(context, "label")
+    relationships: list[VirtualRelationship] = []
+    for name, ids in context.job.watch(_by_type(graph)):
+        starts, ends = (labels.of_any(as_array(graph.ends(key, ids))) for key in (SOURCES, TARGETS))
+        count = len(relationships) + len(starts) * len(ends)
+        context.reserve(_RELATIONSHIP_BYTES * count, "The picture of the schema")
+        relationships += [
+            VirtualRelationship(next(virtual_ids), name, nodes[start], nodes[end], {"name": name})
+            for start in context.job.watch(starts)
+            for end in ends
+        ]
     yield {"nodes": list(nodes.values()), "relationships": relationships}
 
 
@@ -89,13 +123,13 @@ def _type_names(values: Vector) -> list[str]:
     return list(dict.fromkeys(map(_java_name, values.to_list())))
 
 
-def _properties(graph: Graph, kind: Kind, ids: Array) -> list[Row]:
+def _properties(graph: Graph, kind: Kind, keys: _Holders, ids: Array) -> list[Row]:
     rows: list[Row] = []
-    for name in graph.names(kind):
+    for name in keys.of_any(ids):
         column = graph.column((kind, name))
-        if len(holders := ids[column.contains(ids)]):
-            types, mandatory = _type_names(column.gather(holders)), len(holders) == len(ids)
-            rows.append({"propertyName": name, "propertyTypes": types, "mandatory": mandatory})
+        holders = ids[column.contains(ids)]
+        types, mandatory = _type_names(column.gather(holders)), len(holders) == len(ids)
+        rows.append({"propertyName": name, "propertyTypes": types, "mandatory": mandatory})
     return rows or [{"propertyName": None, "propertyTypes": None, "mandatory": False}]
 
 
@@ -106,15 +140,17 @@ def _properties(graph: Graph, kind: Kind, ids: Array) -> list[Row]:
 )
 def node_properties(context: Context) -> Iterator[Row]:
     """For each combination of labels, its properties, their types, and whether all have them."""
-    for labels, ids in _by_labels(context.graph):
+    keys = _Holders(context, "node_property")
+    for labels, ids in _by_labels(context):
         node_type = "".join(f":{wording.quoted(label)}" for label in labels)
-        for row in _properties(context.graph, "node_property", ids):
+        for row in _properties(context.graph, "node_property", keys, ids):
             yield {"nodeType": node_type, "nodeLabels": labels, **row}
 
 
 @procedure("db.schema.relTypeProperties", "", f"relType: String, {_PROPERTY_COLUMNS}")
 def relationship_properties(context: Context) -> Iterator[Row]:
     """For each relationship type, its properties, their types, and whether all have them."""
+    keys = _Holders(context, "relationship_property")
     for name, ids in _by_type(context.graph):
-        for row in _properties(context.graph, "relationship_property", ids):
+        for row in _properties(context.graph, "relationship_property", keys, ids):
             yield {"relType": f":{wording.quoted(name)}", **row}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from minigds.store.schema import Rule
 
-_PROVIDERS = {"TEXT": "text-2.0", "POINT": "point-1.0", "LOOKUP": "token-lookup-1.0"}
+_PROVIDERS = {"TEXT": "text-3.0", "POINT": "point-1.0", "LOOKUP": "token-lookup-1.0"}
 
 
 def provider(rule: Rule) -> str:

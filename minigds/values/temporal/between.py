@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from minigds.errors import CypherTypeError
 from minigds.values.temporal import calendar
 from minigds.values.temporal.calendar import quotient
 from minigds.values.temporal.duration import Duration
@@ -45,13 +46,20 @@ def between(start: Instant, end: Instant) -> Duration:
     return Duration.of(months, days, last.epoch_nanos - first.epoch_nanos)
 
 
+def _require_date(start: Instant, end: Instant) -> None:
+    if not (start.has_date or end.has_date):
+        raise CypherTypeError("Times of day have no days between them. Use duration.inSeconds().")
+
+
 def in_months(start: Instant, end: Instant) -> Duration:
     """The whole months."""
+    _require_date(start, end)
     return Duration(months=between(start, end).months)
 
 
 def in_days(start: Instant, end: Instant) -> Duration:
     """The whole days."""
+    _require_date(start, end)
     first, last = _completed(start, end), _completed(end, start)
     return Duration(days=_last_whole_day(first, last) - first.days)
 

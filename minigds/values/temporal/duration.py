@@ -50,7 +50,7 @@ class Duration(Structured):
         duration = cls(int(months), int(days), *divmod(int(nanos), SECOND))
         lengths = (duration.order_key()[0] // SECOND, int(months), int(days), duration.seconds)
         if max(map(abs, lengths)) > MAX_INTEGER:
-            raise CypherArithmeticError("The duration is too long: its seconds exceed 64 bits.")
+            raise ArgumentError("The duration is too long: its seconds exceed 64 bits.")
         return duration
 
     @property

@@ -5,13 +5,13 @@ from __future__ import annotations
 import functools
 from collections.abc import Collection, Iterable
 
-from minigds.errors import ArgumentError, did_you_mean, listing
+from minigds.errors import ArgumentError, CypherTypeError, did_you_mean, listing
 from minigds.values.temporal import calendar, zones
 from minigds.values.temporal.calendar import DAY, HOUR, MILLISECOND, MINUTE, SECOND, within
 from minigds.values.temporal.duration import Duration, exact
 from minigds.values.temporal.instants import DateTime, Instant, Time
 from minigds.values.temporal.zones import Zone
-from minigds.values.types import Value, is_number, type_mismatch
+from minigds.values.types import Value, is_number, type_mismatch, type_name
 
 Fields = dict[str, Value]
 
@@ -25,6 +25,8 @@ _DATE_FIELDS = tuple(dict.fromkeys(name for form in _DATE_FORMS for name in form
 _CLOCK = {"hour": (HOUR, 24), "minute": (MINUTE, 60), "second": (SECOND, 60)}
 _FRACTIONS = {"millisecond": MILLISECOND, "microsecond": 1000, "nanosecond": 1}
 _EPOCHS = {"epochSeconds": SECOND, "epochMillis": MILLISECOND}
+_SOURCES = ("date", "time", "datetime")
+_FIELDS = (*_DATE_FIELDS, *_CLOCK, *_FRACTIONS, *_EPOCHS, *_SOURCES)
 _TIME_UNITS = {"day": DAY, "hour": HOUR, "minute": MINUTE, "second": SECOND} | _FRACTIONS
 _YEAR_UNITS = {"millennium": 1000, "century": 100, "decade": 10, "year": 1}
 _DATE_UNITS = (*_YEAR_UNITS, "weekYear", "quarter", "month", "week", "day")
@@ -35,14 +37,15 @@ _DURATION_FIELDS = (
 )
 
 
-def _named(name: str, known: Collection[str], what: str) -> str:
-    """The known name, whatever its case."""
+def _named(name: str, known: Collection[str], what: str, misplaced: Iterable[str] = ()) -> str:
+    """The known name, whatever its case. `misplaced` are those that only other types have."""
     if name in known:
         return name
     by_folded = {candidate.lower(): candidate for candidate in known}
     if name.lower() not in by_folded:
         hint = did_you_mean(name, by_folded.values()) or f" Use {listing(by_folded.values())}."
-        raise ArgumentError(f"`{name}` is not a {what}.{hint}")
+        fault = CypherTypeError if name.lower() in map(str.lower, misplaced) else ArgumentError
+        raise fault(f"`{name}` is not a {what}.{hint}")
     return by_folded[name.lower()]
 
 
@@ -50,13 +53,19 @@ def _named(name: str, known: Collection[str], what: str) -> str:
 def _field_names(kind: type[Instant], keys: tuple[str, ...]) -> list[str]:
     known = [*_DATE_FIELDS, "date"] * kind.has_date + [*_CLOCK, *_FRACTIONS, "time"] * kind.has_time
     known += ["datetime"] * (kind.has_date and kind.has_time) + [*_EPOCHS] * (kind is DateTime)
-    return [_named(key, [*known, "timezone"], f"field of a {kind.type_name}") for key in keys]
+    return [
+        _named(key, [*known, "timezone"], f"field of a {kind.type_name}", _FIELDS) for key in keys
+    ]
 
 
 def _checked(kind: type[Instant], entries: Fields) -> Fields:
     fields = dict(zip(_field_names(kind, tuple(entries)), entries.values(), strict=True))
     for name, value in fields.items():
-        if type(value) is not int and name not in ("date", "time", "datetime", "timezone"):
+        if name in _SOURCES and not isinstance(value, Instant):
+            raise ArgumentError(f"Cannot construct {name} from this {type_name(value)}.")
+        if value is None and name not in ("year", "timezone", *_EPOCHS):
+            fields[name] = int(name in _DATE_FIELDS)  # the first, as if it were left out
+        elif type(value) is not int and name not in (*_SOURCES, "timezone"):
             raise type_mismatch(f"the field `{name}`", "an Integer", value)
     return fields
 
@@ -170,13 +179,13 @@ def _sources(fields: Fields, zone: Zone) -> tuple[Instant | None, Instant | None
 def instant_from(kind: type[Instant], entries: Fields, now: int) -> Instant:
     """`now` gives the offset of a region for a time, and the value for a lone `timezone`."""
     fields = _checked(kind, entries)
+    if "timezone" in fields and len(fields) > 1 and not kind.has_zone:
+        raise CypherTypeError(f"A {kind.type_name} takes `timezone` only without other fields.")
     zone = zone_of(fields.pop("timezone")) if "timezone" in fields else None
     if not fields:
         if zone is None:
             raise ArgumentError("At least one temporal unit must be specified.")
         return kind.from_epoch_nanos(now, zone)
-    if zone is not None and not kind.has_zone:
-        raise ArgumentError(f"A {kind.type_name} takes `timezone` only without other fields.")
     if zone is not None and kind is Time:
         zone = zones.offset_at(zone, now)
     date, time = _sources(fields, zone or 0)
@@ -204,7 +213,9 @@ def converted(kind: type[Instant], value: Value) -> Instant:
 def truncated(kind: type[Instant], unit: str, value: Value, entries: Fields, now: int) -> Instant:
     """The start of the unit that the value is in, with smaller fields then set from the map."""
     units = [*_DATE_UNITS] * kind.has_date + [*_TIME_UNITS][:-1] * kind.has_time
-    unit = _named(unit, units, f"unit to which a {kind.type_name} is truncated")
+    unit = _named(
+        unit, units, f"unit to which a {kind.type_name} is truncated", (*_DATE_UNITS, *_TIME_UNITS)
+    )
     source = _source(value, kind.has_date, not kind.has_date or unit not in _DATE_UNITS)
     fields = _checked(kind, entries)
     zone = _own_zone(kind, source)
@@ -212,7 +223,7 @@ def truncated(kind: type[Instant], unit: str, value: Value, entries: Fields, now
         zone = zone_of(fields.pop("timezone"))
         zone = zone if kind.has_date else zones.offset_at(zone, now)
     if others := fields.keys() - {*_DATE_FIELDS, *_CLOCK, *_FRACTIONS}:
-        raise ArgumentError(f"Truncating to a {kind.type_name} cannot set {listing(others)}.")
+        raise CypherTypeError(f"Truncating to a {kind.type_name} cannot set {listing(others)}.")
     nanos = source.nanos - source.nanos % _TIME_UNITS.get(unit, DAY)
     if unit in _FRACTIONS and any(_FRACTIONS.get(f, SECOND) < _FRACTIONS[unit] for f in fields):
         # Setting a smaller fraction must keep the digits that truncation left.
@@ -238,9 +249,10 @@ def duration_from(entries: Fields) -> Duration:
     known = [name for group in _DURATION_FIELDS for name in group]
     amounts = {}
     for key, value in entries.items():
+        name = _named(key, known, "field of a Duration")
         if not is_number(value):
             raise type_mismatch(f"the field `{key}`", "a Number", value)
-        amounts[_named(key, known, "field of a Duration")] = exact(value)
+        amounts[name] = exact(value)
     if not amounts:
         raise ArgumentError("At least one temporal unit must be specified.")
     return Duration.of(

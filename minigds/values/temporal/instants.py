@@ -78,14 +78,22 @@ class Instant(Structured):
         return cls(int(days), int(nanos), int(offset), *zone)
 
     def __str__(self) -> str:
-        text = self.iso_format().removesuffix(self._iso_offset())
-        if self.has_time:
-            text = text.removesuffix(":00.000000000").removesuffix(".000000000")
-            if self.nanos % SECOND:
-                text = text.removesuffix("000").removesuffix("000")
-        if self.has_zone:
-            text += zones.offset_text(self.offset)
-        return f"{text}[{self.zone}]" if self.zone else text
+        """As drivers and shells show it: without zero seconds, and with decimals in threes."""
+        text = self._local_text().removesuffix(":00.000000000").removesuffix(".000000000")
+        if self.nanos % SECOND:
+            text = text.removesuffix("000").removesuffix("000")
+        return text + self._zone_text()
+
+    def to_text(self) -> str:
+        text = self._local_text()
+        return (text.rstrip("0").removesuffix(".") if self.has_time else text) + self._zone_text()
+
+    def _local_text(self) -> str:
+        return self.iso_format().removesuffix(self._iso_offset())
+
+    def _zone_text(self) -> str:
+        offset = zones.offset_text(self.offset) if self.has_zone else ""
+        return f"{offset}[{self.zone}]" if self.zone else offset
 
     def __repr__(self) -> str:
         return f"{self.type_name.lower()}('{self}')"

@@ -57,17 +57,27 @@ def _unreadable(text: str, type_name: str, example: object) -> CypherSyntaxError
     )
 
 
+def _offset(text: str) -> zones.Zone:
+    try:
+        return zones.parse_zone(text)
+    except CypherSyntaxError as error:
+        raise ArgumentError(error.reason) from None
+
+
 def parse_instant(kind: type[Instant], text: str) -> Instant:
     match = next(filter(None, (pattern.fullmatch(text) for pattern in _patterns(kind))), None)
     if match is None:
         raise _unreadable(text, kind.type_name, kind.from_epoch_nanos(_EXAMPLE.epoch_nanos, 3600))
     parts = {name: part for name, part in match.groupdict().items() if part}
-    offset = zones.parse_zone(parts.pop("offset")) if "offset" in parts else None
+    offset = _offset(parts.pop("offset")) if "offset" in parts else None
     region = zones.parse_zone(parts.pop("region")) if "region" in parts else None
     fraction = int(parts.pop("fraction", "").ljust(9, "0"))
     fields = {name: int(part) for name, part in parts.items()}
-    days = days_from(fields, None) if kind.has_date else 0
-    nanos = nanos_from(fields, None) + fraction
+    try:
+        days = days_from(fields, None) if kind.has_date else 0
+        nanos = nanos_from(fields, None) + fraction
+    except ArgumentError as error:
+        raise CypherSyntaxError(error.reason) from None
     if region is None or offset is None:
         return kind.from_local(days, nanos, region or offset or 0)
     result = kind.from_epoch_nanos(zones.instant_of(offset, days * DAY + nanos), region)

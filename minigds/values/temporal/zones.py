@@ -7,7 +7,7 @@ import functools
 import re
 from typing import TYPE_CHECKING, TypeAlias
 
-from minigds.errors import ArgumentError, did_you_mean
+from minigds.errors import CypherSyntaxError, did_you_mean
 from minigds.values.temporal.calendar import CYCLE_DAYS, DAY, SECOND, month_start
 
 if TYPE_CHECKING:
@@ -48,11 +48,13 @@ def parse_zone(text: str) -> Zone:
         hours, minutes, seconds = int(digits[:2]), int(digits[2:4]), int(digits[4:])
         offset = hours * 3600 + minutes * 60 + seconds
         if offset > _MAX_OFFSET or max(minutes, seconds) > 59:
-            raise ArgumentError(f"Zone offset {text} is not in the valid range -18:00 to +18:00.")
+            raise CypherSyntaxError(
+                f"Zone offset {text} is not in the valid range -18:00 to +18:00."
+            )
         return -offset if text[0] == "-" else offset
     name = text.replace(" ", "_")
     if name not in names():
-        raise ArgumentError(
+        raise CypherSyntaxError(
             f"Unknown time zone '{text}'. Give an offset such as '+01:00', or a name such as "
             f"'Europe/Paris'.{did_you_mean(name, sorted(names()))}"
         )

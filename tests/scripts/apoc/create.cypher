@@ -55,4 +55,4 @@ ProcedureError: `relType` is or holds null
 
 CALL apoc.create.node([], {nested: {a: 1}});
 ----
-CypherTypeError: nested
+ProcedureError: nested

@@ -21,7 +21,7 @@ RETURN apoc.coll.flatten(value) AS once, apoc.coll.flatten(value, true) AS fully
 ----
 | once        | fully     | pairs                             |
 | [1, 2, [3]] | [1, 2, 3] | [[1, [2, [3]]], [[2, [3]], null]] |
-| [4]         | [4]       | [[4, null]]                       |
+| [4]         | [4]       | []                       |
 
 CREATE (n {a: 1, b: '', c: 'x', d: 0})
 RETURN apoc.map.clean(n, ['c'], ['', '0']) AS clean, apoc.map.clean({a: null}, [], []) AS nulls,

@@ -30,7 +30,7 @@ RETURN [btrim('xyaxy', 'yx'), ltrim('  a '), right('abc', 0), right('abc', 9), l
 
 RETURN left('abc', -1);
 ----
-ArgumentError: from 0 up
+ArgumentError: from 0 to
 
 RETURN normalize('\u212B') = '\u00C5' AS composed, size(normalize('\u00C5', NFD)) AS parts;
 ----
@@ -97,9 +97,9 @@ RETURN ['É' =~ '(?i)é', 'É' =~ '(?iu)é', 'a.b' =~ '\\Qa.\\E\\w', 'axb' =~ '\
 | found                      |
 | [false, true, true, false] |
 
-RETURN 'a' =~ '\\p{IsLatin}';
+RETURN 'a' =~ '\\p{IsNothing}';
 ----
-UnsupportedError: `\p{IsLatin}` in a regular expression
+SemanticError: Invalid Regex
 
 WITH ' xax ' AS from, {from: ' b '} AS row
 RETURN [trim(from), trim(row.from), trim(FROM from), trim(LEADING FROM from),

@@ -29,7 +29,7 @@ CypherArithmeticError: The year is outside
 
 RETURN date('2021-02-30');
 ----
-ArgumentError: valid values 1 - 28
+CypherSyntaxError: valid values 1 - 28
 
 RETURN datetime('2021-02-03 04:05');
 ----
@@ -45,7 +45,7 @@ ArgumentError: cannot be combined
 
 RETURN datetime({timezone: '../../etc/passwd'});
 ----
-ArgumentError: Unknown time zone
+CypherSyntaxError: Unknown time zone
 
 RETURN date('2021-01-01').hour;
 ----
@@ -71,3 +71,8 @@ RETURN datetime({epochSeconds: 0, timezone: 'GMT+1'}) AS shifted,
 RETURN date('2020') - date('2019');
 ----
 CypherTypeError: use duration.between()
+
+RETURN toString(localtime('12:00')) AS whole, toString(datetime('2020-01-10T00:00:10.50Z')) AS part;
+----
+| whole      | part                     |
+| "12:00:00" | "2020-01-10T00:00:10.5Z" |

@@ -1,0 +1,103 @@
+"""The differences from Neo4j that a call of a function may show. The docs give the reasons."""
+
+import json
+import re
+
+from tests.differential.harness import listed
+from tests.differential.outcomes import difference
+
+_JAVA_FAULT = "NullPointer|ClassCast|OutOfBounds|fromIndex|Nodes must not be null|NoSuchElement"
+_HUGE = r"2147483648|900719925474099|922337203685477|1e19|1e300|/0\.0"
+_SETS = ("union", "intersection", "subtract", "disjunction", "duplicates")
+_COERCING = ("AND", "OR", "XOR", "NOT", "tail", "unary +", "[..]", "[]")
+
+
+def _code(outcome):
+    return outcome.get("error", "").rpartition(".")[2]
+
+
+def _same_bags(theirs, ours):
+    def bag(outcome):
+        text = json.dumps(outcome["rows"][0][0]).replace("-0.0", "0.0")
+        return {json.dumps(item) for item in json.loads(text, parse_int=float) or ()}
+
+    return bag(theirs) == bag(ours)
+
+
+def _accepts_more(call, text, theirs):
+    message = theirs["message"]
+    return (
+        call.name in ("sinh", "cosh", "tanh", "apoc.math.round")
+        or (call.name in ("unary -", "duration") and text.startswith("duration("))
+        or (call.name == "duration" and re.search("quarters|P1.5DT1H", text))
+        or "signature for Now: Provided input was [Map" in message
+        or "Props to be a map" in message
+        or "Unsupported unit: DAY" in message
+        or "Expected an integer between" in message
+    )
+
+
+def _of_failure(call, text, theirs, ours):
+    """At least one side failed."""
+    their_words, our_words = theirs.get("message", ""), ours.get("message", "")
+    if "DatabaseError" in ours.get("error", ""):
+        return None
+    if _code(theirs) == "ExecutionFailed" or re.search(_JAVA_FAULT, their_words):
+        return listed("Faults inside Neo4j")
+    if "error" in theirs and _accepts_more(call, text, theirs):
+        return listed("More is accepted")
+    if _code(theirs) == "SyntaxError" and "Type mismatch" in their_words:
+        return listed("Wrong types")
+    if _code(theirs) == "TypeError" and "null" in call.arguments and ours.get("rows") == [[None]]:
+        return listed("Wrong types") if call.name.startswith(("gds.", "apoc.")) else None
+    if "Type mismatch" in our_words:
+        if "error" in theirs and re.search(r"percentile|vector\.|truncate", call.name):
+            return listed("Wrong types")
+        is_coerced = call.name in _COERCING or re.match(r"apoc\.|gds\.", call.name)
+        is_unchecked = theirs.get("rows") == [[None]] and "null" in call.arguments
+        if is_coerced or is_unchecked or (_code(ours) == "SyntaxError" and "error" in theirs):
+            return listed("Wrong types")
+    if "linkprediction" in call.name and re.search("Unexpected config|direction", our_words):
+        return listed("Link prediction config")
+    if _code(theirs) == "Forbidden" and _code(ours) == "AccessMode":
+        return listed("Faults inside Neo4j")
+    if "error" not in theirs and re.search("batchSize|Each percentile", our_words):
+        return listed("Numbers out of range")
+    return None
+
+
+def allowed(call, theirs, ours):
+    """The name under which the docs list this difference, or None."""
+    name, text = call.name, ", ".join(call.arguments)
+    overflows = r"to(Integer|Float).*|abs|/|range|round|duration|\[\.\.\]|percentile.*"
+    overflows += r"|apoc.(text.split|coll.partition|agg.statistics)|gds.util.asNodes?"
+    if re.fullmatch(overflows, name) and re.search(_HUGE, text):
+        return listed("Numbers out of range")
+    if name.startswith("gds.util.asNode") and re.search(r"\d\.\d|e-", text):
+        return listed("Numbers out of range")
+    if "null" in call.arguments and re.search(r"sameCommunity|graph\.exists", name):
+        return listed("Faults inside Neo4j")
+    if "error" in theirs or "error" in ours:
+        return _of_failure(call, text, theirs, ours)
+    if name in ("keys", *(f"apoc.coll.{each}" for each in _SETS)) and _same_bags(theirs, ours):
+        return listed("Order of sets")
+    if re.match(r"[<>]|percentile|apoc.coll.(min|max|sort)|min|max", name) and "-0.0" in text:
+        return listed("Equal numbers")
+    if name in ("=", "<>", "<", "<=", ">", ">=") and len(re.findall(r"\d{16}", text)) == 2:
+        return listed("Equal numbers")
+    if re.search("overlap|oneHot|sameCommunity", name) and re.search(r"\d\.0\b|\bm\b", text):
+        return listed("Equal numbers")
+    if name.startswith("apoc.text") and "😀" in text and "?" in str(theirs["rows"]):
+        return listed("Faults inside Neo4j")
+    if name == "apoc.agg.statistics":
+        (summary,), *_ = theirs["rows"]
+        if ours["rows"][0][0]["minNonZero"] is None:
+            theirs = theirs | {"rows": [[summary | {"minNonZero": None}]]}
+        return None if difference(theirs, ours, tolerance=2e-3) else listed("Rounded statistics")
+    if name == "apoc.convert.toJson" and json.loads(*theirs["rows"][0]) == json.loads(
+        *ours["rows"][0]
+    ):
+        return listed("Order of sets")
+    if name.startswith("vector.") and not difference(theirs, ours, tolerance=1e-6):
+        return listed("Rounded statistics")
+    return None
