@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import uuid
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
@@ -90,8 +91,9 @@ class Option:
         return value.id if isinstance(value, NodeRef) and declared != "Any" else value
 
     def _allows(self, value: float) -> bool:
+        is_bounded = self.min is not None or self.above is not None
         return (
-            value == value
+            (math.isfinite(value) if is_bounded else value == value)
             and (self.min is None or value >= self.min)
             and (self.max is None or value <= self.max)
             and (self.above is None or value > self.above)
