@@ -10,14 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from minigds.kernels.randomness import random_below, random_bits, random_fraction
-from minigds.kernels.runtime import Array, Workers, helper, kernel
-from minigds.kernels.sampling import first_above, links_to, running_weights
+from minigds.kernels.randomness import splitmix_fraction, splitmix_seed
+from minigds.kernels.runtime import Array, Workers, hot_helper, in_place_kernel, kernel
+from minigds.kernels.sampling import links_to, picked_edge, running_weights
 
 ENDED = -1
-_TRIES = 24  # rejected steps, after which all the neighbours are weighed
+_TRIES = 100  # rejected steps, after which any is taken
 _ABREAST = 64  # walks that advance in turn, so that their cache misses overlap
-_LEAST_FACTOR = 1e-100
 
 
 class Walker:
@@ -31,47 +30,36 @@ class Walker:
         weights: Array | None,
         back: float,
         away: float,
-        key: np.uint64,
         workers: Workers,
     ) -> None:
-        factors = np.clip([back, 1.0, away], _LEAST_FACTOR, 1 / _LEAST_FACTOR)
-        self._odds = factors.min() / factors
-        self._key, self._workers = key, workers
+        with np.errstate(all="ignore"):  # with a factor of 0 every step is rejected, as in GDS
+            odds = 1 / np.array([back, 1.0, away])
+            self._odds = odds / odds.max()
+        self._workers = workers
         totals = np.empty(0) if weights is None else workers.run(running_weights, offsets, weights)
         self._graph = offsets, targets, totals
-        self.can_start = np.diff(offsets) > 0
-        if len(totals):
-            self.can_start &= totals[offsets[1:] - 1] > 0
 
-    def walks(self, starts: Array, first: int, length: int) -> Array:
-        """A row for each start, with ENDED after a dead end. They are numbered from `first`."""
-        walks = np.empty((len(starts), length), np.int32)
-        walks[:, 0] = starts
-        offsets, targets, totals = self._graph
-        if len(totals) or self._odds.min() < 1:
-            self._workers.map(_walk, len(starts), *self._graph, self._odds, self._key, first, walks)
-        else:
-            self._workers.map(_walk_evenly, len(starts), offsets, targets, self._key, first, walks)
-        return walks
+    def generators(self, starts: Array, seed: int) -> Array:
+        """One for all the walks from each start."""
+        states = np.empty((len(starts), 2), np.uint64)
+        self._workers.run(_seed, starts.astype(np.int64), seed, states)
+        return states
+
+    def walks(self, starts: Array, generators: Array, count: int, length: int) -> Array:
+        """The next `count` walks from each start: a row each, with ENDED after a dead end."""
+        walks = np.empty((len(starts), count, length), np.int32)
+        walks[:, :, 0] = starts[:, None]
+        self._workers.map(_walk, len(starts), *self._graph, self._odds, generators, walks)
+        return walks.reshape(-1, length)
 
 
 @kernel
-def _walk_evenly(
-    start: int, stop: int, offsets: Array, targets: Array, key: np.uint64, first: int, walks: Array
-) -> None:
-    """The usual case, in which no step is weighed or rejected."""
-    length = walks.shape[1]
-    for block in range(start, stop, _ABREAST):
-        for step in range(1, length):
-            for row in range(block, min(block + _ABREAST, stop)):
-                node = np.int64(walks[row, step - 1])
-                low = offsets[0 if node == ENDED else node]
-                degree = offsets[node + 1] - low
-                edge = low + random_below(key, (first + row) * length + step, degree)
-                walks[row, step] = np.int32(targets[edge]) if degree > 0 else ENDED
+def _seed(starts: Array, seed: int, states: Array) -> None:
+    for row in range(len(starts)):
+        splitmix_seed(states[row], starts[row] + seed)
 
 
-@helper
+@hot_helper
 def _odds_of(offsets: Array, targets: Array, odds: Array, before: Any, candidate: Any) -> Any:
     if candidate == before:
         return odds[0]
@@ -80,7 +68,7 @@ def _odds_of(offsets: Array, targets: Array, odds: Array, before: Any, candidate
     return odds[1] if links_to(offsets, targets, before, candidate) else odds[2]
 
 
-@kernel
+@in_place_kernel
 def _walk(
     start: int,
     stop: int,
@@ -88,41 +76,26 @@ def _walk(
     targets: Array,
     totals: Array,
     odds: Array,
-    key: np.uint64,
-    first: int,
+    generators: Array,
     walks: Array,
 ) -> None:
-    weighted, length = len(totals) > 0, walks.shape[1]
-    surely = min(odds[0], odds[1], odds[2])
+    surely = min(odds[0], odds[1], odds[2]) if odds[1] > 0 else 0.0
     for block in range(start, stop, _ABREAST):
-        for step in range(1, length):
-            for row in range(block, min(block + _ABREAST, stop)):
-                node, walks[row, step] = np.int64(walks[row, step - 1]), ENDED
-                low = offsets[0 if node == ENDED else node]
-                degree = offsets[node + 1] - low
-                if degree <= 0 or (weighted and not totals[low + degree - 1] > 0):
-                    continue
-                own_key, draw = random_bits(key, first + row), step * 2 * (_TRIES + 1)
-                before = walks[row, max(step - 2, 0)]
-                for attempt in range(_TRIES):
-                    fraction = random_fraction(own_key, draw + 2 * attempt)
-                    edge = low + np.int64(fraction * degree)
-                    if weighted:
-                        edge = first_above(totals, low, degree, fraction * totals[low + degree - 1])
-                    bar = 0.0
-                    if step > 1 and surely < 1:
-                        bar = random_fraction(own_key, draw + 2 * attempt + 1)
-                    if bar < surely or bar < _odds_of(
-                        offsets, targets, odds, before, targets[edge]
-                    ):
-                        walks[row, step] = targets[edge]
-                        break
-                else:
-                    total, last_key = 0.0, random_bits(own_key, draw + 2 * _TRIES)
-                    for edge in range(low, low + degree):
-                        share = _odds_of(offsets, targets, odds, before, targets[edge])
-                        if weighted:
-                            share *= totals[edge] - (totals[edge - 1] if edge > low else 0.0)
-                        total += share
-                        if random_fraction(last_key, edge) * total < share:
-                            walks[row, step] = targets[edge]
+        for number in range(walks.shape[1]):
+            for step in range(1, walks.shape[2]):
+                for row in range(block, min(block + _ABREAST, stop)):
+                    node, state = np.int64(walks[row, number, step - 1]), generators[row]
+                    low = offsets[0 if node == ENDED else node]
+                    degree = offsets[node + 1] - low
+                    if degree <= 0:
+                        walks[row, number, step] = ENDED
+                        continue
+                    edge = picked_edge(totals, low, degree, splitmix_fraction(state))
+                    for _ in range(_TRIES if step > 1 and degree > 1 else 0):
+                        bar, before = splitmix_fraction(state), walks[row, number, step - 2]
+                        if bar < surely or bar < _odds_of(
+                            offsets, targets, odds, before, targets[edge]
+                        ):
+                            break
+                        edge = picked_edge(totals, low, degree, splitmix_fraction(state))
+                    walks[row, number, step] = targets[edge]

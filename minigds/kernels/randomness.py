@@ -29,10 +29,16 @@ _LCG_FACTOR = np.uint64(0x5DEECE66D)
 _LCG_MASK = np.uint64(2**48 - 1)
 
 
-def seed_key(seed: int | None, purpose: int = 0, varies: bool = False) -> np.uint64:
-    """The key for a `randomSeed`. Without one it is fixed, or new each time if `varies`."""
+def settled_seed(seed: int | None, varies: bool = False) -> int:
+    """A `randomSeed`. Without one it is fixed, or new each time if `varies`."""
     if seed is None:
-        seed = secrets.randbits(64) if varies else _FIXED_SEED
+        return secrets.randbits(63) if varies else _FIXED_SEED
+    return seed
+
+
+def seed_key(seed: int | None, purpose: int = 0, varies: bool = False) -> np.uint64:
+    """The key for a `randomSeed`, as `settled_seed` reads it."""
+    seed = settled_seed(seed, varies)
     with np.errstate(over="ignore"):
         return np.uint64(random_bits(np.uint64(seed % 2**64), purpose))
 
@@ -101,15 +107,21 @@ def ran_seed(state: Array, seed: Any) -> None:
 
 
 @hot_helper
-def ran_bits(state: Array) -> Any:
-    """64 bits, unsigned. Unlike the book's, the third word is not masked to 32 bits."""
-    u = state[0] * np.uint64(2862933555777941757) + np.uint64(7046029254386353087)
-    v = _folded(state[1], 17)
+def ran_step(u: Any, v: Any, w: Any) -> tuple[Any, Any, Any, Any]:
+    """The next three words and the output. Unlike the book's, `w` is not masked to 32 bits."""
+    u = u * np.uint64(2862933555777941757) + np.uint64(7046029254386353087)
+    v = _folded(v, 17)
     v = _folded(v ^ (v << np.uint64(31)), 8)
-    w = np.uint64(4294957665) * state[2] + (state[2] >> np.uint64(32))
-    state[0], state[1], state[2] = u, v, w
+    w = np.uint64(4294957665) * w + (w >> np.uint64(32))
     x = _folded(u ^ (u << np.uint64(21)), 35)
-    return ((x ^ (x << np.uint64(4))) + v) ^ w
+    return u, v, w, ((x ^ (x << np.uint64(4))) + v) ^ w
+
+
+@hot_helper
+def ran_bits(state: Array) -> Any:
+    """64 bits, unsigned."""
+    state[0], state[1], state[2], bits = ran_step(state[0], state[1], state[2])
+    return bits
 
 
 @hot_helper

@@ -6,15 +6,30 @@ Perception: Efficient Random Walk Sampling via Common Neighbor Awareness", 2019.
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from minigds.kernels.randomness import random_below, random_fraction
-from minigds.kernels.runtime import Array, edges, helper, kernel
+from minigds.kernels.randomness import (
+    new_generator,
+    splitmix_below32,
+    splitmix_below64,
+    splitmix_fraction,
+    splitmix_seed,
+    splitmix_split,
+)
+from minigds.kernels.runtime import Array, edges, helper, hot_helper, kernel
 
-_PATIENCE = 200  # the most steps that a start node has in hand
-_REWARD = 50  # the steps that it earns by each node that it finds
+Graph: TypeAlias = tuple[Array, Array, Array, Array]
+"""Offsets, targets, weights and running weights. Without weights the last two are empty."""
+
+_MOMENTUM = 0.9
+_GOOD_QUALITY = 0.05
+_LEAST_QUALITY = 0.01
+_WALKS_PER_TURN = 100  # at quality 1
+# Two limits that end what would go on for ever, and that other runs all but never reach.
+_MOST_IDLE_STEPS = 20_000
+_MOST_REJECTIONS = 2_000
 
 
 @helper
@@ -28,21 +43,54 @@ def first_above(values: Array, low: Any, count: Any, bar: Any) -> Any:
 
 
 @helper
+def picked_edge(totals: Array, low: Any, degree: Any, fraction: float) -> Any:
+    """The first of a node's relationships whose running weight reaches this share of the total."""
+    if not len(totals):
+        return low + max(np.int64(np.ceil(fraction * degree)) - 1, 0)
+    bar = fraction * totals[low + degree - 1]
+    return first_above(totals, low, degree, np.nextafter(bar, -1.0))
+
+
+@helper
 def links_to(offsets: Array, targets: Array, node: Any, other: Any) -> Any:
     """Whether a node, which has relationships, has one to the other."""
     low = offsets[node]
     return targets[first_above(targets, low, offsets[node + 1] - low, np.int64(other) - 1)] == other
 
 
-@helper
-def _shares_drawn_neighbour(offsets: Array, targets: Array, u: Any, v: Any, draw: Any) -> Any:
-    """True with probability (common neighbours) / (the smaller degree), without counting them."""
+@hot_helper
+def _overlap(graph: Graph, u: Any, v: Any) -> float:
+    """What two nodes' relationships have in common, as a share of the lesser node's."""
+    offsets, targets, weights, totals = graph
     if offsets[u + 1] - offsets[u] > offsets[v + 1] - offsets[v]:
         u, v = v, u
-    degree = offsets[u + 1] - offsets[u]
-    if degree == 0:
-        return False
-    return links_to(offsets, targets, v, targets[offsets[u] + np.int64(draw * degree)])
+    place, end, common = offsets[v], offsets[v + 1], 0.0
+    for edge in edges(offsets, u):
+        if place < end and targets[place] < targets[edge]:
+            place = first_above(targets, place, end - place, np.int64(targets[edge]) - 1)
+        if place < end and targets[place] == targets[edge]:
+            common += min(weights[edge], weights[place]) if len(weights) else 1.0
+            place += 1
+    if common == 0:
+        return 0.0
+    if len(weights):
+        return float(common / min(totals[offsets[u + 1] - 1], totals[end - 1]))
+    return float(common / (offsets[u + 1] - offsets[u]))
+
+
+@hot_helper
+def _next_node(graph: Graph, node: Any, avoid_common: bool, state: Array) -> Any:
+    offsets, targets, _, totals = graph
+    low, degree = offsets[node], offsets[node + 1] - offsets[node]
+    for _attempt in range(_MOST_REJECTIONS):
+        if len(totals):
+            bar = splitmix_fraction(state) * totals[low + degree - 1]
+            following = np.int64(targets[first_above(totals, low, degree, bar)])
+        else:
+            following = np.int64(targets[low + splitmix_below32(state, degree)])
+        if not avoid_common or splitmix_fraction(state) <= 1 - _overlap(graph, node, following):
+            break
+    return following
 
 
 @kernel
@@ -59,66 +107,70 @@ def running_weights(offsets: Array, weights: Array) -> Array:
 
 @kernel
 def sample_by_walks(
-    offsets: Array,
-    targets: Array,
-    totals: Array,
+    graph: Graph,
     strata: Array,
     quotas: Array,
     starts: Array,
-    reserves: Array,
     restart: float,
     avoid_common: bool,
-    key: Any,
+    seed: int,
     stop: Array,
 ) -> tuple[Array, int]:
-    """Mark `quotas[s]` nodes of each stratum, and count the start nodes used.
+    """Mark `quotas[s]` nodes of each stratum, and count the start nodes used. The draws are GDS's.
 
-    The start nodes take turns at one walk each. One that stops finding nodes is retired, and when
-    none is left the next of `reserves` takes over, so the cost is linear in the sample. `totals`
-    are running weights, or empty.
+    A start node's quality is a moving average of the share of new nodes in its walks. It walks
+    while that is good, and is dropped once it is poor. When the start nodes as a whole are no
+    longer good, a random node joins them.
     """
-    sampled, wanted = np.zeros(len(strata), np.bool_), quotas.sum()
-    active, credits = np.empty(len(starts) + 1, np.int64), np.full(len(starts) + 1, _PATIENCE)
-    count, used, turn, reserve, draws = 0, 0, 0, 0, 0
-    while wanted > 0 and not stop[0]:
-        if used < len(starts) or count == 0:
-            if used < len(starts):
-                node = np.int64(starts[used])
-            else:
-                while sampled[reserves[reserve]] or quotas[strata[reserves[reserve]]] == 0:
-                    reserve += 1
-                node = np.int64(reserves[reserve])
-            active[count], credits[count] = node, _PATIENCE
-            turn, count, used = count, count + 1, used + 1
-        turn %= count
-        node = active[turn]
-        while wanted > 0 and credits[turn] > 0:
-            credits[turn] -= 1
-            if not sampled[node] and quotas[strata[node]] > 0:
-                sampled[node] = True
-                quotas[strata[node]] -= 1
-                wanted -= 1
-                credits[turn] = min(credits[turn] + _REWARD, _PATIENCE)
-            first, last = offsets[node], offsets[node + 1]
-            if first == last or (len(totals) and totals[last - 1] <= 0):
-                if node == active[turn]:
-                    credits[turn] = 0
+    offsets, totals, node_count = graph[0], graph[3], len(strata)
+    sampled, wanted = np.zeros(node_count, np.bool_), quotas.sum()
+    if wanted == 0:
+        return sampled, len(starts)
+    parent, state = new_generator(), new_generator()
+    splitmix_seed(parent, seed)
+    count = used = max(len(starts), 1)
+    active, qualities = np.empty(node_count, np.int64), np.ones(node_count)
+    active[:count] = starts if len(starts) else np.full(1, splitmix_below64(parent, node_count))
+    was_start = np.zeros(node_count, np.bool_)
+    was_start[active[:count]] = True
+    splitmix_split(parent, state)
+    total = squares = float(count)
+    while True:
+        turn = splitmix_below32(state, count)
+        quality = qualities[turn]
+        total, squares = total - quality, squares - quality * quality
+        for _ in range(int(_WALKS_PER_TURN * quality + 0.5) + 1):
+            node, found, visited, idle = active[turn], 0, 1, 0
+            while idle < _MOST_IDLE_STEPS:
+                if not sampled[node] and quotas[strata[node]] > 0:
+                    sampled[node] = True
+                    quotas[strata[node]] -= 1
+                    wanted, found, idle = wanted - 1, found + 1, 0
+                low, end = offsets[node], offsets[node + 1]
+                stuck = low == end or (len(totals) > 0 and totals[end - 1] <= 0)
+                if stuck or splitmix_fraction(state) < restart or stop[0]:
+                    break
+                if wanted == 0:
+                    return sampled, used
+                node = _next_node(graph, node, avoid_common, state)
+                visited, idle = visited + 1, idle + 1
+            quality = _MOMENTUM * quality + (1 - _MOMENTUM) * (found / visited)
+            quality = quality if idle < _MOST_IDLE_STEPS else 0.0
+            if quality <= _GOOD_QUALITY:
                 break
-            draws += 3
-            if used < len(starts) or random_fraction(key, draws) < restart:
-                break  # every given start is in the sample before any of them walks
-            edge = first + random_below(key, draws + 1, last - first)
-            if len(totals):
-                share = random_fraction(key, draws + 1) * totals[last - 1]
-                edge = first_above(totals, first, last - first, share)
-            following, draw = np.int64(targets[edge]), random_fraction(key, draws + 2)
-            if not (
-                avoid_common and _shares_drawn_neighbour(offsets, targets, node, following, draw)
-            ):
-                node = following
-        if credits[turn] == 0:
+            if wanted == 0:
+                return sampled, used
+        qualities[turn] = quality
+        if quality < _LEAST_QUALITY:
             count -= 1
-            active[turn], credits[turn] = active[count], credits[count]
+            active[turn], qualities[turn] = active[count], qualities[count]
         else:
-            turn += 1
-    return sampled, used
+            total, squares = total + quality, squares + quality * quality
+        if (count == 0 or squares / total < _GOOD_QUALITY) and used < node_count:
+            node = splitmix_below64(state, node_count)
+            while was_start[node]:
+                node = splitmix_below64(state, node_count)
+            active[count], qualities[count], was_start[node] = node, 1.0, True
+            count, used, total, squares = count + 1, used + 1, total + 1, squares + 1
+        if wanted == 0 or stop[0]:
+            return sampled, used

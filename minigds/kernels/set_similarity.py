@@ -9,17 +9,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from minigds.kernels.adjacency import transpose
-from minigds.kernels.ranking import VACANT, empty_rankings, offer, sort_best_first
-from minigds.kernels.runtime import Array, PerThread, Workers, edges, helper, kernel
+from minigds.kernels.best_lists import insert
+from minigds.kernels.bits import bit, lowest_bit
+from minigds.kernels.runtime import Array, PerThread, Workers, edges, helper, hot_helper, kernel
 
 METRICS = ("JACCARD", "OVERLAP", "COSINE")
 PAIRS_PER_WAVE = 1 << 21
 _JACCARD, _OVERLAP, _COSINE = range(3)
 _STEPS_PER_RANGE = 1 << 19
+_NO_ITEM = 1 << 32
+_ROUNDING = 1e-9  # more than the order of a sum can change a score
+_LONGEST_MERGE = 1024  # items, or 16 times the source's, so that hubs cost no more than others
 
 
 class Sets(NamedTuple):
-    """Set `u` is `items[offsets[u]:offsets[u + 1]]`. Items are below the number of sets."""
+    """Set `u` is `items[offsets[u]:offsets[u + 1]]`. Its items ascend."""
 
     offsets: Array
     items: Array
@@ -51,8 +55,8 @@ def similar_sets(
 
     Cost: O(sum over items of the sources times the targets that hold it), and O(n + m) space
     beside the result. Pairs that share nothing are never compared: if the cutoff lets their
-    zeros in, the lowest positions fill up the list. With `symmetric`, `u` holds `v` just when
-    `v` holds `u`.
+    zeros in, the lowest positions fill up the list. Targets are offered to a list of `best_lists`
+    by ascending position. With `symmetric`, `u` holds `v` just when `v` holds `u`.
     """
     sizes = np.diff(sets.offsets)
     own_inverse = symmetric and not len(sets.weights) and not sizes[~is_target].any()
@@ -62,6 +66,8 @@ def similar_sets(
     if len(sets.weights):
         powers = sets.weights**2 if metric == "COSINE" else sets.weights
         totals = np.bincount(np.repeat(np.arange(len(sizes)), sizes), powers, len(sizes))
+    if metric == "COSINE":
+        totals = np.sqrt(totals)
     count = min(count, int(is_target.sum()))
     room = np.minimum(steps, count) if cutoff > 0 else np.full(len(sources), count)
     peers = _peers(groups, is_target)
@@ -72,7 +78,8 @@ def similar_sets(
             np.zeros(len(sizes), np.uint32),
             np.zeros(len(sizes) if len(sets.weights) else 0),
             np.empty(len(sizes) + 1, np.uint32),
-            *empty_rankings(1, count),
+            np.zeros(len(sizes) // 64 + 1, np.uint64),
+            np.zeros(len(sizes) // 4096 + 1, np.uint64),
         )
     )
     rule = METRICS.index(metric), cutoff, -1.0 if worst else 1.0
@@ -103,6 +110,8 @@ def _holders(sets: Sets, is_target: Array, workers: Workers) -> Sets:
     sizes = np.diff(sets.offsets)
     kept = np.repeat(is_target, sizes)
     offsets = np.concatenate(([0], np.cumsum(sizes * is_target)))
+    further_items = max(int(sets.items.max(initial=0)) + 1 - len(sizes), 0)
+    offsets = np.pad(offsets, (0, further_items), "edge")  # as `transpose` takes a square matrix
     offsets, nodes, order = transpose(offsets, sets.items[kept], workers)
     return Sets(offsets, nodes, sets.weights[kept][order] if len(sets.weights) else sets.weights)
 
@@ -124,8 +133,44 @@ def _score(metric: int, shared: Any, total: Any, other_total: Any) -> Any:
     elif metric == _OVERLAP:
         divisor = min(total, other_total)
     else:
-        divisor = np.sqrt(total * other_total)
-    return min(shared / divisor, 1.0) if divisor > 0 else 0.0
+        divisor = total * other_total
+    return shared / divisor if divisor > 0 else 0.0
+
+
+@hot_helper
+def _merged_jaccard(sets: Sets, node: Any, other: Any) -> float:
+    """Weighted Jaccard summed item by item, which rounds, and so ties, as in GDS."""
+    offsets, items, weights = sets
+    own, theirs, least, most = offsets[node], offsets[other], 0.0, 0.0
+    while own < offsets[node + 1] or theirs < offsets[other + 1]:
+        item = np.int64(items[own]) if own < offsets[node + 1] else _NO_ITEM
+        other_item = np.int64(items[theirs]) if theirs < offsets[other + 1] else _NO_ITEM
+        weight = weights[own] if item <= other_item else 0.0
+        other_weight = weights[theirs] if other_item <= item else 0.0
+        least, most = least + min(weight, other_weight), most + max(weight, other_weight)
+        own, theirs = own + (item <= other_item), theirs + (other_item <= item)
+    return least / most if most > 0 else 0.0
+
+
+@hot_helper
+def _sort_distinct(nodes: Array, count: Any, words: Array, used_words: Array) -> None:
+    """Sort the first nodes through a bitmap of two levels, which is left clear again."""
+    first, last = len(used_words), 0
+    for index in range(count):
+        node = np.int64(nodes[index])
+        words[np.uint64(node >> 6)] |= bit(node & 63)
+        used_words[np.uint64(node >> 12)] |= bit(node >> 6 & 63)
+        first, last = min(first, node >> 12), max(last, node >> 12)
+    written, one = np.uint64(0), np.uint64(1)
+    for group in range(first, last + 1):
+        used, used_words[group] = used_words[group], 0
+        while used:
+            place = np.uint64(group * 64 + lowest_bit(used))
+            word, words[place] = words[place], 0
+            while word:
+                nodes[written] = np.int64(place) * 64 + lowest_bit(word)
+                word, written = word & (word - one), written + one
+            used &= used - one
 
 
 @kernel
@@ -142,11 +187,12 @@ def _rank(
     scratch: tuple[Array, Array, Array, Array, Array],
 ) -> tuple[Array, Array, Array]:
     metric, cutoff, sign = rule
-    shared, sums, touched, best_scores, best_nodes = scratch
+    shared, sums, touched, words, used_words = scratch
     offsets, items, weights = sets
     holder_offsets, holder_nodes, holder_weights = holders
     groups, first_peers, last_peers, members = peers
     weighted, capacity, written = len(weights) > 0, 0, 0
+    merges = weighted and metric == _JACCARD
     for place in range(start, stop):
         capacity += room[place]
     counts = np.zeros(stop - start, np.int64)
@@ -166,29 +212,28 @@ def _rank(
                     own, theirs = weights[edge], holder_weights[holding]
                     part = own * theirs if metric == _COSINE else min(own, theirs)
                     sums[holder_nodes[holding]] += part
-        for rank in range(size):
-            best_scores[0, rank], best_nodes[0, rank] = -np.inf, VACANT
         peer, zeros = first_peers[node], size if cutoff <= 0 else 0
         while zeros > 0 and peer < last_peers[node]:
             if shared[members[peer]] == 0 and members[peer] != node:
-                offer(best_scores, best_nodes, 0, size, sign * 0.0, members[peer])
-                zeros -= 1
+                touched[met] = members[peer]
+                met, zeros = met + np.uint64(1), zeros - 1
             peer += 1
-        total, bar = totals[node], best_scores[0, 0]
+        _sort_distinct(touched, met, words, used_words)
+        best_scores, best_nodes = scores[written : written + size], targets[written:]
+        total, bar, filled = totals[node], -np.inf, 0
+        longest = max(_LONGEST_MERGE, 16 * (offsets[node + 1] - offsets[node]))
         for index in range(met):
             other = touched[index]
             common, shared[other] = np.float64(shared[other]), 0
             if weighted:
                 common, sums[other] = sums[other], 0.0
             score = _score(metric, common, total, totals[other])
-            wanted = sign * score >= bar and score >= cutoff
+            if merges and sign * score > bar - _ROUNDING and score > cutoff - _ROUNDING:
+                is_short = offsets[np.int64(other) + 1] - offsets[other] <= longest
+                score = _merged_jaccard(sets, node, np.int64(other)) if is_short else score
+            wanted = sign * score > bar and score >= cutoff
             if wanted and other != node and groups[other] == groups[node]:
-                offer(best_scores, best_nodes, 0, size, sign * score, np.int64(other))
-                bar = best_scores[0, 0]
-        sort_best_first(best_scores, best_nodes, 0, size)
-        for rank in range(size):
-            if best_nodes[0, rank] != VACANT:
-                targets[written], scores[written] = best_nodes[0, rank], sign * best_scores[0, rank]
-                written += 1
-                counts[place - start] += 1
-    return counts, targets[:written], scores[:written]
+                filled = insert(best_scores, best_nodes, filled, sign * score, other)
+                bar = best_scores[size - 1] if filled == size else bar
+        counts[place - start], written = filled, written + filled
+    return counts, targets[:written], sign * scores[:written]

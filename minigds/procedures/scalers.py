@@ -55,7 +55,10 @@ class Scaled:
 
 
 def scale(values: Array, scaler: Value) -> Scaled:
-    """Scale a vector, or each column of a matrix. NaN stays NaN, and counts in no statistic."""
+    """Scale a vector, or each column of a matrix. NaN counts in no statistic.
+
+    It stays NaN, unless the divisor is near 0: that makes the whole column 0.
+    """
     name, offset = (scaler, 0.0) if isinstance(scaler, str) else (scaler["type"], scaler["offset"])
     values = np.asarray(values, np.float64)
     with np.errstate(all="ignore"):
@@ -66,7 +69,7 @@ def scale(values: Array, scaler: Value) -> Scaled:
         scaled = columns - centre
         scaled /= divisor
     if np.any(flat := divisor < _LEAST_DIVISOR):
-        scaled[flat & ~np.isnan(columns)] = 0.0
+        scaled[:, flat] = 0.0
     return Scaled(scaled.reshape(values.shape), {k: v.tolist() for k, v in statistics.items()})
 
 

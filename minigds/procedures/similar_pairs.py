@@ -54,8 +54,8 @@ def pair_ends(graph: GraphView, config: StoresPairs) -> tuple[Mask, Mask]:
 
 
 def node_mask(graph: GraphView, wanted: str | list[int] | None, key: str) -> Mask:
-    """The nodes that have a label, or one of some ids; all of them for None."""
-    mask = np.full(graph.node_count, wanted is None)
+    """The nodes that have a label, or one of some ids; all of them for None or no ids."""
+    mask = np.full(graph.node_count, wanted in (None, []))
     if isinstance(wanted, str):
         for label in selected([wanted], graph.projection.labels, key):
             members = graph.projection.labels[label]

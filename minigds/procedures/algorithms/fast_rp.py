@@ -8,8 +8,8 @@ import numpy as np
 
 from minigds.catalog.view import GraphView
 from minigds.errors import ProcedureError
-from minigds.kernels.fast_rp import propagate, sparse_signs
-from minigds.kernels.randomness import seed_key
+from minigds.kernels.fast_rp import node_signs, project_features, propagate
+from minigds.kernels.randomness import settled_seed
 from minigds.kernels.rows import padded
 from minigds.procedures.algorithm import algorithm
 from minigds.procedures.config import REQUIRED, Weighted, option
@@ -69,20 +69,17 @@ def fast_rp(graph: GraphView, config: FastRpConfig) -> NodeValues:
     each step, a node's vector becomes the weighted mean of its out-neighbours'. The embedding
     adds up those vectors, each at unit length times its entry of `iterationWeights`, and the
     first one times `nodeSelfInfluence`. So by default a node without neighbours is all zeros.
-    Embeddings are 32-bit floats.
+    Embeddings are 32-bit floats, and equal GDS's for the same `randomSeed` and node ids.
     """
-    csr = graph.csr(config.relationship_weight_property)
-    require_finite(graph, csr, config.relationship_weight_property)
-    embedding = propagate(
-        csr.offsets,
-        csr.targets,
-        csr.weights,
-        _first_vectors(graph, csr.degrees(), config),
-        config.iteration_weights,
-        config.node_self_influence,
-        graph.workers,
-    )
-    if not np.isfinite([embedding.min(initial=0), embedding.max(initial=0)]).all():
+    csr = graph.csr(config.relationship_weight_property, by_type=True)
+    heaviest = require_finite(graph, csr, config.relationship_weight_property)
+    first = _first_vectors(graph, csr.degrees(), config)
+    steps = config.iteration_weights, config.node_self_influence
+    embedding = propagate(csr.offsets, csr.targets, csr.weights, *first, *steps, graph.workers)
+    if csr.weights is not None and heaviest > 1 and not _is_finite(embedding):
+        weights = csr.weights / heaviest  # only directions count, so a common factor is free
+        embedding = propagate(csr.offsets, csr.targets, weights, *first, *steps, graph.workers)
+    if not _is_finite(embedding):
         raise ProcedureError(
             "The embedding overflowed 32-bit floats. Scale down the `featureProperties`, the "
             "`normalizationStrength` or the `iterationWeights`."
@@ -90,20 +87,28 @@ def fast_rp(graph: GraphView, config: FastRpConfig) -> NodeValues:
     return NodeValues({"embedding": embedding}, summary={"nodeCount": graph.node_count})
 
 
-def _first_vectors(graph: GraphView, degrees: Array, config: FastRpConfig) -> Array:
-    """Without their common factor sqrt(3 / dimension), so that plain ones fit in a byte."""
-    width, seed = config.embedding_dimension, config.random_seed
+def _is_finite(embedding: Array) -> bool:
+    return bool(np.isfinite([embedding.min(initial=0), embedding.max(initial=0)]).all())
+
+
+def _first_vectors(
+    graph: GraphView, degrees: Array, config: FastRpConfig
+) -> tuple[Array, np.float32]:
+    """The vectors and their common factor, which lets plain ones fit in a byte."""
+    width, seed = config.embedding_dimension, settled_seed(config.random_seed)
     features = feature_matrix(graph, config.feature_properties)
-    signs = sparse_signs(graph.node_ids, width, seed_key(seed), graph.workers)
     mixed = int(config.property_ratio * width)
+    signs = node_signs(graph.node_ids, width - mixed, seed, graph.workers)
+    root_3, root_width = np.sqrt([3, width]).astype(np.float32)
+    size = root_3 / root_width
     if not mixed and not config.normalization_strength:
-        return signs
+        return signs, size
     with np.errstate(all="ignore"):  # the result is checked
-        scales = np.maximum(degrees, 1).astype(float) ** config.normalization_strength
-        vectors: Array = signs * scales.astype(np.float32)[:, None]
+        strength = float(np.float32(config.normalization_strength))
+        scales = (np.maximum(degrees, 1)[:, None] ** strength).astype(np.float32)
+        vectors: Array = signs * (scales * root_3 / root_width)
         if mixed:
-            ids = np.arange(features.shape[1])
-            vectors[:, -mixed:] = features @ sparse_signs(
-                ids, mixed, seed_key(seed, 1), graph.workers
-            )
-    return vectors
+            features = features.astype(np.float32, copy=False) * scales
+            projected = project_features(features, mixed, seed, size, graph.workers)
+            vectors = np.hstack((vectors, projected))
+    return vectors, np.float32(1)

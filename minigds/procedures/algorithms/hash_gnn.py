@@ -8,9 +8,9 @@ import numpy as np
 
 from minigds.catalog.view import GraphView
 from minigds.errors import ProcedureError
-from minigds.kernels.fast_rp import sparse_signs
+from minigds.kernels.fast_rp import node_signs
 from minigds.kernels.hash_gnn import HASHES_AT_ONCE, hash_round, normal_matrix, random_features
-from minigds.kernels.randomness import seed_key
+from minigds.kernels.randomness import seed_key, settled_seed
 from minigds.procedures.algorithm import algorithm
 from minigds.procedures.config import REQUIRED, Config, option
 from minigds.procedures.embeddings import STREAM, SUMMARY, EmbeddingConfig, require_sane_dimension
@@ -120,7 +120,7 @@ def hash_gnn(graph: GraphView, config: HashGnnConfig) -> NodeValues:
         )
     embedding = bits.astype(np.float32)
     if width := config.output_dimension:
-        signs = sparse_signs(np.arange(bits.shape[1]), width, seed_key(seed, 1), workers)
+        signs = node_signs(np.arange(bits.shape[1]), width, settled_seed(seed), workers)
         embedding = embedding @ signs.astype(np.float32)
         embedding *= math.sqrt(3 / width)
     return NodeValues({"embedding": embedding}, summary={"nodeCount": graph.node_count})

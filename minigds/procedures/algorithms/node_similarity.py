@@ -10,6 +10,8 @@ import numpy as np
 from minigds.catalog.csr import Csr
 from minigds.catalog.view import GraphView
 from minigds.errors import ProcedureError
+from minigds.kernels.best_lists import best_of, contenders
+from minigds.kernels.runtime import Workers
 from minigds.kernels.set_similarity import METRICS, PAIRS_PER_WAVE, Sets, similar_sets
 from minigds.kernels.weak_components import weak_components
 from minigds.procedures.algorithm import algorithm
@@ -24,8 +26,8 @@ from minigds.procedures.similar_pairs import (
     similar_pairs,
 )
 from minigds.procedures.undirected import distinct_neighbours
-from minigds.procedures.weights import ratio_csr
-from minigds.values.arrays import Array
+from minigds.procedures.weights import rescaled
+from minigds.values.arrays import Array, offsets_of
 from minigds.values.vectors import Primitives
 
 _DEFAULT_K = 10
@@ -66,8 +68,7 @@ class NodeSimilarityConfig(Weighted, StoresPairs):
 
     @property
     def per_node(self) -> int:
-        count = self.bottom_k if self.keeps_worst else self.top_k
-        return min(count, (self.bottom_n if self.keeps_worst else self.top_n) or count)
+        return self.bottom_k if self.keeps_worst else self.top_k
 
 
 class FilteredNodeSimilarityConfig(NodeSimilarityConfig, FiltersPairs):
@@ -85,7 +86,7 @@ def _memory(size: Size, config: NodeSimilarityConfig) -> float:
         if config.similarity_cutoff > 0:
             pairs = min(pairs, np.square(np.bincount(csr.targets), dtype=float).sum())
     if limit := config.top_n or config.bottom_n:
-        pairs = min(pairs, limit + PAIRS_PER_WAVE)
+        pairs = min(pairs, 3 * limit + PAIRS_PER_WAVE)
     return 90 * size.nodes + 28 * size.relationships + 36 * pairs
 
 
@@ -106,17 +107,17 @@ def node_similarity(graph: GraphView, config: NodeSimilarityConfig) -> NewRelati
 
     With 0 as the weight of an absent neighbour, Jaccard is sum(min) / sum(max), overlap is
     sum(min) over the smaller total, and cosine is the usual one. Only cosine takes negative
-    weights. Self-loops do not count, and of parallel relationships only the first does. Rows come
-    by `node1`, best first; ties keep the earlier node.
+    weights. Self-loops do not count, and of parallel relationships of one type only the first
+    does. Rows come by `node1`, best first, and ties fall as in GDS.
     """
     signed = config.similarity_metric == "COSINE"
-    csr = distinct_neighbours(ratio_csr(graph, config.relationship_weight_property, signed))
+    csr = _neighbours(graph, config.relationship_weight_property, signed)
     sizes = csr.degrees()
     eligible = (sizes >= config.degree_cutoff) & (sizes <= config.upper_degree_cutoff)
     is_source, is_target = pair_ends(graph, config)
     sources = np.flatnonzero(is_source & eligible)
     waves = similar_sets(
-        Sets(csr.offsets, csr.targets, np.empty(0) if csr.weights is None else csr.weights),
+        Sets(csr.offsets, _items(graph, csr), np.empty(0) if csr.weights is None else csr.weights),
         sources,
         is_target & eligible,
         config.similarity_metric,
@@ -125,9 +126,9 @@ def node_similarity(graph: GraphView, config: NodeSimilarityConfig) -> NewRelati
         graph.workers,
         config.keeps_worst,
         _components(graph, csr, config),
-        graph.undirected,
+        graph.undirected and len(graph.types) == 1,
     )
-    return similar_pairs(*_limited(waves, config), nodesCompared=len(sources))
+    return similar_pairs(*_limited(waves, config, graph.workers), nodesCompared=len(sources))
 
 
 @algorithm("gds.nodeSimilarity.filtered", FilteredNodeSimilarityConfig, **_declaration())
@@ -136,6 +137,27 @@ def filtered_node_similarity(
 ) -> NewRelationships:
     """Node similarity from chosen sources to chosen targets. Any node counts as a neighbour."""
     return node_similarity(graph, config)
+
+
+def _neighbours(graph: GraphView, key: str | None, signed: bool) -> Csr:
+    """As in GDS, repeats are dropped before the sort, so a neighbour may count in each type."""
+    csr = rescaled(graph, graph.csr(key, negative_weights=signed, by_type=True), key)
+    if len(graph.types) < 2:
+        return distinct_neighbours(csr)
+    csr = distinct_neighbours(csr.keep(csr.sources() != csr.targets))
+    order = np.argsort(csr.sources() * np.int64(graph.node_count) + csr.targets, kind="stable")
+    return Csr(csr.offsets, csr.targets[order], None if csr.weights is None else csr.weights[order])
+
+
+def _items(graph: GraphView, csr: Csr) -> Array:
+    """A number for each neighbour, and another for each further time that a node has it."""
+    if len(graph.types) < 2:
+        return csr.targets
+    pairs = csr.sources() * np.int64(graph.node_count) + csr.targets
+    repeats = np.arange(len(pairs)) - pairs.searchsorted(pairs)
+    copies = np.zeros(graph.node_count, np.int64)
+    np.maximum.at(copies, csr.targets, repeats + 1)
+    return np.asarray(offsets_of(copies)[csr.targets] + repeats, np.uint32)
 
 
 def _components(graph: GraphView, csr: Csr, config: NodeSimilarityConfig) -> Array | None:
@@ -149,13 +171,17 @@ def _components(graph: GraphView, csr: Csr, config: NodeSimilarityConfig) -> Arr
     return None
 
 
-def _limited(waves: Iterable[tuple[Array, ...]], config: NodeSimilarityConfig) -> list[Array]:
-    """All the pairs, or the `topN` or `bottomN`, which are picked as the waves come."""
-    kept: list[tuple[Array, ...]] = [(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0))]
+def _limited(
+    waves: Iterable[tuple[Array, ...]], config: NodeSimilarityConfig, workers: Workers
+) -> list[Array]:
+    """All the pairs, or the `topN` or `bottomN`, which are narrowed down as the waves come."""
+    columns = [np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0)]
+    limit, sign = config.top_n or config.bottom_n, 1 if config.top_n else -1
+    if not limit:
+        return [np.concatenate(parts) for parts in zip(columns, *waves, strict=True)]
     for wave in waves:
-        kept.append(wave)
-        if limit := config.top_n or config.bottom_n:
-            columns = [np.concatenate(parts) for parts in zip(*kept, strict=True)]
-            order = np.argsort(-columns[2] if config.top_n else columns[2], kind="stable")[:limit]
-            kept = [tuple(column[order] for column in columns)]
-    return [np.concatenate(parts) for parts in zip(*kept, strict=True)]
+        columns = [np.concatenate(parts) for parts in zip(columns, wave, strict=True)]
+        kept = contenders(sign * columns[2], limit)
+        columns = [column[kept] for column in columns]
+    order = best_of(sign * columns[2], limit, workers)
+    return [column[order] for column in columns]

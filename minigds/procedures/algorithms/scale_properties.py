@@ -44,8 +44,8 @@ def scale_properties(graph: GraphView, config: ScalePropertiesConfig) -> NodeVal
 
     MinMax is (x - min) / (max - min), Max is x over the largest absolute value, Mean is
     (x - mean) / (max - min), StdScore is (x - mean) over the population's standard deviation,
-    Center is x - mean, and Log is ln(x + offset). Where the divisor is 0 the result is 0. A
-    missing value gives NaN, and counts in no statistic.
+    Center is x - mean, and Log is ln(x + offset). A missing value gives NaN, and counts in no
+    statistic. Where the divisor is below 1e-15, every node gets 0.
     """
     scaled = {
         key: scale(property_matrix(graph, key, graph.node_property(key)), config.scaler)

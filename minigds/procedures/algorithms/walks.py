@@ -13,7 +13,7 @@ from minigds.engine.batch import Batch
 from minigds.engine.context import Context
 from minigds.errors import ProcedureError
 from minigds.kernels.random_walks import ENDED, Walker
-from minigds.kernels.randomness import random_bits, seed_key
+from minigds.kernels.randomness import random_bits, seed_key, settled_seed
 from minigds.kernels.skip_gram import new_model, train
 from minigds.procedures.algorithm import USUAL_TAIL, algorithm
 from minigds.procedures.config import NodeId, StoresProperty, Weighted, option
@@ -71,26 +71,38 @@ class _Walks:
     """Made again on each pass, in batches, so they are never all in memory."""
 
     def __init__(
-        self, graph: GraphView, config: WalkConfig, starts: Array, key: np.uint64, in_rounds: bool
+        self, graph: GraphView, config: WalkConfig, starts: Array, seed: int, in_rounds: bool
     ) -> None:
         csr = ratio_csr(graph, config.relationship_weight_property)
         factors = config.return_factor, config.in_out_factor
-        self._walker = Walker(csr.offsets, csr.targets, csr.weights, *factors, key, graph.workers)
-        self._starts = starts[self._walker.can_start[starts]]
-        self._graph, self._config, self._in_rounds = graph, config, in_rounds
+        self._starts = starts[csr.degrees()[starts] > 0]
+        self._graph, self._config, self._seed, self._in_rounds = graph, config, seed, in_rounds
         self.count = len(self._starts) * config.walks_per_node
         graph.workers.expect(10 * self.count * config.walk_length)
+        self._walker = Walker(
+            csr.offsets, csr.targets, csr.weights, *factors, graph.workers
+        )
+
+    def _parts(self, size: int) -> Iterator[tuple[slice, int]]:
+        """Some of the starts, and how many walks to take from each: `size` walks at most."""
+        each, starts = self._config.walks_per_node, len(self._starts)
+        if self._in_rounds:
+            for _ in range(each if starts else 0):
+                yield from ((slice(first, first + size), 1) for first in range(0, starts, size))
+            return
+        together = max(size // each, 1)
+        for first in range(0, starts, together):
+            for taken in range(0, each, size):
+                yield slice(first, first + together), min(size, each - taken)
 
     def batches(self, steps: int = _STEPS_PER_BATCH) -> Iterator[tuple[float, Array]]:
         """Each with the share of the walks that came before it."""
-        length, starts = self._config.walk_length, self._starts
-        size = max(steps // length, 1)
-        for first in range(0, self.count, size):
-            numbers = np.arange(first, min(first + size, self.count))
-            places = (
-                numbers % len(starts) if self._in_rounds else numbers // self._config.walks_per_node
-            )
-            yield first / self.count, self._walker.walks(starts[places], first, length)
+        length, done = self._config.walk_length, 0
+        generators = self._walker.generators(self._starts, self._seed)
+        for part, count in self._parts(max(steps // length, 1)):
+            walks = self._walker.walks(self._starts[part], generators[part], count, length)
+            yield done / self.count, walks
+            done += len(walks)
 
     def visits(self) -> Array:
         counts = np.zeros(self._graph.node_count + 1, np.int64)
@@ -121,7 +133,7 @@ class _StreamedWalks(Outcome):
 def _walk_memory(size: Size, config: WalkConfig) -> float:
     totals = 8 * size.relationships if config.relationship_weight_property else 0
     steps = min(size.nodes * config.walks_per_node * config.walk_length, _STEPS_PER_BATCH)
-    return 32 * size.nodes + totals + 20 * max(steps, config.walk_length)
+    return 48 * size.nodes + totals + 20 * max(steps, config.walk_length)
 
 
 @algorithm(
@@ -137,13 +149,14 @@ def random_walk(graph: GraphView, config: RandomWalkConfig) -> Outcome:
     """Walk at random along outgoing relationships, from each node that has one.
 
     A step is taken in proportion to its weight, divided by `returnFactor` if it leads back to the
-    node before, or by `inOutFactor` if that node has no relationship to where it leads. A walk
-    ends early at a dead end. The mutate mode stores how often each node was visited.
+    node before, or by `inOutFactor` if that node has no relationship to where it leads. After
+    100 rejected draws, as with a factor near 0, only the weights count. A walk ends early at a dead
+    end. A `randomSeed` gives GDS's walks. The mutate mode stores how often each node was visited.
     """
     starts = np.arange(graph.node_count)
     if config.source_nodes:
         starts = graph.positions(config.source_nodes, "sourceNodes")
-    walks = _Walks(graph, config, starts, seed_key(config.random_seed, varies=True), False)
+    walks = _Walks(graph, config, starts, settled_seed(config.random_seed, varies=True), False)
     if config.mode == "stream":
         return _StreamedWalks(walks)
     return NodeValues({"visits": walks.visits()})
@@ -172,7 +185,7 @@ def node2vec(graph: GraphView, config: Node2VecConfig) -> NodeValues:
     """
     workers, seed, width = graph.workers, config.random_seed, config.embedding_dimension
     shuffled = np.argsort(random_bits(seed_key(seed, 1), np.arange(graph.node_count)))
-    walks = _Walks(graph, config, shuffled, seed_key(seed), True)
+    walks = _Walks(graph, config, shuffled, settled_seed(seed), True)
     window, negatives = (
         min(config.window_size, 2 * config.walk_length),
         config.negative_sampling_rate,

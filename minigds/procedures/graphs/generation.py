@@ -18,7 +18,9 @@ from minigds.catalog.projection import (
 )
 from minigds.engine.context import Context
 from minigds.errors import ProcedureError
-from minigds.kernels.randomness import random_below, random_fraction, seed_key
+from minigds.kernels.random_graphs import draw_fractions, draw_partners
+from minigds.kernels.randomness import settled_seed
+from minigds.kernels.runtime import Workers
 from minigds.procedures.config import REQUIRED, Config, Details, option
 from minigds.procedures.graphs.common import LoadingConfig, millis_since, require_known
 from minigds.procedures.graphs.mappings import ORIENTATIONS
@@ -31,6 +33,7 @@ _NAME = "gds.graph.generate"
 _TYPE = "REL"
 _MOST = 2**31 - 1  # nodes or relationships
 _BYTES_PER_DRAW = 64
+_STEPS_PER_DRAW = 10
 
 
 class GenerateConfig(LoadingConfig):
@@ -65,28 +68,23 @@ class PropertyConfig(Config):
 
 
 def _relationships(
-    count: int, degree: int, seed: int, config: GenerateConfig
+    count: int, degree: int, seed: int, config: GenerateConfig, workers: Workers
 ) -> tuple[Array, Array]:
-    degrees = np.full(count, degree)
-    if config.relationship_distribution != "UNIFORM":
-        radius, angle = (random_fraction(seed_key(seed, n), np.arange(count)) for n in (1, 2))
-        normal = np.sqrt(-2 * np.log1p(-radius)) * np.cos(2 * np.pi * angle)  # Box and Muller
-        degrees = np.rint(degree * (1 + normal / 2)).clip(0, 2 * degree).astype(np.int64)
-    sources = owners(degrees)
-    draws = np.arange(len(sources))
-    if config.relationship_distribution == "POWER_LAW":
-        ranks = (count + 1.0) ** random_fraction(seed_key(seed, 3), draws)
-        targets = np.minimum(ranks.astype(np.int64), count) - 1
-    else:
-        targets = random_below(seed_key(seed, 3), draws, count)
-    if not config.allow_self_loops:
-        loops = np.flatnonzero(sources == targets)
-        steps = 1 + random_below(seed_key(seed, 4), loops, max(count - 1, 1))
-        targets[loops] = (targets[loops] + steps) % count
-    return (targets, sources) if config.orientation == "REVERSE" else (sources, targets)
+    skewed = config.relationship_distribution == "POWER_LAW"
+    if skewed and degree and count < (2 if config.allow_self_loops else 3):
+        raise ProcedureError("POWER_LAW needs at least 3 nodes, or 2 with `allowSelfLoops`.")
+    exponent = 1 - (1 + 1 / degree) if skewed and degree else 0.0
+    varies = config.relationship_distribution != "UNIFORM"
+    degrees, partners = workers.run(
+        draw_partners, count, degree, degree // 2, exponent, config.allow_self_loops, seed, varies
+    )
+    backwards = skewed != (config.orientation == "REVERSE")
+    return (partners, owners(degrees)) if backwards else (owners(degrees), partners)
 
 
-def _properties(count: int, seed: int, config: GenerateConfig) -> dict[str, RelationshipProperty]:
+def _properties(
+    count: int, seed: int, config: GenerateConfig, workers: Workers
+) -> dict[str, RelationshipProperty]:
     own = (
         PropertyConfig.parse(config.relationship_property) if config.relationship_property else None
     )
@@ -99,9 +97,7 @@ def _properties(count: int, seed: int, config: GenerateConfig) -> dict[str, Rela
     if way == "COUNT" or own.value is not None:
         values = np.full(count, 1.0 if way == "COUNT" else own.value)
     else:
-        values = own.min + (own.max - own.min) * random_fraction(
-            seed_key(seed, 5), np.arange(count)
-        )
+        values = own.min + (own.max - own.min) * workers.run(draw_fractions, count, seed)
     return {own.name: RelationshipProperty(values, aggregation=way.replace("DEFAULT", "NONE"))}
 
 
@@ -120,8 +116,9 @@ def generate(
     """Make a random graph with the one type `REL`. It is not in the database.
 
     UNIFORM gives each node `averageDegree` relationships to targets drawn evenly. RANDOM draws
-    each degree from a normal distribution, with a deviation of half the mean. POWER_LAW does too,
-    and draws the k-th node as a target with a chance of about 1 / k.
+    each degree from a normal distribution, with a deviation of half the mean, rounded down.
+    POWER_LAW draws in-degrees like that, and the k-th node as a source with a chance of about
+    1 / k^(1 + 1 / `averageDegree`). A `relationshipSeed` gives GDS's graph.
     """
     started, config = time.perf_counter(), GenerateConfig.parse(entries)
     catalog_of(context).require_free(name)
@@ -133,12 +130,13 @@ def generate(
         raise ProcedureError("A single node can have only self-loops. Set `allowSelfLoops`.")
     if not config.sudo:
         context.reserve(_BYTES_PER_DRAW * count * max(degree, 1), _NAME)
-    seed = int(seed_key(config.relationship_seed, varies=True))
-    sources, targets = _relationships(count, degree, seed, config)
-    properties = _properties(len(sources), seed, config)
+    seed = settled_seed(config.relationship_seed, varies=True)
+    workers = workers_for(context, _NAME, config.job_id, config.read_concurrency, 0)
+    workers.expect(_STEPS_PER_DRAW * count * max(degree, 1))
+    sources, targets = _relationships(count, degree, seed, config, workers)
+    properties = _properties(len(sources), seed, config, workers)
     overall = config.aggregation if isinstance(config.aggregation, str) else "NONE"
     merging = merges(_TYPE, overall, [own.aggregation for own in properties.values()])
-    workers = workers_for(context, _NAME, config.job_id, config.read_concurrency, 0)
     undirected = config.orientation == "UNDIRECTED"
     made = RelationshipSet.described(count, sources, targets, properties, workers, undirected)
     projection = Projection(

@@ -13,7 +13,7 @@ from minigds.catalog.sizes import stored_bytes
 from minigds.catalog.subgraph import subgraph
 from minigds.catalog.view import GraphView
 from minigds.engine.context import Context
-from minigds.kernels.randomness import random_bits, seed_key
+from minigds.kernels.randomness import settled_seed
 from minigds.kernels.sampling import running_weights, sample_by_walks
 from minigds.procedures.config import Details, NodeId, Weighted, option
 from minigds.procedures.estimates import ESTIMATE_COLUMNS, Size, estimate_row
@@ -34,7 +34,7 @@ from minigds.values.vectors import Primitives
 _NAMES = "graphName: String, fromGraphName: String"
 _FILTERS = f"{_NAMES}, nodeFilter: String, relationshipFilter: String"
 _SAMPLE_COLUMNS = f"{_NAMES}, {COUNT_COLUMNS}, startNodeCount: Integer, projectMillis: Integer"
-_STEPS_PER_NODE = 20  # about what a walk takes to find one
+_STEPS_PER_NODE = 500  # about what a walk takes to find one
 
 
 class FilterConfig(CatalogJobConfig):
@@ -88,7 +88,7 @@ def _strata(graph: GraphView, config: SampleConfig) -> tuple[Array, Array]:
     positions = graph.to_projection(np.arange(graph.node_count))
     columns = [Primitives(mask[positions]) for mask in masks if mask is not None]
     groups = group_rows(columns, graph.node_count)
-    quotas = [math.floor(size * config.sampling_ratio + 0.5) for size in groups.sizes()]
+    quotas = [max(math.floor(size * config.sampling_ratio + 0.5), 1) for size in groups.sizes()]
     return np.array(groups.codes), np.array(quotas, np.int64)
 
 
@@ -105,21 +105,18 @@ def _sample(
     csr = ratio_csr(graph, config.relationship_weight_property)
     strata, quotas = _strata(graph, config)
     workers.expect(_STEPS_PER_NODE * quotas.sum())
-    key = seed_key(config.random_seed, varies=True)
+    weights = totals = np.empty(0)
+    if csr.weights is not None:
+        weights, totals = csr.weights, workers.run(running_weights, csr.offsets, csr.weights)
     sampled, start_count = workers.run(
         sample_by_walks,
-        csr.offsets,
-        csr.targets,
-        np.empty(0)
-        if csr.weights is None
-        else workers.run(running_weights, csr.offsets, csr.weights),
+        (csr.offsets, csr.targets, weights, totals),
         strata,
         quotas,
         starts,
-        random_bits(~key, np.arange(graph.node_count)).argsort(),
         config.restart_probability,
         avoid_common,
-        key,
+        settled_seed(config.random_seed, varies=True),
         workers.stop,
     )
     nodes = np.zeros(origin.node_count, bool)
@@ -142,7 +139,8 @@ def sample_rwr(context: Context, name: str, from_name: str, entries: Row | None)
     """Make a graph of the nodes that random walks with restarts visit, and all between them.
 
     A step picks an outgoing relationship in proportion to its weight. When the start nodes stop
-    finding new nodes, a random node takes over, until the sample has `samplingRatio` of them all.
+    finding new nodes, a random node joins them, until the sample has `samplingRatio` of them all.
+    A `randomSeed` gives GDS's sample.
     """
     return _sample(context, "gds.graph.sample.rwr", name, from_name, entries, avoid_common=False)
 
