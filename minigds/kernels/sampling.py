@@ -125,19 +125,21 @@ def sample_by_walks(
     offsets, totals, node_count = graph[0], graph[3], len(strata)
     sampled, wanted = np.zeros(node_count, np.bool_), quotas.sum()
     if wanted == 0:
-        return sampled, len(starts)
+        return sampled, 0
     parent, state = new_generator(), new_generator()
     splitmix_seed(parent, seed)
-    count = used = max(len(starts), 1)
-    active, qualities = np.empty(node_count, np.int64), np.ones(node_count)
+    count, used = max(len(starts), 1), 0
+    active, qualities = np.empty(node_count + count, np.int64), np.ones(node_count + count)
     active[:count] = starts if len(starts) else np.full(1, splitmix_below64(parent, node_count))
     was_start = np.zeros(node_count, np.bool_)
     was_start[active[:count]] = True
+    has_walked, unused = np.zeros(node_count, np.bool_), node_count - was_start.sum()
     splitmix_split(parent, state)
     total = squares = float(count)
     while True:
         turn = splitmix_below32(state, count)
         quality = qualities[turn]
+        used, has_walked[active[turn]] = used + (not has_walked[active[turn]]), True
         total, squares = total - quality, squares - quality * quality
         for _ in range(int(_WALKS_PER_TURN * quality + 0.5) + 1):
             node, found, visited, idle = active[turn], 0, 1, 0
@@ -166,11 +168,11 @@ def sample_by_walks(
             active[turn], qualities[turn] = active[count], qualities[count]
         else:
             total, squares = total + quality, squares + quality * quality
-        if (count == 0 or squares / total < _GOOD_QUALITY) and used < node_count:
+        if (count == 0 or squares / total < _GOOD_QUALITY) and unused:
             node = splitmix_below64(state, node_count)
             while was_start[node]:
                 node = splitmix_below64(state, node_count)
             active[count], qualities[count], was_start[node] = node, 1.0, True
-            count, used, total, squares = count + 1, used + 1, total + 1, squares + 1
+            count, unused, total, squares = count + 1, unused - 1, total + 1, squares + 1
         if wanted == 0 or stop[0]:
             return sampled, used

@@ -31,12 +31,19 @@ class Sets(NamedTuple):
 
 
 class _Peers(NamedTuple):
-    """Node `u` may be paired with `members[starts[u]:stops[u]]`, which share its group."""
+    """Each target has an early turn, its position, and a late one. `of_turn` names the target.
+
+    A source meets those below its pivot in their early turn, and the others in their late one.
+    `turns[starts[u]:stops[u]]` are those of the targets in the group of `u`, ascending.
+    """
 
     groups: Array
     starts: Array
     stops: Array
-    members: Array
+    turns: Array
+    of_turn: Array
+    late_turns: Array
+    pivots: Array
 
 
 def similar_sets(
@@ -50,13 +57,16 @@ def similar_sets(
     worst: bool = False,
     groups: Array | None = None,
     symmetric: bool = False,
+    order: tuple[Array, Array] | None = None,
 ) -> Iterator[tuple[Array, Array, Array]]:
     """Each source's `count` best targets in its group, as waves of sources, targets and scores.
 
     Cost: O(sum over items of the sources times the targets that hold it), and O(n + m) space
     beside the result. Pairs that share nothing are never compared: if the cutoff lets their
     zeros in, the lowest positions fill up the list. Targets are offered to a list of `best_lists`
-    by ascending position. With `symmetric`, `u` holds `v` just when `v` holds `u`.
+    by ascending position; or, given an `order` of all nodes and a pivot for each, only those below
+    the source's pivot are, and the rest follow in that order. With `symmetric`, `u` holds `v` just
+    when `v` holds `u`.
     """
     sizes = np.diff(sets.offsets)
     own_inverse = symmetric and not len(sets.weights) and not sizes[~is_target].any()
@@ -70,7 +80,7 @@ def similar_sets(
         totals = np.sqrt(totals)
     count = min(count, int(is_target.sum()))
     room = np.minimum(steps, count) if cutoff > 0 else np.full(len(sources), count)
-    peers = _peers(groups, is_target)
+    peers = _peers(groups, is_target, order)
     costs = np.cumsum(steps + 8 * room)
     workers.expect(costs[-1] if len(costs) else 0)
     scratch = PerThread(
@@ -78,8 +88,8 @@ def similar_sets(
             np.zeros(len(sizes), np.uint32),
             np.zeros(len(sizes) if len(sets.weights) else 0),
             np.empty(len(sizes) + 1, np.uint32),
-            np.zeros(len(sizes) // 64 + 1, np.uint64),
-            np.zeros(len(sizes) // 4096 + 1, np.uint64),
+            np.zeros(len(sizes) // 32 + 1, np.uint64),
+            np.zeros(len(sizes) // 2048 + 1, np.uint64),
         )
     )
     rule = METRICS.index(metric), cutoff, -1.0 if worst else 1.0
@@ -116,14 +126,19 @@ def _holders(sets: Sets, is_target: Array, workers: Workers) -> Sets:
     return Sets(offsets, nodes, sets.weights[kept][order] if len(sets.weights) else sets.weights)
 
 
-def _peers(groups: Array | None, is_target: Array) -> _Peers:
-    members = np.flatnonzero(is_target)
+def _peers(groups: Array | None, is_target: Array, order: tuple[Array, Array] | None) -> _Peers:
+    count = len(is_target)
+    late, pivots = order or (np.empty(0, np.int64), np.full(count, count))
+    of_turn = np.concatenate((np.arange(count), late)).astype(np.uint32)
+    turns = np.flatnonzero(is_target[of_turn])
+    turns = turns[(turns >= count) | (turns < pivots.max(initial=0))]
+    schedule = of_turn, count + np.argsort(late), pivots
     if groups is None:
-        zeros = np.zeros(len(is_target), np.int64)
-        return _Peers(zeros, zeros, zeros + len(members), members)
-    members = members[np.argsort(groups[members], kind="stable")]
-    starts, stops = (groups[members].searchsorted(groups, side) for side in ("left", "right"))
-    return _Peers(groups, starts, stops, members)
+        zeros = np.zeros(count, np.int64)
+        return _Peers(zeros, zeros, zeros + len(turns), turns, *schedule)
+    turns = turns[np.argsort(groups[of_turn[turns]], kind="stable")]
+    starts, stops = (groups[of_turn[turns]].searchsorted(groups, s) for s in ("left", "right"))
+    return _Peers(groups, starts, stops, turns, *schedule)
 
 
 @helper
@@ -190,7 +205,7 @@ def _rank(
     shared, sums, touched, words, used_words = scratch
     offsets, items, weights = sets
     holder_offsets, holder_nodes, holder_weights = holders
-    groups, first_peers, last_peers, members = peers
+    groups, first_peers, last_peers, turns, of_turn, late_turns, pivots = peers
     weighted, capacity, written = len(weights) > 0, 0, 0
     merges = weighted and metric == _JACCARD
     for place in range(start, stop):
@@ -212,10 +227,16 @@ def _rank(
                     own, theirs = weights[edge], holder_weights[holding]
                     part = own * theirs if metric == _COSINE else min(own, theirs)
                     sums[holder_nodes[holding]] += part
+        pivot = pivots[node]
+        for index in range(np.int64(met) if len(late_turns) else 0):
+            if touched[index] >= pivot:
+                touched[index] = late_turns[touched[index]]
         peer, zeros = first_peers[node], size if cutoff <= 0 else 0
         while zeros > 0 and peer < last_peers[node]:
-            if shared[members[peer]] == 0 and members[peer] != node:
-                touched[met] = members[peer]
+            other = of_turn[turns[peer]]
+            is_due = (other < pivot) == (turns[peer] == other)
+            if is_due and shared[other] == 0 and other != node:
+                touched[met] = turns[peer]
                 met, zeros = met + np.uint64(1), zeros - 1
             peer += 1
         _sort_distinct(touched, met, words, used_words)
@@ -223,7 +244,7 @@ def _rank(
         total, bar, filled = totals[node], -np.inf, 0
         longest = max(_LONGEST_MERGE, 16 * (offsets[node + 1] - offsets[node]))
         for index in range(met):
-            other = touched[index]
+            other = of_turn[touched[index]] if len(late_turns) else touched[index]
             common, shared[other] = np.float64(shared[other]), 0
             if weighted:
                 common, sums[other] = sums[other], 0.0

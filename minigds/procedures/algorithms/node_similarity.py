@@ -11,6 +11,7 @@ from minigds.catalog.csr import Csr
 from minigds.catalog.view import GraphView
 from minigds.errors import ProcedureError
 from minigds.kernels.best_lists import best_of, contenders
+from minigds.kernels.leiden import stream_order
 from minigds.kernels.runtime import Workers
 from minigds.kernels.set_similarity import METRICS, PAIRS_PER_WAVE, Sets, similar_sets
 from minigds.kernels.weak_components import weak_components
@@ -87,7 +88,7 @@ def _memory(size: Size, config: NodeSimilarityConfig) -> float:
             pairs = min(pairs, np.square(np.bincount(csr.targets), dtype=float).sum())
     if limit := config.top_n or config.bottom_n:
         pairs = min(pairs, 3 * limit + PAIRS_PER_WAVE)
-    return 90 * size.nodes + 28 * size.relationships + 36 * pairs
+    return 130 * size.nodes + 28 * size.relationships + 36 * pairs
 
 
 def _declaration() -> dict[str, Any]:
@@ -127,6 +128,7 @@ def node_similarity(graph: GraphView, config: NodeSimilarityConfig) -> NewRelati
         config.keeps_worst,
         _components(graph, csr, config),
         graph.undirected and len(graph.types) == 1,
+        _order_in_components(graph.node_count, config) if config.use_components else None,
     )
     return similar_pairs(*_limited(waves, config, graph.workers), nodesCompared=len(sources))
 
@@ -169,6 +171,14 @@ def _components(graph: GraphView, csr: Csr, config: NodeSimilarityConfig) -> Arr
     if config.use_components and config.similarity_cutoff == 0:  # only zeros cross components
         return weak_components(csr.offsets, csr.targets, graph.workers)
     return None
+
+
+def _order_in_components(count: int, config: NodeSimilarityConfig) -> tuple[Array, Array] | None:
+    """The order that decides ties. Unfiltered, GDS scores a pair once, at its earlier node."""
+    if not count:
+        return None
+    filtered = isinstance(config, FiltersPairs) and config.source_node_filter not in (None, [])
+    return count - 1 - stream_order(count), np.zeros(count, int) if filtered else np.arange(count)
 
 
 def _limited(

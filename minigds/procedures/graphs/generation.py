@@ -71,9 +71,9 @@ def _relationships(
     count: int, degree: int, seed: int, config: GenerateConfig, workers: Workers
 ) -> tuple[Array, Array]:
     skewed = config.relationship_distribution == "POWER_LAW"
-    if skewed and degree and count < (2 if config.allow_self_loops else 3):
+    if skewed and count < (2 if config.allow_self_loops else 3):
         raise ProcedureError("POWER_LAW needs at least 3 nodes, or 2 with `allowSelfLoops`.")
-    exponent = 1 - (1 + 1 / degree) if skewed and degree else 0.0
+    exponent = 1 - (1 + 1 / degree) if skewed else 0.0
     varies = config.relationship_distribution != "UNIFORM"
     degrees, partners = workers.run(
         draw_partners, count, degree, degree // 2, exponent, config.allow_self_loops, seed, varies
@@ -122,17 +122,17 @@ def generate(
     """
     started, config = time.perf_counter(), GenerateConfig.parse(entries)
     catalog_of(context).require_free(name)
-    if count is None or degree is None or count < 1 or degree < 0:
-        raise ProcedureError("`nodeCount` must be at least 1, and `averageDegree` at least 0.")
-    if count * max(degree, 1) > _MOST:
+    if count is None or degree is None or count < 1 or degree < 1:
+        raise ProcedureError("`nodeCount` and `averageDegree` must be positive.")
+    if count * degree > _MOST:
         raise ProcedureError(f"A graph holds at most {_MOST} nodes or relationships. Ask for less.")
-    if count == 1 and degree and not config.allow_self_loops:
+    if count == 1 and not config.allow_self_loops:
         raise ProcedureError("A single node can have only self-loops. Set `allowSelfLoops`.")
     if not config.sudo:
-        context.reserve(_BYTES_PER_DRAW * count * max(degree, 1), _NAME)
+        context.reserve(_BYTES_PER_DRAW * count * degree, _NAME)
     seed = settled_seed(config.relationship_seed, varies=True)
     workers = workers_for(context, _NAME, config.job_id, config.read_concurrency, 0)
-    workers.expect(_STEPS_PER_DRAW * count * max(degree, 1))
+    workers.expect(_STEPS_PER_DRAW * count * degree)
     sources, targets = _relationships(count, degree, seed, config, workers)
     properties = _properties(len(sources), seed, config, workers)
     overall = config.aggregation if isinstance(config.aggregation, str) else "NONE"

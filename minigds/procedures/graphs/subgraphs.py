@@ -25,7 +25,7 @@ from minigds.procedures.graphs.common import (
     publish,
 )
 from minigds.procedures.registry import Row, catalog_of, procedure
-from minigds.procedures.weights import ratio_csr
+from minigds.procedures.weights import rescaled
 from minigds.values.arrays import Array
 from minigds.values.grouping import group_rows
 from minigds.values.types import Value
@@ -101,8 +101,9 @@ def _sample(
     if not config.sudo:
         context.reserve(_sample_bytes(graph, config), task)
     workers, origin = graph.workers, graph.projection
-    starts = graph.positions(list(dict.fromkeys(config.start_nodes)), "startNodes")
-    csr = ratio_csr(graph, config.relationship_weight_property)
+    starts = graph.positions(config.start_nodes, "startNodes")
+    key = config.relationship_weight_property
+    csr = rescaled(graph, graph.csr(key, negative_weights=False, by_type=not avoid_common), key)
     strata, quotas = _strata(graph, config)
     workers.expect(_STEPS_PER_NODE * quotas.sum())
     weights = totals = np.empty(0)
