@@ -222,3 +222,17 @@ def splitmix_split(parent: Array, child: Array) -> None:
         changes &= changes - np.uint64(1)
         count += 1
     child[1] = step ^ np.uint64(0xAAAAAAAAAAAAAAAA) if count < 24 else step
+
+
+def stream_order(count: int) -> Array:
+    """The order in which a parallel stream of Java goes through a range on one thread."""
+    limit, waiting, visited = max(count // 4, 1), [(0, count)], []
+    while waiting:
+        (low, high), keeps_upper = waiting.pop(), True
+        while high - low > limit:
+            middle = (low + high) // 2
+            waiting.append((low, middle) if keeps_upper else (middle, high))
+            low, high = (middle, high) if keeps_upper else (low, middle)
+            keeps_upper = not keeps_upper
+        visited.append(np.arange(low, high, dtype=np.uint32))
+    return np.concatenate(visited)

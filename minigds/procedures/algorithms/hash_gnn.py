@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 
 from minigds.catalog.view import GraphView
 from minigds.errors import ProcedureError
-from minigds.kernels.fast_rp import node_signs
-from minigds.kernels.hash_gnn import HASHES_AT_ONCE, hash_round, normal_matrix, random_features
-from minigds.kernels.randomness import seed_key, settled_seed
+from minigds.kernels.fast_rp import multiply
+from minigds.kernels.hash_gnn import HASHES_AT_ONCE, hash_round, normal_matrix, random_features, sparse_matrix
+from minigds.kernels.randomness import seed_key
 from minigds.procedures.algorithm import algorithm
 from minigds.procedures.config import REQUIRED, Config, option
 from minigds.procedures.embeddings import STREAM, SUMMARY, EmbeddingConfig, require_sane_dimension
@@ -87,7 +85,7 @@ def _memory(size: Size, config: HashGnnConfig) -> float:
         min(config.embedding_density, width),
     )
     per_node = 16 * inputs + (14 if config.binarizing else 6) * width + 4 * outputs
-    tables = width * (80 * hashes + 5 * outputs + (40 * inputs if config.binarizing else 0))
+    tables = width * (120 * hashes + 30 * outputs + (40 * inputs if config.binarizing else 0))
     return size.nodes * (per_node + 8 * hashes + 16 * set_bits) + tables
 
 
@@ -105,38 +103,39 @@ def hash_gnn(graph: GraphView, config: HashGnnConfig) -> NodeValues:
     In each iteration a node draws `embeddingDensity` features by min-hashing. All nodes use the
     same hashes, so those with similar features and neighbourhoods draw alike. The embedding has
     1.0 for each feature drawn last, or is a sparse random projection of that to `outputDimension`.
+    A `randomSeed` gives GDS's embeddings.
     """
-    seed, workers, projection = config.random_seed, graph.workers, graph.projection
+    key, workers, projection = seed_key(config.random_seed), graph.workers, graph.projection
     views = [graph]
     if config.heterogeneous:
         views = [GraphView(projection, workers, graph.labels, [name]) for name in graph.types]
     graphs = [(csr.offsets, csr.targets) for csr in map(GraphView.csr, views)]
-    bits = _first_features(graph, config)
+    bits, draws = _first_features(graph, config, key)
     for done in range(config.iterations):
         workers.progress(done / config.iterations)
-        key = seed_key(seed, 2 + done)
-        bits = hash_round(
-            bits, graphs, config.embedding_density, config.neighbor_influence, key, workers
-        )
-    embedding = bits.astype(np.float32)
+        density = config.embedding_density
+        seed = int(key) + done * density
+        bits = hash_round(bits, graphs, density, config.neighbor_influence, seed, workers)
     if width := config.output_dimension:
-        signs = node_signs(np.arange(bits.shape[1]), width, settled_seed(seed), workers)
-        embedding = embedding @ signs.astype(np.float32)
-        embedding *= math.sqrt(3 / width)
+        embedding = multiply(bits, sparse_matrix(bits.shape[1], width, key, draws), workers)
+    else:
+        embedding = bits.astype(np.float32)
     return NodeValues({"embedding": embedding}, summary={"nodeCount": graph.node_count})
 
 
-def _first_features(graph: GraphView, config: HashGnnConfig) -> Array:
-    key = seed_key(config.random_seed)
+def _first_features(graph: GraphView, config: HashGnnConfig, key: np.uint64) -> tuple[Array, int]:
+    """The bits, and how many of the key's draws they used."""
     if made := config.generating:
-        return random_features(graph.node_ids, made.dimension, made.density_level, key)
+        graph.workers.expect(10 * graph.node_count * made.density_level)
+        arguments = graph.node_ids, made.dimension, made.density_level, int(key.astype(np.int64))
+        return graph.workers.run(random_features, *arguments), 0
     features = feature_matrix(graph, config.feature_properties)
     if rounding := config.binarizing:
         planes = normal_matrix(features.shape[1], rounding.dimension, key)
-        return np.asarray(features @ planes > rounding.threshold)
+        return np.asarray(features @ planes > rounding.threshold), 2 * planes.size
     if (wrong := ((features != 0) & (features != 1)).any(1)).any():
         raise ProcedureError(
             "Feature properties may only contain values 0 and 1 unless `binarizeFeatures` is "
             f"used, but node {graph.node_ids[wrong.argmax()]} has another."
         )
-    return np.asarray(features == 1)
+    return np.asarray(features == 1), 0

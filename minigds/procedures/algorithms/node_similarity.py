@@ -11,7 +11,7 @@ from minigds.catalog.csr import Csr
 from minigds.catalog.view import GraphView
 from minigds.errors import ProcedureError
 from minigds.kernels.best_lists import best_of, contenders
-from minigds.kernels.leiden import stream_order
+from minigds.kernels.randomness import stream_order
 from minigds.kernels.runtime import Workers
 from minigds.kernels.set_similarity import METRICS, PAIRS_PER_WAVE, Sets, similar_sets
 from minigds.kernels.weak_components import weak_components

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,14 +11,15 @@ from minigds.catalog.projection import Projection, RelationshipSet
 from minigds.catalog.view import GraphView, selected
 from minigds.engine.context import Context
 from minigds.errors import ProcedureError
-from minigds.kernels.randomness import random_below, sample_of, seed_key
+from minigds.kernels.edge_split import hold_out, unlinked_pairs
+from minigds.kernels.randomness import settled_seed
 from minigds.procedures.algorithm import algorithm
 from minigds.procedures.config import REQUIRED, Weighted, option
 from minigds.procedures.estimates import Size
 from minigds.procedures.outcomes import Outcome
 from minigds.procedures.registry import catalog_of
 from minigds.procedures.similar_pairs import node_mask
-from minigds.values.arrays import Array, Mask, sorted_unique
+from minigds.values.arrays import Array, Mask
 
 
 class SplitConfig(Weighted):
@@ -59,26 +59,6 @@ class _NewTypes(Outcome):
         return sum(len(added.csr.targets) for added in self.added.values())
 
 
-@dataclass
-class _Pairing:
-    """Codes the pairs from sources to targets as numbers; an undirected pair has one code."""
-
-    is_source: Mask
-    is_target: Mask
-    undirected: bool
-
-    def allows(self, sources: Array, targets: Array) -> Mask:
-        """Whether each pair is one, and is the way round in which it is coded."""
-        allowed: Mask = self.is_source[sources] & self.is_target[targets] & (sources != targets)
-        if self.undirected:
-            allowed &= (sources < targets) | ~(self.is_source[targets] & self.is_target[sources])
-        return allowed
-
-    def codes(self, sources: Array, targets: Array) -> Array:
-        kept = self.allows(sources, targets)
-        return np.asarray(sources[kept].astype(np.int64) * len(self.is_source) + targets[kept])
-
-
 def _memory(size: Size, config: SplitConfig) -> float:
     wanted = size.relationships * config.holdout_fraction * config.negative_sampling_ratio
     return 20 * size.nodes + 50 * size.relationships + 80 * min(size.nodes**2, wanted)
@@ -94,41 +74,50 @@ def _memory(size: Size, config: SplitConfig) -> float:
 def split_relationships(graph: GraphView, config: SplitConfig) -> Outcome:
     """Split the relationships at random, to test a link predictor on those that it has not seen.
 
-    The holdout type is directed. It has the pairs held out, with `label` 1.0, and as many pairs
-    without a relationship as are asked for and exist, with `label` 0.0. The remaining type keeps
-    the orientation and the weight. Parallel relationships stay together, and self-loops and
-    relationships outside the source and target labels go into neither.
+    The holdout type is directed. It has the pairs held out, with `label` 1.0, and pairs without a
+    relationship, with `label` 0.0: as many as are asked for, or fewer where draws repeat or keep
+    missing. The remaining type keeps the orientation and the weight. Each type has a pair once, but
+    parallel relationships are drawn one by one, so aggregate them first to keep a pair out of both.
+    Undirected self-loops, and relationships outside the source and target labels, go into neither.
+    A `randomSeed` gives GDS's split.
     """
     names = config.holdout_relationship_type, config.remaining_relationship_type
     for name in names:
         graph.projection.require_new_type(name)
-    pairing = _Pairing(
-        _labelled(graph, config.source_node_labels, "sourceNodeLabels"),
-        _labelled(graph, config.target_node_labels, "targetNodeLabels"),
-        graph.undirected,
-    )
-    weight = config.relationship_weight_property
-    csr = graph.csr(weight)
-    sources = csr.sources()
-    codes = pairing.codes(sources, csr.targets)  # ascending
-    pairs = sorted_unique(codes)
-    held = sample_of(pairs, int(len(pairs) * config.holdout_fraction), seed_key(config.random_seed))
-    held.sort()
-    stays = ~_among(codes, held)
-    weights = {}
-    if weight is not None and csr.weights is not None:
-        weights[weight] = csr.weights[pairing.allows(sources, csr.targets)][stays]
-    negatives = _negatives(graph, config, pairing, pairs, len(held))
-    labels = np.repeat([1.0, 0.0], [len(held), len(negatives)])
-
-    def relationships(own: Array, values: dict[str, Array], undirected: bool) -> RelationshipSet:
-        starts, ends = map(graph.to_projection, np.divmod(own, graph.node_count))
-        count = graph.projection.node_count
-        return RelationshipSet.of(count, starts, ends, values, graph.workers, undirected)
-
-    holdout = relationships(np.concatenate((held, negatives)), {"label": labels}, False)
-    remaining = relationships(codes[stays], weights, graph.undirected)
+    labels = config.source_node_labels + config.target_node_labels
+    is_source = _labelled(graph, config.source_node_labels, "sourceNodeLabels")
+    is_target = _labelled(graph, config.target_node_labels, "targetNodeLabels")
+    if "*" not in labels:
+        kept = is_source | is_target
+        graph = GraphView(graph.projection, graph.workers, sorted(set(labels)), graph.types)
+        is_source, is_target = is_source[kept], is_target[kept]
+    weight, seed = config.relationship_weight_property, settled_seed(config.random_seed)
+    csr = graph.csr(weight, by_type=True)
+    sources, targets = csr.sources(), csr.targets
+    valid = forwards = is_source[sources] & is_target[targets]
+    if graph.undirected:
+        valid = (sources < targets) & (forwards | is_source[targets] & is_target[sources])
+    places = np.flatnonzero(valid)
+    ends = np.where(forwards, (sources, targets), (targets, sources))[:, places]
+    copies = 1 + graph.undirected
+    held = graph.workers.run(hold_out, len(places), config.holdout_fraction, copies, seed)
+    negatives = _negatives(graph, config, is_source, is_target, int(held.sum()), seed)
+    marks = {"label": np.repeat([1.0, 0.0], [held.sum(), len(negatives[0])])}
+    weights = {weight: csr.weights[places[~held]]} if weight and csr.weights is not None else {}
+    holdout = _distinct(graph, np.hstack((ends[:, held], negatives)), marks, False)
+    remaining = _distinct(graph, ends[:, ~held], weights, graph.undirected)
     return _NewTypes({names[0]: holdout, names[1]: remaining})
+
+
+def _distinct(
+    graph: GraphView, ends: Array, values: dict[str, Array], undirected: bool
+) -> RelationshipSet:
+    """The first relationship of each pair."""
+    first = np.unique(ends[0].astype(np.int64) * graph.node_count + ends[1], return_index=True)[1]
+    sources, targets = map(graph.to_projection, ends[:, first])
+    values = {key: column[first] for key, column in values.items()}
+    count = graph.projection.node_count
+    return RelationshipSet.of(count, sources, targets, values, graph.workers, undirected)
 
 
 def _labelled(graph: GraphView, labels: list[str], key: str) -> Mask:
@@ -136,31 +125,16 @@ def _labelled(graph: GraphView, labels: list[str], key: str) -> Mask:
     return np.asarray(np.logical_or.reduce([np.zeros(graph.node_count, bool), *masks]))
 
 
-def _among(codes: Array, ascending: Array) -> Mask:
-    return np.asarray(np.append(ascending, -1)[ascending.searchsorted(codes)] == codes)
-
-
 def _negatives(
-    graph: GraphView, config: SplitConfig, pairing: _Pairing, taken: Array, held: int
-) -> Array:
-    projection, seed = graph.projection, config.random_seed
-    key = "nonNegativeRelationshipTypes"
-    if types := selected(config.non_negative_relationship_types, projection.relationships, key):
-        view = GraphView(projection, graph.workers, graph.labels, types)
-        csr = view.csr(direction="both" if pairing.undirected else "out")
-        taken = sorted_unique(np.concatenate((taken, pairing.codes(csr.sources(), csr.targets))))
-    sources, targets = np.flatnonzero(pairing.is_source), np.flatnonzero(pairing.is_target)
-    space = len(sources) * len(targets)
-    wanted = int(min(held * config.negative_sampling_ratio, space)) if held else 0
-    found = np.empty(0, np.int64)
-    crowded = space <= 4 * (wanted + len(taken)) + 4 * len(sources)  # then every pair is tried
-    for attempt in itertools.count(2):
-        draws = np.arange(space if crowded else int(2.2 * (wanted - len(found))) + 16)
-        if not crowded:
-            draws = random_below(seed_key(seed, attempt), draws, space)
-        rows, columns = np.divmod(draws, max(len(targets), 1))
-        codes = np.sort(pairing.codes(sources[rows], targets[columns]))
-        found = sorted_unique(np.concatenate((found, codes[~_among(codes, taken)])))
-        if crowded or len(found) >= wanted:
-            break
-    return sample_of(found, wanted, seed_key(seed, 1))
+    graph: GraphView, config: SplitConfig, is_source: Mask, is_target: Mask, held: int, seed: int
+) -> tuple[Array, Array]:
+    projection, key = graph.projection, "nonNegativeRelationshipTypes"
+    further = selected(config.non_negative_relationship_types, projection.relationships, key)
+    types = sorted({*graph.types, *further})
+    csr = GraphView(projection, graph.workers, graph.labels, types).csr()
+    wanted = int(min(held * config.negative_sampling_ratio, 2**62)) if held else 0
+    graph.workers.expect(10 * min(wanted, graph.node_count**2))
+    sources = np.flatnonzero(is_source)
+    return graph.workers.run(
+        unlinked_pairs, csr.offsets, csr.targets, sources, is_target, wanted, seed
+    )
