@@ -46,18 +46,12 @@ def node_signs(ids: Array, width: int, seed: int, workers: Workers) -> Array:
 def project_features(features: Array, width: int, seed: int, size: Any, workers: Workers) -> Array:
     """The float32 features times a random matrix, of signs times `size`."""
     signs = node_signs(np.zeros(1), width * features.shape[1], seed, workers)
-    return multiply(features, signs.reshape(width, -1).T * size, workers)
-
-
-def multiply(features: Array, matrix: Array, workers: Workers) -> Array:
-    """A float32 product whose sums run in the order of the features."""
-    width = matrix.shape[1]
-    wider = np.zeros((len(matrix), padded(width)), np.float32)
-    wider[:, :width] = matrix
-    product = np.zeros((len(features), padded(width)), np.float32)
+    matrix = np.zeros((features.shape[1], padded(width)), np.float32)
+    matrix[:, :width] = signs.reshape(width, -1).T * size
+    projected = np.zeros((len(features), padded(width)), np.float32)
     workers.expect(features.size * width)
-    workers.map(_multiply, len(features), features, wider, product)
-    return np.ascontiguousarray(product[:, :width])
+    workers.map(_multiply, len(features), features, matrix, projected)
+    return projected[:, :width]
 
 
 def propagate(
@@ -126,8 +120,7 @@ def _draw_signs(start: int, stop: int, ids: Array, seed: int, signs: Array) -> N
 def _multiply(start: int, stop: int, features: Array, matrix: Array, product: Array) -> None:
     for node in range(start, stop):
         for feature in range(features.shape[1]):
-            if features[node, feature]:
-                add_row(product, node, matrix, feature, np.float32(features[node, feature]))
+            add_row(product, node, matrix, feature, features[node, feature])
 
 
 @hot_helper
@@ -138,7 +131,9 @@ def _add_weighted(sums: Array, row: Any, vectors: Array, node: Any, weight: Any)
 
 
 @helper
-def _add_directions(means: Array, count: int, weight: float, own: bool, embedding: Array, first: int) -> None:
+def _add_directions(
+    means: Array, count: int, weight: float, own: bool, embedding: Array, first: int
+) -> None:
     """Add the first rows of `means`, at length `weight`, to the embedding's rows from `first`.
 
     GDS rounds the factor in another way for a node's `own` vector.

@@ -12,7 +12,15 @@ from typing import Any
 
 import numpy as np
 
-from minigds.kernels.randomness import lcg_below, lcg_bits, lcg_seed, new_generator, random_fraction, splitmix_below32, splitmix_seed
+from minigds.kernels.randomness import (
+    lcg_below,
+    lcg_bits,
+    lcg_seed,
+    new_generator,
+    random_fraction,
+    splitmix_below32,
+    splitmix_seed,
+)
 from minigds.kernels.runtime import Array, Workers, edges, kernel, prefetch
 
 HASHES_AT_ONCE = 64
@@ -42,11 +50,10 @@ def normal_matrix(height: int, width: int, key: np.uint64) -> Array:
     return np.asarray(np.sqrt(-2 * np.log(draws[..., 0])) * np.cos(2 * np.pi * draws[..., 1]))
 
 
-def sparse_matrix(height: int, width: int, key: np.uint64, skipped: int) -> Array:
-    """A very sparse random projection, from the draws after those skipped."""
+def sparse_signs(height: int, width: int, key: np.uint64, skipped: int) -> Array:
+    """1 and -1 with probability 1/6 each, and otherwise 0, from the draws after those skipped."""
     draws = random_fraction(key, skipped + np.arange(height * width)).reshape(height, width)
-    size = np.float32(3**0.5) / np.float32(width**0.5)
-    return np.select([draws < 1 / 6, draws < 1 / 3], [size, -size], np.float32(0))
+    return np.select([draws < 1 / 6, draws < 1 / 3], [1, -1]).astype(np.float32)
 
 
 def _is_prime(number: int) -> bool:

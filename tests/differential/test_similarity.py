@@ -74,7 +74,9 @@ class Trial:
             labels = config.get("nodeLabels", ["*"])
             then = [f"CALL gds.graph.nodeProperty.stream('g', '{key}', {labels})"]
         call = f"CALL gds.{name}.{mode}('g', $c)"
-        self.twins.check(call, {"c": config}, then=then, **ROUNDED)
+        # Where all scores are 0, the server's histogram has a `max` of 5e235.
+        ignore = ["configuration", *["max"] * (config.get("similarityCutoff") == 0)]
+        self.twins.check(call, {"c": config}, then=then, ignore=ignore)
 
     def fast_rp(self):
         config = self.seeded() | {"embeddingDimension": self.rng.choice([3, 8, 17])}
@@ -99,6 +101,7 @@ class Trial:
         if "nodeLabels" not in config:
             config |= self.some(sourceNodes=[self.nodes()])
         self.stream("randomWalk", config, "YIELD nodeIds")
+        config.pop("relationshipWeightProperty", None)  # the server's mutate mode fails on weights
         self.stored("randomWalk", config, ["stats", "mutate"])
 
     def _similarity_config(self, **options):
@@ -141,6 +144,8 @@ class Trial:
         config |= self.some(
             heterogeneous=[True], neighborInfluence=[0, 0.3, 5.0], outputDimension=[5]
         )
+        if "heterogeneous" in config:
+            config.pop("nodeLabels", None)  # the server fails on the two together
         size = {"dimension": self.rng.choice([8, 21])}
         if self.rng.random() < 0.5:
             config["generateFeatures"] = size | {"densityLevel": 3}
@@ -160,11 +165,16 @@ class Trial:
         call = f"CALL gds.graph.sample.{name}('made', 'g', $c)"
         self.twins.check(call, {"c": config}, then=["CALL gds.degree.stream('made')"])
 
+    def _sample_config(self):
+        config = self.seeded()
+        listed("Walks over several types")
+        return config | ({"relationshipTypes": ["R"]} if WEIGHTED.keys() & config else {})
+
     def rwr(self):
-        self._sample("rwr", self.seeded())
+        self._sample("rwr", self._sample_config())
 
     def cnarw(self):
-        config = self.seeded()
+        config = self._sample_config()
         if not self._traps_cnarw(config):
             self._sample("cnarw", config)
 
@@ -186,12 +196,16 @@ class Trial:
 
     def split_relationships(self):
         held, rest = (f"{name}{self.rng.randrange(10**6)}" for name in ("HELD", "REST"))
-        config = self.seeded(labels=False) | WEIGHTED | {
-            "holdoutFraction": self.rng.choice([0.33, 0.5, 0.9]),
-            "negativeSamplingRatio": self.rng.choice([0.0, 1.0, 2.5]),
-            "holdoutRelationshipType": held,
-            "remainingRelationshipType": rest,
-        }
+        config = (
+            self.seeded(labels=False)
+            | WEIGHTED
+            | {
+                "holdoutFraction": self.rng.choice([0.33, 0.5, 0.9]),
+                "negativeSamplingRatio": self.rng.choice([0.0, 1.0, 2.5]),
+                "holdoutRelationshipType": held,
+                "remainingRelationshipType": rest,
+            }
+        )
         config |= self.some(
             sourceNodeLabels=[["A"]], targetNodeLabels=[["B"]], nonNegativeRelationshipTypes=[["S"]]
         )
@@ -328,7 +342,11 @@ REFUSALS = [
     ("fastRP", {"embeddingDimension": 4, "featureProperties": ["absent"]}, "absent"),
     ("hashgnn", HASHING, "featureProperties"),
     ("hashgnn", HASHING | {"featureProperties": ["score"]}, "only contain values 0 and 1"),
-    ("hashgnn", HASHING | {"generateFeatures": {"dimension": 2, "densityLevel": 3}}, "densityLevel"),
+    (
+        "hashgnn",
+        HASHING | {"generateFeatures": {"dimension": 2, "densityLevel": 3}},
+        "densityLevel",
+    ),
     ("nodeSimilarity", {"topK": 1, "bottomK": 1}, "topK combined with bottomK"),
     ("nodeSimilarity", {"topN": 1, "bottomN": 1}, "topN combined with bottomN"),
     ("nodeSimilarity", {"degreeCutoff": 3, "upperDegreeCutoff": 2}, "cannot be smaller"),

@@ -1,3 +1,5 @@
+import json
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -89,3 +91,15 @@ def test_refusals(db, config, message):
     project_properties(db, gap=[1.0, None], big=[1e300, 1.0])
     with pytest.raises(minigds.Error, match=message):
         embed(db, "fastRP", **{"embeddingDimension": 16} | config)
+
+
+@pytest.mark.parametrize("page", ["fastrp", "fastrp-knn-example"])
+def test_the_manuals_examples_give_their_printed_numbers(shared, page):
+    for case in json.loads((shared / "conformance" / "gds-manual" / f"{page}.json").read_text()):
+        if not case["rows"] or "estimate" in case["query"]:
+            continue
+        with minigds.connect() as db:
+            for statement in case["setup"]:
+                db.run(statement)
+            rows = db.run(case["query"]).values()
+        assert sorted(map(repr, rows)) == sorted(map(repr, case["rows"])), case["id"]

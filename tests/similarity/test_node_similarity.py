@@ -1,10 +1,13 @@
 import math
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import minigds
+from minigds.kernels.best_lists import best_of, contenders
+from minigds.kernels.runtime import Workers
 from tests.graphs import Graph, graphs
 
 
@@ -15,7 +18,30 @@ def score(metric, a, b):
     if metric == "overlap":
         return low / min(sum(a.values()), sum(b.values()))
     squares = [sum(weight**2 for weight in side.values()) for side in (a, b)]
-    return sum(a[item] * b.get(item, 0) for item in a) / math.sqrt(squares[0] * squares[1])
+    return sum(a[item] * b.get(item, 0) for item in a) / math.prod(map(math.sqrt, squares))
+
+
+def best(pairs, size, sign):
+    """GDS's list: a newcomer goes in front of the first equal score that a binary search meets."""
+    kept = []
+    for pair in pairs:
+        if len(kept) == size and sign * pair[2] <= sign * kept[-1][2]:
+            continue
+        low, high = 0, len(kept) - 1
+        while low <= high and (other := kept[middle := (low + high) // 2][2]) != pair[2]:
+            low, high = (middle + 1, high) if sign * other > sign * pair[2] else (low, middle - 1)
+        kept.insert(middle if low <= high else low, pair)
+        del kept[size:]
+    return kept
+
+
+@given(st.lists(st.integers(0, 6), max_size=80), st.integers(1, 30), st.integers(0, 80))
+def test_the_best_of_all_pairs_are_those_of_one_list(scores, size, cut):
+    expected = best([(index, 0, score) for index, score in enumerate(scores)], size, 1)
+    scores, kept = np.array(scores, float), np.ones(len(scores), bool)
+    kept[:cut] = contenders(scores[:cut], size)
+    found = np.flatnonzero(kept)[best_of(scores[kept], size, Workers())]
+    assert found.tolist() == [index for index, _, _ in expected]
 
 
 def brute_force(graph, config):
@@ -30,10 +56,11 @@ def brute_force(graph, config):
         others = [b for b in nodes if b != a and b in config.get("targetNodeFilter", nodes)]
         pairs = [[a, b, score(config["similarityMetric"], sets[a], sets[b])] for b in others]
         pairs = [pair for pair in pairs if pair[2] >= config.get("similarityCutoff", 1e-42)]
-        pairs.sort(key=lambda pair: pair[2], reverse="bottomK" not in config)
-        rows += pairs[: config.get("bottomK", config.get("topK"))]
+        rows += best(
+            pairs, config.get("bottomK", config.get("topK")), 1 if "topK" in config else -1
+        )
     if limit := config.get("topN", config.get("bottomN")):
-        rows = sorted(rows, key=lambda pair: pair[2], reverse="topN" in config)[:limit]
+        rows = best(rows, limit, 1 if "topN" in config else -1)
     return rows
 
 

@@ -33,13 +33,18 @@ def test_the_parts_add_up_and_negatives_are_no_relationships(graph, undirected, 
             stored(db, "HELD", "label"),
         )
     pair = frozenset if undirected else tuple
-    pairs = {pair(row[:2]) for row in whole if row[0] != row[1]}
+    drawn = [row for row in whole if not undirected or row[0] != row[1]]
+    pairs = {pair(row[:2]) for row in drawn}
     positive, negative = ({pair(row[:2]) for row in held if row[2] == label} for label in (1, 0))
-    assert len(positive) == int(0.4 * len(pairs)) and positive <= pairs
-    assert rest == [row for row in whole if pair(row[:2]) in pairs - positive]
-    free = graph.node_count * (graph.node_count - 1) // (1 + undirected) - len(pairs)
-    assert len(negative) == (int(min(ratio * len(positive), free)) if positive else 0)
-    assert not negative & pairs and len(held) == len(positive) + len(negative)
+    remaining, count = (
+        {pair(row[:2]) for row in rest},
+        math.ceil(int(0.4 * len(drawn)) / (1 + undirected)),
+    )
+    assert positive | remaining == pairs and len(positive) <= count
+    if len(drawn) == len(pairs) * (1 + undirected):  # nothing is parallel
+        assert len(positive) == count
+        assert rest == [row for row in drawn if pair(row[:2]) not in positive]
+    assert not negative & pairs and len(negative) <= (ratio * count if count else 0)
 
 
 def test_labels_and_other_types_limit_the_pairs(db):

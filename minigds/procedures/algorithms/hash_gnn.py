@@ -6,8 +6,13 @@ import numpy as np
 
 from minigds.catalog.view import GraphView
 from minigds.errors import ProcedureError
-from minigds.kernels.fast_rp import multiply
-from minigds.kernels.hash_gnn import HASHES_AT_ONCE, hash_round, normal_matrix, random_features, sparse_matrix
+from minigds.kernels.hash_gnn import (
+    HASHES_AT_ONCE,
+    hash_round,
+    normal_matrix,
+    random_features,
+    sparse_signs,
+)
 from minigds.kernels.randomness import seed_key
 from minigds.procedures.algorithm import algorithm
 from minigds.procedures.config import REQUIRED, Config, option
@@ -84,7 +89,7 @@ def _memory(size: Size, config: HashGnnConfig) -> float:
         min(config.embedding_density, HASHES_AT_ONCE),
         min(config.embedding_density, width),
     )
-    per_node = 16 * inputs + (14 if config.binarizing else 6) * width + 4 * outputs
+    per_node = 16 * inputs + (14 if config.binarizing else 6) * width + 12 * outputs
     tables = width * (120 * hashes + 30 * outputs + (40 * inputs if config.binarizing else 0))
     return size.nodes * (per_node + 8 * hashes + 16 * set_bits) + tables
 
@@ -116,10 +121,10 @@ def hash_gnn(graph: GraphView, config: HashGnnConfig) -> NodeValues:
         density = config.embedding_density
         seed = int(key) + done * density
         bits = hash_round(bits, graphs, density, config.neighbor_influence, seed, workers)
+    embedding: Array = bits.astype(np.float32)
     if width := config.output_dimension:
-        embedding = multiply(bits, sparse_matrix(bits.shape[1], width, key, draws), workers)
-    else:
-        embedding = bits.astype(np.float32)
+        size = np.float32(3**0.5) / np.float32(width**0.5)
+        embedding = embedding @ sparse_signs(bits.shape[1], width, key, draws) * np.float64(size)
     return NodeValues({"embedding": embedding}, summary={"nodeCount": graph.node_count})
 
 

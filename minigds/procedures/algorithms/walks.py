@@ -79,9 +79,7 @@ class _Walks:
         self._graph, self._config, self._seed, self._in_rounds = graph, config, seed, in_rounds
         self.count = len(self._starts) * config.walks_per_node
         graph.workers.expect(10 * self.count * config.walk_length)
-        self._walker = Walker(
-            csr.offsets, csr.targets, csr.weights, *factors, graph.workers
-        )
+        self._walker = Walker(csr.offsets, csr.targets, csr.weights, *factors, graph.workers)
 
     def _parts(self, size: int) -> Iterator[tuple[slice, int]]:
         """Some of the starts, and how many walks to take from each: `size` walks at most."""
