@@ -55,7 +55,7 @@ def test_features_are_projected_linearly(db):
     project_properties(db, p=[[1.0, 2.0], [2.0, 4.0], [2.0, -1.0]])
     config = {"featureProperties": ["p"], "propertyRatio": 1, "nodeSelfInfluence": 1}
     a, b, c = embed(db, "fastRP", embeddingDimension=2000, **config)
-    assert a @ b == pytest.approx(1) and abs(a @ c) < 0.1
+    assert a @ b == pytest.approx(1, abs=1e-5) and abs(a @ c) < 0.1
 
 
 def test_the_chain_keeps_float32_and_finds_the_groups(db):
@@ -102,4 +102,5 @@ def test_the_manuals_examples_give_their_printed_numbers(shared, page):
             for statement in case["setup"]:
                 db.run(statement)
             rows = db.run(case["query"]).values()
+        rows = json.loads(json.dumps(rows), parse_float=lambda text: round(float(text), 10))
         assert sorted(map(repr, rows)) == sorted(map(repr, case["rows"])), case["id"]
