@@ -44,7 +44,7 @@ def _dendrogram(ends: Array) -> tuple[Array, Array]:
 
 @kernel
 def _select(above: Array, sizes: Array, densities: Array, min_size: int) -> Array:
-    """A part falls apart at its density. Cluster 0 holds everything, and is never chosen."""
+    """A part falls apart at its density. Cluster 0 holds everything, from the density 0 on."""
     root, count = len(above) - 1, (len(above) + 1) // 2
     heirs, viable = np.full(root + 1, 0), np.full(root + 1, 0)
     for part in range(root - 1, -1, -1):
@@ -74,7 +74,7 @@ def _select(above: Array, sizes: Array, densities: Array, min_size: int) -> Arra
     below, chosen = np.zeros(clusters), np.full(clusters, NOISE)
     for cluster in range(clusters - 1, 0, -1):
         below[parents[cluster]] += max(stabilities[cluster], below[cluster])
-    for cluster in range(1, clusters):
+    for cluster in range(clusters):
         chosen[cluster] = chosen[parents[cluster]]
         if chosen[cluster] == NOISE and stabilities[cluster] >= below[cluster] * (1 - 1e-12):
             chosen[cluster] = cluster

@@ -7,10 +7,17 @@ The Advantages of Careful Seeding", 2007; Rousseeuw, "Silhouettes", 1987.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from minigds.kernels.distances import distances_along, squared_distance
-from minigds.kernels.randomness import random_below, random_fraction, sample_of
+from minigds.kernels.randomness import (
+    new_generator,
+    splitmix_below64,
+    splitmix_fraction,
+    splitmix_seed,
+)
 from minigds.kernels.runtime import Array, PerThread, Workers, in_place_kernel, kernel
 
 BLOCK = 1 << 19  # the most numbers in a block of points, or of their products with centroids
@@ -19,22 +26,54 @@ NARROW = 8  # up to this width, measuring every distance is quicker than a matri
 _RUN = 512  # distances that stay in the nearest cache
 
 
-def uniform_centroids(points: Array, count: int, key: np.uint64) -> Array:
-    return points[sample_of(np.arange(len(points)), count, key)].astype(np.float64)
+def first_centroids(
+    points: Array, count: int, spread: bool, seed: int, workers: Workers
+) -> Iterator[Array]:
+    """The points to start each run from, as GDS draws them."""
+    generator = new_generator()
+    splitmix_seed(generator, seed)
+    while True:
+        if spread:
+            yield _spread_centroids(points, count, generator, workers)
+        else:
+            drawn = workers.run(_draw_distinct, generator, count, len(points))
+            yield points[_hash_set_order(drawn)].astype(np.float64)
 
 
-def spread_centroids(points: Array, count: int, key: np.uint64, workers: Workers) -> Array:
+def _hash_set_order(numbers: Array) -> Array:
+    """The order in which a `java.util.HashSet` lists these: by bucket, then as they were added."""
+    buckets = 16
+    while len(numbers) > 0.75 * buckets:
+        buckets *= 2
+    return numbers[np.argsort((numbers ^ (numbers >> 16)) % buckets, kind="stable")]
+
+
+def _spread_centroids(points: Array, count: int, generator: Array, workers: Workers) -> Array:
     """Each is drawn in proportion to the squared distance from those before it."""
     centroids, nearest = np.empty((count, points.shape[1])), np.full(len(points), np.inf)
     zeros = np.zeros(len(points), np.int64)
-    with np.errstate(over="ignore"):
-        centroids[0] = points[random_below(key, 0, len(points))]
-        for number in range(1, count):
-            latest = squares_to(points, centroids[number - 1 : number], zeros, workers)
-            sums = np.minimum(nearest, latest, out=nearest).cumsum()
-            drawn = sums.searchsorted(random_fraction(key, number) * sums[-1], "right")
-            centroids[number] = points[min(int(drawn), len(points) - 1)]
+    centroids[0] = points[workers.run(_draw_distinct, generator, 1, len(points))[0]]
+    for number in range(1, count):
+        latest = squares_to(points, centroids[number - 1 : number], zeros, workers)
+        sums = np.minimum(nearest, latest, out=nearest).cumsum()
+        drawn = sums.searchsorted(workers.run(_draw_fraction, generator) * sums[-1], "right")
+        centroids[number] = points[min(int(drawn), len(points) - 1)]
     return centroids
+
+
+@kernel
+def _draw_distinct(generator: Array, count: int, limit: int) -> Array:
+    drawn, taken, found = np.empty(count, np.int64), np.zeros(limit, np.bool_), 0
+    while found < count:
+        number = drawn[found] = splitmix_below64(generator, limit)
+        found += not taken[number]
+        taken[number] = True
+    return drawn
+
+
+@kernel
+def _draw_fraction(generator: Array) -> float:
+    return splitmix_fraction(generator)
 
 
 def squares_to(points: Array, centroids: Array, labels: Array, workers: Workers) -> Array:
@@ -128,10 +167,12 @@ class _Screen:
 
 
 def silhouettes(points: Array, labels: Array, workers: Workers) -> Array:
-    """0 for a point that is alone in its cluster, and for all if there is one cluster."""
+    """0 for a point that is alone in its cluster, and else 1 if there is no other cluster."""
     order, sizes = np.argsort(labels, kind="stable"), np.bincount(labels)
     bounds, scores = np.append(0, sizes[sizes > 0].cumsum()), np.zeros(len(points))
-    if len(bounds) > 2:
+    if len(bounds) == 2:
+        scores[:] = len(points) > 1
+    else:
         workers.expect(len(points) * points.size)
         columns = np.ascontiguousarray(points[order].T, np.float64)
         ranges = np.append(np.arange(0, len(points), 1 + (1 << 25) // points.size), len(points))

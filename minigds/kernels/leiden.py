@@ -235,7 +235,7 @@ def _refine(
     part_of, volumes, outward, single = parts
     listed, gains, sums = tally
     lcg_seed(generator, seed)
-    sums[:] = -1.0  # a part that is not listed; a listed one may have the weight 0
+    sums[:] = -1.0  # a part that is not listed
     for node in range(len(labels)):
         own, volume = labels[node], volumes[node]
         whole = group_volumes[own]
@@ -267,7 +267,8 @@ def _refine(
             volumes[part] += volume
             outward[part] += offered - sums[part]
         for slot in range(count):
-            sums[listed[slot]] = -1.0
+            # As in GDS, a part that was once offered with the weight 0 is never listed again.
+            sums[listed[slot]] = -sums[listed[slot]]
 
 
 @hot_helper

@@ -134,7 +134,7 @@ def optimise_modularity(
         previous, score = score, modularity(inner, state.group_volumes, total)
         if sweep and not score - previous > max(tolerance, 0):
             return Level(state.labels, score, sweep + 1, True)
-    return Level(state.labels, score, max(max_sweeps, 0), False)
+    return Level(state.labels, score, max_sweeps, False)
 
 
 def louvain(

@@ -1,128 +1,176 @@
 """An approximate maximum k-cut: local search from random starts, with optional shaking.
 
-Cost: about O(m + nk) for each pass of each start.
+The draws and the order of moves are those of GDS on one thread.
+Cost: at most O(m + nk) for each pass of each search.
 Paper: Festa, Pardalos, Resende and Ribeiro, "Randomized Heuristics for the Max-Cut Problem", 2002.
 """
 
 from __future__ import annotations
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from minigds.kernels.randomness import random_below, random_bits
-from minigds.kernels.runtime import Array, Workers, edges, hot_helper, kernel, widened
+from minigds.kernels.partitions import Network, weight_at
+from minigds.kernels.randomness import (
+    new_generator,
+    splitmix_below32,
+    splitmix_below64,
+    splitmix_seed,
+    splitmix_split,
+)
+from minigds.kernels.runtime import Array, Workers, edges, helper, hot_helper, kernel
 
-_ROUNDING = 1e-12  # a smaller share of the weights is no gain, so that the search ends
+_ROUNDING = 1e-12  # a gain below this share of a node's weights may be none
+_IDLE_PASSES = 100  # a search ends after so many passes with only such gains
+_FREE, _MOVING, _HELD = 0, 1, 2
+
+
+class Cuttable(NamedTuple):
+    stored: Network  # each node's relationships, type by type
+    types: Array  # beside them: the number of their type
+    both: Network  # every relationship in both directions
+
+
+class _Search(NamedTuple):
+    labels: Array
+    wishes: Array  # the side that each node has the least weight to
+    stale: Array  # whether a neighbour has moved since that was worked out
+    turns: Array  # in this pass: free, moving, or held by a neighbour
+    pulls: Array  # by side
 
 
 def max_cut(
-    offsets: Array,
-    targets: Array,
-    weights: Array | None,
+    graph: Cuttable,
     sides: int,
     starts: int,
     max_shake: int,
-    key: np.uint64,
+    seed: int,
     workers: Workers,
-) -> Array:
-    """The side of each node of a symmetric graph, from the first of the best starts."""
-    node_count = len(offsets) - 1
-    max_shake = min(max_shake, node_count)
-    workers.expect(3 * starts * (len(targets) + sides * (node_count + max_shake**2)))
-    graph = offsets, targets, np.empty(0) if weights is None else weights
-    best, least = np.zeros(node_count, np.uint8), np.inf
-    for first in range(0, starts, workers.threads):
-        workers.progress(first / starts)
-        numbers = np.arange(first, min(first + workers.threads, starts) + 1)
-        for labels, uncut in workers.map(
-            _search, numbers, *graph, sides, max_shake, key, workers.stop
-        ):
-            if uncut < least:
-                best, least = labels, uncut
-    return best
-
-
-@hot_helper
-def _enqueue(queue: Array, queued: Array, place: int, node: Any) -> int:
-    """Put a node in the ring unless it is there, and give how many that adds."""
-    if queued[node]:
-        return 0
-    queue[place if place < len(queue) else place - len(queue)], queued[node] = node, 1
-    return 1
+) -> tuple[Array, float]:
+    """Each node's side and the stored weight that is cut, from the first of the best starts."""
+    count = graph.stored.node_count
+    workers.expect(5 * starts * (1 + max_shake) * (len(graph.both.targets) + sides * count))
+    generator = new_generator()
+    splitmix_seed(generator, seed)
+    best, most = np.zeros(count, np.uint8), 0.0
+    for start in range(starts):
+        workers.progress(start / starts)
+        labels, cut = workers.run(_start, graph, sides, max_shake, generator, workers.stop)
+        if cut > most:
+            best, most = labels, cut
+    return best, float(most)
 
 
 @kernel
-def _search(
-    number: int,
-    _: int,
-    offsets: Array,
-    targets: Array,
-    weights: Array,
-    sides: int,
-    max_shake: int,
-    seed: Any,
-    stop: Array,
+def _start(
+    graph: Cuttable, sides: int, max_shake: int, generator: Array, stop: Array
 ) -> tuple[Array, float]:
-    """One start: its labels, and the weight that they leave uncut.
+    """The labels of one start, and their cut.
 
-    Each turn moves `shake` random nodes and settles those affected. It is kept if it gains, and
-    the shaking starts again from 1; otherwise it is undone, and the next turn shakes one more.
+    Each further turn moves `shake` random nodes and settles again. It is kept if it gains, and the
+    shaking starts over; otherwise it is undone, and the next turn shakes one more.
     """
-    count, key, weighted = len(offsets) - 1, random_bits(seed, number), len(weights) > 0
-    labels, kept = np.empty(count, np.uint8), np.empty(count, np.uint8)
-    queue, queued = np.empty(count, np.uint32), np.empty(count, np.uint8)
-    moved, has_moved = np.empty(count, np.uint32), np.zeros(count, np.uint8)
+    stored, _, both = graph
+    labels = _random_sides(len(stored.offsets) - 1, sides, generator)
+    stale, turns = np.ones(len(labels), np.bool_), np.zeros(len(labels), np.uint8)
+    search = _Search(labels, labels.copy(), stale, turns, np.zeros(sides))
+    _settle(graph, search, stop)
+    kept, most, shake = labels.copy(), _cut(stored, labels), 1
+    while shake < max_shake and not stop[0]:
+        for _ in range(shake):
+            node = splitmix_below64(generator, len(labels))
+            side = (np.int64(labels[node]) + 1 + splitmix_below32(generator, sides - 1)) % sides
+            _put(both, search, node, side)
+        _settle(graph, search, stop)
+        cut = _cut(stored, labels)
+        if cut > most:
+            kept, most, shake = labels.copy(), cut, 1
+        else:
+            for node in np.flatnonzero(labels != kept):
+                _put(both, search, node, np.int64(kept[node]))
+            shake += 1
+    return kept, most
+
+
+@helper
+def _random_sides(count: int, sides: int, parent: Array) -> Array:
+    generator, order, labels = (
+        new_generator(),
+        np.zeros(count, np.uint32),
+        np.empty(count, np.uint8),
+    )
+    splitmix_split(parent, generator)
     for node in range(count):
-        labels[node] = kept[node] = random_below(key, node, sides)
-        queue[node], queued[node] = node, 1
-    pulls, head, waiting, draws, shake = np.zeros(sides), 0, count, count, 0
-    level_moves = count  # moves that gain nothing often open the way to ones that do
-    while shake <= max_shake and not stop[0]:
-        forced, changes, gain, scale = shake, 0, 0.0, 0.0
-        while (forced or waiting) and not stop[0]:
-            if forced:
-                node = random_below(key, draws, count)
-            else:
-                node = widened(queue[head])
-                head, waiting, queued[node] = head + 1 if head + 1 < count else 0, waiting - 1, 0
-            total, own = 0.0, widened(labels[node])
-            for side in range(sides):
-                pulls[side] = 0.0
-            for edge in edges(offsets, node):
-                if targets[edge] != node:
-                    weight = weights[edge] if weighted else 1.0
-                    pulls[labels[targets[edge]]] += weight
-                    total += abs(weight)
-            best, shaken = own, forced > 0
-            if shaken:
-                best = (own + 1 + random_below(key, draws + 1, sides - 1)) % sides
-                forced, draws = forced - 1, draws + 2
-            else:
-                for side in range(sides):
-                    if pulls[side] < pulls[best] - _ROUNDING * total:
-                        best = side
-                other = own + 1 if own + 1 < sides else 0
-                if best == own and level_moves and not shake and pulls[other] == pulls[own]:
-                    best, level_moves = other, level_moves - 1
-            if best == own:
+        place = splitmix_below64(generator, node + 1)
+        order[node], order[place] = order[place], node
+    for node in order:
+        labels[node] = splitmix_below32(generator, sides)
+    return labels
+
+
+@hot_helper
+def _put(both: Network, search: _Search, node: int, side: int) -> None:
+    search.labels[node], search.stale[node] = side, True
+    for edge in edges(both.offsets, node):
+        search.stale[both.targets[edge]] = True
+
+
+@hot_helper
+def _settle(graph: Cuttable, search: _Search, stop: Array) -> None:
+    """Move nodes in passes, by position. No two neighbours move in the same pass."""
+    stored, types, both = graph
+    labels, wishes, _, turns, _ = search
+    moved, idle_passes = True, 0
+    while moved and idle_passes < _IDLE_PASSES and not stop[0]:
+        idle_passes += not _update_wishes(both, search)
+        moved = False
+        for node in range(len(labels)):
+            if wishes[node] == labels[node] or turns[node] != _FREE:
                 continue
-            labels[node], gain, scale = best, gain + pulls[own] - pulls[best], scale + total
-            if not has_moved[node]:
-                moved[changes], has_moved[node] = node, 1
-                changes += 1
-            for edge in edges(offsets, node):
-                waiting += _enqueue(queue, queued, head + waiting, targets[edge])
-            if shaken:
-                waiting += _enqueue(queue, queued, head + waiting, node)
-        improved = shake == 0 or gain > _ROUNDING * scale
-        for place in range(changes):
-            changed = moved[place]
-            labels[changed] = kept[changed] = labels[changed] if improved else kept[changed]
-            has_moved[changed] = 0
-        shake = 1 if improved else shake + 1
-    uncut = 0.0
-    for node in range(count):
+            turns[node], given_up = _MOVING, -1
+            for edge in edges(stored.offsets, node):
+                target = stored.targets[edge]
+                if target == node or types[edge] == given_up:
+                    continue
+                if turns[target] == _MOVING:  # GDS still holds the neighbours of later types
+                    turns[node], given_up = _HELD, np.int64(types[edge])
+                else:
+                    turns[target] = _HELD
+            if turns[node] == _MOVING:
+                _put(both, search, node, np.int64(wishes[node]))
+                moved = True
+
+
+@hot_helper
+def _update_wishes(both: Network, search: _Search) -> bool:
+    """Begin a pass. Gives whether a new wish gains more than rounding could."""
+    offsets, targets, weights = both
+    labels, wishes, stale, turns, pulls = search
+    gains = False
+    for node in range(len(labels)):
+        turns[node] = _FREE
+        if not stale[node]:
+            continue
+        best, total = np.int64(labels[node]), 0.0
+        for side in range(len(pulls)):
+            pulls[side] = 0.0
         for edge in edges(offsets, node):
-            uncut += (labels[targets[edge]] == labels[node]) * (weights[edge] if weighted else 1.0)
-    return labels, uncut
+            if targets[edge] != node:
+                pulls[labels[targets[edge]]] += weight_at(weights, edge)
+                total += abs(weight_at(weights, edge))
+        for side in range(len(pulls)):
+            best = side if pulls[side] < pulls[best] else best
+        gains |= pulls[labels[node]] - pulls[best] > _ROUNDING * total
+        wishes[node], stale[node] = best, False
+    return gains
+
+
+@hot_helper
+def _cut(stored: Network, labels: Array) -> float:
+    offsets, targets, weights = stored
+    total = 0.0
+    for node in range(len(labels)):
+        for edge in edges(offsets, node):
+            total += weight_at(weights, edge) * (labels[targets[edge]] != labels[node])
+    return total

@@ -62,7 +62,7 @@ class Seeded(StoresProperty):
 
 class Levels(StoresProperty):
     include_intermediate_communities: bool = option(
-        False, "Give each node's community at every level, and store that list."
+        False, "Give each node's community at every level, and store that list for every node."
     )
 
 
@@ -154,7 +154,10 @@ def communities(
     """
     slots = functools.cache(lambda: dense(labels))
     slot_sizes = functools.cache(lambda: np.bincount(slots()))
-    min_size = getattr(config, "min_size", None)
+    intermediate = getattr(config, "include_intermediate_communities", False)
+    min_size = (
+        None if intermediate and config.mode == "write" else getattr(config, "min_size", None)
+    )
     shown = None if min_size is None else slot_sizes()[slots()] >= min_size
 
     def ids() -> Array:
@@ -168,7 +171,6 @@ def communities(
     def by_level() -> Array:
         return np.stack(levels, axis=1, dtype=np.int64)
 
-    intermediate = getattr(config, "include_intermediate_communities", False)
     return NodeValues(
         {
             column or f"{noun}Id": ids,

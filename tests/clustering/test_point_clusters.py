@@ -77,7 +77,7 @@ def hdbscan_by_definition(points, samples, min_size):
     cores = np.sort(distances)[:, min(samples, len(points) - 1)]
     links = np.maximum(distances, np.maximum.outer(cores, cores))
 
-    def best(members, birth, is_root=False):
+    def best(members, birth):
         alive, stability, parts = members, 0.0, [members]
         while len(parts) == 1:
             alive = parts[0]
@@ -94,12 +94,12 @@ def hdbscan_by_definition(points, samples, min_size):
             )
         below = [best(part, density) for part in parts]
         total = sum(score for score, _ in below)
-        if is_root or total > stability * (1 + 1e-12):
+        if total > stability * (1 + 1e-12):
             return total, [found for _, clusters in below for found in clusters]
         return stability, [members]
 
     labels = np.full(len(points), -1)
-    for number, members in enumerate(sorted(best(np.arange(len(points)), 0, True)[1], key=min)):
+    for number, members in enumerate(sorted(best(np.arange(len(points)), 0)[1], key=min)):
         labels[members] = number
     return labels.tolist()
 
@@ -125,7 +125,9 @@ def test_larger_inputs_at_any_concurrency(width):
             assert np.array_equal(one, many)
         # With one sample few links tie, and scikit-learn cuts tied ones in turn.
         (labels,) = stream(db, "hdbscan", samples=1, minClusterSize=15)
-    peer = cluster.HDBSCAN(15, min_samples=2, copy=True).fit_predict(points)
+    peer = cluster.HDBSCAN(15, min_samples=2, allow_single_cluster=True, copy=True).fit_predict(
+        points
+    )
     assert metrics.adjusted_rand_score(peer, labels) == 1
 
 

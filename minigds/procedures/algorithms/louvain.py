@@ -43,6 +43,11 @@ class OptimizationConfig(ModularityConfig):
     tolerance: float = option(0.0001, "Stop when a sweep gains no more modularity than this.")
     batch_size: int = option(10_000, "Has no effect: work is divided by its amount.")
 
+    def check(self) -> None:
+        super().check()
+        if self.max_iterations < 1:
+            raise ProcedureError("Need to run at least one iteration: raise `maxIterations`.")
+
 
 class LevelsConfig(ModularityConfig, Levels):
     max_levels: int = option(10, "The most times to merge communities into nodes.", min=1)

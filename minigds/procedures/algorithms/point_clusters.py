@@ -12,7 +12,6 @@ from minigds.catalog.view import GraphView
 from minigds.errors import ProcedureError
 from minigds.kernels import kmeans as means
 from minigds.kernels.hdbscan import NOISE, density_clusters
-from minigds.kernels.randomness import seed_key
 from minigds.procedures.algorithm import algorithm
 from minigds.procedures.communities import communities, consecutive
 from minigds.procedures.config import REQUIRED, StoresProperty, option
@@ -97,18 +96,20 @@ def _starts(graph: GraphView, points: Array, config: KMeansConfig) -> Iterator[A
             )
         yield np.array(config.seed_centroids)
         return
+    spread, seed = config.initial_sampler == "KMEANSPP", config.random_seed or 0
+    starts = means.first_centroids(points, config.k, spread, seed, graph.workers)
     for restart in range(config.number_of_restarts):
         graph.workers.progress(restart / config.number_of_restarts)
-        key = seed_key(config.random_seed, restart)
-        if config.initial_sampler == "UNIFORM":
-            yield means.uniform_centroids(points, config.k, key)
-        else:
-            yield means.spread_centroids(points, config.k, key, graph.workers)
+        yield next(starts)
+
+
+def _too_few(points: Array, config: KMeansConfig) -> bool:
+    return len(points) < config.k and not config.seed_centroids
 
 
 def _best_run(graph: GraphView, points: Array, config: KMeansConfig) -> _Run:
     count, workers = len(points), graph.workers
-    if config.k > count and not config.seed_centroids:
+    if _too_few(points, config):
         return _Run(np.arange(count), points.astype(float), lambda: np.zeros(count))
     workers.expect(config.number_of_restarts * 5 * count * (points.shape[1] + 3 * config.k))
 
@@ -149,13 +150,13 @@ def kmeans(graph: GraphView, config: KMeansConfig) -> NodeValues:
     With fewer than k nodes and no seeds, each is its own cluster. Relationships are ignored.
 
     A silhouette is (b - a) / max(a, b), for a node's mean distance a to the rest of its cluster
-    and b to the nearest other; it is 0 where either is undefined. Without `computeSilhouette`,
-    `silhouette` is -1 and `averageSilhouette` 0.
+    and b to the nearest other; it is 0 for a node alone, and 1 if there is no other cluster.
+    Without `computeSilhouette`, or with fewer than k nodes, it is -1 and `averageSilhouette` 0.
     """
     points = _points(graph, config.node_property)
     labels, centroids, distances = _best_run(graph, points, config)
     scores, average = np.full(len(points), -1.0), 0.0
-    if config.compute_silhouette:
+    if config.compute_silhouette and not _too_few(points, config):
         scores = means.silhouettes(points, labels, graph.workers)
         average = float(scores.mean())
     return communities(
@@ -187,8 +188,8 @@ def hdbscan(graph: GraphView, config: HdbscanConfig) -> NodeValues:
     A node's core distance is the Euclidean distance to the furthest of its `samples` nearest
     other nodes. Two nodes are linked at the largest of their distance and their core distances.
     As longer links are cut, equal ones together, pieces of at least `minClusterSize` nodes form
-    a hierarchy, from which the most stable are chosen, never the whole. Labels count from 0 by
-    first appearance, and noise is -1. Relationships are ignored.
+    a hierarchy, from which the most stable are chosen. That can be the whole, and then no node
+    is noise. Labels count from 0 by first appearance, and noise is -1. Relationships are ignored.
     """
     points = _points(graph, config.node_property)
     labels = density_clusters(points, config.samples, config.min_cluster_size, graph.workers)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from minigds.catalog.view import GraphView
 from minigds.kernels.speaker_listener import frequent_labels, speaker_listener
 from minigds.procedures.algorithm import algorithm
@@ -51,8 +53,8 @@ class SllpaConfig(Weighted):
 def sllpa(graph: GraphView, config: SllpaConfig) -> NodeValues:
     """Find overlapping communities by passing labels along the relationships.
 
-    Each node remembers its own id first. In every further iteration it says one label from its
-    memory at random, and remembers the one that it hears most, by weight, over its incoming
+    Each node remembers its own position first. In every further iteration it says one label from
+    its memory at random, and remembers the one that it hears most, by weight, over its incoming
     relationships; if it hears none, the one that it said. `values.communityIds` lists the labels
     that fill more than `minAssociationStrength` of its memory. The random seed is fixed, and all
     iterations run, so `didConverge` is false.
@@ -61,7 +63,7 @@ def sllpa(graph: GraphView, config: SllpaConfig) -> NodeValues:
     rounds = config.max_iterations
     memory = speaker_listener(csr.offsets, csr.targets, csr.weights, rounds, graph.workers)
     counts, labels = frequent_labels(memory, config.min_association_strength)
-    lists = Lists(offsets_of(counts), Primitives(graph.node_ids[labels]))
+    lists = Lists(offsets_of(counts), Primitives(labels.astype(np.int64)))
     return NodeValues(
         {"values": Maps({_KEY: lists}, graph.node_count)},
         stored=lists,
