@@ -98,7 +98,7 @@ def _reads(node: s.Tree, declared: DeclaredEffects) -> Iterator[Effect]:
             | p.Call(_, given)
             | p.Aggregation(arguments=given)
         ) if declared.reads == "arguments":
-            for argument in given:
+            for argument in given[:1] if isinstance(node, s.Operation) else given:
                 yield from (Effect(part, None, argument) for part in ("property", "label"))
         case s.Property(subject, key):
             yield Effect("property", key, subject)

@@ -17,7 +17,8 @@ Access: TypeAlias = Literal["read", "catalog", "write", "schema"]
 class DeclaredEffects:
     """What a function or procedure does besides giving a result. The defaults are the worst."""
 
-    # `arguments` is the properties and labels of the nodes and relationships that it is given.
+    # `arguments` is the properties and labels of the nodes and relationships that it is given:
+    # for an operator such as `n[key]`, of its first operand.
     reads: Literal["nothing", "arguments", "everything"] = "everything"
     writes: bool = True
     volatile: bool = True  # may differ from call to call, as `rand()` does

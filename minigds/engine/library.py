@@ -10,8 +10,6 @@ from typing import Any, TypeVar, cast
 from minigds.cypher.plan import Use
 from minigds.cypher.signatures import (
     PURE,
-    READS_GRAPH,
-    UNDECLARED,
     FunctionSignature,
     ProcedureSignature,
     parse_parameters,
@@ -176,9 +174,6 @@ LIBRARY = Library()
 def _declare(
     kind: type[Function], table: dict[str, Function], key: str, parameters: str, **options: Any
 ) -> Callable[[F], F]:
-    volatile, reads = options.pop("volatile", False), options.pop("reads_properties", False)
-    options.setdefault("effects", UNDECLARED if volatile else READS_GRAPH if reads else PURE)
-
     def declare(definition: F) -> F:
         table[key] = kind(
             parameters=parse_parameters(parameters),
