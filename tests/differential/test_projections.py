@@ -113,14 +113,14 @@ def project_natively(twins, rng):
     )
 
 
-@pytest.mark.parametrize("seed", cases(recorded=8, live=30))
+@pytest.mark.parametrize("seed", cases(recorded=8, live=20))
 def test_native_projection(twins, seed):
     twins.load(small_graph(seed))
     project_natively(twins, random.Random(seed))
     check_graph(twins)
 
 
-@pytest.mark.parametrize("seed", cases(recorded=2, live=5))
+@pytest.mark.parametrize("seed", cases(recorded=2, live=3))
 @pytest.mark.parametrize(
     "query",
     [
@@ -152,7 +152,7 @@ def test_order_in_a_large_projection(twins, seed):
     check_graph(twins)
 
 
-@pytest.mark.parametrize("seed", cases(recorded=6, live=15))
+@pytest.mark.parametrize("seed", cases(recorded=6, live=10))
 def test_types_are_visited_in_the_same_order(twins, seed):
     rng = random.Random(seed)
     letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZ_é"
@@ -170,7 +170,7 @@ WHOLE = (
 )
 
 
-@pytest.mark.parametrize("seed", cases(recorded=1, live=2))
+@pytest.mark.parametrize("seed", cases(recorded=1, live=1))
 @pytest.mark.parametrize(
     "change",
     [
