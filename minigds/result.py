@@ -46,18 +46,18 @@ class Record(tuple[Value, ...]):
     """One row, indexed by column name or by position."""
 
     __slots__ = ()
-    _places: ClassVar[dict[str, int]] = {}
+    _indexes: ClassVar[dict[str, int]] = {}
 
     def __getitem__(self, key: Any) -> Value:
-        if isinstance(key, str) and key not in self._places:
-            raise KeyError(f"No column `{key}`.{did_you_mean(key, self._places)}")
-        return super().__getitem__(self._places[key] if isinstance(key, str) else key)
+        if isinstance(key, str) and key not in self._indexes:
+            raise KeyError(f"No column `{key}`.{did_you_mean(key, self._indexes)}")
+        return super().__getitem__(self._indexes[key] if isinstance(key, str) else key)
 
     def get(self, key: str, default: Value = None) -> Value:
-        return self[key] if key in self._places else default
+        return self[key] if key in self._indexes else default
 
     def keys(self) -> list[str]:
-        return list(self._places)
+        return list(self._indexes)
 
     def value(self, key: str | int = 0) -> Value:
         return self[key]
@@ -66,17 +66,17 @@ class Record(tuple[Value, ...]):
         return [self[key] for key in keys] if keys else list(self)
 
     def items(self) -> list[tuple[str, Value]]:
-        return list(zip(self._places, self, strict=True))
+        return list(zip(self._indexes, self, strict=True))
 
     def data(self, *keys: str) -> dict[str, Value]:
         """A dict in which nodes are dicts too, as in the official driver."""
-        return {key: _as_data(self[key]) for key in keys or self._places}
+        return {key: _as_data(self[key]) for key in keys or self._indexes}
 
     def __repr__(self) -> str:
         return f"<Record {' '.join(f'{key}={value!r}' for key, value in self.items())}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _record, (tuple(self._places), tuple(self))
+        return _record, (tuple(self._indexes), tuple(self))
 
 
 _record_classes: dict[tuple[str, ...], type[Record]] = {}
@@ -88,9 +88,9 @@ def _record_class(keys: tuple[str, ...]) -> type[Record]:
     if (known := _record_classes.get(keys)) is None:
         if len(_record_classes) > _MOST_RECORD_CLASSES:
             _record_classes.clear()
-        places = {key: place for place, key in enumerate(keys)}
+        indexes = {key: index for index, key in enumerate(keys)}
         known = _record_classes[keys] = type(
-            "Record", (Record,), {"__slots__": (), "_places": places}
+            "Record", (Record,), {"__slots__": (), "_indexes": indexes}
         )
     return known
 
@@ -149,7 +149,7 @@ class Result:
             yield from map(record, rows_of(list(piece.columns.values()), piece.size))
 
     def _pieces(self, rows: Batch) -> Iterator[Batch]:
-        """Stretches of rows whose objects take only a small part of the memory limit."""
+        """Batches of rows whose objects take only a small part of the memory limit."""
         for piece in rows.pieces(_ROWS_AT_ONCE):
             size = sum(map(object_bytes, piece.columns.values()))
             if self._allowance and piece.size > 1 and size > self._allowance.limit / 8:
@@ -306,26 +306,20 @@ def _converted(vector: Vector) -> pa.Array:
     return to_arrow(Plain([None if value is None else to_text(value) for value in values]))
 
 
+def entity_fields(entity: Node | Relationship | Path) -> dict[str, Value]:
+    """The map that stands for a node, relationship or path in Arrow and in JSON."""
+    if isinstance(entity, Path):
+        return {"nodes": list(entity.nodes), "relationships": list(entity.relationships)}
+    if isinstance(entity, Node):
+        return {"id": entity.id, "labels": sorted(entity.labels), "properties": dict(entity)}
+    ends = {"start": entity.start_node.id, "end": entity.end_node.id}
+    return {"id": entity.id, "type": entity.type, **ends, "properties": dict(entity)}
+
+
 def _for_arrow(value: Value) -> Value:
     match value:
-        case Node():
-            return {
-                "id": value.id,
-                "labels": sorted(value.labels),
-                "properties": _for_arrow(dict(value)),
-            }
-        case Relationship():
-            ends = {"start": value.start_node.id, "end": value.end_node.id}
-            return {
-                "id": value.id,
-                "type": value.type,
-                **ends,
-                "properties": _for_arrow(dict(value)),
-            }
-        case Path():
-            return _for_arrow(
-                {"nodes": list(value.nodes), "relationships": list(value.relationships)}
-            )
+        case Node() | Relationship() | Path():
+            return _for_arrow(entity_fields(value))
         case dict():
             return {key: _for_arrow(item) for key, item in value.items()}
         case list():

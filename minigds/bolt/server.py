@@ -124,18 +124,15 @@ class Server:
                     return
                 try:
                     self._admit(self._listener.accept()[0], f"bolt-{number}")
-                except (
-                    OSError,
-                    RuntimeError,
-                ):  # it left already, or we lack descriptors or threads
+                except (OSError, RuntimeError):  # client gone, or out of descriptors or threads
                     time.sleep(0.01)
 
     def _admit(self, connection: socket.socket, name: str) -> None:
-        """When too many have not logged on, the oldest goes, so they cannot crowd others out."""
-        strangers = [wire for wire in list(self._clients) if not wire.trusted]
-        for wire in strangers[: max(len(strangers) - MAX_BEFORE_LOGON + 1, 0)]:
-            _hang_up(wire)
-        if len(self._clients) - len(strangers) >= MAX_CONNECTIONS:
+        """Start a client's thread. Past `MAX_BEFORE_LOGON`, drop the oldest anonymous client."""
+        anonymous = [wire for wire in list(self._clients) if not wire.trusted]
+        for wire in anonymous[: max(len(anonymous) - MAX_BEFORE_LOGON + 1, 0)]:
+            _disconnect(wire)
+        if len(self._clients) - len(anonymous) >= MAX_CONNECTIONS:
             connection.close()
             return
         connection.setblocking(True)
@@ -146,7 +143,9 @@ class Server:
                 connection, server_side=True, do_handshake_on_connect=False
             )
         wire = Wire(connection)
-        thread = threading.Thread(target=self._converse, args=(wire, name), name=name, daemon=True)
+        thread = threading.Thread(
+            target=self._serve_client, args=(wire, name), name=name, daemon=True
+        )
         self._clients[wire] = thread
         try:
             thread.start()
@@ -155,7 +154,7 @@ class Server:
             connection.close()
             raise
 
-    def _converse(self, wire: Wire, name: str) -> None:
+    def _serve_client(self, wire: Wire, name: str) -> None:
         try:
             with wire.socket:
                 Session(wire, self._service, name).run()
@@ -168,7 +167,7 @@ class Server:
         self._acceptor.join()
         clients, deadline = dict(self._clients), time.monotonic() + _CLOSING_SECONDS
         for wire in clients:
-            _hang_up(wire)
+            _disconnect(wire)
         for thread in clients.values():
             thread.join(max(deadline - time.monotonic(), 0))
 
@@ -179,7 +178,7 @@ class Server:
         self.close()
 
 
-def _hang_up(wire: Wire) -> None:
+def _disconnect(wire: Wire) -> None:
     with contextlib.suppress(OSError):
         # SSLSocket's own shutdown would drop the encryption under the thread that is using it.
         socket.socket.shutdown(wire.socket, socket.SHUT_RDWR)

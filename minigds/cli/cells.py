@@ -10,7 +10,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from minigds.cli.terminal import harmless
+from minigds.cli.terminal import escaped
+from minigds.result import entity_fields
 from minigds.values.entities import Node, Path, Relationship
 from minigds.values.text import float_text, literal, to_text
 from minigds.values.types import Value, is_number
@@ -28,7 +29,7 @@ def table_cells(vector: Vector) -> list[str]:
         return _lists(vector, table_cells)
     if (numbers := _numbers(vector, "null")) is not None:
         return numbers
-    return _quoted(vector) or [harmless(literal(value)) for value in vector.to_list()]
+    return _quoted(vector) or [escaped(literal(value)) for value in vector.to_list()]
 
 
 def csv_cells(vector: Vector) -> list[str]:
@@ -66,7 +67,7 @@ _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 
 def json_cell(value: Value) -> str:
-    return harmless(_encode(_for_json(value)))  # whose escapes are JSON's too
+    return escaped(_encode(_for_json(value)))  # whose escapes are JSON's too
 
 
 def _for_json(value: Value) -> Value:
@@ -79,18 +80,9 @@ def _for_json(value: Value) -> Value:
             return list(map(_for_json, value))
         case dict():
             return {key: _for_json(item) for key, item in value.items()}
-        case Node():
-            return {"id": value.id, "labels": sorted(value.labels), **_properties(value)}
-        case Relationship():
-            ends = {"start": value.start_node.id, "end": value.end_node.id}
-            return {"id": value.id, "type": value.type, **ends, **_properties(value)}
-        case Path():
-            return _for_json({"nodes": value.nodes, "relationships": value.relationships})
+        case Node() | Relationship() | Path():
+            return _for_json(entity_fields(value))
     return str(value)
-
-
-def _properties(entity: Node | Relationship) -> dict[str, Value]:
-    return {"properties": _for_json(dict(entity.items()))}
 
 
 def _numbers(vector: Vector, null: str) -> list[str] | None:

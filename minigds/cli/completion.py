@@ -30,7 +30,7 @@ _LISTS = {
 }
 
 
-class _Offer(NamedTuple):
+class _Suggestion(NamedTuple):
     typed: str  # what is there already, and gets replaced
     names: Iterable[str]
     note: str = ""
@@ -70,20 +70,20 @@ class CypherCompleter(Completer):
         if entry.command in (None, "auto") or "=>" in typed:
             offers = list(self._in_cypher(typed))
         elif entry.start > len(text):
-            offers = [_Offer(text.rpartition(":")[2], directives(), "command")]
+            offers = [_Suggestion(text.rpartition(":")[2], directives(), "command")]
         elif entry.command == "source":
             paths = PathCompleter(expanduser=True)
             yield from paths.get_completions(Document(typed), complete_event)
             return
         else:
             found = directives().get(entry.command or "")
-            offers = [_Offer(typed, found.choices() if found else ())]
+            offers = [_Suggestion(typed, found.choices() if found else ())]
         for typed, names, note in offers:
             for name in dict.fromkeys(names):
                 if name.lstrip("`").lower().startswith(typed.lstrip("`").lower()):
                     yield Completion(name, -len(typed), display_meta=note)
 
-    def _in_cypher(self, text: str) -> Iterator[_Offer]:
+    def _in_cypher(self, text: str) -> Iterator[_Suggestion]:
         found = list(words(text))[:-1]
         if found and found[-1].kind == "unclosed" and found[-1].text[0] != "`":
             yield from self._in_string(found[:-1], found[-1].text[1:])
@@ -96,49 +96,49 @@ class CypherCompleter(Completer):
         opened = _open_brackets(before)
         bracket = before[opened[-1]].text if opened else ""
         if text.endswith("$" + name):
-            yield _Offer(name, map(identifier, self._session.parameters), "parameter")
+            yield _Suggestion(name, map(identifier, self._session.parameters), "parameter")
         elif last == "CALL":
-            yield _Offer(dotted, reference.current_procedures(), "procedure")
+            yield _Suggestion(dotted, reference.current_procedures(), "procedure")
         elif "." in dotted:
             functions = [f for f in _functions() if f.lower().startswith(dotted.lower())]
-            yield _Offer(dotted, functions, "function")
+            yield _Suggestion(dotted, functions, "function")
             if not functions:
-                yield _Offer(name, self._identifiers("property"), "property")
+                yield _Suggestion(name, self._identifiers("property"), "property")
         elif (last == ":" and bracket != "{") or (last in ("|", "&") and _in_labels(before)):
             kind = "type" if bracket == "[" else "label"
-            yield _Offer(name, self._identifiers(kind), kind)
+            yield _Suggestion(name, self._identifiers(kind), kind)
         elif bracket == "{" and last in ("{", ",") and not _is_subquery(before, opened[-1]):
             yield self._keys(before, opened, name)
         elif last in ("YIELD", ",") and (columns := _yieldable(before)) is not None:
-            yield _Offer(name, columns, "column")
+            yield _Suggestion(name, columns, "column")
         else:
-            yield _Offer(name, _variables(before), "variable")
-            yield _Offer(name, sorted(keywords()), "keyword")
-            yield _Offer(name, _functions(), "function")
+            yield _Suggestion(name, _variables(before), "variable")
+            yield _Suggestion(name, sorted(keywords()), "keyword")
+            yield _Suggestion(name, _functions(), "function")
 
-    def _keys(self, before: list[Word], opened: list[int], typed: str) -> _Offer:
+    def _keys(self, before: list[Word], opened: list[int], typed: str) -> _Suggestion:
         procedure = _called(before, opened[-2]) if len(opened) > 1 else None
         if procedure is None:
-            return _Offer(typed, self._identifiers("property"), "property")
+            return _Suggestion(typed, self._identifiers("property"), "property")
         given = {word.text for word in before[opened[-1] :]}
         keys = [option.key for option in reference.options_of(procedure)]
-        return _Offer(typed, sorted(set(keys) - given), "config key")
+        return _Suggestion(typed, sorted(set(keys) - given), "config key")
 
-    def _in_string(self, before: list[Word], typed: str) -> Iterator[_Offer]:
+    def _in_string(self, before: list[Word], typed: str) -> Iterator[_Suggestion]:
         opened = _open_brackets(before)
         if opened and opened[-1] == len(before) - 1 and before[-1].text == "(":
             if _name_before(before, opened[-1]).startswith(("gds.", "minigds.")):
-                yield _Offer(typed, self._names("graph"), "graph")
+                yield _Suggestion(typed, self._names("graph"), "graph")
             return
-        procedure = next(filter(None, (_called(before, place) for place in opened)), None)
+        procedure = next(filter(None, (_called(before, index) for index in opened)), None)
         if procedure is None:
             return
         for option in reference.options_of(procedure):
             if option.values and [word.text for word in before[-2:]] == [option.key, ":"]:
-                yield _Offer(typed, option.values)
+                yield _Suggestion(typed, option.values)
                 return
         for kind in ("label", "type", "property"):
-            yield _Offer(typed, self._names(kind), kind)
+            yield _Suggestion(typed, self._names(kind), kind)
 
 
 def _ending(pattern: re.Pattern[str], text: str) -> str:
@@ -152,20 +152,20 @@ def _functions() -> list[str]:
 
 def _open_brackets(found: list[Word]) -> list[int]:
     opened = []
-    for place, word in enumerate(found):
+    for index, word in enumerate(found):
         if word.text in ("(", "[", "{"):
-            opened.append(place)
+            opened.append(index)
         elif word.text in (")", "]", "}") and opened:
             opened.pop()
     return opened
 
 
-def _name_before(found: list[Word], place: int) -> str:
+def _name_before(found: list[Word], index: int) -> str:
     """The dotted name that ends just before a word."""
-    start = place - 1
+    start = index - 1
     while start >= 2 and found[start - 1].text == ".":
         start -= 2
-    return "".join(word.text for word in found[max(start, 0) : place])
+    return "".join(word.text for word in found[max(start, 0) : index])
 
 
 def _called(found: list[Word], bracket: int) -> Procedure | None:

@@ -9,18 +9,18 @@ from collections.abc import Iterator
 
 import click
 
-from minigds.cli.terminal import harmless_lines
+from minigds.cli.terminal import escaped_lines
 from minigds.errors import Error
 
 # What shells report for a process that SIGINT or SIGPIPE ended.
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
 
-USER_FAILURES = (Error, OSError, UnicodeError, MemoryError)
+USER_ERRORS = (Error, OSError, UnicodeError, MemoryError)
 
 
-def complain(error: BaseException) -> None:
-    """Tell the user about one of `USER_FAILURES`."""
+def print_error(error: BaseException) -> None:
+    """Print one of `USER_ERRORS` on standard error."""
     match error:
         case OSError(filename=name, strerror=reason) if name is not None and reason:
             message = f"Cannot use {name}: {reason}."
@@ -37,7 +37,7 @@ def complain(error: BaseException) -> None:
 
 
 def with_notes(message: str, error: BaseException) -> str:
-    return harmless_lines("\n".join([message, *getattr(error, "__notes__", [])]))
+    return escaped_lines("\n".join([message, *getattr(error, "__notes__", [])]))
 
 
 @contextlib.contextmanager
@@ -53,6 +53,6 @@ def reported() -> Iterator[None]:
     except KeyboardInterrupt as interrupt:
         click.echo(with_notes("\nInterrupted.", interrupt), err=True)
         sys.exit(_INTERRUPTED)
-    except USER_FAILURES as error:
-        complain(error)
+    except USER_ERRORS as error:
+        print_error(error)
         sys.exit(1)

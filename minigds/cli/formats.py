@@ -1,4 +1,4 @@
-"""Rows as text. Each format gives whole lines, a stretch of rows at a time."""
+"""Rows as text. Each format gives whole lines, a batch of rows at a time."""
 
 from __future__ import annotations
 
@@ -8,14 +8,14 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 
 from minigds.cli.cells import csv_cell, csv_cells, json_cell, json_cells, table_cells
-from minigds.cli.terminal import harmless
+from minigds.cli.terminal import escaped
 from minigds.engine.batch import Batch
 from minigds.values.types import is_number
 from minigds.values.vectors import Vector
 
 _ROWS_AT_ONCE = 8192
 _SAMPLED_ROWS = 1000
-_WIDEST_PADDING = 400  # or one huge cell would make every row huge
+_WIDEST_PADDING = 400  # caps a column, or one huge cell would pad every row
 
 
 def _columns(rows: Batch, cells: Callable[[Vector], list[str]]) -> Iterator[list[list[str]]]:
@@ -54,7 +54,7 @@ def table(rows: Batch, screen_width: int | None = None) -> Iterator[str]:
 
     A sample sets the widths, so that a long result starts at once. A wider cell widens its column.
     """
-    names = list(map(harmless, rows.columns))
+    names = list(map(escaped, rows.columns))
     sample = rows
     if rows.size > _ROWS_AT_ONCE:
         sample = rows.take(np.linspace(0, rows.size - 1, _SAMPLED_ROWS).astype(np.int64))
@@ -83,7 +83,7 @@ def table(rows: Batch, screen_width: int | None = None) -> Iterator[str]:
 
 def vertical(rows: Batch) -> Iterator[str]:
     """A line for each value."""
-    names = list(map(harmless, rows.columns))
+    names = list(map(escaped, rows.columns))
     fields = [f"{name.replace('%', '%%')} │ %s\n" for name in _padded(names, _widest(names))]
     template = "── row %d ──\n" + "".join(fields)
     numbers = itertools.count(1)
@@ -95,15 +95,15 @@ def vertical(rows: Batch) -> Iterator[str]:
 def csv(rows: Batch, for_terminal: bool = False) -> Iterator[str]:
     header = [[csv_cell(name)] for name in rows.columns]
     for columns in itertools.chain([header], _columns(rows, csv_cells)):
-        yield _lines((map(harmless, c) for c in columns) if for_terminal else columns, ",")
+        yield _lines((map(escaped, c) for c in columns) if for_terminal else columns, ",")
 
 
 def json(rows: Batch) -> Iterator[str]:
-    """An array with an object for each row. It alone does not end its last line."""
+    """An array with an object for each row. Its last line has no line break."""
     fields = [f"{json_cell(name).replace('%', '%%')}: %s" for name in rows.columns]
     template = "{" + ", ".join(fields) + "}"
     yield "["
-    for place, columns in enumerate(_columns(rows, json_cells)):
+    for index, columns in enumerate(_columns(rows, json_cells)):
         objects = map(template.__mod__, zip(*columns, strict=True))
-        yield ",\n " * bool(place) + ",\n ".join(objects)
+        yield ",\n " * bool(index) + ",\n ".join(objects)
     yield "]"

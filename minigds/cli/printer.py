@@ -12,14 +12,14 @@ from dataclasses import dataclass, field
 import click
 
 from minigds.cli import formats
-from minigds.cli.terminal import harmless_lines
+from minigds.cli.terminal import escaped_lines
 from minigds.errors import counted
 from minigds.result import Result
 
 
 @dataclass
 class Printer:
-    """Under `csv` and `json`, standard output holds only the rows: all else goes to the errors."""
+    """Under `csv` and `json`, standard output holds only the rows: the rest goes to stderr."""
 
     format: str = "table"
     width: int | None = None  # the widest table, where there is no terminal to say
@@ -56,7 +56,7 @@ class Printer:
                 gap, self._csv_started = ["\n"] * self._csv_started, True
                 self._write(itertools.chain(gap, formats.csv(result.batch, self.on_terminal)))
             case _:
-                # Held back, as only what follows shows whether it is the whole document.
+                # Buffered: if another result follows, both go inside an outer JSON array.
                 if self._held is not None:
                     self._write_held("[" if self._json_results == 1 else "", ",\n")
                 self._held = result
@@ -77,16 +77,16 @@ class Printer:
     def text(self, text: str) -> None:
         """Something that the user asked for, other than rows."""
         if self.for_people:
-            self._write([harmless_lines(text.rstrip("\n")) + "\n"])
+            self._write([escaped_lines(text.rstrip("\n")) + "\n"])
         else:
-            click.echo(harmless_lines(text), err=True)
+            click.echo(escaped_lines(text), err=True)
 
     def note(self, text: str) -> None:
         if self.for_people or sys.stderr.isatty():
-            click.secho(harmless_lines(text), dim=True, err=not self.for_people)
+            click.secho(escaped_lines(text), dim=True, err=not self.for_people)
 
     def warn(self, text: str) -> None:
-        click.echo(f"Warning: {harmless_lines(text)}", err=True)
+        click.echo(f"Warning: {escaped_lines(text)}", err=True)
 
     def _write(self, chunks: Iterable[str]) -> None:
         if self.on_terminal and self.may_page():

@@ -7,60 +7,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from minigds.cli import directives
-from minigds.cli.printer import Printer
 from minigds.cli.script import Entry, entries, read_script
-from minigds.cli.watching import watched
-from minigds.database import Database
+from minigds.cli.state import SessionState
 from minigds.engine.context import Job
-from minigds.errors import (
-    ArgumentError,
-    Error,
-    ProcedureError,
-    TerminatedError,
-    TransactionError,
-    counted,
-)
-from minigds.result import Result
-from minigds.transaction import Transaction, prepare
-from minigds.values.types import Value
+from minigds.errors import ArgumentError, Error, ProcedureError, TransactionError, counted
 
 
-class Session:
-    def __init__(self, database: Database, printer: Printer, only_last: bool = False) -> None:
-        self.database = database
-        self.printer = printer
-        self.parameters: dict[str, Value] = {}
-        self.transaction: Transaction | None = None
-        self.exited = False
-        self.remaining = 0  # how many entries of the input have not started
-        self.files: list[Path] = []  # the scripts that are running, outermost first
-        self._only_last = only_last
-        self._last: Result | None = None
-        self._job = Job()  # of the latest statement
-
-    def query(self, text: str) -> Result:
-        """Run a statement, in the open transaction if there is one, and show nothing."""
-        with watched() as job:
-            self._job = job
-            try:
-                if self.transaction is None:
-                    return self.database.execute(text, self.parameters, job=job)
-                statement = prepare(text, self.database.shared.settings)
-                return self.transaction.run_prepared(statement, self.parameters, job)
-            except TerminatedError as error:
-                if not job.cancelled:
-                    raise
-                interrupt = KeyboardInterrupt()
-                if "committed" in error.reason:
-                    interrupt.add_note(error.reason)
-                raise interrupt from None
-
-    def show(self, result: Result) -> None:
-        if not self._only_last:
-            self.printer.show(result)
-        elif result.keys():
-            self._last = result
-
+class Session(SessionState):
     def run(self, script: str) -> None:
         """Run statements and commands, up to the first that fails."""
         found = list(entries(script))
@@ -80,7 +33,7 @@ class Session:
                 self._report_batches()
 
     def _report_batches(self) -> None:
-        """A statement may go on past a failed batch. Only `ON ERROR` says that this is meant."""
+        """Warn of batches that `ON ERROR` skipped. Any other failed batch fails the script."""
         failed, skipped = self._job.failed_batches, self._job.skipped_batches
         self._job.failed_batches, self._job.skipped_batches = [], []
         if skipped:

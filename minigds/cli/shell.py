@@ -24,7 +24,7 @@ from prompt_toolkit.lexers import Lexer
 
 from minigds import __version__
 from minigds.cli.completion import CypherCompleter
-from minigds.cli.failures import USER_FAILURES, complain, with_notes
+from minigds.cli.failures import USER_ERRORS, print_error, with_notes
 from minigds.cli.highlighting import spans
 from minigds.cli.script import entries
 from minigds.cli.session import Session
@@ -81,15 +81,15 @@ class Shell:
                 session.printer.finish()
         except KeyboardInterrupt as interrupt:
             click.echo("\r" + with_notes("Cancelled.", interrupt), err=True)
-        except USER_FAILURES as error:
-            complain(error)
+        except USER_ERRORS as error:
+            print_error(error)
         if session.remaining and not session.exited:
             click.echo(f"Not run: {counted(session.remaining, 'later statement')}.", err=True)
         session.remaining = 0
         self._completer.forget()
 
     def _nothing_waits(self) -> bool:
-        """A pager would hold up the rest of a paste, or take it for key presses."""
+        """Whether no input is pending. A pager would take the rest of a paste for key presses."""
         keyboard = self._prompt.input
         store_typeahead(keyboard, typed := get_typeahead(keyboard))
         unread = sys.platform != "win32" and select.select([sys.stdin], [], [], 0)[0]

@@ -8,7 +8,7 @@ import sys
 import threading
 from collections.abc import Iterator
 
-from minigds.cli.terminal import harmless
+from minigds.cli.terminal import escaped
 from minigds.engine.context import Job
 
 _QUIET_SECONDS = 0.4  # a statement that ends sooner shows no bar
@@ -17,7 +17,7 @@ _REFRESH_SECONDS = 0.1
 
 @contextlib.contextmanager
 def watched() -> Iterator[Job]:
-    """A job to run one statement under."""
+    """Yield a `Job` that Ctrl-C cancels, and whose progress a terminal shows."""
     job = Job()
     with _cancelled_by_interrupt(job), _progress_shown(job):
         yield job
@@ -85,5 +85,5 @@ def _show_progress(job: Job, done: threading.Event) -> None:
 def describe(job: Job) -> str:
     if job.cancelled:
         return "Cancelling (Ctrl-C again to force it)"
-    task = harmless(job.task or "Running")
+    task = escaped(job.task or "Running")
     return task.replace("(compiling)", "(compiling, on first use only)")

@@ -12,8 +12,8 @@ import numpy as np
 from minigds.drawing.labels import text_width
 from minigds.drawing.membership import Membership, parents
 from minigds.drawing.network import as_numbers, node_id_column
-from minigds.drawing.scene import Dot, Key, Lines, Scene, Text, number_text, shortened
-from minigds.drawing.subject import Subject
+from minigds.drawing.scene import Dot, Legend, Lines, Scene, Text, number_text, shortened
+from minigds.drawing.styled_network import StyledNetwork
 from minigds.errors import ArgumentError, counted
 from minigds.values.arrays import Array
 from minigds.values.vectors import Primitives, Vector
@@ -25,14 +25,14 @@ _RADIUS = 4.5
 _TREE_WIDTH, _LEFT, _TOP = 520, 40, 56
 
 
-class _Join(NamedTuple):
-    """Its children are leaves or, numbered on from the leaves, earlier joins."""
+class _Merge(NamedTuple):
+    """An inner node of the tree. Children are numbered leaves first, then earlier merges."""
 
     height: float
     children: list[int]
 
 
-def level_scene(subject: Subject, levels: list[Membership]) -> Scene:
+def level_scene(subject: StyledNetwork, levels: list[Membership]) -> Scene:
     notes, most = [], min(_MOST_LEAVES, subject.options.max_nodes)
     levels = levels if len(levels[0]) >= len(levels[-1]) else levels[::-1]  # the finest first
     above = [parents(*pair) for pair in itertools.pairwise(levels)]
@@ -55,7 +55,7 @@ def level_scene(subject: Subject, levels: list[Membership]) -> Scene:
             )
     if missing := levels[0].missing:
         notes.append(f"Not drawn, for lack of a community: {counted(missing, 'node')}.")
-    joins: list[_Join] = []
+    joins: list[_Merge] = []
     branches = dict(enumerate(range(len(dots))))  # by community of the level reached
     for level, link in enumerate(links, first + 1):
         children = defaultdict(list)
@@ -64,7 +64,7 @@ def level_scene(subject: Subject, levels: list[Membership]) -> Scene:
         branches = {}
         for community in sorted(children):
             branches[community] = len(dots) + len(joins)
-            joins.append(_Join(level - first, children[community]))
+            joins.append(_Merge(level - first, children[community]))
     step = len(links) // 12 + 1
     ticks = {float(n): str(n + first) for n in range(1, len(links) + 1, step)}
     return _scene(dots, legend, joins, ticks, "level", notes)
@@ -74,7 +74,7 @@ def merged_ids(columns: Mapping[str, Vector]) -> tuple[Array, Array]:
     return node_id_column(columns, "leftId"), node_id_column(columns, "rightId")
 
 
-def merge_scene(subject: Subject, columns: Mapping[str, Vector]) -> Scene:
+def merge_scene(subject: StyledNetwork, columns: Mapping[str, Vector]) -> Scene:
     """The merged cluster keeps the id of the left one."""
     network, notes = subject.network, []
     heights = as_numbers(columns["distance"], "distance")
@@ -109,9 +109,9 @@ def merge_scene(subject: Subject, columns: Mapping[str, Vector]) -> Scene:
     else:
         rows = cluster
         dots, legend = subject.dots(rows, _RADIUS)
-    branches, joins = {row: leaf for leaf, row in enumerate(rows.tolist())}, list[_Join]()
+    branches, joins = {row: leaf for leaf, row in enumerate(rows.tolist())}, list[_Merge]()
     for left, right, height in list(zip(lefts, rights, heights.tolist(), strict=True))[early:]:
-        joins.append(_Join(height, [branches[left], branches[right]]))
+        joins.append(_Merge(height, [branches[left], branches[right]]))
         branches[left] = len(dots) + len(joins) - 1
     from matplotlib.ticker import MaxNLocator
 
@@ -122,8 +122,8 @@ def merge_scene(subject: Subject, columns: Mapping[str, Vector]) -> Scene:
 
 def _scene(
     dots: list[Dot],
-    legend: list[Key],
-    joins: list[_Join],
+    legend: list[Legend],
+    joins: list[_Merge],
     ticks: dict[float, str],
     axis: str,
     notes: list[str],

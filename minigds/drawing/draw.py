@@ -19,7 +19,7 @@ from minigds.drawing.network import node_id_column, of_database, of_projection, 
 from minigds.drawing.options import Options
 from minigds.drawing.picture import Picture, destination
 from minigds.drawing.scene import Scene, shortened
-from minigds.drawing.subject import Subject
+from minigds.drawing.styled_network import StyledNetwork
 from minigds.errors import ArgumentError, Error, UnsupportedError, counted
 from minigds.values.arrays import sorted_unique
 from minigds.values.vectors import Vector
@@ -43,7 +43,7 @@ def draw(
         )
     options = Options.of(given)
     if output is not None:
-        destination(output)  # to refuse it before the work
+        destination(output)  # raises on a bad path before the layout is computed
     rows = None if options.query is None else _run(transaction, options.query, parameters)
     if options.graph is None:
         network = of_database(transaction.graph)
@@ -58,7 +58,7 @@ def draw(
         options = replace(options, color=options.color or next(found, None))
     if not len(network):
         raise ArgumentError("There are no nodes to draw. Load some, or change the query.")
-    scene = _scene(Subject.of(network, options), merges, transaction)
+    scene = _scene(StyledNetwork.of(network, options), merges, transaction)
     sizes = f"{counted(len(network), 'node')}, {counted(len(network.sources), 'relationship')}"
     if options.title:
         scene.notes.insert(0, sizes + ".")
@@ -84,7 +84,7 @@ def _run(
 
 
 def _scene(
-    subject: Subject, merges: Mapping[str, Vector] | None, transaction: Transaction
+    subject: StyledNetwork, merges: Mapping[str, Vector] | None, transaction: Transaction
 ) -> Scene:
     options, levels = subject.options, subject.levels
     if options.kind == "dendrogram" and options.axes:
@@ -99,21 +99,21 @@ def _scene(
             "A dendrogram needs a hierarchy. Colour by lists of nested communities, such as "
             "`intermediateCommunityIds`, or query minigds.hierarchicalClustering.dendrogram."
         )
-    from minigds.drawing import diagram  # needs the extra
+    from minigds.drawing import node_link  # needs the extra
 
     if len(subject.network) <= options.max_nodes:
-        return diagram.node_scene(subject)
+        return node_link.node_scene(subject)
     if subject.communities is not None:
-        return diagram.community_scene(subject, subject.communities, options.color or "")
+        return node_link.community_scene(subject, subject.communities, options.color or "")
     found = _louvain(transaction, subject)
     if options.color is None:
         subject = replace(subject, communities=found)
-    scene = diagram.community_scene(subject, found, "Louvain community")
+    scene = node_link.community_scene(subject, found, "Louvain community")
     scene.notes.insert(0, "The communities are Louvain's, as the colour names none.")
     return scene
 
 
-def _louvain(transaction: Transaction, subject: Subject) -> Membership:
+def _louvain(transaction: Transaction, subject: StyledNetwork) -> Membership:
     """The communities of the whole database or projection, for the nodes that are drawn."""
     name = subject.options.graph or f"picture-{uuid.uuid4()}"
     if temporary := subject.options.graph is None:
@@ -124,5 +124,5 @@ def _louvain(transaction: Transaction, subject: Subject) -> Membership:
     finally:
         if temporary:
             transaction.run("CALL gds.graph.drop($name) YIELD graphName", name=name)
-    places = NodeIds(node_id_column(rows, "nodeId")).positions(subject.network.nodes.ids)
-    return Membership.of(rows["communityId"].gather(places).typed())
+    indexes = NodeIds(node_id_column(rows, "nodeId")).positions(subject.network.nodes.ids)
+    return Membership.of(rows["communityId"].gather(indexes).typed())

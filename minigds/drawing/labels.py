@@ -12,7 +12,7 @@ from minigds.values.arrays import Array
 
 _ZOOMS = (1, 2, 4, 8)
 _MOST_LABELS = 3000
-_MOST_AT_FIRST = 150  # more would bury the picture
+_MOST_AT_FIRST = 150  # labels shown before zooming; more would hide the dots
 
 
 def text_width(text: str) -> float:
@@ -27,10 +27,10 @@ def _ems(character: str) -> float:
 
 
 def place_labels(dots: Sequence[Dot], importance: Array, width: float) -> list[Text]:
-    """The most important go first. One that finds no room gets the zoom at which it does."""
+    """Greedy placement by importance. A label that does not fit appears once zoomed in enough."""
     points = np.array([(dot.x, dot.y, dot.x, dot.y) for dot in dots])
     around = np.array([dot.reach for dot in dots])[:, None] * np.array([-0.9, -0.9, 0.9, 0.9])
-    ties = np.random.default_rng(0).permutation(len(dots))  # or one corner would get them all
+    ties = np.random.default_rng(0).permutation(len(dots))  # spreads labels of equal rank
     waiting = np.lexsort((ties, -importance))[:_MOST_LABELS].tolist()
     options = {index: _options(dots[index]) for index in waiting}
     placed: dict[int, tuple[Text, Array]] = {}

@@ -1,4 +1,4 @@
-"""Placing nodes. Each community gets a disc of its own, near those it has most to do with."""
+"""Force-directed layout. Each community is laid out in a disc, near those it links to most."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _WIDE = np.array([1.15, 1 / 1.15])
 
 
 def lay_out(pairs: Array, weights: Array, groups: Array, room: Array, seed: int) -> Array:
-    """A point for each node, where it has about `room` to itself all round."""
+    """A position for each node, with a free radius of about `room` around it."""
     count = len(groups)
     one_way = sparse.csr_array((weights.astype(float), tuple(pairs.T)), shape=(count, count))
     adjacency = sparse.csr_array(one_way + one_way.T)
@@ -43,7 +43,7 @@ def _arrange(
     radii = radii * (1 + gap / 8) + gap / 2
     belongs = sparse.csr_array((np.ones(len(groups)), (np.arange(len(groups)), groups)))
     between = sparse.csr_array(belongs.T @ adjacency @ belongs)
-    centres = _pack(_spring(between, random), radii)[groups]
+    centres = _pack_circles(_force_directed(between, random), radii)[groups]
     pulls = adjacency @ centres - adjacency.sum(axis=1)[:, None] * centres
     for own in members:
         if len(own) > 1 and pulls[own].any():  # turn it, so that nodes face their outside links
@@ -58,23 +58,23 @@ def _connected(adjacency: sparse.csr_array, room: Array, random: np.random.Gener
         angles = np.arange(count) * 2 * np.pi / count
         radius = 1.1 * float(room.max()) * (count > 1)
         return np.column_stack((radius * np.cos(angles), radius * np.sin(angles)))
-    points = _spring(adjacency, random)
+    points = _force_directed(adjacency, random)
     distances = np.hypot(*points.T)
     # A few stragglers would make the whole disc large and empty.
     points /= np.hypot(1, distances / (2.5 * distances.mean()))[:, None]
     spread = np.sqrt((points**2).sum(axis=1).mean())
     points *= 0.85 * np.sqrt((room**2).sum()) / spread
-    return _centred(_separate(points, room))
+    return _centred(_remove_overlaps(points, room))
 
 
-def _spring(adjacency: sparse.csr_array, random: np.random.Generator) -> Array:
+def _force_directed(adjacency: sparse.csr_array, random: np.random.Generator) -> Array:
     """Fruchterman and Reingold's forces, from a start that already has the overall shape."""
     count = adjacency.shape[0]
     upper = sparse.triu(adjacency, 1, format="coo")
     points = random.uniform(-0.05, 0.05, (count, 2))
     if not upper.nnz:
         return points * 20
-    points += _by_distance(adjacency, random)
+    points += _pivot_mds(adjacency, random)
     if (steps := min(100, int(_SPRING_WORK / count**2))) >= 5:
         graph: rustworkx.PyGraph[int, float] = rustworkx.PyGraph()
         graph.add_nodes_from(range(count))
@@ -91,7 +91,7 @@ def _spring(adjacency: sparse.csr_array, random: np.random.Generator) -> Array:
     return np.asarray(points @ widest_first.T)
 
 
-def _by_distance(adjacency: sparse.csr_array, random: np.random.Generator) -> Array:
+def _pivot_mds(adjacency: sparse.csr_array, random: np.random.Generator) -> Array:
     """Brandes and Pich's pivot MDS: two axes that best keep the hops to a few nodes."""
     pivots = random.permutation(adjacency.shape[0])[:_PIVOTS]
     hops = csgraph.dijkstra(adjacency, indices=pivots, unweighted=True).T
@@ -103,7 +103,7 @@ def _by_distance(adjacency: sparse.csr_array, random: np.random.Generator) -> Ar
     return np.asarray(points / (np.abs(points).max() or 1))
 
 
-def _separate(points: Array, room: Array) -> Array:
+def _remove_overlaps(points: Array, room: Array) -> Array:
     """Push apart the nodes that are too close."""
     for _ in range(60):
         near = np.asarray(KDTree(points).query(points, k=min(7, len(points)))[1])
@@ -116,7 +116,7 @@ def _separate(points: Array, room: Array) -> Array:
     return points
 
 
-def _pack(wanted: Array, radii: Array) -> Array:
+def _pack_circles(wanted: Array, radii: Array) -> Array:
     """Largest first, put each disc on the free spot nearest to where it is wanted."""
     extent = np.sqrt((radii**2).sum())
     distances = np.hypot(*wanted.T)

@@ -69,7 +69,7 @@ class Membership:
 
 
 def levels_of(values: Vector) -> list[Membership] | None:
-    """One for each place in the lists, if these nest from fine to coarse or the other way."""
+    """A membership for each list index, if the lists form a hierarchy in either order."""
     if not isinstance(values, Lists):
         return None
     present = values.present()
@@ -91,7 +91,7 @@ def levels_of(values: Vector) -> list[Membership] | None:
 
 
 def parents(finer: Membership, coarser: Membership) -> Array:
-    """For each finer community, the coarser one of some member."""
+    """For each finer community, the coarser community that one of its members is in."""
     above = np.full(len(finer), -1)
     above[finer.communities] = coarser.main[finer.nodes]
     return above

@@ -53,7 +53,7 @@ class Network:
         return as_numbers(self.values(key), key)
 
     def names(self, key: str | None, rows: Array) -> list[str]:
-        """What to call these nodes. One with no value goes by its id."""
+        """The display names of these nodes: the property's value, or else the node's id."""
         usual = {own.casefold(): own for own in self.properties}
         keys = [key] if key else [usual[own] for own in _NAMING_KEYS if own in usual]
         columns = [self.values(own, rows).to_list() for own in keys]
@@ -71,8 +71,8 @@ class Network:
                 "If it belongs to a projection, name that with `graph`."
             )
         nodes = NodeIds(ids)
-        places = nodes.positions(self.nodes.ids).astype(np.int32)
-        sources, targets = places[self.sources], places[self.targets]
+        indexes = nodes.positions(self.nodes.ids).astype(np.int32)
+        sources, targets = indexes[self.sources], indexes[self.targets]
         kept = (sources >= 0) & (targets >= 0)
         return Network(nodes, sources[kept], targets[kept], self.properties)
 
@@ -111,7 +111,7 @@ def _stored_properties(graph: Graph) -> dict[str, Reader]:
 
 
 def of_projection(projection: Projection, graph: Graph) -> Network:
-    """Its own properties come first. The database has the rest, such as names."""
+    """A projection's network. Properties that it lacks, such as names, come from the database."""
     sources, targets = [NO_ROWS], [NO_ROWS]
     for relationships in projection.relationships.values():
         starts, ends = relationships.csr.sources(), relationships.csr.targets
@@ -159,8 +159,8 @@ def of_rows(whole: Network, columns: Mapping[str, Vector]) -> Network:
     network = whole.among(ids)
     if relationships:
         _, starts, ends = np.array(list(relationships)).T
-        places = network.nodes.positions
-        network = replace(network, sources=places(starts), targets=places(ends))
+        indexes = network.nodes.positions
+        network = replace(network, sources=indexes(starts), targets=indexes(ends))
     if subject is None:
         return network
     added = {key: functools.partial(_read_column, key, subject, own) for key, own in others.items()}
@@ -168,7 +168,7 @@ def of_rows(whole: Network, columns: Mapping[str, Vector]) -> Network:
 
 
 def node_id_column(columns: Mapping[str, Vector], name: str) -> Array:
-    """With -1 for null."""
+    """A column of node ids as an array, with -1 for null."""
     ids = arrays_of(columns[name])
     if not ids.present().any():
         return np.full(len(ids), -1)
@@ -180,12 +180,12 @@ def node_id_column(columns: Mapping[str, Vector], name: str) -> Array:
 def _read_column(key: str, owners: Array, values: Vector, ids: Array) -> Vector:
     rows = np.flatnonzero(owners >= 0)
     firsts = rows[group_rows([Primitives(owners[rows]), values.gather(rows)], len(rows)).firsts]
-    distinct, places = np.unique(owners[firsts], return_index=True)
+    distinct, indexes = np.unique(owners[firsts], return_index=True)
     if len(distinct) < len(firsts):
         raise ArgumentError(
             f"The query gives one node several values of `{key}`. Return one, or collect() them."
         )
-    return _reader(NodeIds(distinct), values.gather(firsts[places]))(ids)
+    return _reader(NodeIds(distinct), values.gather(firsts[indexes]))(ids)
 
 
 def _may_hold_entities(column: Vector) -> bool:

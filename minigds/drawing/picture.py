@@ -15,7 +15,7 @@ from minigds.drawing import scene as scenes
 from minigds.errors import ArgumentError
 from minigds.store.file.privacy import make_as_private
 
-# What the start of a file holds if it is a picture. Of web pages, only our own are.
+# Signatures of the files that a picture may overwrite. An HTML page must be one of ours.
 _SIGNS = {
     ".html": b'<meta name="generator" content="minigds">',
     ".png": b"\x89PNG\r\n\x1a\n",
@@ -74,12 +74,12 @@ class Picture:
         )
 
     def png(self) -> bytes:
-        from minigds.drawing.still import render
+        from minigds.drawing.static_image import render
 
         return render(self.scene, "png")
 
     def svg(self) -> str:
-        from minigds.drawing.still import render
+        from minigds.drawing.static_image import render
 
         return render(self.scene, "svg").decode()
 
@@ -101,7 +101,7 @@ class Picture:
         )
 
     def _repr_png_(self) -> bytes:
-        """For viewers that run no scripts."""
+        """The fallback for notebook viewers that run no JavaScript."""
         return self.png()
 
     def __repr__(self) -> str:

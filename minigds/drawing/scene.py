@@ -1,4 +1,4 @@
-"""A picture with every choice made. Lengths are pixels, and y runs down."""
+"""The display list: shapes ready to render. Lengths are pixels, and y runs down."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ class Dot:
 
 
 class Lines(NamedTuple):
-    """Straight lines of one look."""
+    """Straight lines that share a colour, width and opacity."""
 
     segments: list[list[float]]  # x, y, x, y
     colour: str
@@ -45,7 +45,7 @@ class Lines(NamedTuple):
 
 
 class Text(NamedTuple):
-    """It starts `dx` and `dy` from a point, at any zoom from `zoom` up."""
+    """Text offset by `dx` and `dy` from a point, and shown at zoom levels from `zoom` up."""
 
     text: str
     x: float
@@ -63,7 +63,7 @@ class Entry(NamedTuple):
     members: tuple[int, ...] = ()  # the dots that it stands for
 
 
-class Key(NamedTuple):
+class Legend(NamedTuple):
     """One part of the legend."""
 
     title: str
@@ -79,7 +79,7 @@ class Scene:
     lines: list[Lines] = field(default_factory=list)
     links: list[list[int]] = field(default_factory=list)  # the pairs of dots that lines join
     texts: list[Text] = field(default_factory=list)
-    legend: list[Key] = field(default_factory=list)
+    legend: list[Legend] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from minigds.drawing.membership import Membership
-from minigds.drawing.scene import Dot, Entry, Key, Paint, number_text, shortened
+from minigds.drawing.scene import Dot, Entry, Legend, Paint, number_text, shortened
 from minigds.errors import counted
 from minigds.values.arrays import Array, sorted_unique
 
@@ -30,7 +30,7 @@ def paint_communities(
     key: str,
     paints: Sequence[Paint] = PAINTS,
     ring: bool = False,
-) -> Key:
+) -> Legend:
     """Dot `i` is in the communities `held[i]`. The largest have a paint each, and the rest grey."""
     painted = min(len(membership), len(paints))
     members: list[list[int]] = [[] for _ in range(painted + 2)]  # then the rest, then no value
@@ -41,12 +41,12 @@ def paint_communities(
         )
         if own:
             dot.details.append(f"{key}: {', '.join(map(membership.name, own))}")
-        for place in shown or [-1]:
-            members[place].append(index)
+        for slot in shown or [-1]:
+            members[slot].append(index)
 
-    def entry(place: int, sample: list[Paint], text: str, count: int) -> Entry:
+    def entry(slot: int, sample: list[Paint], text: str, count: int) -> Entry:
         dot = Dot(radius=3.2, ring=sample) if ring else Dot(fill=sample)
-        return Entry(dot, shortened(text), counted(count, "node"), tuple(members[place]))
+        return Entry(dot, shortened(text), counted(count, "node"), tuple(members[slot]))
 
     entries = [
         entry(c, [paints[c]], membership.name(c), membership.sizes[c]) for c in range(painted)
@@ -56,7 +56,7 @@ def paint_communities(
         entries.append(entry(painted, [REST], f"{rest:,} more", count))
     if missing := membership.missing:
         entries.append(entry(-1, [], "no value", missing))
-    return Key(shortened(key), entries)
+    return Legend(shortened(key), entries)
 
 
 def matching_paints(outline: Membership, fill: Membership) -> list[Paint]:
@@ -71,7 +71,7 @@ def matching_paints(outline: Membership, fill: Membership) -> list[Paint]:
     unused = [paint for paint in range(len(PAINTS)) if paint not in chosen.values()]
     unused.sort(key=lambda paint: (paint < len(fill), PAINTS[paint].pattern, _lightness(paint)))
     for community in sorted(set(range(len(PAINTS))) - chosen.keys()):
-        # One that matches no fill should not pass for the fills that it lies around.
+        # An unmatched outline must differ from the fills inside it, or it would look matched.
         around = {PAINTS[paint].colour for own, paint in shared if own == community}
         chosen[community] = min(unused, key=lambda paint: PAINTS[paint].colour in around)
         unused.remove(chosen[community])
@@ -82,7 +82,7 @@ def _lightness(paint: int) -> int:
     return sum(bytes.fromhex(PAINTS[paint].colour[1:]))
 
 
-def paint_numbers(dots: Sequence[Dot], numbers: Array, key: str) -> Key:
+def paint_numbers(dots: Sequence[Dot], numbers: Array, key: str) -> Legend:
     from matplotlib import colormaps, colors
 
     def paint(share: float) -> list[Paint]:
@@ -97,14 +97,14 @@ def paint_numbers(dots: Sequence[Dot], numbers: Array, key: str) -> Key:
     entries = [Entry(Dot(fill=paint(s)), number_text(low * (1 - s) + high * s)) for s in shares]
     if missing := tuple(np.flatnonzero(~known).tolist()):
         entries.append(Entry(Dot(), "no value", counted(len(missing), "dot"), missing))
-    return Key(shortened(key), entries)
+    return Legend(shortened(key), entries)
 
 
 def _share(number: float, low: float, high: float) -> float:
     return (number / 2 - low / 2) / (high / 2 - low / 2) if high > low else 0.0  # cannot overflow
 
 
-def size_dots(dots: Sequence[Dot], numbers: Array, key: str, largest: float) -> Key:
+def size_dots(dots: Sequence[Dot], numbers: Array, key: str, largest: float) -> Legend:
     """Area is in proportion to the value, counted from 0 or from the lowest if that is negative."""
     known = numbers[~np.isnan(numbers)]
     low, high = known.min(initial=0.0), known.max(initial=0.0)
@@ -121,7 +121,7 @@ def size_dots(dots: Sequence[Dot], numbers: Array, key: str, largest: float) -> 
     if missing := tuple(np.flatnonzero(np.isnan(numbers)).tolist()):
         dot = Dot(radius=smallest, fill=[REST])
         entries.append(Entry(dot, "no value", counted(len(missing), "dot"), missing))
-    return Key(f"{shortened(key)} (size)", entries)
+    return Legend(f"{shortened(key)} (size)", entries)
 
 
 def _describe(dots: Sequence[Dot], key: str, numbers: Array) -> None:

@@ -16,21 +16,22 @@ import pyarrow.compute as pc
 
 from minigds.engine.context import Job
 from minigds.engine.loading.blocks import blocks, count_lines
+from minigds.engine.loading.errors import cannot_load
 from minigds.engine.loading.fields import Fields, split
 from minigds.engine.loading.quoting import Dialect
 from minigds.engine.loading.reader import CsvReader
-from minigds.engine.loading.sources import Source, cannot_load, open_path
-from minigds.exchange.inference import Inference, is_words, plain_numbers
+from minigds.engine.loading.sources import Source, open_path
 from minigds.exchange.keys import whole_numbers
-from minigds.exchange.layout import (
+from minigds.exchange.sniffer import (
     PADDING,
     SAMPLE_BYTES,
     Layout,
-    find_layout,
-    header_doubt,
+    ambiguous_header,
     names_columns,
+    sniff_layout,
 )
 from minigds.exchange.table import Options, Table, require_distinct
+from minigds.exchange.type_inference import TypeInference, is_words, plain_numbers
 from minigds.store.indexes.index import scan_for
 from minigds.values.arrays import Array, arrow_array, arrow_strings, narrowed, string_bytes
 from minigds.values.concat import concat
@@ -42,7 +43,7 @@ _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?|\(?\d+ rows?\)?", re.IGNORECA
 
 
 @dataclass(frozen=True, slots=True)
-class _Stretch:
+class _Chunk:
     pieces: list[Vector]  # of each column
     size: int
     too_long: int | None  # the first row with a value beyond the header's columns
@@ -50,7 +51,7 @@ class _Stretch:
 
 
 class TextTable(Table):
-    """Its `columns` are plain numbers or text. Integers give their text back; floats do not, so
+    """A CSV file, as numbers or text. An integer's text can be rebuilt, but a float's cannot, so
     the file is read again in the rare case that their text is needed.
     """
 
@@ -58,7 +59,7 @@ class TextTable(Table):
         super().__init__(str(path), {}, 0, self._line, notes=layout.notes, has_header=layout.header)
         self._path, self._layout, self._options, self._job = path, layout, options, job
         self._dialect = Dialect(layout.separator, escape="")
-        self._float_places: dict[str, int] = {}
+        self._float_indexes: dict[str, int] = {}
         self._kept: Array | None = None  # the rows that are not blank, if some are
 
     def keys(self, column: str) -> Vector:
@@ -68,8 +69,8 @@ class TextTable(Table):
         return exact
 
     def _exact(self, column: str) -> Vector:
-        if column in self._float_places:
-            texts = self._read_again(self._float_places[column])
+        if column in self._float_indexes:
+            texts = self._read_again(self._float_indexes[column])
             return texts if self._kept is None else texts.gather(self._kept)
         return _as_text(self.columns[column]) if self._is_text(column) else self.columns[column]
 
@@ -77,12 +78,12 @@ class TextTable(Table):
         separator, decimal = self._layout.separator, self._options.decimal
         # Where semicolons separate the fields, a dot may well group thousands.
         dot_is_decimal = decimal == "." if decimal else separator != ";"
-        if column in self._float_places and dot_is_decimal and not self._is_text(column):
+        if column in self._float_indexes and dot_is_decimal and not self._is_text(column):
             return self.columns[column]
         exact = self._exact(column)
         if not isinstance(exact, Strings) or self._is_text(column) or is_words(exact):
             return exact
-        return Inference(self, column, exact, separator, self._options).values()
+        return TypeInference(self, column, exact, separator, self._options).values()
 
     @contextlib.contextmanager
     def _opened(self) -> Iterator[CsvReader]:
@@ -90,9 +91,9 @@ class TextTable(Table):
             rest = _table_text(source, self._layout)
             yield CsvReader(rest, self._dialect, self._layout.header, self._job)
 
-    def _read_again(self, place: int) -> Strings:
+    def _read_again(self, index: int) -> Strings:
         with self._opened() as reader:
-            return _as_text(concat([*reader.read(lambda r: _trimmed(_as_text(r.column(place))))]))
+            return _as_text(concat([*reader.read(lambda r: _trimmed(_as_text(r.column(index))))]))
 
     def _is_text(self, column: str) -> bool:
         return self.is_among(column, self._options.text)
@@ -100,40 +101,40 @@ class TextTable(Table):
     def read(self) -> None:
         with self._opened() as reader:
             names = [_header_name(name) for name in reader.header] or [""] * self._layout.width
-            stretches = list(reader.read(lambda rows: _stretch(rows, len(names))))
-        for stretch in stretches:
-            if stretch.too_long is not None:
+            chunks = list(reader.read(lambda rows: _chunk(rows, len(names))))
+        for chunk in chunks:
+            if chunk.too_long is not None:
                 raise self.fault(
-                    self.size + stretch.too_long,
+                    self.size + chunk.too_long,
                     f"has more fields than the {len(names)} of line {self._layout.skipped + 1}. "
                     f"Put quotes round a value that holds {self._layout.separator!r}. If lines "
                     f"stand above the header, pass {self._options.flag('skip', 'LINES')}.",
                 )
-            self.size += stretch.size
+            self.size += chunk.size
         require_distinct(self.name, filter(None, names))
-        for place, name in enumerate(names):
-            self._add(name, place, [stretch.pieces[place] for stretch in stretches])
+        for index, name in enumerate(names):
+            self._add(name, index, [chunk.pieces[index] for chunk in chunks])
         self._drop_blank_rows()
         if self.size:
             if self._layout.header and not names[0]:
                 self._drop_row_numbers()
             self._check_header(names)
             self._check_size_line()
-            self._check_last_row(stretches[-1].last_length)
+            self._check_last_row(chunks[-1].last_length)
 
-    def _add(self, name: str, place: int, parts: list[Vector]) -> None:
+    def _add(self, name: str, index: int, parts: list[Vector]) -> None:
         if not name and not any(part.present().any() for part in parts):
             return
         if not name:
-            name = f"column{place + 1}"
+            name = f"column{index + 1}"
             require_distinct(self.name, [*self.columns, name])
         has_text = any(isinstance(part, Strings) for part in parts)
         if any(isinstance(part, Primitives) and part.kind == "f" for part in parts):
             if has_text or not all(map(_fits_floats, parts)):
-                self.columns[name] = self._read_again(place)
+                self.columns[name] = self._read_again(index)
             else:
                 self.columns[name] = concat(list(map(_as_floats, parts))).typed()
-                self._float_places[name] = place
+                self._float_indexes[name] = index
         elif has_text:
             self.columns[name] = _as_text(concat([_as_text(part) for part in parts]))
         else:
@@ -147,11 +148,10 @@ class TextTable(Table):
             self.size = len(kept)
 
     def _drop_row_numbers(self) -> None:
-        """pandas and R write them first, under no name."""
+        """Drop the unnamed first column of row numbers that pandas and R write."""
         numbers = self.columns.get("column1")
         if isinstance(numbers, Primitives) and len(self.columns) > 1:
-            key = self._options.key
-            named = key.values() if isinstance(key, Mapping) else [key]
+            named = key.values() if isinstance(key := self._options.key, Mapping) else [key]
             if "column1" not in named and len(np.unique(numbers.raw)) == self.size:
                 del self.columns["column1"]
                 self.notes.append("The first column has no name and numbers the rows: left out.")
@@ -172,7 +172,7 @@ class TextTable(Table):
         are_letters = all(isinstance(v, str) and len(v) == 1 and v.isalpha() for v in cells)
         is_named = any(self.is_among(name, self._options.named_columns()) for name in leading)
         if (any(found.values()) or are_letters) and not (is_named or names_columns(names)):
-            raise cannot_load(self.name, header_doubt(self._layout, names, self._options))
+            raise cannot_load(self.name, ambiguous_header(self._layout, names, self._options))
 
     def _check_size_line(self) -> None:
         """Many formats for graphs start with the counts of the nodes and of the edges."""
@@ -186,8 +186,8 @@ class TextTable(Table):
             return
         is_wider = not columns[len(counts) - 1].present()[1:].any()
         is_square = len(counts) == 3 and counts[0] == counts[1]  # rows, columns and entries
-        is_usual = is_wider or is_square or layout.separator in " \t"
-        if is_usual and counts[-1] == self.size - 1 and max(counts[:-1]) >= max(ends):
+        is_plausible = is_wider or is_square or layout.separator in " \t"
+        if is_plausible and counts[-1] == self.size - 1 and max(counts[:-1]) >= max(ends):
             raise self.fault(
                 0,
                 "looks like the counts of the nodes and the edges. If it is, pass "
@@ -229,7 +229,7 @@ def read_delimited(path: Path, least_columns: int, options: Options, job: Job) -
         raise source.fault(
             f"line {line} has a zero byte, as UTF-16 and binary files do. Save it as CSV UTF-8."
         )
-    layout = find_layout(str(path), sample, least_columns, options)
+    layout = sniff_layout(str(path), sample, least_columns, options)
     table = TextTable(path, layout, options, job)
     table.read()
     return table
@@ -257,7 +257,7 @@ def _header_name(text: str) -> str:
     return name[1:-1] if re.fullmatch('".*"', name) else name
 
 
-def _stretch(rows: Fields, width: int) -> _Stretch:
+def _chunk(rows: Fields, width: int) -> _Chunk:
     too_long = None
     for row in np.flatnonzero(rows.lengths > width).tolist():
         start, stop = rows.starts[rows.offsets[row] + width], rows.stops[rows.offsets[row + 1] - 1]
@@ -265,8 +265,8 @@ def _stretch(rows: Fields, width: int) -> _Stretch:
         if any(rows.text[rows.starts[i] : rows.stops[i]].strip() for i in spans):
             too_long = row
             break
-    pieces = [_piece(rows.column(place)) for place in range(width)]
-    return _Stretch(pieces, len(rows), too_long, int(rows.lengths[-1]))
+    pieces = [_piece(rows.column(index)) for index in range(width)]
+    return _Chunk(pieces, len(rows), too_long, int(rows.lengths[-1]))
 
 
 def _piece(cells: Vector) -> Vector:

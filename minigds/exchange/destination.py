@@ -30,7 +30,7 @@ def check_destination(path: Path, is_folder: bool, overwrite: bool, database: Pa
 
 @contextlib.contextmanager
 def staged(path: Path, is_folder: bool, overwrite: bool, database: Path) -> Iterator[Path]:
-    """Where to write. In a folder that exists, only the files that are written get replaced."""
+    """Yield a temporary path, renamed to `path` on success. A folder keeps its other files."""
     check_destination(path, is_folder, overwrite, database)
     final = path.resolve()
     beside = final if final.is_dir() else final.parent

@@ -12,10 +12,11 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from minigds.engine.context import Job
-from minigds.engine.loading.sources import cannot_load, open_path
+from minigds.engine.loading.errors import cannot_load
+from minigds.engine.loading.sources import open_path
 from minigds.errors import did_you_mean, listing
 from minigds.exchange.frames import arrow_table, record_table, typed_table
-from minigds.exchange.table import Options, Table, folded
+from minigds.exchange.table import Options, Table, normalised
 from minigds.store.file.database_file import sqlite_uri
 
 if TYPE_CHECKING:
@@ -116,13 +117,13 @@ def _json_table(path: Path) -> Table:
             lines.append(number)
     records = records[0] if is_array else records
 
-    def place(row: int) -> str:
+    def row_name(row: int) -> str:
         return f"item {row + 1}" if is_array else f"line {lines[row]}"
 
     for row, record in enumerate(records):
         if not isinstance(record, dict):
-            raise cannot_load(str(path), f'{place(row)} is no object. Write it as {{"id": 1}}.')
-    return record_table(str(path), records, place)
+            raise cannot_load(str(path), f'{row_name(row)} is no object. Write it as {{"id": 1}}.')
+    return record_table(str(path), records, row_name)
 
 
 @contextlib.contextmanager
@@ -140,7 +141,7 @@ def open_sqlite(path: Path) -> Iterator[sqlite_utils.Database]:
 def sqlite_columns(database: sqlite_utils.Database, table: str) -> dict[str, list[Any]]:
     cursor = database.execute('SELECT * FROM "{}"'.format(table.replace('"', '""')))
     rows = cursor.fetchall()
-    return {d[0]: [row[place] for row in rows] for place, d in enumerate(cursor.description)}
+    return {d[0]: [row[index] for row in rows] for index, d in enumerate(cursor.description)}
 
 
 def _sqlite_table(path: Path, part: str | None, name: str) -> Table:
@@ -151,12 +152,11 @@ def _sqlite_table(path: Path, part: str | None, name: str) -> Table:
             raise cannot_load(
                 str(path), f"it is a minigds database. First run: minigds export {path} --to sqlite"
             )
-        alike = [table for table in known if folded(table) == folded(part or name)]
+        alike = [table for table in known if normalised(table) == normalised(part or name)]
         found = part if part in known else alike[0] if alike else None
         if found is None and (part or len(known) != 1):
             raise cannot_load(
-                str(path),
-                f"name one of its tables, as in `{path}:TABLE`. It has {listing(known)}.",
+                str(path), f"name one of its tables, as in `{path}:TABLE`. It has {listing(known)}."
             )
         found = found or known[0]
         columns = sqlite_columns(database, found)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from minigds.engine.loading.sources import cannot_load
+from minigds.engine.loading.errors import cannot_load
 from minigds.errors import ArgumentError, Error
 from minigds.exchange.table import Table, require_distinct
 from minigds.values.arrays import numpy_nulls, numpy_values, offsets_of
@@ -44,24 +44,24 @@ def _series(series: Any) -> pa.Array | list[object]:
     return [None if missing else value for value, missing in pairs]
 
 
-def arrow_table(name: str, table: pa.Table, place: Callable[[int], str]) -> Table:
+def arrow_table(name: str, table: pa.Table, row_name: Callable[[int], str]) -> Table:
     columns = list(zip(table.column_names, table.columns, strict=True))
-    return typed_table(name, columns, table.num_rows, place)
+    return typed_table(name, columns, table.num_rows, row_name)
 
 
 def record_table(
-    name: str, records: Sequence[Mapping[Any, object]], place: Callable[[int], str]
+    name: str, records: Sequence[Mapping[Any, object]], row_name: Callable[[int], str]
 ) -> Table:
     keys = dict.fromkeys(key for record in records for key in record)
     columns = [(str(key), [record.get(key) for record in records]) for key in keys]
-    return typed_table(name, columns, len(records), place)
+    return typed_table(name, columns, len(records), row_name)
 
 
 def typed_table(
-    name: str, columns: Sequence[tuple[str, Any]], size: int, place: Callable[[int], str]
+    name: str, columns: Sequence[tuple[str, Any]], size: int, row_name: Callable[[int], str]
 ) -> Table:
     """Each column is an Arrow array or a list. Maps become columns such as `address.city`."""
-    table = Table(name, {}, size, place)
+    table = Table(name, {}, size, row_name)
     for column, values in columns:
         _add(table, column or f"column{len(table.columns) + 1}", values)
     return table

@@ -8,21 +8,21 @@ from typing import Any
 import numpy as np
 
 from minigds.engine.context import Job
-from minigds.engine.loading.sources import cannot_load
+from minigds.engine.loading.errors import cannot_load
 from minigds.errors import ArgumentError, CypherTypeError, counted, did_you_mean, listing
-from minigds.exchange.end_columns import end_columns
-from minigds.exchange.ends import End, EndFinder, require_distinct_keys
+from minigds.exchange.endpoint_columns import endpoint_columns
+from minigds.exchange.endpoints import Endpoint, EndpointResolver, require_distinct_keys
 from minigds.exchange.frames import frame_table
 from minigds.exchange.keys import (
-    KeyedNodes,
-    alike,
+    IdSpace,
     check_new_keys,
     first_repeat,
     lookalike_note,
+    same_type,
     table_keys,
 )
-from minigds.exchange.node_keys import key_column, keyed_nodes
-from minigds.exchange.report import Part, Report, describe
+from minigds.exchange.node_keys import id_space, key_column
+from minigds.exchange.report import Report, Section, describe
 from minigds.exchange.table import (
     DEFAULT_LABEL,
     DEFAULT_TYPE,
@@ -41,7 +41,7 @@ from minigds.values.grouping import group_rows
 from minigds.values.text import identifier, literal
 from minigds.values.vectors import Primitives, Vector
 
-Named = Sequence[tuple[str, Table]]
+NamedTables = Sequence[tuple[str, Table]]
 
 _FOR_NODES = ("key", "key_property")
 _PER_TABLE = (*_FOR_NODES, "source", "target", "source_label", "target_label")
@@ -57,8 +57,8 @@ def frame_options(given: Mapping[str, Any]) -> Options:
     return Options(**{**given, "text": (text,) if isinstance(text, str) else tuple(text)})
 
 
-def named_frames(nodes: object, relationships: object) -> tuple[Named, Named]:
-    def named(frames: object, default: str, what: str) -> Named:
+def named_frames(nodes: object, relationships: object) -> tuple[NamedTables, NamedTables]:
+    def named(frames: object, default: str, what: str) -> NamedTables:
         if not isinstance(frames, Mapping):
             frames = {} if frames is None else {default: frames}
         return [(name, frame_table(f"{what}[{name}]", frame)) for name, frame in frames.items()]
@@ -73,11 +73,11 @@ class Importer:
 
     def __init__(self, graph: Graph, options: Options, job: Job | None = None) -> None:
         self._graph, self._options, self._job = graph, options, job or Job()
-        self._ends = EndFinder(graph, options)
+        self._ends = EndpointResolver(graph, options)
         self._first_new_node = graph.state.next_node_id
         self._first_new_relationship = graph.state.next_relationship_id
 
-    def add(self, nodes: Named, relationships: Named) -> Report:
+    def add(self, nodes: NamedTables, relationships: NamedTables) -> Report:
         report = Report()
         self._check_options(nodes, relationships)
         for label, table in nodes:
@@ -92,7 +92,7 @@ class Importer:
         report.relationships_created = state.next_relationship_id - self._first_new_relationship
         return report
 
-    def _check_options(self, nodes: Named, relationships: Named) -> None:
+    def _check_options(self, nodes: NamedTables, relationships: NamedTables) -> None:
         options = self._options
         if options.update and options.append and not nodes:
             raise ArgumentError(f"Pass {options.flag('update')} or {options.flag('append')}.")
@@ -112,7 +112,7 @@ class Importer:
             if tables and not any(table.find(name) for table in tables):
                 tables[0].column_named(name)
 
-    def _add_nodes(self, label: str, table: Table) -> Part:
+    def _add_nodes(self, label: str, table: Table) -> Section:
         flag = self._options.flag
         column = key_column(table, label, self._options)
         keys = table_keys(table, column)
@@ -120,10 +120,10 @@ class Importer:
             raise table.fault(
                 repeat[1],
                 f"has the key {literal(keys.get(repeat[1]))} in the column `{column}`, as "
-                f"{table.place(repeat[0])} does. Remove one, or name the column that tells the "
+                f"{table.row_name(repeat[0])} does. Remove one, or name the column that tells the "
                 f"nodes apart with {flag('key', 'COLUMN')}.",
             )
-        existing = self._keyed_nodes(label, table, column, keys)
+        existing = self._id_space(label, table, column, keys)
         key, ids = existing.key, existing.find(keys)
         if key != column and key in table.columns:
             raise cannot_load(
@@ -161,24 +161,26 @@ class Importer:
         role = (
             ", the node's id" if key == OWN_ID else ", the key" + f", as `{key}`" * (key != column)
         )
-        return Part(summary, {column: describe({key: keys})[key] + role} | properties, table.notes)
+        return Section(
+            summary, {column: describe({key: keys})[key] + role} | properties, table.notes
+        )
 
-    def _keyed_nodes(self, label: str, table: Table, column: str, keys: Vector) -> KeyedNodes:
+    def _id_space(self, label: str, table: Table, column: str, keys: Vector) -> IdSpace:
         """All the tables of one label share a key."""
         key = self._ends.imported.get(label)
         if key is None and self._ends.was_empty:
             key = chosen(self._options.key_property, label) or column
         if key in (None, OWN_ID):
-            nodes = keyed_nodes(self._graph, table, label, column, keys, self._options)
+            nodes = id_space(self._graph, table, label, column, keys, self._options)
         else:
-            nodes = KeyedNodes.stored(self._graph, label, key or column)
+            nodes = IdSpace.stored(self._graph, label, key or column)
         self._ends.imported[label] = nodes.key
         return nodes
 
-    def _create_nodes(self, home: KeyedNodes, keys: Vector) -> Array:
+    def _create_nodes(self, space: IdSpace, keys: Vector) -> Array:
         ids = as_array(self._graph.create_nodes(len(keys)))
-        self._graph.set_label(home.label, ids)
-        self._graph.set_property("node_property", home.key, ids, alike(keys, home.keys)[0])
+        self._graph.set_label(space.label, ids)
+        self._graph.set_property("node_property", space.key, ids, same_type(keys, space.keys)[0])
         return ids
 
     def _set_properties(
@@ -189,9 +191,9 @@ class Importer:
             set_present(self._graph, kind, name, ids, values)
         return describe(columns)
 
-    def _add_relationships(self, type_name: str, table: Table) -> Part:
+    def _add_relationships(self, type_name: str, table: Table) -> Section:
         options = self._options
-        columns = end_columns(table, type_name, options)
+        columns = endpoint_columns(table, type_name, options)
         source, target = self._ends.find(table, type_name, columns)
         created = self._create_missing(source, target, table)
         existing = None if options.append else self._existing(type_name, source, target)
@@ -214,23 +216,23 @@ class Importer:
             existing[new] = ids
             ids = existing
         roles = {
-            end.column: f"the {role}: {' or '.join(map(str, end.homes))}"
+            end.column: f"the {role}: {' or '.join(map(str, end.spaces))}"
             for role, end in (("source", source), ("target", target))
         }
         roles |= self._set_properties("relationship_property", table, ids, columns)
         summary += f", and {counted(created, 'new node')}" * bool(created)
-        return Part(summary, roles, table.notes)
+        return Section(summary, roles, table.notes)
 
-    def _create_missing(self, source: End, target: End, table: Table) -> int:
+    def _create_missing(self, source: Endpoint, target: Endpoint, table: Table) -> int:
         """Nodes are created in the order in which the rows first name them."""
         before = self._graph.state.next_node_id
         lacking = [end for end in (source, target) if end.ids.min(initial=0) < 0]
-        together = len({str(end.homes[0]) for end in lacking}) == 1
+        together = len({str(end.spaces[0]) for end in lacking}) == 1
         for ends in [lacking] if together else [[end] for end in lacking]:
             rows = [np.flatnonzero(end.ids < 0) for end in ends]
             pairs = list(zip(ends, rows, strict=True))
             parts = [e.keys if len(r) == len(e.keys) else e.keys.gather(r) for e, r in pairs]
-            keys = concat(alike(*parts)).typed()
+            keys = concat(same_type(*parts)).typed()
             groups = group_rows([keys], len(keys))
             codes = np.split(groups.codes, [len(rows[0])])
             first_seen = np.full(groups.count, 2 * len(source.ids))
@@ -239,15 +241,15 @@ class Importer:
             order = np.argsort(first_seen)
             ids = np.empty(groups.count, np.int64)
             keys = keys.gather(groups.firsts[order])
-            home, columns = ends[0].homes[0], {end.column: end.keys for end in ends}
-            check_new_keys(keys, home.keys, table, columns, self._options)
-            ids[order] = self._create_nodes(home, keys)
+            space, columns = ends[0].spaces[0], {end.column: end.keys for end in ends}
+            check_new_keys(keys, space.keys, table, columns, self._options)
+            ids[order] = self._create_nodes(space, keys)
             table.notes += lookalike_note(keys)
             for side, (end, own) in enumerate(pairs):
                 end.ids[own] = ids[codes[side]]
         return self._graph.state.next_node_id - before
 
-    def _existing(self, type_name: str, source: End, target: End) -> Array | None:
+    def _existing(self, type_name: str, source: Endpoint, target: Endpoint) -> Array | None:
         """The relationship that each row stands for, or -1; None if no row has one.
 
         The second row between two nodes stands for the second relationship between them.
@@ -261,8 +263,8 @@ class Importer:
         width = graph.state.next_node_id
         old_pairs = as_array(graph.ends(SOURCES, old)) * width + graph.ends(TARGETS, old)
         sides = [old_pairs, as_array(source.ids) * width + target.ids]
-        turns = [group_rows([Primitives(pairs)], len(pairs)).occurrences() for pairs in sides]
-        both = [Primitives(np.concatenate(parts)) for parts in (sides, turns)]
+        occurrences = [group_rows([Primitives(pairs)], len(pairs)).occurrences() for pairs in sides]
+        both = [Primitives(np.concatenate(parts)) for parts in (sides, occurrences)]
         groups = group_rows(both, len(both[0]))
         firsts = groups.firsts[groups.codes[len(old) :]]
         if not (firsts < len(old)).any():

@@ -55,8 +55,8 @@ def _whole(value: Value) -> Value:
     return int(value) if is_whole else value
 
 
-def alike(*keys: Vector) -> list[Vector]:
-    """All as text, if any is."""
+def same_type(*keys: Vector) -> list[Vector]:
+    """The vectors in one type, so that they compare: text, if any of them is text."""
     if not any(isinstance(vector, Strings) and len(vector) for vector in keys):
         return list(keys)
     return [Strings(_texts(v)) if isinstance(v, Primitives) else v for v in keys]
@@ -74,7 +74,7 @@ def table_keys(table: Table, column: str) -> Vector:
 
 
 def whole_numbers(texts: Strings) -> Vector:
-    """Integers if all are such, though written as `2.0`, as pandas does beside a gap."""
+    """Integers if every text is whole. pandas writes 2 as `2.0` in a column that has a null."""
     for part in (texts.array[:_SAMPLED_KEYS], texts.array):
         if not pc.all(pc.match_substring_regex(part, _WHOLE)).as_py():
             return texts
@@ -83,7 +83,7 @@ def whole_numbers(texts: Strings) -> Vector:
 
 
 def are_numbers(keys: Vector) -> bool:
-    """Unrelated things often have the same number, and seldom the same name."""
+    """Whether most keys are integers. Those match unrelated nodes by chance; names seldom do."""
     sample = keys.slice(0, _SAMPLED_KEYS).to_list()
     return 2 * sum(str(key).lstrip("-").isdecimal() for key in sample) > len(sample)
 
@@ -115,7 +115,7 @@ def check_new_keys(
             refuse(words, "where the other keys are numbers. Correct or remove such rows")
     has_text = isinstance(new, Strings) or isinstance(old, Strings)
     if len(new) and has_text and len(doubted) == len(columns):
-        every = _texts(concat(alike(*filter(len, (new, old)))).typed())
+        every = _texts(concat(same_type(*filter(len, (new, old)))).typed())
         pointed = _matching(every, r"-?\d+[.,]0+")
         if len(pointed):
             bare = pc.replace_substring_regex(pointed, r"[.,]0+$", "")
@@ -137,7 +137,7 @@ def _texts(keys: Vector) -> pa.Array:
 
 
 def first_repeat(keys: Vector) -> tuple[int, int] | None:
-    """The earliest row whose key an earlier row has, after that earlier row."""
+    """The first duplicate key, as the rows of its first and second occurrence."""
     groups = group_rows([keys], len(keys))
     if groups.count >= len(keys):
         return None
@@ -160,8 +160,8 @@ def lookalike_note(keys: Vector) -> list[str]:
 
 
 @dataclass(frozen=True, eq=False)
-class KeyedNodes:
-    """The nodes of a label that have some property, by its value."""
+class IdSpace:
+    """A lookup from key to node, for one label and one property, such as `Person.id`."""
 
     label: str
     key: str
@@ -169,7 +169,7 @@ class KeyedNodes:
     keys: Vector
 
     @classmethod
-    def stored(cls, graph: Graph, label: str, key: str) -> KeyedNodes:
+    def stored(cls, graph: Graph, label: str, key: str) -> IdSpace:
         """With no label, all nodes."""
         ids = (graph.label(label) if label else graph.column(NODES)).between().ids()
         if key == OWN_ID:
@@ -187,7 +187,7 @@ class KeyedNodes:
         found: Array = np.full(len(probes), -1, id_type)
         if not len(self.ids) or not len(probes):
             return found if len(probes) else NO_ROWS
-        keys, probes = alike(self.keys, probes)
+        keys, probes = same_type(self.keys, probes)
         index = build_index(keys)
 
         def fill(start: int) -> None:
@@ -199,13 +199,13 @@ class KeyedNodes:
         return found
 
 
-def possible_keys(graph: Graph, label: str) -> list[KeyedNodes]:
+def possible_keys(graph: Graph, label: str) -> list[IdSpace]:
     """The properties that tell all the nodes of a label apart, and hold integers or text."""
     ids, found = graph.label(label).between().ids(), []
     for key in graph.names("node_property") if len(ids) else ():
         column = graph.column(("node_property", key))
         if type(column.get(int(ids[0]))) in (int, str) and column.contains(ids).all():
-            nodes = KeyedNodes(label, key, ids, key_vector(column.gather(ids)))
+            nodes = IdSpace(label, key, ids, key_vector(column.gather(ids)))
             if first_repeat(nodes.keys) is None:
                 found.append(nodes)
     return found

@@ -11,7 +11,8 @@ import numpy as np
 
 from minigds.catalog.projection import Projection
 from minigds.catalog.view import GraphView
-from minigds.engine.loading.sources import cannot_load, open_path
+from minigds.engine.loading.errors import cannot_load
+from minigds.engine.loading.sources import open_path
 from minigds.errors import ArgumentError, UnsupportedError
 from minigds.exchange.columns import distinct_names
 from minigds.exchange.files import read_text
@@ -121,7 +122,7 @@ def from_networkx(
 
 
 def _labels(data: dict[Any, Any], is_ours: bool) -> list[str]:
-    """Takes them out of `data`: a list, or `:A:B` as Neo4j's GraphML has it."""
+    """Pop the labels from `data`: a list, or `:A:B` as in Neo4j's GraphML."""
     labels = data.get("labels")
     if isinstance(labels, str) and (is_ours or labels.startswith(":")):
         return list(filter(None, data.pop("labels").split(":")))
@@ -135,9 +136,9 @@ def _type(data: dict[Any, Any]) -> str:
 
 
 def _properties(
-    name: str, records: list[dict[Any, Any]], place: Callable[[int], str]
+    name: str, records: list[dict[Any, Any]], row_name: Callable[[int], str]
 ) -> dict[str, Vector]:
-    table = record_table(name, records, place)
+    table = record_table(name, records, row_name)
     return {column: property_values(table, column) for column in table.columns}
 
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from minigds.engine.loading.sources import cannot_load
+from minigds.engine.loading.errors import cannot_load
 from minigds.errors import listing
-from minigds.exchange.keys import KeyedNodes, are_numbers, possible_keys
-from minigds.exchange.names import is_identifier, is_measure, kind_of
+from minigds.exchange.column_names import entity_of, is_identifier, is_measure
+from minigds.exchange.keys import IdSpace, are_numbers, possible_keys
 from minigds.exchange.table import (
     DEFAULT_KEY,
     DEFAULT_LABEL,
@@ -16,7 +16,7 @@ from minigds.exchange.table import (
     Options,
     Table,
     chosen,
-    folded,
+    normalised,
 )
 from minigds.store.graph import Graph
 from minigds.values.vectors import Vector
@@ -31,9 +31,9 @@ def key_column(table: Table, label: str, options: Options) -> str:
         return column
     first, *rest = table.columns
     rivals = [
-        name for name in rest if is_identifier(name) and kind_of(name) in ("", kind_of(label))
+        name for name in rest if is_identifier(name) and entity_of(name) in ("", entity_of(label))
     ]
-    is_own = is_identifier(first) and kind_of(first) in ("", kind_of(label))
+    is_own = is_identifier(first) and entity_of(first) in ("", entity_of(label))
     if not is_identifier(first):
         rivals = rest if is_measure(first) else list(filter(is_identifier, rest))
     # A wrong key of text matches nothing, and so shows. A wrong number matches another node.
@@ -46,15 +46,15 @@ def key_column(table: Table, label: str, options: Options) -> str:
     return first
 
 
-def keyed_nodes(
+def id_space(
     graph: Graph, table: Table, label: str, column: str, keys: Vector, options: Options
-) -> KeyedNodes:
-    """The nodes that were there before the import, by what the table's keys are compared with."""
+) -> IdSpace:
+    """The ID space in which a node table's keys are matched with existing nodes."""
     flag = options.flag
-    own_ids = KeyedNodes.stored(graph, "" if label == DEFAULT_LABEL else label, OWN_ID)
+    own_ids = IdSpace.stored(graph, "" if label == DEFAULT_LABEL else label, OWN_ID)
     if (given := chosen(options.key_property, label)) is not None:
-        return own_ids if given == OWN_ID else KeyedNodes.stored(graph, label, given)
-    same = KeyedNodes.stored(graph, label, column)
+        return own_ids if given == OWN_ID else IdSpace.stored(graph, label, given)
+    same = IdSpace.stored(graph, label, column)
     if column == NODE_ID and len(keys):
         by_id = own_ids.find(keys)
         if not len(same.ids) and (options.update or not graph.label(label).is_empty()):
@@ -67,10 +67,10 @@ def keyed_nodes(
             )
     if len(same.ids) or not len(keys):
         return same
-    named = KeyedNodes.stored(graph, label, DEFAULT_KEY)  # as an edge list leaves them
+    named = IdSpace.stored(graph, label, DEFAULT_KEY)  # as an edge list leaves them
     are_named = bool((named.find(keys) >= 0).any())
     is_same_sort = are_named and are_numbers(keys) == are_numbers(named.keys)  # not a film "300"
-    if is_same_sort and not table.find(DEFAULT_KEY) and folded(column) != folded(NODE_ID):
+    if is_same_sort and not table.find(DEFAULT_KEY) and normalised(column) != normalised(NODE_ID):
         return named
     if are_named or (options.update and not graph.label(label).is_empty()):
         known = [nodes.key for nodes in possible_keys(graph, label)]
@@ -81,7 +81,7 @@ def keyed_nodes(
             f"({listing([*known, OWN_ID])}; the last is the node's own id), or another column "
             f"with {flag('key', 'COLUMN')}.",
         )
-    if (KeyedNodes.stored(graph, DEFAULT_LABEL, DEFAULT_KEY).find(keys) >= 0).any():
+    if (IdSpace.stored(graph, DEFAULT_LABEL, DEFAULT_KEY).find(keys) >= 0).any():
         table.notes.append(
             f"`{DEFAULT_LABEL}` nodes have such keys too. To add properties to those, import "
             f"the table with that label and {flag('update')}."

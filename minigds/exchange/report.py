@@ -11,8 +11,8 @@ from minigds.values.vectors import Lists, Plain, Primitives, Strings, Vector
 
 
 @dataclass
-class Part:
-    """What came of one table."""
+class Section:
+    """What was imported from one table."""
 
     summary: str
     columns: dict[str, str]  # the type, or the role, of each
@@ -23,7 +23,7 @@ class Part:
 class Report:
     nodes_created: int = 0
     relationships_created: int = 0
-    parts: list[Part] = field(default_factory=list)
+    parts: list[Section] = field(default_factory=list)
 
     def __repr__(self) -> str:
         lines = []

@@ -1,4 +1,4 @@
-"""A table on its way in, whatever it was read from, and the options that say how to read it."""
+"""An input table, whatever its file format, and the options of an import."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from types import ModuleType
 from typing import TypeAlias
 
-from minigds.engine.loading.sources import cannot_load
+from minigds.engine.loading.errors import cannot_load
 from minigds.errors import ArgumentError, Error, UnsupportedError, did_you_mean, listing
 from minigds.values.vectors import Vector
 
@@ -58,7 +58,7 @@ def chosen(choice: Choice, name: str) -> str | None:
     return None if value is None else str(value)
 
 
-def folded(name: str) -> str:
+def normalised(name: str) -> str:
     """A name without its case, spaces and punctuation."""
     return "".join(filter(str.isalnum, name.casefold())) or name
 
@@ -68,7 +68,7 @@ class Table:
     name: str  # for messages
     columns: dict[str, Vector]
     size: int
-    place: Callable[[int], str] = lambda row: f"row {row + 1}"
+    row_name: Callable[[int], str] = lambda row: f"row {row + 1}"
     primary_key: str | None = None
     notes: list[str] = field(default_factory=list)
     has_header: bool = True
@@ -82,13 +82,13 @@ class Table:
         return self.columns[column]
 
     def fault(self, row: int, problem: str) -> Error:
-        return cannot_load(self.name, f"{self.place(row)} {problem}")
+        return cannot_load(self.name, f"{self.row_name(row)} {problem}")
 
     def find(self, name: str) -> str | None:
         """The column of this name, give or take case, spaces and punctuation."""
         if name in self.columns:
             return name
-        return next((own for own in self.columns if folded(own) == folded(name)), None)
+        return next((own for own in self.columns if normalised(own) == normalised(name)), None)
 
     def is_among(self, column: str, names: Iterable[str]) -> bool:
         return any(self.find(name) == column for name in names)

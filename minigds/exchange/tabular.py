@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 import math
+import os
 import sqlite3
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
@@ -14,12 +15,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from minigds.engine.loading.sources import cannot_load
+from minigds.engine.loading.errors import cannot_load
 from minigds.errors import LimitError, StorageError
 from minigds.exchange.columns import FORMAT_VERSION, PlainColumn, plain_columns, properties_of
-from minigds.exchange.files import open_sqlite, read_parquet, sqlite_columns
+from minigds.exchange.files import format_of, locate, open_sqlite, read_parquet, sqlite_columns
 from minigds.exchange.frames import arrow_vector
-from minigds.exchange.keys import KeyedNodes, first_repeat, table_keys
+from minigds.exchange.keys import IdSpace, first_repeat, table_keys
+from minigds.exchange.networks import read_network
 from minigds.exchange.table import Table
 from minigds.exchange.whole import WholeGraph, rows_by_label, rows_by_name
 from minigds.store.schema import Rule
@@ -149,7 +151,17 @@ def _from_cells(kind: str, cells: list[Value]) -> Vector:
     return vector_of([None if cell is None else restored(cell) for cell in cells])
 
 
-def read_export(path: Path, kind: str) -> WholeGraph | None:
+def read_whole(text: str) -> WholeGraph | None:
+    """The graph in an export, a GraphML or a GML file. None if the text names a table."""
+    if not os.path.exists(text):
+        return None
+    path, _ = locate(text)
+    if (kind := format_of(path)) in ("graphml", "gml"):
+        return read_network(path, kind)
+    return _read_export(path, kind) if kind in ("sqlite", "parquet") else None
+
+
+def _read_export(path: Path, kind: str) -> WholeGraph | None:
     """None if the file or folder is not an export."""
     try:
         return _read_sqlite(path) if kind == "sqlite" else _read_parquet(path)
@@ -208,7 +220,7 @@ def _whole(
         Table(f"{path}:{name}", tables[name], len(tables[name][own[0]]))
         for name, own in _STRUCTURE.items()
     )
-    keyed = KeyedNodes("", "id", np.arange(nodes.size), table_keys(nodes, "id"))
+    keyed = IdSpace("", "id", np.arange(nodes.size), table_keys(nodes, "id"))
     if repeat := first_repeat(keyed.keys):
         raise nodes.fault(repeat[1], "repeats an `id`. Give it one of its own.")
     ends = [keyed.find(table_keys(links, end)) for end in ("src", "dst")]
@@ -227,7 +239,7 @@ def _whole(
 
 
 def _rule(fields: Mapping[str, Any]) -> Rule:
-    """These fields go into a statement unquoted, so only what they may be gets through."""
+    """An index or constraint from an export. Fields that reach Cypher unquoted are validated."""
     rule = Rule(**fields)
     if rule.type not in _RULE_TYPES or rule.entity not in ("NODE", "RELATIONSHIP"):
         raise ValueError(rule.name)

@@ -9,7 +9,7 @@ import numpy as np
 
 from minigds.errors import ArgumentError, counted
 from minigds.exchange.importer import set_present
-from minigds.exchange.report import Part, Report, describe
+from minigds.exchange.report import Report, Section, describe
 from minigds.exchange.table import Options, require_name
 from minigds.procedures.schema.wording import create_statement
 from minigds.store.graph import Graph
@@ -52,7 +52,7 @@ class WholeGraph:
             properties("node_property", nodes),
             row_of[as_array(graph.ends(SOURCES, relationships))],
             row_of[as_array(graph.ends(TARGETS, relationships))],
-            {names[typed.values.get(rows[0])]: rows for rows in _alike_rows(typed.values)},
+            {names[typed.values.get(rows[0])]: rows for rows in _rows_by_value(typed.values)},
             properties("relationship_property", relationships),
             [rule for rule in Rule.all_of(graph) if rule.type != "LOOKUP"],
         )
@@ -100,12 +100,12 @@ class WholeGraph:
             if replace(rule, name="", id=0) not in present:
                 run(create_statement(rule))
         parts = [
-            Part(
+            Section(
                 f"{name}: {counted(len(nodes), 'node')}{_names(self.labels)}",
                 describe(self.node_properties),
                 self.notes,
             ),
-            Part(
+            Section(
                 f"{name}: {counted(len(relationships), 'relationship')}{_names(self.types)}",
                 describe(self.relationship_properties),
             ),
@@ -117,7 +117,7 @@ def _names(names: Iterable[str]) -> str:
     return f" ({text})" if (text := ", ".join(map(identifier, names))) else ""
 
 
-def _alike_rows(values: Vector) -> list[Array]:
+def _rows_by_value(values: Vector) -> list[Array]:
     if not len(values):
         return []
     groups = group_rows([values], len(values))
@@ -125,7 +125,7 @@ def _alike_rows(values: Vector) -> list[Array]:
 
 
 def rows_by_name(names: Vector) -> dict[str, Array]:
-    return {names.get(rows[0]): rows for rows in _alike_rows(names)}
+    return {names.get(rows[0]): rows for rows in _rows_by_value(names)}
 
 
 def rows_by_label(lists: Sequence[Iterable[str]]) -> dict[str, Array]:

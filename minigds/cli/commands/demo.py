@@ -14,7 +14,7 @@ from urllib.parse import quote
 import click
 
 from minigds.cli.options import EXISTING_FILE, FILE, Connect, database_options
-from minigds.cli.terminal import harmless_lines
+from minigds.cli.terminal import escaped_lines
 from minigds.errors import ArgumentError
 
 if TYPE_CHECKING:
@@ -60,12 +60,12 @@ def command(db: Path | None, csv: Path | None, connect: Connect) -> None:
 
 
 def _say(text: str) -> None:
-    click.echo(harmless_lines(text))
+    click.echo(escaped_lines(text))
 
 
 @contextlib.contextmanager
 def _new_file(path: Path | None) -> Iterator[Path]:
-    """A place for a database that holds nobody's data. A demo that fails leaves nothing there."""
+    """Yield the path of a new or empty database file, which is removed if the demo fails."""
     if path is None:
         with tempfile.TemporaryDirectory(prefix="minigds-") as folder:
             yield Path(folder, "demo.db")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from minigds.cli.options import EXISTING_FILE, FILE, Connect, database_options, param_option
-from minigds.cli.terminal import harmless_lines
+from minigds.cli.terminal import escaped_lines
 from minigds.drawing.options import KINDS, SCALES, Options
 
 if TYPE_CHECKING:
@@ -83,4 +83,4 @@ def command(
     set_from_options(session, parameters)
     output = output or default_output(file)
     picture = session.database.draw(output, parameters=session.parameters, **options)
-    click.echo(harmless_lines(report(picture, output)))
+    click.echo(escaped_lines(report(picture, output)))

@@ -48,7 +48,7 @@ def command(
     """
     from minigds.cli.limits import limited
     from minigds.errors import counted
-    from minigds.exchange import dump, networks, tabular
+    from minigds.exchange import cypher_dump, networks, tabular
     from minigds.exchange.destination import staged
     from minigds.exchange.whole import WholeGraph
 
@@ -57,7 +57,7 @@ def command(
         "parquet": tabular.write_parquet,
         "csv": _write_csv,
         "graphml": networks.write_graphml,
-        "cypher": dump.write_cypher,
+        "cypher": cypher_dump.write_cypher,
     }
     output = output or Path(file.stem + _ENDINGS[format_name])
     db = connect(file, read_only=True)

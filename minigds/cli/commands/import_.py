@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from minigds.cli.options import FILE, Connect, database_options
-from minigds.cli.terminal import harmless_lines
+from minigds.cli.terminal import escaped_lines
 
 _DATA_SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".parquet", ".graphml", ".gml", ".gz")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
@@ -90,7 +90,7 @@ def command(
     from minigds.exchange.files import read_table
     from minigds.exchange.importer import Importer
     from minigds.exchange.table import DEFAULT_LABEL, DEFAULT_TYPE, Options
-    from minigds.exchange.whole_files import read_whole
+    from minigds.exchange.tabular import read_whole
 
     if not (data or nodes or relationships) or file.suffix.lower() in _DATA_SUFFIXES:
         raise click.UsageError(
@@ -117,4 +117,4 @@ def command(
                 report = Importer(transaction.graph, options, job).add(node_tables, link_tables)
             lift_limits()
             job.report("Saving", None)
-    click.echo(harmless_lines(f"{report}\n{_NEXT_STEPS.replace('FILE', shlex.quote(str(file)))}"))
+    click.echo(escaped_lines(f"{report}\n{_NEXT_STEPS.replace('FILE', shlex.quote(str(file)))}"))

@@ -1,4 +1,9 @@
-"""The `:` commands of the shell and of scripts. Every module here is imported at first need."""
+"""The `:` commands of the shell and of scripts, such as `:param` and `:begin`.
+
+A command takes the `SessionState` and the rest of its line, and changes that state or prints. Each
+is a function declared with `@directive` in a module of this package; `find` imports the modules on
+first use. Start at `control.py`, which has the simplest.
+"""
 
 from __future__ import annotations
 
@@ -8,14 +13,12 @@ import inspect
 import pkgutil
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
+from minigds.cli.state import SessionState
 from minigds.errors import ArgumentError, did_you_mean
 
-if TYPE_CHECKING:
-    from minigds.cli.session import Session
-
-Body: TypeAlias = Callable[["Session", str], None]
+Body: TypeAlias = Callable[[SessionState, str], None]
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,7 @@ class Directive:
     def summary(self) -> str:
         return self.help.partition("\n")[0]
 
-    def run(self, session: Session, argument: str) -> None:
+    def run(self, session: SessionState, argument: str) -> None:
         if argument and not self.usage:
             raise ArgumentError(f"`:{self.name}` takes nothing. Put `{argument}` on its own line.")
         if not argument and self.usage[:1].isalpha():

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from minigds.cli.directives import directive
 from minigds.cli.options import FORMATS
-from minigds.cli.session import Session
+from minigds.cli.state import SessionState
 from minigds.errors import ArgumentError, TransactionError, listing
 from minigds.transaction import Transaction
 
 
 @directive("begin")
-def begin(session: Session, _: str) -> None:
+def begin(session: SessionState, _: str) -> None:
     """Start a transaction.
 
     Other writers wait until `:commit` or `:rollback`. A statement that fails undoes its own
@@ -24,20 +24,20 @@ def begin(session: Session, _: str) -> None:
 
 
 @directive("commit")
-def commit(session: Session, _: str) -> None:
+def commit(session: SessionState, _: str) -> None:
     """Keep the changes made since `:begin`."""
     _ending(session).commit()
     session.printer.note("Committed")
 
 
 @directive("rollback")
-def rollback(session: Session, _: str) -> None:
+def rollback(session: SessionState, _: str) -> None:
     """Undo the changes made since `:begin`."""
     _ending(session).rollback()
     session.printer.note("Rolled back")
 
 
-def _ending(session: Session) -> Transaction:
+def _ending(session: SessionState) -> Transaction:
     transaction, session.transaction = session.transaction, None
     if transaction is None:
         raise TransactionError("No transaction is open. Start one with `:begin`.")
@@ -45,7 +45,7 @@ def _ending(session: Session) -> Transaction:
 
 
 @directive("auto", "STATEMENT;")
-def auto(session: Session, statement: str) -> None:
+def auto(session: SessionState, statement: str) -> None:
     """Run a statement that commits by itself.
 
     Neo4j Browser needs this before `CALL { ... } IN TRANSACTIONS`. Here it is optional.
@@ -56,7 +56,7 @@ def auto(session: Session, statement: str) -> None:
 
 
 @directive("source", "FILE")
-def source(session: Session, name: str) -> None:
+def source(session: SessionState, name: str) -> None:
     """Run the statements and commands in a file.
 
     In a script, a relative path starts at that script's folder.
@@ -66,7 +66,7 @@ def source(session: Session, name: str) -> None:
 
 
 @directive("format", "[" + "|".join(FORMATS) + "]", choices=lambda: FORMATS)
-def format_(session: Session, name: str) -> None:
+def format_(session: SessionState, name: str) -> None:
     """Choose how rows are shown."""
     if not name:
         session.printer.text(session.printer.format)
@@ -78,6 +78,6 @@ def format_(session: Session, name: str) -> None:
 
 
 @directive("exit", aliases=["quit"])
-def exit_(session: Session, _: str) -> None:
+def exit_(session: SessionState, _: str) -> None:
     """Leave the shell, or end the script. An open transaction is rolled back."""
     session.exited = True

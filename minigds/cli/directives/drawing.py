@@ -8,7 +8,7 @@ import click
 
 from minigds.cli.commands.draw import default_output, picture_options, report
 from minigds.cli.directives import directive
-from minigds.cli.session import Session
+from minigds.cli.state import SessionState
 from minigds.errors import ArgumentError
 
 _PARSER = click.command(add_help_option=False)(picture_options(lambda **_: None))
@@ -17,7 +17,7 @@ _PARSER = click.command(add_help_option=False)(picture_options(lambda **_: None)
 @directive(
     "draw", "[OPTIONS]", choices=lambda: [name for own in _PARSER.params for name in own.opts]
 )
-def draw_(session: Session, argument: str) -> None:
+def draw_(session: SessionState, argument: str) -> None:
     """Save a picture of the database, a projection or a query's result.
 
     It takes the options of `minigds draw`:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from minigds.cli.directives import directive, directives, find
 from minigds.cli.printer import counted_plural
-from minigds.cli.session import Session
+from minigds.cli.state import SessionState
 from minigds.procedures import reference
 from minigds.values.text import identifier
 
@@ -15,7 +15,7 @@ and Ctrl-C cancels. `:help gds` lists the procedures, `:help gds.louvain` descri
 
 
 @directive("help", "[TOPIC]", choices=lambda: [*reference.topics(), *directives()])
-def help_(session: Session, topic: str) -> None:
+def help_(session: SessionState, topic: str) -> None:
     """Describe a command, a procedure or a function."""
     if not topic:
         usages = {f":{d.name} {d.usage}": d.summary for d in directives().values()}
@@ -29,7 +29,7 @@ def help_(session: Session, topic: str) -> None:
 
 
 @directive("graphs")
-def graphs(session: Session, _: str) -> None:
+def graphs(session: SessionState, _: str) -> None:
     """List the projections."""
     session.show(
         session.query(
@@ -40,7 +40,7 @@ def graphs(session: Session, _: str) -> None:
 
 
 @directive("schema")
-def schema(session: Session, _: str) -> None:
+def schema(session: SessionState, _: str) -> None:
     """Show the labels, relationship types, properties, indexes and constraints."""
     lines = []
     for (label,) in session.query("CALL db.labels()"):
@@ -56,7 +56,7 @@ def schema(session: Session, _: str) -> None:
     session.printer.text("\n".join(reference.aligned(lines)) or "The database is empty.")
 
 
-def _described(session: Session, title: str, pattern: str, things: str) -> list[list[str]]:
+def _described(session: SessionState, title: str, pattern: str, things: str) -> list[list[str]]:
     [(total,)] = session.query(f"MATCH {pattern} RETURN count(*)")
     if not total:
         return []

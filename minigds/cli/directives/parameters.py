@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 
 from minigds.cli.directives import directive
-from minigds.cli.session import Session
+from minigds.cli.state import SessionState
 from minigds.cypher.tokens import unquote_name, unquote_string, words
 from minigds.errors import ArgumentError, Error
 from minigds.values.text import identifier, literal
@@ -22,7 +22,7 @@ _LITERAL = re.compile(
 
 
 @directive("param", "[NAME => VALUE | MAP | clear]", aliases=["params"], choices=lambda: ["clear"])
-def param(session: Session, text: str) -> None:
+def param(session: SessionState, text: str) -> None:
     """Set parameters, list them, or clear them.
 
     A value is any Cypher expression, and may use other parameters:
@@ -45,7 +45,7 @@ def param(session: Session, text: str) -> None:
         raise ArgumentError("Write it as `:param name => value` or `:param {name: value}`.")
 
 
-def set_from_options(session: Session, options: Mapping[str, str]) -> None:
+def set_from_options(session: SessionState, options: Mapping[str, str]) -> None:
     """Take the values of `--param`. A system's shell removes quotes, so text needs none."""
     for name, text in options.items():
         try:
@@ -56,7 +56,7 @@ def set_from_options(session: Session, options: Mapping[str, str]) -> None:
             raise
 
 
-def evaluate(session: Session, expression: str) -> Value:
+def evaluate(session: SessionState, expression: str) -> Value:
     """The value of a Cypher expression, in which keys may be quoted as they are in JSON."""
     found = list(words(expression))
     pieces, copied = [], 0

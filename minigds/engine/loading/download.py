@@ -17,7 +17,7 @@ from typing import IO, Any
 from urllib.parse import quote, unquote, urlsplit
 
 from minigds.engine.context import Context
-from minigds.engine.loading.sources import cannot_load, unavailable, without_login
+from minigds.engine.loading.errors import cannot_load, unavailable, without_login
 
 SILENCE_SECONDS = 30.0
 """How long a server may take to connect, or to send its next bytes."""
@@ -33,12 +33,12 @@ class Download(io.RawIOBase):
         self._url = url
         if refusal := context.settings.url_refusal:
             raise cannot_load(url, refusal)
-        self._patience = SILENCE_SECONDS
+        self._timeout = SILENCE_SECONDS
         if (deadline := context.job.deadline) is not None:
-            self._patience = min(self._patience, max(deadline - time.monotonic(), 0) + 0.01)
+            self._timeout = min(self._timeout, max(deadline - time.monotonic(), 0) + 0.01)
         with self._explained():
             request = self._request(url, dict(headers or {}), body)
-            self._response = _opener().open(request, timeout=self._patience)
+            self._response = _opener().open(request, timeout=self._timeout)
 
     def _request(
         self, url: str, headers: dict[str, str], body: str | None
@@ -62,17 +62,17 @@ class Download(io.RawIOBase):
             yield
         except urllib.error.HTTPError as error:
             error.close()
-            problem = f"the server answered {error.code} {_discreet(error.reason)}. Check the URL."
+            problem = f"the server answered {error.code} {_redacted(error.reason)}. Check the URL."
             raise unavailable(self._url, problem) from None
         except (OSError, ValueError, http.client.HTTPException) as error:
             self._context.job.check()
             cause = error.reason if isinstance(error, urllib.error.URLError) else error
             if isinstance(cause, TimeoutError):
-                cause = f"timed out after {self._patience:g} seconds with no data"
+                cause = f"timed out after {self._timeout:g} seconds with no data"
             elif isinstance(cause, ValueError | http.client.InvalidURL):  # these quote secrets
                 cause = "it is no valid URL, or a header is not valid"
             advice = "Check the URL, or download the file into the import folder."
-            raise unavailable(self._url, f"{_discreet(cause)}. {advice}") from None
+            raise unavailable(self._url, f"{_redacted(cause)}. {advice}") from None
 
     def readable(self) -> bool:
         return True
@@ -108,13 +108,13 @@ class Download(io.RawIOBase):
         super().close()
 
 
-def _discreet(reason: object) -> str:
-    """A library or a server may quote the URL, or the one that it redirects to."""
+def _redacted(reason: object) -> str:
+    """The reason without logins and query strings: a library or server may quote a URL."""
     return re.sub(r"""\?[^\s'"]+|(?<=://)[^/\s]*@""", "", str(reason))
 
 
 def _opener() -> urllib.request.OpenerDirector:
-    """One that speaks only http(s), so that no redirect can lead to anything else."""
+    """An opener that speaks only http(s), so that no redirect can lead to anything else."""
     opener = urllib.request.OpenerDirector()
     for handler in (
         urllib.request.ProxyHandler(

@@ -51,18 +51,18 @@ class Fields:
     def _widths(self) -> tuple[int, int]:
         return int(self.lengths.min()), int(self.lengths.max())
 
-    def column(self, place: int) -> Vector:
-        """Each row's field at a place. It is null where it is empty, or the row is too short."""
+    def column(self, index: int) -> Vector:
+        """Field `index` of each row: null where it is empty, or the row is too short."""
         least, most = self._widths
-        if place >= most:
+        if index >= most:
             return Constant(None, len(self))
         if least == most:
-            return self._texts(np.s_[self.offsets[0] + place : self.offsets[-1] : most])
-        fields = self.offsets[:-1] + np.minimum(place, self.lengths - 1)
-        return self._texts(fields, self.lengths <= place if place >= least else None)
+            return self._texts(np.s_[self.offsets[0] + index : self.offsets[-1] : most])
+        fields = self.offsets[:-1] + np.minimum(index, self.lengths - 1)
+        return self._texts(fields, self.lengths <= index if index >= least else None)
 
-    def maps(self, places: Mapping[str, int]) -> Maps:
-        return Maps({key: self.column(place) for key, place in places.items()}, len(self))
+    def maps(self, indexes: Mapping[str, int]) -> Maps:
+        return Maps({key: self.column(index) for key, index in indexes.items()}, len(self))
 
     def lists(self) -> Lists:
         first, last = self.offsets[0], self.offsets[-1]
@@ -88,14 +88,14 @@ def split(text: bytes, quoting: Quoting, dialect: Dialect) -> Fields:
     """Split text that holds whole rows, each with its line break. Blank lines give no row."""
     data, separator = np.frombuffer(text, np.uint8), dialect.separator.encode()
     marks = data == separator[0]
-    for place, byte in enumerate(separator[1:], 1):
-        marks[:-place] &= data[place:] == byte
+    for index, byte in enumerate(separator[1:], 1):
+        marks[:-index] &= data[index:] == byte
     marks |= data == LINE_FEED
     if RETURN in text:
         marks |= data == RETURN
     if len(quoting.bounds):
-        stretches = np.diff(quoting.bounds, prepend=0, append=len(data))
-        marks &= np.repeat(np.arange(len(stretches)) & 1 == 0, stretches)
+        runs = np.diff(quoting.bounds, prepend=0, append=len(data))
+        marks &= np.repeat(np.arange(len(runs)) & 1 == 0, runs)
     stops = np.flatnonzero(marks)
     ends_row = data[stops] != separator[0]
     starts = np.zeros_like(stops)

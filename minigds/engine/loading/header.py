@@ -12,7 +12,7 @@ from collections.abc import Collection, Sequence
 
 from minigds.cypher.plan import Use
 from minigds.engine.loading.blocks import USUAL_SEPARATORS, separator_advice
-from minigds.engine.loading.sources import cannot_load
+from minigds.engine.loading.errors import cannot_load
 from minigds.errors import listing
 
 _ALIKE = 0.8
@@ -20,12 +20,12 @@ _MOST_SHOWN = 30
 
 
 def places_read(header: Sequence[str], use: Use) -> dict[str, int]:
-    """The place of each column that is read. Of two with one name, the later counts."""
-    return {name: place for place, name in enumerate(header) if use.whole or name in use.keys}
+    """The index of each column that is read. Of two with one name, the later counts."""
+    return {name: index for index, name in enumerate(header) if use.whole or name in use.keys}
 
 
 def check_header(file: str, header: Sequence[str], keys: Collection[str], separator: str) -> None:
-    """A key that the header lacks is an optional column, unless something shows it is not."""
+    """Refuse a key that the header lacks if that looks like a typo or a wrong separator."""
     for key in sorted(set(keys).difference(header)):
         if advice := _advice(key, header, keys, separator):
             shown = listing(name[:200] for name in header[:_MOST_SHOWN])
@@ -53,11 +53,11 @@ def _advice(key: str, header: Sequence[str], keys: Collection[str], separator: s
 
 
 def _near_match(key: str, header: Sequence[str], keys: Collection[str]) -> str | None:
-    """A name that differs in case, spaces or punctuation; or by a slip, if nothing reads it."""
+    """A name that differs in case, spaces or punctuation; or, if it is unread, by a typo."""
     wanted = _letters(key)
     if same := [name for name in header if _letters(name) == wanted]:
         return same[0]
-    digits = re.findall(r"\d+", key)  # `phone2` is no slip for `phone1`
+    digits = re.findall(r"\d+", key)  # `phone2` is no typo for `phone1`
     unread = {_letters(n): n for n in header if n not in keys and re.findall(r"\d+", n) == digits}
     alike = difflib.get_close_matches(wanted, unread, 1, _ALIKE)
     return unread[alike[0]] if alike else None

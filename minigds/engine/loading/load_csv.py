@@ -43,11 +43,11 @@ def _load(step: p.LoadCsv, url: str, context: Context) -> Iterator[Batch]:
         reader = CsvReader(source, Dialect(step.separator), step.headers, context.job)
         if reader.header:
             check_header(source.name, reader.header, step.use.keys, step.separator)
-        places = places_read(reader.header, step.use)
+        indexes = places_read(reader.header, step.use)
         as_lists = not step.headers and (step.use.whole or bool(step.use.keys))
 
         def build(rows: Fields) -> Batch:
-            return Batch(len(rows), {step.row: rows.lists() if as_lists else rows.maps(places)})
+            return Batch(len(rows), {step.row: rows.lists() if as_lists else rows.maps(indexes)})
 
         line = 2 if step.headers else 1
         for batch in reader.read(build):

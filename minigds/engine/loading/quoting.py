@@ -63,7 +63,7 @@ def quoting_by_rule(text: bytes, dialect: Dialect) -> Quoting:
 
 
 def quoting_by_pairs(text: bytes, dialect: Dialect) -> Quoting | None:
-    """A shortcut for the usual text, in which quotes open and close in turn. None for any other."""
+    """The fast path, for text in which quotes open and close in turn. None for other text."""
     if not dialect.separator.isascii() or dialect.separator == dialect.escape:
         return None
     data, quote = np.frombuffer(text, np.uint8), ord(dialect.quote)
@@ -92,14 +92,14 @@ def quoting_by_pairs(text: bytes, dialect: Dialect) -> Quoting | None:
 
 
 def _escaping_backslashes(text: bytes, dialect: Dialect) -> Array:
-    """Those that escape the next character, if they are inside quotes."""
+    """The positions of backslashes that, inside quotes, escape the next character."""
     if not dialect.escape or dialect.escape.encode() not in text:
         return NO_ROWS
     data, escape = np.frombuffer(text, np.uint8), ord(dialect.escape)
-    places = np.flatnonzero(data == escape)
-    run_starts = np.maximum.accumulate(np.where(data[places - 1] == escape, 0, places))
-    places = places[(places - run_starts) % 2 == 0]
-    return np.extract(np.isin(data[places + 1], (escape, ord(dialect.quote))), places)
+    positions = np.flatnonzero(data == escape)
+    run_starts = np.maximum.accumulate(np.where(data[positions - 1] == escape, 0, positions))
+    positions = positions[(positions - run_starts) % 2 == 0]
+    return np.extract(np.isin(data[positions + 1], (escape, ord(dialect.quote))), positions)
 
 
 def _ends_field(data: Array, dialect: Dialect) -> Mask:

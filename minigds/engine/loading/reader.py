@@ -59,7 +59,7 @@ class CsvReader:
             yield block
 
     def read(self, build: Callable[[Fields], T]) -> Iterator[T]:
-        """What `build` makes of each stretch of rows, in order. It may run on another thread."""
+        """Yield `build(rows)` for each batch of rows, in order. `build` may run on a thread."""
         most = max(_CELLS_AT_ONCE // max(len(self.header), 1), 1)
 
         def prepare(text: bytes, quoting: Quoting) -> Iterator[T]:

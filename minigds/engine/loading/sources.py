@@ -13,6 +13,8 @@ from pathlib import Path, PurePosixPath
 from typing import IO, TYPE_CHECKING, Any
 
 from minigds.engine.context import Context, Settings
+from minigds.engine.loading.errors import UnavailableError as UnavailableError
+from minigds.engine.loading.errors import cannot_load, shown_url, unavailable, without_login
 from minigds.errors import ExternalResourceError, UnsupportedError, did_you_mean
 
 if TYPE_CHECKING:
@@ -21,10 +23,6 @@ if TYPE_CHECKING:
 
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+):(?=/)|(?i:(file):)")
 _ZIP_ENTRY = re.compile(r"(.*\.zip)!/?(.+)", re.IGNORECASE)
-
-
-class UnavailableError(ExternalResourceError):
-    """The file is not there, or its server did not give it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,29 +76,6 @@ def open_path(path: Path, name: str | None = None, entry: str | None = None) -> 
     with stream, _unpacked(stream, name, entry, lambda same: same) as read:
         size = os.fstat(stream.fileno()).st_size
         yield Source(name, str(path), read, lambda: min(stream.tell() / size, 1) if size else None)
-
-
-def shown_url(url: str) -> str:
-    """Without its login, query and fragment, where passwords and signatures are."""
-    if "://" not in url or url.lower().startswith("file:"):
-        return url
-    # A password with a bare `/`, `?` or `#` in it makes no valid URL, but is a secret all the same.
-    url = re.sub(r"(?<=://)[^/:@]*:(?!\d+(?:[/?#]|$)).*@", "", without_login(url), count=1)
-    return re.split("[?#]", url)[0]
-
-
-def without_login(url: str) -> str:
-    return re.sub(r"(?<=://)[^/?#]*@", "", url, count=1)
-
-
-def cannot_load(name: str, problem: str) -> ExternalResourceError:
-    return ExternalResourceError(f"Cannot load '{shown_url(name)}': {problem}")
-
-
-def unavailable(name: str, problem: str) -> UnavailableError:
-    return UnavailableError(
-        f"Couldn't load the external resource at '{shown_url(name)}': {problem}"
-    )
 
 
 def resolve(url: str, settings: Settings) -> Path:

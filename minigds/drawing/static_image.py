@@ -89,7 +89,7 @@ def _figure(scene: Scene, halo: bool) -> Figure:
 
 
 def _legend(axes: Axes, scene: Scene) -> tuple[list[Dot], float, float]:
-    """Write it to the right of the scene. Gives its dots, and how far right and down all goes."""
+    """Draw the legend right of the scene. Returns its dots and the total width and height."""
     samples: list[Dot] = []
     entries = [entry for key in scene.legend for entry in key.entries]
     left, y, bottom = scene.width + _PAD, 4.0, scene.height
@@ -133,20 +133,20 @@ def _shapes(dot: Dot) -> Iterator[tuple[Path, str, str]]:
 
     if dot.ring:
         yield disc(dot.reach), "white", "none"
-        for place, paint in enumerate(dot.ring):
+        for index, paint in enumerate(dot.ring):
             dashes = (1, 4, 9)[paint.pattern]
             for dash in range(dashes):
-                start = (place + dash / dashes) / len(dot.ring)
+                start = (index + dash / dashes) / len(dot.ring)
                 length = (1, 0.72, 0.5)[paint.pattern] / dashes / len(dot.ring)
                 yield wedge(dot.reach, start, start + length), paint.colour, "none"
         yield disc(dot.reach - RING_WIDTH), "white", "none"
     if not dot.fill:
         yield disc(dot.radius), "white", "none" if dot.ring and dot.radius < 3.5 else _FAINT
-    for place, paint in enumerate(dot.fill):
+    for index, paint in enumerate(dot.fill):
         slices = len(dot.fill)
-        yield wedge(dot.radius, place / slices, (place + 1) / slices), paint.colour, "white"
+        yield wedge(dot.radius, index / slices, (index + 1) / slices), paint.colour, "white"
         if paint.pattern:
-            angle, out = 2 * np.pi * (place + 0.5) / slices, dot.radius * 0.55 * (slices > 1)
+            angle, out = 2 * np.pi * (index + 0.5) / slices, dot.radius * 0.55 * (slices > 1)
             size = dot.radius * (0.36 if slices == 1 else 0.2)
             spot = disc(size, out * np.sin(angle), -out * np.cos(angle))
             yield (spot, "white", "none") if paint.pattern == 1 else (spot, "black", "white")

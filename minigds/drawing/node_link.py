@@ -1,4 +1,4 @@
-"""The usual picture: a dot for each node, or for each community if nodes are too many."""
+"""The node-link diagram: a dot for each node, or for each community if nodes are too many."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from minigds.drawing.layout import lay_out
 from minigds.drawing.membership import Membership
 from minigds.drawing.network import Network, as_numbers
 from minigds.drawing.scene import Dot, Lines, Scene, Text, shortened
-from minigds.drawing.subject import Subject, group_totals
+from minigds.drawing.styled_network import StyledNetwork, group_totals
 from minigds.errors import ArgumentError, counted
 from minigds.values.arrays import Array
 from minigds.values.spatial import Point
@@ -22,7 +22,7 @@ _MARGIN = 48
 _LINE_COLOUR = "#66707A"
 
 
-def node_scene(subject: Subject) -> Scene:
+def node_scene(subject: StyledNetwork) -> Scene:
     network, options, found = subject.network, subject.options, subject.communities
     count = len(network)
     width = _width(count)
@@ -50,7 +50,7 @@ def node_scene(subject: Subject) -> Scene:
         _place_on_map(scene, points, options.axes, "node")
         inside &= ~np.isnan(points[pairs, 0]).any(axis=1)
     else:
-        _place(scene, lay_out(pairs, np.ones(len(pairs)), groups, _room(dots), options.seed))
+        _fit_to_scene(scene, lay_out(pairs, np.ones(len(pairs)), groups, _room(dots), options.seed))
     scene.links = pairs.tolist()
     for own, ink in ((pairs[~inside], 3), (pairs[inside], 12)):
         opacity = float(np.clip(ink / np.sqrt(len(own) + 1), 0.03, 0.55))
@@ -60,7 +60,7 @@ def node_scene(subject: Subject) -> Scene:
     return scene
 
 
-def community_scene(subject: Subject, found: Membership, key: str) -> Scene:
+def community_scene(subject: StyledNetwork, found: Membership, key: str) -> Scene:
     network, options = subject.network, subject.options
     if not (count := min(len(found), _MOST_COMMUNITIES)):
         raise ArgumentError(f"No node is in a community of `{key}`. Choose another property.")
@@ -83,11 +83,11 @@ def community_scene(subject: Subject, found: Membership, key: str) -> Scene:
         scene.notes.append("A node counts in all its communities, and its links in the first.")
     if options.outline:
         scene.notes.append("An outline is the value that most of the community's nodes have.")
-    places = np.where((found.main < 0) | (found.main >= count), count, found.main).astype(np.int16)
-    pairs, tally = _distinct_pairs(places[network.sources], places[network.targets], count + 1)
+    indexes = np.where((found.main < 0) | (found.main >= count), count, found.main).astype(np.int16)
+    pairs, tally = _distinct_pairs(indexes[network.sources], indexes[network.targets], count + 1)
     drawn = pairs[:, 1] < count
     pairs, tally = pairs[drawn], tally[drawn]
-    if len(kept := _strongest(pairs, tally)) < len(pairs):
+    if len(kept := _strongest_links(pairs, tally)) < len(pairs):
         scene.notes.append(
             f"Of {len(pairs):,} links, the {_LINKS_PER_COMMUNITY} strongest of each are drawn."
         )
@@ -97,7 +97,7 @@ def community_scene(subject: Subject, found: Membership, key: str) -> Scene:
         centres = [group_totals(found, axis, count, mean=True) for axis in axes]
         _place_on_map(scene, np.column_stack(centres), options.axes, "dot")
     else:
-        _place(scene, lay_out(pairs, tally, np.zeros(count, int), _room(dots), options.seed))
+        _fit_to_scene(scene, lay_out(pairs, tally, np.zeros(count, int), _room(dots), options.seed))
     scene.links = pairs.tolist()
     widths = np.ceil(5 * tally / tally.max(initial=1)) * min(1.0, radius / 25)
     for own in np.unique(widths).tolist():
@@ -132,7 +132,7 @@ def _distinct_pairs(sources: Array, targets: Array, count: int) -> tuple[Array, 
     return pairs[proper], tally[proper]
 
 
-def _strongest(pairs: Array, tally: Array) -> Array:
+def _strongest_links(pairs: Array, tally: Array) -> Array:
     """The links that are among the strongest of either end."""
     order = np.lexsort((-tally.repeat(2), pairs.ravel()))
     ends = pairs.ravel()[order]
@@ -164,7 +164,7 @@ def _coordinates(network: Network, axes: list[str]) -> Array:
     return points
 
 
-def _place(scene: Scene, points: Array, dots: list[Dot] | None = None) -> None:
+def _fit_to_scene(scene: Scene, points: Array, dots: list[Dot] | None = None) -> None:
     """Fit the points into the scene, with y upwards, and give the scene the height they need."""
     points = points / (np.abs(points).max() or 1)
     low, span = points.min(axis=0), np.ptp(points, axis=0)
@@ -181,7 +181,7 @@ def _place_on_map(scene: Scene, points: Array, axes: list[str], noun: str) -> No
     known = ~np.isnan(points[:, 0])
     if not known.any():
         raise ArgumentError(f"No node has a position in `{','.join(axes)}`. Name other properties.")
-    _place(scene, points[known], [scene.dots[index] for index in np.flatnonzero(known)])
+    _fit_to_scene(scene, points[known], [scene.dots[index] for index in np.flatnonzero(known)])
     if not (lost := [scene.dots[index] for index in np.flatnonzero(~known)]):
         return
     names = ", ".join(shortened(dot.name) for dot in lost[:3]) + ", …" * (len(lost) > 3)

@@ -80,7 +80,7 @@ def _matches(texts: Vector, pattern: str) -> Mask:
     return found & texts.present()
 
 
-class Inference:
+class TypeInference:
     """Works on the distinct values of one column."""
 
     def __init__(
@@ -108,13 +108,13 @@ class Inference:
         return bool(_matches(self._texts, pattern)[self._filled].all())
 
     def _first(self, among: Mask) -> tuple[int, str]:
-        place = int(among.argmax())
-        shown = f"{literal(self._texts.get(place)[:60])} in the column `{self._column}`"
-        return int(self._groups.firsts[place]), shown
+        index = int(among.argmax())
+        shown = f"{literal(self._texts.get(index)[:60])} in the column `{self._column}`"
+        return int(self._groups.firsts[index]), shown
 
     def _note(self, among: Mask, remark: str) -> None:
         row, shown = self._first(among)
-        self._table.notes.append(f"{shown} ({self._table.place(row)}) {remark}.")
+        self._table.notes.append(f"{shown} ({self._table.row_name(row)}) {remark}.")
 
     def _fault(self, among: Mask, problem: str) -> Error:
         row, shown = self._first(among)
@@ -141,11 +141,11 @@ class Inference:
                     self._note(odd, "makes the column text. For dates, write all as 2024-12-31")
             return None
         values = []
-        for place, text in enumerate(self._texts.masked(~self._filled).to_list()):
+        for index, text in enumerate(self._texts.masked(~self._filled).to_list()):
             try:
                 values.append(text and parse_instant(kind, text.replace(" ", "T")))
             except Error:
-                here = np.arange(len(self._texts)) == place
+                here = np.arange(len(self._texts)) == index
                 raise self._fault(here, "which is no date. Correct it") from None
         return Plain(values)
 

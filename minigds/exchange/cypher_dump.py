@@ -26,7 +26,7 @@ def write_cypher(whole: WholeGraph, path: Path) -> None:
 
 
 def _statements(whole: WholeGraph) -> Iterator[str]:
-    """Nodes carry a label and a numbered key of the dump's own until the relationships stand."""
+    """Nodes get a temporary label and indexed key, by which the relationships find them."""
     used = [*whole.labels, *whole.node_properties]
     used += [name for rule in whole.rules for name in (rule.name, rule.label, *rule.properties)]
     for name in (*used, *whole.types, *whole.relationship_properties):

@@ -1,4 +1,4 @@
-"""A network together with what its colours mean, which every kind of picture starts from."""
+"""A network with its properties mapped to colours, outlines and sizes."""
 
 from __future__ import annotations
 
@@ -10,14 +10,14 @@ from minigds.drawing import styles
 from minigds.drawing.membership import Membership, levels_of
 from minigds.drawing.network import Network, as_numbers
 from minigds.drawing.options import Options
-from minigds.drawing.scene import Dot, Key
+from minigds.drawing.scene import Dot, Legend
 from minigds.errors import ArgumentError
 from minigds.values.arrays import Array
 from minigds.values.vectors import Lists, Plain, Primitives, Vector
 
 
 @dataclass(frozen=True, eq=False)
-class Subject:
+class StyledNetwork:
     network: Network
     options: Options
     communities: Membership | None = None  # of the colour; the last, if there are levels
@@ -25,7 +25,7 @@ class Subject:
     shades: Array | None = None  # the colour, if it is continuous
 
     @classmethod
-    def of(cls, network: Network, options: Options) -> Subject:
+    def of(cls, network: Network, options: Options) -> StyledNetwork:
         for key in (options.color, options.outline, options.size, options.label, *options.axes):
             if key is not None and not network.values(key).present().any():
                 raise ArgumentError(
@@ -39,8 +39,8 @@ class Subject:
         levels = levels_of(values)
         return cls(network, options, levels[-1] if levels else Membership.of(values), levels)
 
-    def dots(self, rows: Array, radius: float) -> tuple[list[Dot], list[Key]]:
-        """One for each of these nodes, with its name, colour, outline and size, and the legend."""
+    def dots(self, rows: Array, radius: float) -> tuple[list[Dot], list[Legend]]:
+        """A dot for each of these nodes, with name, colour, outline and size; and the legend."""
         network, options, legend = self.network, self.options, []
         names = network.names(options.label, rows)
         dots = [Dot(radius=radius, fill=[styles.PLAIN], name=name) for name in names]
@@ -61,7 +61,7 @@ class Subject:
         levels = levels_of(values := self.network.values(key))
         return levels[-1] if levels else Membership.of(values)
 
-    def paint_outline(self, dots: list[Dot], held: list[list[int]], outline: Membership) -> Key:
+    def paint_outline(self, dots: list[Dot], held: list[list[int]], outline: Membership) -> Legend:
         found, key = self.communities, self.options.outline or ""
         paints = styles.PAINTS if found is None else styles.matching_paints(outline, found)
         part = styles.paint_communities(dots, held, outline, key, paints, ring=True)
@@ -69,19 +69,21 @@ class Subject:
 
     def group_dots(
         self, groups: Membership, count: int, radius: float, key: str
-    ) -> tuple[list[Dot], list[Key]]:
-        """One for each of the `count` largest groups, showing what most of its nodes have."""
+    ) -> tuple[list[Dot], list[Legend]]:
+        """A dot for each of the `count` largest groups, showing what most of its nodes have."""
         options, legend = self.options, []
         dots = [Dot(fill=[styles.PLAIN], name=groups.name(group)) for group in range(count)]
         if self.shades is not None:
             means = group_totals(groups, self.shades, count, mean=True)
             legend.append(styles.paint_numbers(dots, means, f"mean {options.color}"))
         if (found := self.communities) is not None:
-            held = [[g] for g in range(count)] if found is groups else _usual(groups, found, count)
+            held = (
+                [[g] for g in range(count)] if found is groups else _majority(groups, found, count)
+            )
             legend.append(styles.paint_communities(dots, held, found, key))
         if options.outline is not None:
             outline = self.outline(options.outline)
-            legend.append(self.paint_outline(dots, _usual(groups, outline, count), outline))
+            legend.append(self.paint_outline(dots, _majority(groups, outline, count), outline))
         sizes, name = groups.sizes[:count].astype(float), "nodes"
         if options.size is not None:
             sizes = group_totals(groups, self.network.numbers(options.size), count)
@@ -106,7 +108,7 @@ def group_totals(groups: Membership, numbers: Array, count: int, mean: bool = Fa
     return np.where(known > 0, totals / (np.maximum(known, 1) if mean else 1), np.nan)
 
 
-def _usual(groups: Membership, other: Membership, count: int) -> list[list[int]]:
+def _majority(groups: Membership, other: Membership, count: int) -> list[list[int]]:
     """For each of the largest groups, the community of `other` that most of its nodes are in."""
     theirs = other.main[groups.nodes]
     kept = (theirs >= 0) & (groups.communities < count)

@@ -1,4 +1,4 @@
-"""Where the table in a text file starts, what separates its fields, and whether it has a header."""
+"""CSV sniffing: the separator, the lines above the table, and whether it has a header."""
 
 from __future__ import annotations
 
@@ -9,9 +9,9 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 
-from minigds.engine.loading.sources import cannot_load
-from minigds.exchange.names import are_ends, is_usual, pairing
-from minigds.exchange.table import Options, folded
+from minigds.engine.loading.errors import cannot_load
+from minigds.exchange.column_names import are_ends, is_common, pairing
+from minigds.exchange.table import Options, normalised
 
 SAMPLE_BYTES = 1 << 16
 PADDING = r"(?<![^ \r\n]) +| +(?![^\r\n])"  # all spaces but one between each two fields
@@ -32,7 +32,7 @@ class Layout:
     notes: list[str] = field(default_factory=list)
 
 
-def find_layout(name: str, sample: str, least_columns: int, options: Options) -> Layout:
+def sniff_layout(name: str, sample: str, least_columns: int, options: Options) -> Layout:
     lines = io.StringIO(sample, newline="").readlines()
     start, separator = options.skip or 0, options.separator
     if lines and (hint := re.fullmatch(r'"?sep=(.)"?\s*', lines[0], re.IGNORECASE)):
@@ -71,12 +71,12 @@ def find_layout(name: str, sample: str, least_columns: int, options: Options) ->
         layout.header = options.header
         return layout
     first, rest = rows[0][1], [cells for _, cells in rows[1:]]
-    numbered = first == [str(place) for place in range(len(first))] and separator == ","
+    numbered = first == [str(index) for index in range(len(first))] and separator == ","
     if all(map(_NUMBER.fullmatch, first)):
         if numbered and not all(_NUMBER.fullmatch(cell) for row in rest for cell in row[:2]):
             return layout  # pandas numbers the columns that have no names
         if numbered and len(first) > 2:
-            raise cannot_load(name, header_doubt(layout, first, options))
+            raise cannot_load(name, ambiguous_header(layout, first, options))
         layout.header = False
         layout.notes.append(f"Line {layout.skipped + 1} holds only numbers, so it is no header.")
     elif _is_numbered_edge(first, rest, options):
@@ -91,7 +91,7 @@ def find_layout(name: str, sample: str, least_columns: int, options: Options) ->
                 f"{options.flag('skip', str(line))}; if not, {options.flag('header')}.",
             )
         if not _is_header(first, rest, options):
-            raise cannot_load(name, header_doubt(layout, first, options))
+            raise cannot_load(name, ambiguous_header(layout, first, options))
     return layout
 
 
@@ -110,31 +110,31 @@ def _is_numbered_edge(first: list[str], rest: list[list[str]], options: Options)
 
 
 def _later_header(first: list[str], rest: list[list[str]]) -> int | None:
-    """A row that has a better claim than the first, which is then a title."""
-    is_claimed = sum(map(is_usual, first)) > 1 or _are_paired(first)
-    for place, cells in enumerate(rest[:_MOST_TITLE_ROWS]):
-        below = rest[place + 1 :]
+    """The index in `rest` of a row that looks more like the header than `first` does."""
+    is_claimed = sum(map(is_common, first)) > 1 or _are_paired(first)
+    for index, cells in enumerate(rest[:_MOST_TITLE_ROWS]):
+        below = rest[index + 1 :]
         if are_ends(cells):
-            return place
+            return index
         if not is_claimed and below and not any(map(_NUMBER.fullmatch, cells)):
-            is_named = sum(map(is_usual, cells)) > 1 or _are_paired(cells)
+            is_named = sum(map(is_common, cells)) > 1 or _are_paired(cells)
             is_unlike = _heads_numbers(cells, below) or not _recurs(cells, below)
             if is_named and is_unlike and all(len(cell) > 1 for cell in cells[:2]):
-                return place
+                return index
     return None
 
 
 def _is_header(first: list[str], rest: list[list[str]], options: Options) -> bool:
-    """Only what the file or an option shows counts: a first row is never dropped on a guess."""
-    named = {folded(name) for name in options.named_columns() if not name.isdecimal()}
-    if named & set(map(folded, first)):
+    """Whether the file or an option shows `first` to be the header. A guess could drop data."""
+    named = {normalised(name) for name in options.named_columns() if not name.isdecimal()}
+    if named & set(map(normalised, first)):
         return True
     if not all(first[1:2]) and any(any(cells[1:2]) for cells in rest):  # a title
         return False
     if _is_coded_like(first, rest):
         return False
     if any(map(_NUMBER.fullmatch, first)):
-        return is_usual(first[0]) and not any(map(_NUMBER.fullmatch, first[1:2]))
+        return is_common(first[0]) and not any(map(_NUMBER.fullmatch, first[1:2]))
     is_cased_apart = all(cell[:1].islower() for cell in first if cell) and not any(
         cell[:1].islower() for cells in rest for cell in cells[:2]
     )
@@ -153,8 +153,8 @@ def _recurs(cells: list[str], below: list[list[str]]) -> bool:
 
 def _heads_numbers(cells: list[str], below: list[list[str]]) -> bool:
     """Whether a word stands above a column of mostly numbers."""
-    for place, cell in enumerate(cells):
-        column = [row[place] for row in below if place < len(row) and row[place]]
+    for index, cell in enumerate(cells):
+        column = [row[index] for row in below if index < len(row) and row[index]]
         is_word = cell and not re.fullmatch(r"(?i)n/?a|null|none|nan|[\W\d]+", cell)
         if is_word and 2 * sum(1 for own in column if _FIGURES.fullmatch(own)) > len(column):
             return True
@@ -172,10 +172,10 @@ def _form(cell: str) -> str:
 
 
 def names_columns(cells: list[str]) -> bool:
-    return are_ends(cells) or any(map(is_usual, cells))
+    return are_ends(cells) or any(map(is_common, cells))
 
 
-def header_doubt(layout: Layout, cells: list[str], options: Options) -> str:
+def ambiguous_header(layout: Layout, cells: list[str], options: Options) -> str:
     return (
         f"line {layout.skipped + 1} ({layout.separator.join(cells)[:80]}) may be data, or "
         f"the names of columns. If it is data, pass {options.flag('no_header')}; if it is the "
@@ -212,6 +212,6 @@ def _title_rows(rows: list[list[str]]) -> int:
     for count, cells in enumerate(rows[:_MOST_TITLE_ROWS]):
         if sum(map(bool, cells)) > 1:
             is_header = not any(map(_NUMBER.fullmatch, cells)) and len(rows) > count + 1
-            is_list = not are_ends(cells) and any(is_usual(row[0]) for row in rows[:count])
+            is_list = not are_ends(cells) and any(is_common(row[0]) for row in rows[:count])
             return count if is_header and not is_list else 0
     return 0

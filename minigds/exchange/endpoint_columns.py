@@ -1,4 +1,4 @@
-"""Which two columns of a table are the ends of its relationships."""
+"""Choosing the source and target columns of an edge list."""
 
 from __future__ import annotations
 
@@ -7,10 +7,10 @@ import re
 
 import numpy as np
 
-from minigds.engine.loading.sources import cannot_load
+from minigds.engine.loading.errors import cannot_load
 from minigds.errors import listing
-from minigds.exchange.names import is_identifier, is_measure, is_usual, kind_of, pairing
-from minigds.exchange.table import Options, Table, chosen, folded
+from minigds.exchange.column_names import entity_of, is_common, is_identifier, is_measure, pairing
+from minigds.exchange.table import Options, Table, chosen, normalised
 from minigds.values.text import to_text
 
 _SAMPLED_ROWS = 1000
@@ -29,7 +29,7 @@ _YEAR = re.compile(r"(1[89]|20)\d\d")
 _SCALE = 3  # keys of one kind seldom differ by more than this factor in their largest
 
 
-def end_columns(table: Table, type_name: str, options: Options) -> tuple[str, str]:
+def endpoint_columns(table: Table, type_name: str, options: Options) -> tuple[str, str]:
     given = [chosen(choice, type_name) for choice in (options.source, options.target)]
     source, target = (None if name is None else table.column_named(name) for name in given)
     flags = f"{options.flag('source', 'COLUMN')} and {options.flag('target', 'COLUMN')}"
@@ -79,7 +79,7 @@ class _Columns:
         return bool(self._samples[name]) and not self._mostly(name, _WHOLE)
 
     def _is_row_id(self, name: str) -> bool:
-        return folded(name) in ("id", "index") or name == self._table.primary_key
+        return normalised(name) in ("id", "index") or name == self._table.primary_key
 
     def may_be_end(self, name: str) -> bool:
         """Dates, fractions and amounts are no nodes, unless the user says so."""
@@ -91,7 +91,7 @@ class _Columns:
 
     def _is_timestamp(self, name: str) -> bool:
         """Long ids look like timestamps too, but then another column has some as long."""
-        if is_usual(name) or not self._all(name, _TIMESTAMP):
+        if is_common(name) or not self._all(name, _TIMESTAMP):
             return False
         digits = max(map(len, self._samples[name]))
         others = (text for own in self._names if own != name for text in self._samples[own])
@@ -127,13 +127,13 @@ class _Columns:
         return self._is_text(one) and not self._samples[one].isdisjoint(self._samples[other])
 
     def named_pair(self) -> tuple[str, str] | None:
-        """Such as `sender` and `receiver`, or `team1` and `team2`."""
+        """Two columns whose names form a pair: `sender` and `receiver`, `team1` and `team2`."""
         possible = list(filter(self.may_be_end, self._names))
         leading = set([name for name in possible if not self._is_row_id(name)][:2])
         plain, others = [], []
         for a, b in itertools.permutations(self._names if self._has_header else (), 2):
             sort = pairing(a, b)
-            if sort == "directed" and not kind_of(a):
+            if sort == "directed" and not entity_of(a):
                 plain.append((a, b))
             elif len(possible) > 3 and self._is_period(a, b):
                 continue
@@ -162,7 +162,7 @@ class _Columns:
         return None
 
     def leading_pair(self) -> tuple[str, str] | None:
-        """The first two columns, unless another has as good a claim."""
+        """The first two columns, unless a later one could as well be an endpoint."""
         a, b, *rest = self._names
         if not (self.may_be_end(a) and self.may_be_end(b)):
             return None

@@ -1,4 +1,4 @@
-"""What the name of a column says about it."""
+"""Heuristics on column names: which are ids, amounts, or a source and target pair."""
 
 from __future__ import annotations
 
@@ -43,22 +43,24 @@ _THINGS = re.compile(
 
 
 def words(name: str) -> list[str]:
-    """`sourceNodeID`, `source_node_id` and `Source node id` have the same."""
+    """Split a name into lower-case words: `sourceNodeID` gives source, node and id."""
     return [word.casefold() for word in _WORD.findall(name)]
 
 
-def kind_of(name: str) -> str:
+def entity_of(name: str) -> str:
     """What a column is about: `team` for `home_team_id`, and nothing for `source` or `node1`."""
     own = [w for w in words(name) if w not in _ROLES | _FILLERS and not w.isdecimal()]
     kind = "".join(own)
     if kind.endswith("id") and (kind[:-2] in _ROLES | _FILLERS or _THINGS.fullmatch(kind[:-2])):
-        return kind_of(kind[:-2])
+        return entity_of(kind[:-2])
     return kind.removesuffix("s") if len(kind) > 1 else ""
 
 
 def is_identifier(name: str) -> bool:
     own = words(name) or [""]
-    return own[-1] in _IDENTIFIERS or (own[-1].endswith("id") and kind_of(own[-1]) == own[-1][:-2])
+    return own[-1] in _IDENTIFIERS or (
+        own[-1].endswith("id") and entity_of(own[-1]) == own[-1][:-2]
+    )
 
 
 def is_measure(name: str) -> bool:
@@ -82,12 +84,12 @@ def are_alike(first: str, second: str) -> bool:
     """Whether two columns are about one kind of thing. A user's friend is a user."""
     one, other = (set(words(name)) - _FILLERS or {""} for name in (first, second))
     has_peer = one <= _PEERS or other <= _PEERS or tuple(sorted(one ^ other)) in _SAME_KIND
-    return kind_of(first) == kind_of(second) or (has_peer and not are_apart(first, second))
+    return entity_of(first) == entity_of(second) or (has_peer and not are_apart(first, second))
 
 
 def are_apart(first: str, second: str) -> bool:
     """Whether one column holds people, and the other what cannot be people."""
-    kinds = {kind_of(first), kind_of(second)}
+    kinds = {entity_of(first), entity_of(second)}
     return all(kinds & set(known.split("|")) for known in (_PEOPLE, _OTHER_KINDS))
 
 
@@ -97,7 +99,7 @@ def are_ends(cells: list[str]) -> bool:
     return any(pairing(a, b) in ("directed", "period") for a in cells for b in cells)
 
 
-def is_usual(name: str) -> bool:
+def is_common(name: str) -> bool:
     """Whether this is far likelier to name a column than to be a value. `Target` may be a shop."""
     own = words(name) or [""]
     if len(own) > 1 and own[-1].isdecimal():  # user1 is as likely a key
