@@ -71,10 +71,7 @@ def _checked_copy(store: Store, destination: Path) -> Iterator[tuple[Path, Check
         with contextlib.closing(Store(draft, read_only=True, lock_timeout=0)) as copy:
             checked = check(copy)
         yield draft, checked
-        if sys.platform != "win32":  # so that the new name outlasts a power cut
-            descriptor = os.open(destination.parent, os.O_RDONLY)
-            os.fsync(descriptor)
-            os.close(descriptor)
+        logs.sync_folder(destination.parent)
 
 
 @contextlib.contextmanager

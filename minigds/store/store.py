@@ -16,7 +16,7 @@ from pathlib import Path
 
 from minigds.store.file import redo, tables, versions
 from minigds.store.file.database_file import DatabaseFile, closed_error, lock_timeout_error
-from minigds.store.file.locks import WRITER
+from minigds.store.file.locks import WRITER, WRITER_QUEUE
 from minigds.store.graph import Graph
 from minigds.store.lsm.column import Column
 from minigds.store.state import Slot, State
@@ -40,7 +40,7 @@ class Store:
         self.identity = self.file.identity if self.file else os.urandom(16)
         self.ids_shown = (0, 0)  # the next node and relationship ids of a rolled-back transaction
         self._lock_timeout = lock_timeout
-        self._writer: StoreTransaction | None = None
+        self._writers: list[StoreTransaction] = []  # in order of arrival; the first may write
         self._closed = False
         self._changing = threading.RLock()  # the garbage collector may dismiss a writer anywhere
         self._writer_left = threading.Condition(self._changing)
@@ -48,25 +48,25 @@ class Store:
     def admit_writer(self, transaction: StoreTransaction) -> None:
         deadline = time.monotonic() + self._lock_timeout
         with self._changing:
-            while self._writer is not None:
+            self._writers.append(transaction)
+            while self._writers[0] is not transaction:
                 if (left := deadline - time.monotonic()) <= 0:
                     gc.collect()  # the writer may have been abandoned in a reference cycle
-                    if self._writer is None:
+                    if self._writers[0] is transaction:
                         break
                     raise lock_timeout_error(self._lock_timeout)
                 self._writer_left.wait(min(left, _POLL_SECONDS))
                 transaction.while_waiting()
-            self._writer = transaction
         if self.file is not None:
             self.file.become_writer(transaction.while_waiting)
 
     def dismiss_writer(self, transaction: StoreTransaction) -> None:
-        if self._writer is transaction:
+        if transaction in self._writers:
             with self._changing:
-                if self.file is not None:
-                    self.file.locks.release(WRITER)
-                self._writer_left.notify()
-                self._writer = None
+                if self.file is not None and self._writers[0] is transaction:
+                    self.file.locks.release(WRITER_QUEUE, WRITER)
+                self._writer_left.notify_all()
+                self._writers.remove(transaction)
 
     def require_open(self) -> None:
         if self._closed:

@@ -24,8 +24,8 @@ from typing import TypeVar
 
 from minigds.errors import Error, LockTimeoutError, StorageError, TransactionError
 from minigds.store.file import logs, tables, versions
-from minigds.store.file.damage import RESTORE_ADVICE, damage
-from minigds.store.file.locks import OPEN, PAGES, QUEUE, WRITER, Locks, Span
+from minigds.store.file.damage import RESTORE_ADVICE
+from minigds.store.file.locks import OPEN, PAGES, QUEUE, WRITER, WRITER_QUEUE, Locks, Span
 
 T = TypeVar("T")
 
@@ -33,6 +33,7 @@ _WITHOUT_LOCKS = "vfs=win32-none" if sys.platform == "win32" else "vfs=unix-none
 _LONGEST_PAUSE = 0.005
 _LEAST_PATIENCE = 60.0  # seconds, with another's visit, which ends by itself
 _KEPT_JOURNAL_BYTES = 1 << 20
+_NO_LOCKS = (errno.ENOLCK, errno.EINVAL, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS)
 _NOT_SAVED = "Nothing since the last commit was saved."
 
 
@@ -48,6 +49,7 @@ class DatabaseFile:
         self.inherited = False  # by a forked child, which may not touch it
         self._connections: list[sqlite3.Connection] = []  # the second keeps no journal
         self._has_journal = False
+        self._is_current = False  # whether the connections are to a file of the present format
         self._real_path = os.path.realpath(path)  # beside which SQLite keeps its journal
         self._lock_timeout = lock_timeout
         self._visiting = threading.Lock()
@@ -61,8 +63,13 @@ class DatabaseFile:
                 self.may_write = self.locks.file.writable() and os.access(
                     os.path.dirname(self._real_path), os.W_OK
                 )
-                self._wait_for(OPEN, exclusive=False)
-                self._prepare(read_only or not self.may_write)
+                self._read_only = read_only or not self.may_write
+                self._wait_for((OPEN,), exclusive=False)
+                self.locks.require_enforced()
+                versions.require_ours(self.path, self.locks.header(), unless_blank=True)
+                if not self._read_only and not self._locked(self.locks.header, exclusive=False):
+                    self._locked(self._make_current, exclusive=True)  # it is new
+                self._locked(self._reconnect, exclusive=False)
             except BaseException:
                 self.close()
                 raise
@@ -89,37 +96,38 @@ class DatabaseFile:
     def _absent_error(self) -> StorageError:
         return StorageError(f"There is no database at {self.path} to open read-only.")
 
-    def _prepare(self, read_only: bool) -> None:
-        def connect() -> bool:
-            header = self.locks.header()
-            logs.verify_wal(self._real_path, header)
-            if not header and read_only:
-                raise self._absent_error()
-            if not read_only and not versions.is_current(header):
-                return False
-            connection = self._connect(header, read_only)
-            self._connections = [connection]
-            if versions.is_older(header):
-                tables.add_format_2(connection, "temp")
-            if not read_only:
-                self._connections.append(in_place := self._open_sqlite("mode=rw"))
-                in_place.execute("PRAGMA journal_mode = MEMORY")
-                in_place.execute("PRAGMA synchronous = FULL")
-            self._lineage = versions.lineage(header)
-            return True
+    def _reconnect(self) -> None:
+        """A file of an older format is only read, until `become_writer` upgrades it."""
+        self._disconnect()
+        logs.verify_wal(self._real_path, header := self.locks.header())
+        if not header:
+            raise self._absent_error()
+        is_current = versions.is_current(header)
+        read_only = self._read_only or not is_current
+        self._connections.append(connection := self._connect(header, read_only))
+        if versions.is_older(header):
+            tables.add_format_2(connection, "temp")
+        if not read_only:
+            self._connections.append(in_place := self._open_sqlite("mode=rw"))
+            in_place.execute("PRAGMA journal_mode = MEMORY")
+            in_place.execute("PRAGMA synchronous = FULL")
+        self._lineage, self._is_current = versions.lineage(header), is_current
 
-        def upgrade() -> None:
-            logs.verify_wal(self._real_path, header := self.locks.header())
-            with contextlib.closing(self._connect(header, read_only=False)) as connection:
-                versions.make_current(connection)
-            for suffix in logs.SUFFIXES:
-                Path(self._real_path + suffix).unlink(missing_ok=True)
+    def _disconnect(self) -> None:
+        self._lineage, self._is_current = None, False
+        while self._connections:
+            self._connections.pop().close()
 
-        versions.require_ours(self.path, self.locks.header(), unless_blank=True)
-        if not self._locked(connect, exclusive=False):
-            self._locked(upgrade, exclusive=True)
-            if not self._locked(connect, exclusive=False):
-                raise damage("its header contradicts itself")
+    def _make_current(self) -> None:
+        if versions.is_current(header := self.locks.header()):
+            return  # another process was first
+        self._disconnect()
+        logs.verify_wal(self._real_path, header)
+        with contextlib.closing(self._connect(header, read_only=False)) as connection:
+            versions.make_current(connection)
+        for suffix in logs.SUFFIXES:
+            Path(self._real_path + suffix).unlink(missing_ok=True)
+        logs.sync_folder(os.path.dirname(self._real_path))
 
     def _connect(self, header: bytes, read_only: bool) -> sqlite3.Connection:
         self.require_in_place()
@@ -139,7 +147,7 @@ class DatabaseFile:
         return connection
 
     def _open_sqlite(self, options: str) -> sqlite3.Connection:
-        uri = f"{sqlite_uri(self.path)}?{options}&{_WITHOUT_LOCKS}"
+        uri = f"{sqlite_uri(Path(self._real_path))}?{options}&{_WITHOUT_LOCKS}"
         connection = sqlite3.connect(uri, uri=True, isolation_level=None, check_same_thread=False)
         connection.execute("PRAGMA fullfsync = ON")  # on macOS, fsync stops at the drive's cache
         return connection
@@ -157,7 +165,9 @@ class DatabaseFile:
 
         def checked() -> T:
             if versions.lineage(self.locks.header()) != self._lineage:
-                raise self.gone_error()
+                if self._is_current:
+                    raise self.gone_error()
+                self._reconnect()  # it has been upgraded
             self._has_journal |= exclusive
             return work(self._connections[0 if journal else 1])
 
@@ -172,8 +182,7 @@ class DatabaseFile:
         while_waiting: Callable[[], None] = lambda: None,
     ) -> T:
         try:
-            self._wait_for(QUEUE, exclusive, while_waiting)
-            self._wait_for(PAGES, exclusive, while_waiting)
+            self._wait_for((QUEUE, PAGES), exclusive, while_waiting)
             self.locks.release(QUEUE)
             if not self._has_crashed_commit():
                 return work()
@@ -183,8 +192,7 @@ class DatabaseFile:
                     f"here. Copy it, with {self.path.name}-journal, to a folder where it can."
                 )
             if exclusive:
-                with contextlib.closing(self._open_sqlite("mode=rw")) as connection:
-                    connection.execute("PRAGMA schema_version")  # any read rolls it back
+                self._roll_back_journal()
                 return work()
         finally:
             try:
@@ -193,6 +201,13 @@ class DatabaseFile:
                 self._leave()
                 raise
         return self._locked(work, True, while_waiting)
+
+    def _roll_back_journal(self) -> None:
+        with contextlib.closing(self._open_sqlite("mode=rw")) as connection:
+            connection.execute("PRAGMA locking_mode = EXCLUSIVE")  # it may go back to WAL mode
+            connection.execute("PRAGMA schema_version")  # any read rolls it back
+        # A journal that came back after a power cut would undo later commits.
+        logs.sync_folder(os.path.dirname(self._real_path))
 
     def _has_crashed_commit(self) -> bool:
         # Once the file has moved, a journal under its old name may be that of a new database.
@@ -203,25 +218,35 @@ class DatabaseFile:
         return logs.has_unfinished_commit(self._real_path, self.locks.header())
 
     def _leave(self) -> None:
-        for connection in self._connections:
-            if connection.in_transaction:
-                connection.rollback()
+        with contextlib.suppress(sqlite3.Error):  # the next access recovers from the journal
+            for connection in self._connections:
+                if connection.in_transaction:
+                    connection.rollback()
         self.locks.release(QUEUE, PAGES)
 
     def become_writer(self, while_waiting: Callable[[], None]) -> None:
         """Keep out the writers of other openings, until `WRITER` is released."""
-        self._wait_for(WRITER, True, while_waiting)
+        self._wait_for((WRITER_QUEUE, WRITER), True, while_waiting)
+        self.locks.release(WRITER_QUEUE)
+        if not self._is_current:
+            self.visit(lambda _: self._make_current(), True, while_waiting)
 
     def _wait_for(
-        self, span: Span, exclusive: bool, while_waiting: Callable[[], None] = lambda: None
+        self,
+        spans: tuple[Span, ...],
+        exclusive: bool,
+        while_waiting: Callable[[], None] = lambda: None,
     ) -> None:
-        """Wait in short steps, which Ctrl-C and a time-out can end."""
+        """Take the locks in order, waiting in short steps, which Ctrl-C and a time-out can end."""
         started = time.monotonic()
         for attempt in itertools.count(1):
-            if self.locks.take(span, exclusive):
+            for span in spans:
+                if not self.locks.take(span, exclusive):
+                    break
+            else:
                 return
             waited = time.monotonic() - started
-            if span == WRITER and waited >= self._lock_timeout:
+            if WRITER in spans and waited >= self._lock_timeout:
                 raise lock_timeout_error(self._lock_timeout)
             # A program that uses a write-ahead log keeps its lock for as long as it has the file.
             patience = 0 if logs.uses_wal(self.locks.header()) else _LEAST_PATIENCE
@@ -273,8 +298,7 @@ class DatabaseFile:
         if self.inherited:
             return
         with self._visiting:
-            while self._connections:
-                self._connections.pop().close()
+            self._disconnect()
             if self._has_journal:
                 self._has_journal = False
                 with contextlib.suppress(OSError, StorageError):  # a spent journal does no harm
@@ -336,6 +360,10 @@ class DatabaseFile:
                 advice = "Check that the file and its folder can be read and written."
             case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB:
                 advice = f"The file is damaged. {RESTORE_ADVICE}"
+            case _ if getattr(error, "errno", None) in _NO_LOCKS:
+                advice = "minigds needs file locks: use a local disk, on Linux, macOS or Windows."
+            case _ if getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_IOERR_FSYNC:
+                advice = "The disk may or may not have kept this commit. Run `minigds check`."
             case _:
                 advice = f"{_NOT_SAVED} Check the disk's free space, and run `minigds check`."
         return StorageError(f"Cannot use {self.path}: {error}. {advice}")

@@ -7,6 +7,7 @@ on the same bytes, which keeps other SQLite programs in step.
 
 from __future__ import annotations
 
+import errno
 import functools
 import io
 import os
@@ -22,6 +23,7 @@ QUEUE: Span = (_PENDING_BYTE, 1)  # held while waiting for PAGES, so that neithe
 WRITER: Span = (_PENDING_BYTE + 1, 1)  # held for the whole of a transaction that may write
 PAGES: Span = (_PENDING_BYTE + 2, 510)  # shared while reading, and exclusive while committing
 OPEN: Span = (_PENDING_BYTE + 512, 1)  # shared by all who have the file open
+WRITER_QUEUE: Span = (_PENDING_BYTE + 513, 1)  # held while waiting for WRITER
 _SNAPSHOTS = 1 << 62  # from here, a byte for each commit, shared by those who are reading it
 
 if sys.platform == "win32":
@@ -57,8 +59,9 @@ if sys.platform == "win32":
 else:
     import fcntl
 
-    # Open file description locks. Python does not name them on every macOS that has them.
-    _SET, _GET = (90, 92) if sys.platform == "darwin" else (fcntl.F_OFD_SETLK, fcntl.F_OFD_GETLK)
+    # F_OFD_SETLK and F_OFD_GETLK, which a Python built for older systems does not name. Any other
+    # system gets a command that it rejects.
+    _SET, _GET = {"linux": (37, 36), "darwin": (90, 92)}.get(sys.platform, (-1, -1))
 
     _read = os.pread
 
@@ -90,32 +93,45 @@ class Locks:
     """No method waits, and each is safe to repeat. Threads share the locks that they take."""
 
     def __init__(self, file: io.FileIO) -> None:
-        self.file = file
+        self.file = self._probe = file
         self._readers: dict[int, int] = {}  # the commit that each is reading
+        self._held: dict[Span, bool] = {}  # whether each is exclusive
         self._changing = threading.RLock()  # the garbage collector may end a reader anywhere
 
     def take(self, span: Span, exclusive: bool) -> bool:
         with self._changing:
-            return _lock(self.file.fileno(), span, exclusive)
+            # Windows counts locks, so one that was taken twice would outlast its release.
+            if self._held.get(span) != exclusive:
+                if not _lock(self.file.fileno(), span, exclusive):
+                    return False
+                self._held[span] = exclusive
+            return True
 
     def release(self, *spans: Span) -> None:
         with self._changing:
             for span in () if self.file.closed else spans:
+                self._held.pop(span, None)
                 _unlock(self.file.fileno(), span)
+
+    def require_enforced(self) -> None:
+        """Some file systems grant every lock, or give it to the whole process. Hold OPEN first."""
+        # It stays open, as closing it would drop the locks of any SQLite connection in the process.
+        self._probe = io.FileIO(self.file.name)
+        if _is_free(self._probe.fileno(), OPEN, exclusive=True):
+            raise OSError(errno.ENOLCK, "Locks have no effect")
 
     def header(self) -> bytes:
         with self._changing:
             return _read(self.file.fileno(), 100, 0)
 
     def pin(self, reader: int, commit: int) -> bool:
-        """Tell writers that a commit is being read. False if one may have looked already."""
+        """Tell writers that a commit is being read. False if one may have missed that."""
         with self._changing:
-            descriptor = self.file.fileno()
             self._readers[reader] = commit
-            if list(self._readers.values()).count(commit) == 1:
-                while not _lock(descriptor, (_SNAPSHOTS + commit, 1), exclusive=False):
-                    pass  # on Windows, a writer is looking
-            return _is_free(descriptor, PAGES, exclusive=False)
+            # On Windows, probing a span that we hold would undo our exclusive lock on it.
+            return self.take((_SNAPSHOTS + commit, 1), exclusive=False) and (
+                PAGES in self._held or _is_free(self.file.fileno(), PAGES, exclusive=False)
+            )
 
     def unpin(self, reader: int) -> None:
         if reader not in self._readers:
@@ -136,3 +152,4 @@ class Locks:
     def close(self) -> None:
         with self._changing:
             self.file.close()
+            self._probe.close()

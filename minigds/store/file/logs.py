@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 import struct
+import sys
 from collections.abc import Iterator
 from typing import BinaryIO
 
@@ -30,6 +31,16 @@ def has_wal(path: str) -> bool:
     return os.path.exists(f"{path}-wal") and os.path.getsize(f"{path}-wal") > 0
 
 
+def sync_folder(folder: str | os.PathLike[str]) -> None:
+    """Make a rename or a deletion in the folder outlast a power cut."""
+    if sys.platform != "win32":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
 def _foreign(path: str, suffix: str) -> StorageError:
     return StorageError(
         f"{path}{suffix} was left by a crash of another file than the present {path}, which it "
@@ -50,13 +61,13 @@ def has_unfinished_commit(path: str, header: bytes) -> bool:
             record = journal.read(104)
     except FileNotFoundError:
         return False
-    # A commit adds one to the change counter, and at most one to the schema cookie.
+    # A commit adds one to the change counter, and an upgrade two to the schema cookie.
     counter, cookie = struct.unpack_from(">I12xI", header.ljust(100, b"\0"), 24)
     if not pages_before:
         belongs = counter <= 1
     elif len(record) == 104 and int.from_bytes(record[:4]) == 1:  # ours save page 1 first
         old_counter, old_cookie = struct.unpack_from(">I12xI", record, 28)
-        belongs = bool(header) and {counter - old_counter, cookie - old_cookie} <= {0, 1}
+        belongs = bool(header) and counter - old_counter in (0, 1) and 0 <= cookie - old_cookie <= 2
     else:
         belongs = True
     if not belongs:

@@ -19,6 +19,7 @@ from minigds.store.state import Edit, State
 from minigds.values.types import Structured, Value
 
 _ROWS = 12  # each has a page to itself, and ends where that page does
+_PAGE_SIZE = (4096).to_bytes(2)  # as the header gives it; with any other, rows straddle sectors
 _SECTOR = 512
 _SECTORS_IN_ROW = 7
 _ROW_BYTES = _SECTORS_IN_ROW * _SECTOR
@@ -47,6 +48,8 @@ def note_of(graph: Graph) -> Note | None:
     """None if the commit brings a new name or rule, or does not fit."""
     state, base = graph.state, graph.base
     names = (len(state.slots), state.type_codes, state.schema)
+    if base.header[16:18] != _PAGE_SIZE:  # another program has rebuilt the file
+        return None
     if names != (len(base.slots), base.type_codes, base.schema):
         return None
     if sum(changes.count for changes in graph.changes.values()) > _MOST_VALUES:
