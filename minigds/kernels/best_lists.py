@@ -29,15 +29,18 @@ def _place(filled: Any, better: Any, at_least_as_good: Any) -> Any:
 
 
 @hot_helper
-def insert(scores: Array, nodes: Array, filled: Any, score: Any, node: Any) -> Any:
-    """Add to a list that has room, or whose last score is lower. Gives its new length."""
+def insert(scores: Array, nodes: Array, filled: Any, score: Any, node: Any, stable: bool) -> Any:
+    """Add to a list that has room, or whose last score is lower. Gives its new length.
+
+    If `stable`, the newcomer goes behind all equal scores instead.
+    """
     end = min(filled, len(scores) - 1)
     place = end
     while place > 0 and scores[place - 1] < score:
         scores[place], nodes[place] = scores[place - 1], nodes[place - 1]
         place -= 1
     better = place
-    while better > 0 and scores[better - 1] == score:
+    while not stable and better > 0 and scores[better - 1] == score:
         better -= 1
     scores[place] = score
     for later in range(place, _place(filled, better, place), -1):

@@ -34,16 +34,18 @@ def closeness(squared_distance: Any) -> Any:
 
 @hot_helper
 def _dense_similarity(metric: Any, numbers: Array, first: Any, last: Any, a: Any, b: Any) -> Any:
-    product, own, other = 0.0, 0.0, 0.0
     if metric == EUCLIDEAN:
+        squares = 0.0
         for column in range(np.uint64(first), np.uint64(last)):
             difference = np.float64(numbers[a, column]) - np.float64(numbers[b, column])
-            product += difference * difference
-        return closeness(product)
+            squares += difference * difference
+        return closeness(squares)
+    rounded = numbers.dtype.type  # as in GDS, the cosine of 32-bit embeddings has 32 bits
+    product = own = other = rounded(0)
     for column in range(np.uint64(first), np.uint64(last)):
-        x, y = np.float64(numbers[a, column]), np.float64(numbers[b, column])
+        x, y = numbers[a, column], numbers[b, column]
         product, own, other = product + x * y, own + x * x, other + y * y
-    return (1 + product / np.sqrt(own * other)) / 2
+    return np.float64(rounded(1) + product / np.sqrt(own * other)) / 2
 
 
 @hot_helper

@@ -119,7 +119,7 @@ class NeighbourSearch:
         sets = Sets(offsets, codes.astype(np.uint32), np.empty(0))
         scores, nodes = empty_rankings(len(self.sources), self.count)
         for sources, targets, found in similar_sets(
-            sets, self.sources, is_target, metric, self.count, 0.0, self.workers
+            sets, self.sources, is_target, metric, self.count, 0.0, self.workers, stable=True
         ):
             where = self.sources.searchsorted(sources), np.arange(len(sources)) % self.count
             scores[where], nodes[where] = found, targets

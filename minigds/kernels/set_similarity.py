@@ -23,7 +23,7 @@ _LONGEST_MERGE = 1024  # items, or 16 times the source's, so that hubs cost no m
 
 
 class Sets(NamedTuple):
-    """Set `u` is `items[offsets[u]:offsets[u + 1]]`. Its items ascend."""
+    """Set `u` is `items[offsets[u]:offsets[u + 1]]`. If weighted, its items ascend."""
 
     offsets: Array
     items: Array
@@ -58,6 +58,7 @@ def similar_sets(
     groups: Array | None = None,
     symmetric: bool = False,
     order: tuple[Array, Array] | None = None,
+    stable: bool = False,
 ) -> Iterator[tuple[Array, Array, Array]]:
     """Each source's `count` best targets in its group, as waves of sources, targets and scores.
 
@@ -66,7 +67,7 @@ def similar_sets(
     zeros in, the lowest positions fill up the list. Targets are offered to a list of `best_lists`
     by ascending position; or, given an `order` of all nodes and a pivot for each, only those below
     the source's pivot are, and the rest follow in that order. With `symmetric`, `u` holds `v` just
-    when `v` holds `u`.
+    when `v` holds `u`. With `stable`, the earlier target wins every tie.
     """
     sizes = np.diff(sets.offsets)
     own_inverse = symmetric and not len(sets.weights) and not sizes[~is_target].any()
@@ -92,7 +93,7 @@ def similar_sets(
             np.zeros(len(sizes) // 2048 + 1, np.uint64),
         )
     )
-    rule = METRICS.index(metric), cutoff, -1.0 if worst else 1.0
+    rule = METRICS.index(metric), cutoff, -1.0 if worst else 1.0, stable
     arguments = sources, room, sets, holders, totals, peers, rule, scratch
     ranges = _cuts(costs, _STEPS_PER_RANGE)
     for start, stop in itertools.pairwise(_cuts(np.cumsum(room), PAIRS_PER_WAVE)):
@@ -198,10 +199,10 @@ def _rank(
     holders: Sets,
     totals: Array,
     peers: _Peers,
-    rule: tuple[int, float, float],
+    rule: tuple[int, float, float, bool],
     scratch: tuple[Array, Array, Array, Array, Array],
 ) -> tuple[Array, Array, Array]:
-    metric, cutoff, sign = rule
+    metric, cutoff, sign, stable = rule
     shared, sums, touched, words, used_words = scratch
     offsets, items, weights = sets
     holder_offsets, holder_nodes, holder_weights = holders
@@ -254,7 +255,7 @@ def _rank(
                 score = _merged_jaccard(sets, node, np.int64(other)) if is_short else score
             wanted = sign * score > bar and score >= cutoff
             if wanted and other != node and groups[other] == groups[node]:
-                filled = insert(best_scores, best_nodes, filled, sign * score, other)
+                filled = insert(best_scores, best_nodes, filled, sign * score, other, stable)
                 bar = best_scores[size - 1] if filled == size else bar
         counts[place - start], written = filled, written + filled
     return counts, targets[:written], sign * scores[:written]

@@ -93,6 +93,11 @@ def test_refusals(db, config, message):
         embed(db, "fastRP", **{"embeddingDimension": 16} | config)
 
 
+def printed(rows):
+    """The manual shows ten decimals."""
+    return sorted(json.loads(json.dumps(rows), parse_float=lambda text: round(float(text), 10)))
+
+
 @pytest.mark.parametrize("page", ["fastrp", "fastrp-knn-example"])
 def test_the_manuals_examples_give_their_printed_numbers(shared, page):
     for case in json.loads((shared / "conformance" / "gds-manual" / f"{page}.json").read_text()):
@@ -102,5 +107,4 @@ def test_the_manuals_examples_give_their_printed_numbers(shared, page):
             for statement in case["setup"]:
                 db.run(statement)
             rows = db.run(case["query"]).values()
-        rows = json.loads(json.dumps(rows), parse_float=lambda text: round(float(text), 10))
-        assert sorted(map(repr, rows)) == sorted(map(repr, case["rows"])), case["id"]
+        assert printed(rows) == printed(case["rows"]), case["id"]

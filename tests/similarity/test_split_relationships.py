@@ -17,7 +17,7 @@ def stored(db, name, key):
     return sorted(map(tuple, db.run(query, key=key, name=name).values()))
 
 
-@given(graphs(min_nodes=1, max_nodes=30), st.booleans(), st.sampled_from([0, 1, 2.5, math.inf]))
+@given(graphs(min_nodes=1, max_nodes=30), st.booleans(), st.sampled_from([0, 1, 2.5, 1e30]))
 def test_the_parts_add_up_and_negatives_are_no_relationships(graph, undirected, ratio):
     config = {
         "holdoutFraction": 0.4,

@@ -26,7 +26,9 @@ class FastRpConfig(Weighted, EmbeddingConfig):
     iteration_weights: list[float] = option(
         [0.0, 1.0, 1.0], "How much each step counts.", type="List of Number"
     )
-    node_self_influence: float = option(0, "How much a node's own vector counts.", type="Number")
+    node_self_influence: float = option(
+        0, "How much a node's own vector counts.", type="Number", min=0.0
+    )
     normalization_strength: float = option(0.0, "Scales a node's vector by its degree to this.")
     feature_properties: list[str] = option([], "The node properties to mix in.")
     property_ratio: float = option(

@@ -149,7 +149,7 @@ def generate(
         in_database=False,
     )
     catalog_of(context).add(projection)
-    yield config.echo() | {
+    yield config.entries() | {
         "name": name,
         "nodes": count,
         "relationships": projection.relationship_count,

@@ -71,10 +71,10 @@ def filter_graph(
     wanted = Filter(context, origin, types, "r", config.parameters).relationships()
     if not config.sudo:
         context.reserve(stored_bytes(origin) * kept.sum() / max(len(kept), 1), "gds.graph.filter")
-    echoed = {"fromGraphName": from_name, "nodeFilter": nodes, "relationshipFilter": types}
+    echoed = {"nodeFilter": nodes, "relationshipFilter": types}
     workers = job_workers(context, "gds.graph.filter", config, origin)
     projection = subgraph(origin, name, kept, wanted, config.echo() | echoed, workers)
-    yield publish(context, projection, started) | echoed
+    yield publish(context, projection, started) | echoed | {"fromGraphName": from_name}
 
 
 def _sample_bytes(graph: GraphView, config: SampleConfig) -> float:
