@@ -45,7 +45,7 @@ def _dense_similarity(metric: Any, numbers: Array, first: Any, last: Any, a: Any
     for column in range(np.uint64(first), np.uint64(last)):
         x, y = numbers[a, column], numbers[b, column]
         product, own, other = product + x * y, own + x * x, other + y * y
-    return np.float64(rounded(1) + product / np.sqrt(own * other)) / 2
+    return np.float64(rounded(1) + rounded(product / np.sqrt(np.float64(own * other)))) / 2
 
 
 @hot_helper

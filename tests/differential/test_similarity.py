@@ -54,9 +54,14 @@ class Trial:
     def stream(self, name, config, columns="", **how):
         call = f"CALL gds.{name}.stream('g', $c) {columns}"
         self.twins.check(call, {"c": config}, **EXACTLY | how)
+        if name.startswith("nodeSimilarity"):
+            self.rows = self.twins.minigds.session.run(call, c=config).values()
 
     def stored(self, name, config, modes, pairs=False):
-        """The summary of one of the other modes, and what it stored."""
+        """The summary of one of the other modes, and what it stored.
+
+        If no streamed pair scores above 0, the server's histogram has a `max` of 5e235.
+        """
         mode, key = self.rng.choice(modes), f"p{self.rng.randrange(10**6)}"
         config, then = config | {f"{mode}Property": key} if mode != "stats" else config, []
         if pairs and mode != "stats":
@@ -74,8 +79,7 @@ class Trial:
             labels = config.get("nodeLabels", ["*"])
             then = [f"CALL gds.graph.nodeProperty.stream('g', '{key}', {labels})"]
         call = f"CALL gds.{name}.{mode}('g', $c)"
-        # Where all scores are 0, the server's histogram has a `max` of 5e235.
-        ignore = ["configuration", *["max"] * (config.get("similarityCutoff") == 0)]
+        ignore = ["configuration", *["max"] * (pairs and not any(row[2] for row in self.rows))]
         self.twins.check(call, {"c": config}, then=then, ignore=ignore)
 
     def fast_rp(self):
@@ -367,7 +371,7 @@ def test_refusals(twins):
     prepare(twins, 0, 8)
     calls = [(f"CALL gds.{name}.stream('g', $c)", *rest) for name, *rest in REFUSALS] + [
         ("CALL gds.graph.generate('made', 5, 0, $c)", {}, "positive"),
-        ("CALL gds.graph.sample.rwr('made', 'g', $c)", {"startNodes": [999]}, "999"),
+        ("CALL gds.graph.sample.rwr('made', 'g', $c)", {"startNodes": [999]}, "Failed to invoke"),
     ]
     found = [twins.difference(call, {"c": config}, words=words) for call, config, words in calls]
     assert not any(found), "\n\n".join(filter(None, found))

@@ -9,6 +9,10 @@ import minigds
 from tests.graphs import Graph, graphs
 from tests.similarity.inputs import embed, project_planted, project_properties, recovered
 
+# MATCH promises no order, but that of the nodes decides the last digit of a sum.
+IN_NEO4J_ORDER = "WITH * ORDER BY id(source), id(r) DESC "
+PROJECT = "RETURN gds.graph.project"
+
 
 def unit(rows):
     return rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-30)
@@ -98,13 +102,15 @@ def printed(rows):
     return sorted(json.loads(json.dumps(rows), parse_float=lambda text: round(float(text), 10)))
 
 
-@pytest.mark.parametrize("page", ["fastrp", "fastrp-knn-example"])
-def test_the_manuals_examples_give_their_printed_numbers(shared, page):
+@pytest.mark.parametrize(
+    ("page", "order"), [("fastrp", ""), ("fastrp-knn-example", IN_NEO4J_ORDER)]
+)
+def test_the_manuals_examples_give_their_printed_numbers(shared, page, order):
     for case in json.loads((shared / "conformance" / "gds-manual" / f"{page}.json").read_text()):
         if not case["rows"] or "estimate" in case["query"]:
             continue
         with minigds.connect() as db:
             for statement in case["setup"]:
-                db.run(statement)
+                db.run(statement.replace(PROJECT, order + PROJECT))
             rows = db.run(case["query"]).values()
         assert printed(rows) == printed(case["rows"]), case["id"]

@@ -144,9 +144,9 @@ def filtered_node_similarity(
 def _neighbours(graph: GraphView, key: str | None, signed: bool) -> Csr:
     """As in GDS, repeats are dropped before the sort, so a neighbour may count in each type."""
     csr = rescaled(graph, graph.csr(key, negative_weights=signed, by_type=True), key)
+    csr = distinct_neighbours(csr)
     if len(graph.types) < 2:
-        return distinct_neighbours(csr)
-    csr = distinct_neighbours(csr.keep(csr.sources() != csr.targets))
+        return csr
     order = np.argsort(csr.sources() * np.int64(graph.node_count) + csr.targets, kind="stable")
     return Csr(csr.offsets, csr.targets[order], None if csr.weights is None else csr.weights[order])
 
