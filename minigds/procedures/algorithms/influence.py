@@ -56,7 +56,7 @@ def _memory(size: Size, config: CelfConfig) -> int:
     stream="nodeId: Integer, spread: Float",
     summary="millis, nodePropertiesWritten, compute, totalSpread: Float, nodeCount: Integer, "
     "configuration",
-    estimate_arguments_of={"stream": "graphName: String or Map, configuration: Map = {}"},
+    estimate_arguments_of={"stream": "graphName: Any, configuration: Map = {}"},
     memory=_memory,
 )
 def celf(graph: GraphView, config: CelfConfig) -> NodeValues:

@@ -40,7 +40,7 @@ class PrizeConfig(Weighted, StoresProperty, StoresRelationships):
     "gds.steinerTree",
     SteinerConfig,
     estimate_arguments_of=dict.fromkeys(
-        ("stream", "stats", "mutate", "write"), "graphName: String or Map, configuration: Map = {}"
+        ("stream", "stats", "mutate", "write"), "graphName: Any, configuration: Map = {}"
     ),
     stream=TREE_COLUMNS,
     summary="pre, compute, millis, effectiveNodeCount: Integer, effectiveTargetNodesCount: Integer"
