@@ -96,8 +96,8 @@ class Transaction:
 
     A statement that fails undoes its own changes, and leaves the transaction open.
 
-    One that is `deferred` takes the write lock only at its first write, and fails then if any of
-    its statements would now give another answer.
+    One that is `deferred` uses optimistic concurrency control: it takes the write lock only at its
+    first write, and validates then that each earlier statement would still give the same answer.
     """
 
     def __init__(
@@ -148,7 +148,7 @@ class Transaction:
         self._origin = Origin(identity, state.next_node_id, state.next_relationship_id)
 
     def take_write_lock(self, job: Job) -> None:
-        """End the deferral: move to the last commit, and keep other writers out from now on."""
+        """Take the write lock, move to the latest snapshot, and validate what was read so far."""
         with self._busy:
             reading, earlier, catalog = self._require_open(), self.graph, self.catalog
             if self._answers is None:
@@ -198,7 +198,7 @@ class Transaction:
                 if self._answers is None:
                     rows, plan, allowance = self._answer(statement, context)
                 else:
-                    rows, plan, allowance = self._noted_answer(statement, context, question)
+                    rows, plan, allowance = self._logged_answer(statement, context, question)
                 self._showed_new_ids |= statement.writes and bool(rows.columns)
                 self._finish_statement()
                 job.status = "FINISHED"
@@ -240,7 +240,7 @@ class Transaction:
             rows.columns[name] = materialise(self.graph, vector, self._origin)
         return rows, plan, allowance
 
-    def _noted_answer(self, statement: Statement, context: Context, question: Question) -> _Answer:
+    def _logged_answer(self, statement: Statement, context: Context, question: Question) -> _Answer:
         assert self._answers is not None
         reads = self.graph.reads = Reads()
         projections, rows = self.catalog.graphs, None
@@ -295,7 +295,7 @@ class Transaction:
 
     def _release(self, store: StoreTransaction) -> None:
         if self._showed_new_ids and not self.auto_commit:
-            # A caller may hold them as numbers or element ids, so they must name nothing else.
+            # A caller may still hold the rolled-back ids, so they must not be given out again.
             self._showed_new_ids = False
             if not self._origin.committed:
                 state = self.graph.state
@@ -303,7 +303,7 @@ class Transaction:
         store.close()
 
     def abort(self) -> None:
-        """Roll back behind the owner's back, who must not then take it for committed."""
+        """Roll back because the database is closing. The owner's `commit` will then raise."""
         with self._busy:
             self._aborted |= self._store is not None and self._writable
             self.rollback()

@@ -78,8 +78,8 @@ def _relationship(link: Relationship) -> bytes:
 
 
 def _path(path: Path) -> bytes:
-    """Each node once, each relationship, and the steps as numbers; backwards ones are negative."""
-    nodes = {node: place for place, node in enumerate(dict.fromkeys(path.nodes))}
+    """Distinct nodes, relationships, and steps as indexes into both; negative means backwards."""
+    nodes = {node: index for index, node in enumerate(dict.fromkeys(path.nodes))}
     links, steps = [], []
     for left, link, right in zip(path.nodes, path.relationships, path.nodes[1:], strict=False):
         links.append(Structure(ord("r"), [link.id, link.type, dict(link), link.element_id]))
@@ -146,8 +146,8 @@ _STRUCTURES: dict[str, tuple[tuple[type, ...], Callable[..., Value]]] = {
         lambda s, n, zone: DateTime.from_epoch_nanos(s * SECOND + n, parse_zone(zone)),
     ),
     "E": ((int,) * 4, lambda months, days, s, nanos: Duration.of(months, days, s * SECOND + nanos)),
-    "X": ((int, float, float), lambda srid, *place: Point.of(srid, place)),
-    "Y": ((int, float, float, float), lambda srid, *place: Point.of(srid, place)),
+    "X": ((int, float, float), lambda srid, *xyz: Point.of(srid, xyz)),
+    "Y": ((int, float, float, float), lambda srid, *xyz: Point.of(srid, xyz)),
 }
 
 

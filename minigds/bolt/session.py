@@ -1,4 +1,4 @@
-"""One client's conversation: Bolt's requests, as calls of `Database`."""
+"""Bolt's state machine for one client: each request becomes a call of `Database`."""
 
 from __future__ import annotations
 
@@ -277,7 +277,7 @@ class Session:
     def _run_inside(
         self, transaction: Transaction, statement: Statement, parameters: Metadata, job: Job
     ) -> Result:
-        """A second try keeps other writers out from its start, so it cannot be outdated again."""
+        """A retry takes the write lock at its start, so it cannot fail validation again."""
         outdated = self._service.outdated
         if self._first_query is None:
             self._first_query = statement.text

@@ -1,4 +1,4 @@
-"""Taking turns among transactions that may write.
+"""Admission control: a first-in, first-out queue of the transactions that may write.
 
 Drivers open every transaction as one that may write, though most only read. If each took the write
 lock at once, a long write would hold up all those readers. If none did, two that read and then
@@ -13,7 +13,7 @@ import threading
 import time
 from collections import deque
 
-PATIENCE_SECONDS = 0.5  # with one transaction
+PATIENCE_SECONDS = 0.5  # the longest wait behind any one transaction
 LONGEST_WAIT_SECONDS = 1.0
 
 

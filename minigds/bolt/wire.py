@@ -110,7 +110,7 @@ class Wire:
         return self._messages.popleft()
 
     def silent_until(self, deadline: float) -> bool:
-        """Wait for a whole message, but no longer than this: whether none came."""
+        """Wait for a whole message until the deadline. True if none came."""
         while not self._messages and not self._cut_message():
             self.flush()
             if (left := deadline - time.monotonic()) <= 0:

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from minigds.errors import ArgumentError
-from minigds.store.file.logs import SUFFIXES
 from minigds.store.file.privacy import make_as_private
+from minigds.store.file.recovery import SUFFIXES
 
 
 def check_destination(path: Path, is_folder: bool, overwrite: bool, database: Path) -> None:

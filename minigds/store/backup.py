@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from minigds.errors import ArgumentError
 from minigds.store.checking import Checked, check
-from minigds.store.file import logs
+from minigds.store.file import recovery
 from minigds.store.file.locks import OPEN, PAGES, Locks
 from minigds.store.store import Store
 
@@ -53,7 +53,7 @@ def restore(backup: Path, destination: Path) -> Restored:
 
 
 def _files_of(database: Path) -> list[Path]:
-    files = (Path(f"{database}{suffix}") for suffix in ("", *logs.SUFFIXES))
+    files = (Path(f"{database}{suffix}") for suffix in ("", *recovery.SUFFIXES))
     return [file for file in files if file.exists()]
 
 
@@ -71,7 +71,7 @@ def _checked_copy(store: Store, destination: Path) -> Iterator[tuple[Path, Check
         with contextlib.closing(Store(draft, read_only=True, lock_timeout=0)) as copy:
             checked = check(copy)
         yield draft, checked
-        logs.sync_folder(destination.parent)
+        recovery.sync_folder(destination.parent)
 
 
 @contextlib.contextmanager

@@ -32,7 +32,7 @@ def check(store: Store) -> Checked:
 
 def _disagreements(graph: Graph) -> Iterator[str]:
     state = graph.state
-    for key in state.slots:
+    for key in state.versions:
         kind, name = key
         of_nodes = key == NODES or kind in ("label", "node_property")
         run = graph.column(key).between()

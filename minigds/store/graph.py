@@ -9,18 +9,20 @@ import numpy as np
 
 from minigds.errors import AccessModeError, ConstraintError
 from minigds.store.lsm.column import Column
-from minigds.store.schema import check_statement
-from minigds.store.state import NODES, SOURCES, TARGETS, TYPES, ColumnKey, Kind, Slot, State
+from minigds.store.state import NODES, SOURCES, TARGETS, TYPES, ColumnKey, Kind, State, Version
 from minigds.store.storable import storable
 from minigds.values.arrays import NO_ROWS, Array, Rows, as_array, pick, sorted_unique
 from minigds.values.vectors import FEW_ROWS, Constant, Plain, Primitives, Vector
 
+Loader = Callable[[Version], Column]
+Checker = Callable[["Graph"], None]
+
 _EMPTY = Column()
-_MOST_STRETCHES = 256
+_MOST_BATCHES = 256
 
 
 class Changes:
-    """The ids whose value in some column was written."""
+    """The write set of one column: the ids whose value was written."""
 
     __slots__ = ("_few", "_many", "count")
 
@@ -38,36 +40,38 @@ class Changes:
 
     def ids(self) -> Array:
         """In ascending order, each once."""
-        parts = self.stretches()
+        parts = self.batches()
         return parts[0] if len(parts) == 1 else sorted_unique(np.concatenate([NO_ROWS, *parts]))
 
     def id_list(self) -> list[int]:
         return self.ids().tolist() if self._many else sorted(set(self._few))
 
-    def stretches(self) -> list[Array]:
-        """The same ids as a few arrays that each ascend, which spares a long load a copy."""
+    def batches(self) -> list[Array]:
+        """The ids as a few sorted arrays. Unlike `ids`, this does not copy those of a bulk load."""
         few = [as_array(sorted(set(self._few)))] if self._few else []
         many = self._many
-        if len(many) > _MOST_STRETCHES:
+        if len(many) > _MOST_BATCHES:
             many = [np.concatenate(many)]
         return [*map(sorted_unique, many), *few]
 
 
 @dataclass(slots=True)
 class Reads:
+    """The read set of a statement, which optimistic concurrency control validates."""
+
     columns: set[ColumnKey] = field(default_factory=set)
-    names: bool = False  # of the labels or property keys
+    names: bool = False  # whether it listed the labels or property keys
 
 
 class Graph:
-    """A snapshot, plus the writes of its transaction.
+    """An MVCC snapshot, plus the writes of its transaction.
 
     Nodes and relationships are ids, counted from 0 in order of creation and never reused.
     Everything known about them is in columns: existence, each label, each property key, and the
     source, target and type code of relationships.
     """
 
-    def __init__(self, state: State, load: Callable[[Slot], Column], writable: bool) -> None:
+    def __init__(self, state: State, load: Loader, check: Checker, writable: bool) -> None:
         self.base = self.state = state
         self.writable = writable
         self.changes: dict[ColumnKey, Changes] = {}  # since the transaction began
@@ -75,31 +79,32 @@ class Graph:
         self.deleted: dict[ColumnKey, Column] = {}  # what the structure columns held before
         self.reads = Reads()
         self.write_count = 0  # grows with every change
-        self._load = load
-        self._saved = state
+        self._load, self._check_constraints = load, check
+        self._savepoint = state
         self._forked: set[ColumnKey] = set()
 
     # Reading
 
     def column(self, key: ColumnKey) -> Column:
         self.reads.columns.add(key)
-        slot = self.state.slots.get(key)
-        if slot is None:
+        version = self.state.versions.get(key)
+        if version is None:
             return _EMPTY
-        if slot.column is None:
-            slot.column, slot.earlier = self._load(slot), None
-        return slot.column
+        if version.column is None:
+            version.column, version.earlier = self._load(version), None
+        return version.column
 
     def agrees_with(self, earlier: Graph, reads: Reads) -> bool:
         """Whether what was read from an earlier snapshot is the same in this one."""
         mine, theirs = self.state, earlier.state
         keys = reads.columns
         if reads.names:
-            keys = keys | (mine.slots.keys() - theirs.slots.keys())
+            keys = keys | (mine.versions.keys() - theirs.versions.keys())
         if mine.type_codes != theirs.type_codes or mine.schema != theirs.schema:
             return False  # a search for a type that was not there yet reads no column
         return all(
-            getattr(mine.slots.get(key), "commit", 0) == getattr(theirs.slots.get(key), "commit", 0)
+            getattr(mine.versions.get(key), "commit", 0)
+            == getattr(theirs.versions.get(key), "commit", 0)
             for key in keys
         )
 
@@ -109,10 +114,10 @@ class Graph:
     def names(self, kind: Kind) -> list[str]:
         """The labels or property keys that were ever used, in order of first use."""
         self.reads.names = True
-        return [name for key_kind, name in self.state.slots if key_kind == kind]
+        return [name for key_kind, name in self.state.versions if key_kind == kind]
 
     def type_names(self) -> list[str]:
-        """The relationship types that were ever used. A type's code is its place in this list."""
+        """The relationship types that were ever used. A type's code is its index in this list."""
         return list(self.state.type_codes)
 
     def structure(self, key: ColumnKey, ids: Rows) -> Vector:
@@ -135,8 +140,8 @@ class Graph:
     # Writing
 
     def edit(self) -> State:
-        """The state, safe to change."""
-        if self.state is self._saved:
+        """The state, copied on the statement's first write so that it can be changed."""
+        if self.state is self._savepoint:
             if not self.writable:
                 raise AccessModeError(
                     "Writing in read access mode not allowed. Use a transaction that may write."
@@ -148,11 +153,11 @@ class Graph:
         if not len(ids):
             return
         if key not in self._forked:
-            slots = self.edit().slots
-            if key not in slots and not values.present().any():
+            versions = self.edit().versions
+            if key not in versions and not values.present().any():
                 return
-            slot_id = slots[key].id if key in slots else len(slots)
-            slots[key] = Slot(slot_id, self.base.commit + 1, self.column(key).fork())
+            column_id = versions[key].id if key in versions else len(versions)
+            versions[key] = Version(column_id, self.base.commit + 1, self.column(key).fork())
             self._forked.add(key)
             self.changes.setdefault(key, Changes())
             self.statement_changes[key] = Changes()
@@ -215,7 +220,7 @@ class Graph:
         if len(ids):
             for key in structure:
                 self.deleted.setdefault(key, Column()).put(ids, self.column(key).gather(ids))
-            for key in structure + [key for key in self.state.slots if key[0] in kinds]:
+            for key in structure + [key for key in self.state.versions if key[0] in kinds]:
                 self.clear(key, ids)
         return len(ids)
 
@@ -245,36 +250,36 @@ class Graph:
 
     # Committing
 
-    def changed(self) -> Iterator[tuple[ColumnKey, Slot, Changes]]:
+    def changed(self) -> Iterator[tuple[ColumnKey, Version, Changes]]:
         for key, changes in self.changes.items():
-            slot = self.state.slots.get(key)
-            if slot is not None and slot is not self.base.slots.get(key):  # else it was undone
-                yield key, slot, changes
+            version = self.state.versions.get(key)
+            if version and version is not self.base.versions.get(key):  # else it was undone
+                yield key, version, changes
 
-    def adopt_edits(self) -> None:
-        """Count what small commits wrote as changes, so that this commit puts it in segments."""
-        for key, before in self.base.slots.items():
-            if before.edits and self.state.slots[key] is before:
-                self.state.slots[key] = Slot(before.id, self.state.commit, self.column(key))
+    def checkpoint(self) -> None:
+        """Make this commit a checkpoint: add the redo log's edits to the changes it writes."""
+        for key, before in self.base.versions.items():
+            if before.edits and self.state.versions[key] is before:
+                self.state.versions[key] = Version(before.id, self.state.commit, self.column(key))
             for edit in before.edits:
                 self.changes.setdefault(key, Changes()).add(edit.ids)
 
     # Statements
 
     def finish_statement(self) -> None:
-        """Check what must hold between statements, and keep the writes made since the last one."""
-        if self.state is self._saved:
+        """Check constraints, and set the savepoint that `undo_statement` goes back to."""
+        if self.state is self._savepoint:
             return
         if NODES in self.deleted:
             self._check_detached(self.deleted[NODES].between().ids())
-        check_statement(self)
+        self._check_constraints(self)
         for key, changes in self.statement_changes.items():
-            self.column(key).settle(changes.count)
-        self._saved = self.state
+            self.column(key).compact(changes.count)
+        self._savepoint = self.state
         self._start_statement()
 
     def undo_statement(self) -> None:
-        self.state = self._saved
+        self.state = self._savepoint
         self.write_count += 1
         self._start_statement()
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
 from minigds.errors import ConstraintError
+from minigds.store.graph import Graph
 from minigds.store.lsm.column import Column
 from minigds.store.state import TYPES, ColumnKey
 from minigds.values.arrays import NO_ROWS, Array, Rows, as_array, as_list, pick, sorted_unique
@@ -18,9 +19,6 @@ from minigds.values.grouping import group_rows
 from minigds.values.text import literal
 from minigds.values.types import Value
 from minigds.values.vectors import FEW_ROWS, Primitives, Strings, Vector, arrays_of, rows_of
-
-if TYPE_CHECKING:
-    from minigds.store.graph import Graph
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -94,7 +92,7 @@ def violation(graph: Graph, rule: Rule, changed: Rows | None = None) -> str | No
     if rule.property_type is not None:
         return _wrong_type(rule, rule.property_type, complete, columns[0].gather(complete))
     if changed is not None:
-        complete = _with_rivals(graph, rule, complete, columns)
+        complete = _with_matches(graph, rule, complete, columns)
     for first, second, values in _repeats(complete, [c.gather(complete) for c in columns]):
         if equals(values, values):  # NaN equals nothing, so it repeats nothing
             pairs = zip(rule.properties, values, strict=True)
@@ -120,8 +118,8 @@ def _members(graph: Graph, rule: Rule, ids: Rows) -> Rows:
     return pick(ids, np.flatnonzero(matches))
 
 
-def _with_rivals(graph: Graph, rule: Rule, ids: Rows, columns: list[Column]) -> Rows:
-    """The ids, and the members that share a value with one of them in the most selective column."""
+def _with_matches(graph: Graph, rule: Rule, ids: Rows, columns: list[Column]) -> Rows:
+    """Add the possible duplicates: members with an equal value in the most selective column."""
     found: Rows
     if isinstance(ids, list):
         values = [(column, column.gather(ids).to_list()) for column in columns]

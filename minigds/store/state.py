@@ -1,4 +1,4 @@
-"""One version of the whole database: its columns, names and counters."""
+"""One MVCC version of the whole database: its columns, names and counters."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ TYPES: ColumnKey = ("structure", "type")
 
 
 class Edit(NamedTuple):
-    """What a small commit wrote to one column."""
+    """What one redo record wrote to one column."""
 
     commit: int
     ids: list[int]
@@ -26,16 +26,16 @@ class Edit(NamedTuple):
 
 
 @dataclass(slots=True)
-class Slot:
-    """Holds one version of a column, once it is loaded. States that agree on it share the slot."""
+class Version:
+    """One version of a column, loaded lazily and shared by every state that has it."""
 
     id: int
     commit: int  # the commit that last changed the column
     column: Column | None = None
-    earlier: Slot | None = None  # a loaded older version, so that only the changes are read
+    earlier: Version | None = None  # a loaded older version, so that only the changes are read
     segment_count: int = 0  # in the file
     stored: int = 0  # the commit that last wrote its segments
-    edits: tuple[Edit, ...] = ()  # since then
+    edits: tuple[Edit, ...] = ()  # from the redo log, to apply over those segments
 
 
 @dataclass(slots=True)
@@ -43,18 +43,12 @@ class State:
     commit: int = 0
     next_node_id: int = 0
     next_relationship_id: int = 0
-    slots: dict[ColumnKey, Slot] = field(default_factory=dict)  # in order of first use
+    versions: dict[ColumnKey, Version] = field(default_factory=dict)  # in order of first use
     type_codes: dict[str, int] = field(default_factory=dict)  # counting from 0; replaced to change
     schema: dict[str, dict[str, Any]] = field(default_factory=dict)  # replaced to change
     header: bytes = b""  # of the file at this commit; every commit changes it
-    recent_bytes: int = 0  # how much of the table `recent` is in use
+    redo_bytes: int = 0  # how much of the redo log is in use
 
     def copy(self) -> State:
-        return State(
-            self.commit,
-            self.next_node_id,
-            self.next_relationship_id,
-            self.slots.copy(),
-            self.type_codes,
-            self.schema,
-        )
+        counters = self.commit, self.next_node_id, self.next_relationship_id
+        return State(*counters, self.versions.copy(), self.type_codes, self.schema)

@@ -1,6 +1,8 @@
-"""The store: hands out snapshots, admits one writer at a time, and commits.
+"""The transaction manager: multi-version concurrency control (MVCC) with a single writer.
 
-Ctrl-C may strike between any two steps here, so taking and giving up are each safe to repeat.
+A reader gets snapshot isolation: it sees the state of one commit throughout. Writers queue for one
+lock, so transactions are serializable. Ctrl-C may strike between any two steps here, so taking and
+releasing a lock are each idempotent.
 """
 
 from __future__ import annotations
@@ -14,12 +16,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from minigds.store.file import redo, tables, versions
+from minigds.store.file import formats, redo, tables
 from minigds.store.file.database_file import DatabaseFile, closed_error, lock_timeout_error
 from minigds.store.file.locks import WRITER, WRITER_QUEUE
 from minigds.store.graph import Graph
 from minigds.store.lsm.column import Column
-from minigds.store.state import Slot, State
+from minigds.store.schema import check_statement
+from minigds.store.state import State, Version
 
 UNREAD = -1
 """The commit number of a state that has yet to be read from its file."""
@@ -28,7 +31,7 @@ _POLL_SECONDS = 0.05
 
 
 class SnapshotMissed(BaseException):
-    """A restartable reader must start again. Not an `Error`, which a statement might catch."""
+    """A commit came before the snapshot was pinned. Not an `Error`, which queries can catch."""
 
 
 class Store:
@@ -38,7 +41,7 @@ class Store:
         self.file = None if path is None else DatabaseFile(path, read_only, lock_timeout)
         self.state = State(0 if path is None else UNREAD)
         self.identity = self.file.identity if self.file else os.urandom(16)
-        self.ids_shown = (0, 0)  # the next node and relationship ids of a rolled-back transaction
+        self.ids_shown = (0, 0)  # node and relationship ids below these were seen, then rolled back
         self._lock_timeout = lock_timeout
         self._writers: list[StoreTransaction] = []  # in order of arrival; the first may write
         self._closed = False
@@ -91,9 +94,10 @@ class StoreTransaction:
         self._store = store
 
     def begin(self, writable: bool, afresh: bool = False, restartable: bool = False) -> Graph:
-        """With `afresh`, nothing that is in memory already stands in for the file.
+        """With `afresh`, everything is read from the file, and nothing from the cache.
 
-        A `restartable` reader pins its snapshot only if it loads a column, which most do not.
+        To pin a snapshot is to keep later commits from discarding its segments. A `restartable`
+        reader does so only when it loads a column, and gets `SnapshotMissed` if that is too late.
         """
         store = self._store
         try:
@@ -116,11 +120,11 @@ class StoreTransaction:
                 next_node_id=max(nodes, state.next_node_id),
                 next_relationship_id=max(relationships, state.next_relationship_id),
             )
-        return Graph(state, self._load, writable)
+        return Graph(state, self._load, check_statement, writable)
 
     def _last_commit(self, file: DatabaseFile, known: State, writable: bool, afresh: bool) -> State:
         store, locks = self._store, file.locks
-        # A commit of this store may be under way, but it has loaded every column that it changes.
+        # Our own commit in progress cannot harm this snapshot: the columns it changes are loaded.
         is_safe = not afresh and (writable or locks.pin(id(self), known.commit))
         if is_safe and locks.header() == known.header:
             return known
@@ -139,9 +143,9 @@ class StoreTransaction:
                 locks.pin(id(self), state.commit)
             return state
 
-        return file.visit(read, while_waiting=self.while_waiting)
+        return file.access(read, while_waiting=self.while_waiting)
 
-    def _load(self, slot: Slot) -> Column:
+    def _load(self, version: Version) -> Column:
         file = self._store.file
         assert file is not None
 
@@ -151,9 +155,9 @@ class StoreTransaction:
                     raise SnapshotMissed
                 file.locks.pin(id(self), state.commit)
                 self._unpinned = None
-            return tables.read_column(connection, slot)
+            return tables.read_column(connection, version)
 
-        return file.visit(load, while_waiting=self.while_waiting)
+        return file.access(load, while_waiting=self.while_waiting)
 
     def commit(self, graph: Graph, along_with: Callable[[], None]) -> None:
         """`along_with` is called, perhaps twice, if and only if the changes are committed."""
@@ -162,9 +166,9 @@ class StoreTransaction:
             return
         store, file, state = self._store, self._store.file, graph.state
         state.commit = graph.base.commit + 1
-        note = None if file is None else redo.note_of(graph)
-        if file is not None and note is None:
-            graph.adopt_edits()
+        record = None if file is None else redo.record_of(graph)
+        if file is not None and record is None:
+            graph.checkpoint()
 
         def publish() -> None:
             if file is not None:
@@ -179,10 +183,10 @@ class StoreTransaction:
                     file.require_in_place()
                     if file.locks.header() != graph.base.header:
                         raise file.gone_error()
-                    if note is not None:
-                        redo.write(connection, graph, note)
+                    if record is not None:
+                        redo.write(connection, graph, record)
                     else:
-                        versions.begin_commit(connection)
+                        formats.begin_commit(connection)
                         tables.write_changes(connection, graph, file.locks.is_read)
                         file.require_in_place()  # that may have taken long
                     decided = True
@@ -197,7 +201,7 @@ class StoreTransaction:
         if file is None:
             write(None)
         else:
-            file.visit(write, exclusive=True, journal=note is None)
+            file.access(write, exclusive=True, journal=record is None)
 
     def close(self) -> None:
         """End the transaction. What was not committed is gone."""

@@ -81,7 +81,7 @@ def test_ctrl_c_at_any_point_leaves_all_or_nothing(tmp_path, monkeypatch, commit
     db.run(query, k=0)
     outcomes = set()
     for point in range(1, 100_000):
-        if db.shared.store.state.recent_bytes > 20_000:  # make room, so that it stays a note
+        if db.shared.store.state.redo_bytes > 20_000:  # make room, so that it stays a redo record
             db.run("CREATE (:A {k: $bytes})", bytes=b"x")
             db.run("MATCH (n:A {k: $bytes}) DELETE n", bytes=b"x")
         calls = iter(range(point - 1))
@@ -114,7 +114,7 @@ def test_a_full_disk_changes_nothing(path):
     with minigds.connect(path) as db:
         before, file = contents(db), db.shared.store.file
         # SQLite's own stand-in for a full disk
-        file.visit(lambda connection: connection.execute("PRAGMA max_page_count = 40").fetchall())
+        file.access(lambda connection: connection.execute("PRAGMA max_page_count = 40").fetchall())
         with pytest.raises(StorageError, match="Free some disk space"):
             db.run("UNWIND range(1, 99999) AS i CREATE (n {i: i}) RETURN gds.graph.project('g', n)")
         assert contents(db) == before

@@ -261,7 +261,7 @@ def test_a_copy_taken_by_one_thread_loses_no_commit_of_another():
 
 def test_commits_reach_the_drive_itself():
     with minigds.connect("g.db") as db:
-        settings = db.shared.store.file.visit(
+        settings = db.shared.store.file.access(
             lambda c: [c.execute(f"PRAGMA {n}").fetchone()[0] for n in ("fullfsync", "synchronous")]
         )
     assert settings == [1, 2]

@@ -52,7 +52,7 @@ def check(column, model, rng, span):
 
 @pytest.mark.parametrize("seed", seeds(36))
 def test_column_behaves_like_a_dict(seed, monkeypatch):
-    monkeypatch.setattr(column_module, "_RECENT_LIMIT", 12)
+    monkeypatch.setattr(column_module, "_MEMTABLE_LIMIT", 12)
     monkeypatch.setattr(column_module, "_LARGE_RUN", 100)
     rng = random.Random(seed)
     usual, span = [*POOLS, EVERYTHING][seed % (len(POOLS) + 1)], rng.choice([300, 3000, 10**9])
@@ -78,7 +78,7 @@ def test_column_behaves_like_a_dict(seed, monkeypatch):
         assert same(column.get(ids[0]), model.get(ids[0]))
         if rng.random() < 0.3:
             continue  # so that large writes pile up unmerged
-        column.settle(rng.choice([0, 0, 300]))
+        column.compact(rng.choice([0, 0, 300]))
         check(column, model, rng, span)
         versions.append((column, model))
         column = column.fork()

@@ -56,7 +56,7 @@ def test_the_documented_reader_reads_the_sample(sample):
         [1, 300],
     ]
     text = "20023 9000000000000 3600 Europe/Oslo"
-    assert values[13] in (text, {"DateTime": text})  # from a segment, or from a note
+    assert values[13] in (text, {"DateTime": text})  # from a segment, or from a record
     numbers = names["read_column"](sample, "node_property", "i")
     assert numbers == {30 + i: i for i in range(1, 5001) if i != 2 and (i % 3 or i >= 100)}
 

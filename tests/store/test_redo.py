@@ -55,21 +55,21 @@ def test_every_kind_of_value_comes_back_as_it_was(path, db):
     made = "date('2020-02-29'), [duration('P1M2.5D')], point({x: 1, y: 2.5}), localtime('10:00')"
     values += db.run(f"RETURN {made}, datetime('2020-01-01T10:00[Europe/Oslo]')").values()[0]
     with minigds.connect(path) as file:
-        for extra in ([], [b"\xff"]):  # which moves the notes to segments
+        for extra in ([], [b"\xff"]):  # which moves the records to segments
             for value in extra or values:
                 file.run("CREATE ({v: $v})", v=value)
-            assert (file.shared.store.state.recent_bytes == 0) == bool(extra)
+            assert (file.shared.store.state.redo_bytes == 0) == bool(extra)
             assert literal(stored(path)) == literal([0, *values, *extra])
 
 
-def test_each_note_lies_in_whole_sectors_until_the_table_is_full(path):
+def test_each_record_lies_in_whole_sectors_until_the_table_is_full(path):
     for number in range(1, 85):
-        assert len(commit_and_compare(path, number)[2]) == 2  # the header, and the note
+        assert len(commit_and_compare(path, number)[2]) == 2  # the header, and the record
     assert len(commit_and_compare(path, 85)[2]) > 2
     assert stored(path) == list(range(86))
 
 
-def test_a_power_cut_may_write_any_of_the_sectors_of_a_note(path):
+def test_a_power_cut_may_write_any_of_the_sectors_of_a_record(path):
     before, after, sectors = commit_and_compare(path, "x" * 1200)
     for written in itertools.product([False, True], repeat=len(sectors)):
         data = bytearray(before)
@@ -80,7 +80,7 @@ def test_a_power_cut_may_write_any_of_the_sectors_of_a_note(path):
         assert stored(path) == ([0, "x" * 1200, 1] if all(written[1:]) else [0, 1])
 
 
-def test_a_flipped_bit_in_the_last_note_is_an_error(path):
+def test_a_flipped_bit_in_the_last_record_is_an_error(path):
     _, after, (_, sector) = commit_and_compare(path, 1)
     for place in [0, 11, 15, 19, *random.Random(1).sample(range(SECTOR), 10)]:
         data = bytearray(after)

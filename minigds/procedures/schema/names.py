@@ -42,5 +42,5 @@ def relationship_types(context: Context) -> Iterator[Row]:
 @procedure("db.propertyKeys", "", "propertyKey: String")
 def property_keys(context: Context) -> Iterator[Row]:
     """The property keys that were ever set, in order of first use."""
-    keys = (name for kind, name in context.graph.state.slots if kind.endswith("_property"))
+    keys = (name for kind, name in context.graph.state.versions if kind.endswith("_property"))
     return ({"propertyKey": key} for key in dict.fromkeys(keys))

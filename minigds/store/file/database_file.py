@@ -1,7 +1,7 @@
-"""The SQLite file: opening it, and short visits to read it or to commit.
+"""The SQLite file: opening it, locking it for each read or commit, and recovering after a crash.
 
-A commit is in the file itself before it is acknowledged. Between visits SQLite holds nothing, so
-it does no harm to copy, move or fork then.
+A commit is in the file itself before it is acknowledged. Between calls of `access` SQLite holds
+no lock and no unwritten page, so it is safe then to copy or move the file, or to fork.
 """
 
 from __future__ import annotations
@@ -23,7 +23,7 @@ from pathlib import Path, PurePath
 from typing import TypeVar
 
 from minigds.errors import Error, LockTimeoutError, StorageError, TransactionError
-from minigds.store.file import logs, tables, versions
+from minigds.store.file import formats, recovery, tables
 from minigds.store.file.damage import RESTORE_ADVICE
 from minigds.store.file.locks import OPEN, PAGES, QUEUE, WRITER, WRITER_QUEUE, Locks, Span
 
@@ -31,7 +31,7 @@ T = TypeVar("T")
 
 _WITHOUT_LOCKS = "vfs=win32-none" if sys.platform == "win32" else "vfs=unix-none"
 _LONGEST_PAUSE = 0.005
-_LEAST_PATIENCE = 60.0  # seconds, with another's visit, which ends by itself
+_LEAST_WAIT = 60.0  # seconds, to wait for another's read or commit, which will end
 _KEPT_JOURNAL_BYTES = 1 << 20
 _NO_LOCKS = (errno.ENOLCK, errno.EINVAL, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS)
 _NOT_SAVED = "Nothing since the last commit was saved."
@@ -47,12 +47,12 @@ class DatabaseFile:
     def __init__(self, path: Path, read_only: bool, lock_timeout: float) -> None:
         self.path = path.absolute()
         self.inherited = False  # by a forked child, which may not touch it
-        self._connections: list[sqlite3.Connection] = []  # the second keeps no journal
+        self._connections: list[sqlite3.Connection] = []  # the second is for the redo log
         self._has_journal = False
         self._is_current = False  # whether the connections are to a file of the present format
         self._real_path = os.path.realpath(path)  # beside which SQLite keeps its journal
         self._lock_timeout = lock_timeout
-        self._visiting = threading.Lock()
+        self._accessing = threading.Lock()
         self._opened: os.stat_result | None = None
         self._lineage: bytes | None = None
         with self.failures():
@@ -66,7 +66,7 @@ class DatabaseFile:
                 self._read_only = read_only or not self.may_write
                 self._wait_for((OPEN,), exclusive=False)
                 self.locks.require_enforced()
-                versions.require_ours(self.path, self.locks.header(), unless_blank=True)
+                formats.require_ours(self.path, self.locks.header(), unless_blank=True)
                 if not self._read_only and not self._locked(self.locks.header, exclusive=False):
                     self._locked(self._make_current, exclusive=True)  # it is new
                 self._locked(self._reconnect, exclusive=False)
@@ -83,8 +83,8 @@ class DatabaseFile:
         if not self.path.exists():
             if read_only:
                 raise self._absent_error()
-            logs.verify_wal(self._real_path, b"")
-            logs.has_unfinished_commit(self._real_path, b"")
+            recovery.verify_wal(self._real_path, b"")
+            recovery.has_unfinished_commit(self._real_path, b"")
             os.close(os.open(self.path, os.O_RDWR | os.O_CREAT, 0o644))
         try:
             return io.FileIO(self.path, "r+")  # even a reader may have to undo a crashed commit
@@ -99,19 +99,19 @@ class DatabaseFile:
     def _reconnect(self) -> None:
         """A file of an older format is only read, until `become_writer` upgrades it."""
         self._disconnect()
-        logs.verify_wal(self._real_path, header := self.locks.header())
+        recovery.verify_wal(self._real_path, header := self.locks.header())
         if not header:
             raise self._absent_error()
-        is_current = versions.is_current(header)
+        is_current = formats.is_current(header)
         read_only = self._read_only or not is_current
         self._connections.append(connection := self._connect(header, read_only))
-        if versions.is_older(header):
+        if formats.is_older(header):
             tables.add_format_2(connection, "temp")
         if not read_only:
             self._connections.append(in_place := self._open_sqlite("mode=rw"))
             in_place.execute("PRAGMA journal_mode = MEMORY")
             in_place.execute("PRAGMA synchronous = FULL")
-        self._lineage, self._is_current = versions.lineage(header), is_current
+        self._lineage, self._is_current = formats.lineage(header), is_current
 
     def _disconnect(self) -> None:
         self._lineage, self._is_current = None, False
@@ -119,25 +119,25 @@ class DatabaseFile:
             self._connections.pop().close()
 
     def _make_current(self) -> None:
-        if versions.is_current(header := self.locks.header()):
+        if formats.is_current(header := self.locks.header()):
             return  # another process was first
         self._disconnect()
-        logs.verify_wal(self._real_path, header)
+        recovery.verify_wal(self._real_path, header)
         with contextlib.closing(self._connect(header, read_only=False)) as connection:
-            versions.make_current(connection)
-        for suffix in logs.SUFFIXES:
+            formats.make_current(connection)
+        for suffix in recovery.SUFFIXES:
             Path(self._real_path + suffix).unlink(missing_ok=True)
-        logs.sync_folder(os.path.dirname(self._real_path))
+        recovery.sync_folder(os.path.dirname(self._real_path))
 
     def _connect(self, header: bytes, read_only: bool) -> sqlite3.Connection:
         self.require_in_place()
         if header:
-            versions.require_ours(self.path, header)
+            formats.require_ours(self.path, header)
         options = "mode=rw"
-        if read_only and logs.uses_wal(header):  # as immutable, it gets no empty log beside it
-            options = "mode=ro" if logs.has_wal(self._real_path) else "mode=ro&immutable=1"
+        if read_only and recovery.uses_wal(header):  # as immutable, it gets no empty log beside it
+            options = "mode=ro" if recovery.has_wal(self._real_path) else "mode=ro&immutable=1"
         connection = self._open_sqlite(options)
-        if logs.uses_wal(header):
+        if recovery.uses_wal(header):
             connection.execute("PRAGMA locking_mode = EXCLUSIVE")  # so it needs no -shm file
         else:
             connection.execute("PRAGMA journal_mode = PERSIST")  # quicker than a new one each time
@@ -152,26 +152,26 @@ class DatabaseFile:
         connection.execute("PRAGMA fullfsync = ON")  # on macOS, fsync stops at the drive's cache
         return connection
 
-    # Visits
+    # Reading and writing under a lock
 
-    def visit(
+    def access(
         self,
         work: Callable[[sqlite3.Connection], T],
         exclusive: bool = False,
         while_waiting: Callable[[], None] = lambda: None,
         journal: bool = True,
     ) -> T:
-        """Work on the file, which nobody else changes meanwhile. To write, be `exclusive`."""
+        """Call `work` under a shared lock on the file, or an `exclusive` one if it writes."""
 
         def checked() -> T:
-            if versions.lineage(self.locks.header()) != self._lineage:
+            if formats.lineage(self.locks.header()) != self._lineage:
                 if self._is_current:
                     raise self.gone_error()
                 self._reconnect()  # it has been upgraded
             self._has_journal |= exclusive
             return work(self._connections[0 if journal else 1])
 
-        with self._visiting, self.failures():
+        with self._accessing, self.failures():
             self.require_open()
             return self._locked(checked, exclusive, while_waiting)
 
@@ -207,7 +207,7 @@ class DatabaseFile:
             connection.execute("PRAGMA locking_mode = EXCLUSIVE")  # it may go back to WAL mode
             connection.execute("PRAGMA schema_version")  # any read rolls it back
         # A journal that came back after a power cut would undo later commits.
-        logs.sync_folder(os.path.dirname(self._real_path))
+        recovery.sync_folder(os.path.dirname(self._real_path))
 
     def _has_crashed_commit(self) -> bool:
         # Once the file has moved, a journal under its old name may be that of a new database.
@@ -215,7 +215,7 @@ class DatabaseFile:
             if os.path.exists(self._real_path):
                 raise self.gone_error()
             return False
-        return logs.has_unfinished_commit(self._real_path, self.locks.header())
+        return recovery.has_unfinished_commit(self._real_path, self.locks.header())
 
     def _leave(self) -> None:
         with contextlib.suppress(sqlite3.Error):  # the next access recovers from the journal
@@ -229,7 +229,7 @@ class DatabaseFile:
         self._wait_for((WRITER_QUEUE, WRITER), True, while_waiting)
         self.locks.release(WRITER_QUEUE)
         if not self._is_current:
-            self.visit(lambda _: self._make_current(), True, while_waiting)
+            self.access(lambda _: self._make_current(), True, while_waiting)
 
     def _wait_for(
         self,
@@ -249,8 +249,8 @@ class DatabaseFile:
             if WRITER in spans and waited >= self._lock_timeout:
                 raise lock_timeout_error(self._lock_timeout)
             # A program that uses a write-ahead log keeps its lock for as long as it has the file.
-            patience = 0 if logs.uses_wal(self.locks.header()) else _LEAST_PATIENCE
-            if waited >= max(self._lock_timeout, patience):
+            least = 0 if recovery.uses_wal(self.locks.header()) else _LEAST_WAIT
+            if waited >= max(self._lock_timeout, least):
                 raise LockTimeoutError(
                     f"Another program has kept {self.path} locked for {waited:.0f} s. Close the "
                     "file there, try again later, or raise `lock_timeout`."
@@ -263,17 +263,17 @@ class DatabaseFile:
             connection.execute("PRAGMA shrink_memory")  # so that the disk is read, not the cache
             return str(connection.execute("PRAGMA main.integrity_check(1)").fetchone()[0])
 
-        return None if (text := self.visit(verdict)) == "ok" else " ".join(text.split())
+        return None if (text := self.access(verdict)) == "ok" else " ".join(text.split())
 
     def copy_to(self, path: Path) -> None:
-        """The copy is a database of its own: no log or node of this one passes for one of it."""
+        """The copy gets a new lineage, so it refuses this database's journals and nodes."""
         with contextlib.closing(sqlite3.connect(path, isolation_level=None)) as copy:
             copy.execute("PRAGMA synchronous = OFF")  # commits wait for the copy, but not its sync
-            self.visit(lambda source: source.backup(copy))
+            self.access(lambda source: source.backup(copy))
             copy.execute("PRAGMA synchronous = FULL")
             copy.execute("PRAGMA fullfsync = ON")
-            versions.make_current(copy)
-            versions.start_lineage(copy)
+            formats.make_current(copy)
+            formats.start_lineage(copy)
         original = os.fstat(self.locks.file.fileno())
         mode = original.st_mode | 0o600  # no more readable than the original
         if sys.platform != "win32":
@@ -297,11 +297,11 @@ class DatabaseFile:
     def close(self) -> None:
         if self.inherited:
             return
-        with self._visiting:
+        with self._accessing:
             self._disconnect()
             if self._has_journal:
                 self._has_journal = False
-                with contextlib.suppress(OSError, StorageError):  # a spent journal does no harm
+                with contextlib.suppress(OSError, StorageError):  # a zeroed journal is harmless
                     is_idle = self.locks.take(PAGES, exclusive=True) and not self._is_gone()
                     if is_idle and not self._has_crashed_commit():
                         os.unlink(f"{self._real_path}-journal")

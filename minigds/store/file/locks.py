@@ -1,4 +1,4 @@
-"""Locks on the database file, which belong to one opening of it.
+"""Byte-range locks on the database file, which belong to one open file description.
 
 SQLite's own belong to the process: they vanish when it closes any descriptor of the file, and a
 forked child believes that it has them. So SQLite runs without locks, and these are taken instead,
@@ -19,7 +19,7 @@ from typing import TypeAlias
 Span: TypeAlias = tuple[int, int]  # the first byte, and how many
 
 _PENDING_BYTE = 1 << 30
-QUEUE: Span = (_PENDING_BYTE, 1)  # held while waiting for PAGES, so that neither side starves
+QUEUE: Span = (_PENDING_BYTE, 1)  # held while waiting for PAGES, so that no one starves
 WRITER: Span = (_PENDING_BYTE + 1, 1)  # held for the whole of a transaction that may write
 PAGES: Span = (_PENDING_BYTE + 2, 510)  # shared while reading, and exclusive while committing
 OPEN: Span = (_PENDING_BYTE + 512, 1)  # shared by all who have the file open

@@ -1,4 +1,4 @@
-"""Segments: stretches of a column as Arrow IPC streams, the form in which the file holds them.
+"""Segments: id ranges of a column as Arrow IPC streams, the form in which the file holds them.
 
 A segment is one record batch. Its column `id` is left out when the ids are consecutive, or so
 nearly that a bitmap is smaller: one delete must not add an id to thousands of values. Every other
@@ -45,7 +45,7 @@ _IPC = pa.ipc.IpcWriteOptions()  # given, so that no environment variable can ch
 
 
 def cut(run: Run) -> Iterator[Run]:
-    """Cut a run into the stretches that each become a segment."""
+    """Cut a run into the ranges that each become a segment."""
     for start in range(0, run.size, MAX_ROWS):
         block = run.slice(start, start + MAX_ROWS)
         if isinstance(block.values, Primitives) or block.size == 1:

@@ -1,10 +1,11 @@
 """The file's tables: reading a state and its columns, and writing a transaction's changes.
 
-SQLite notices neither a flipped bit nor a lost row, so every row carries a checksum, and every
-table is counted by the one above it.
+SQLite notices neither a flipped bit nor a lost row, so every row carries a checksum, and `state`
+counts the rows of `columns`, which counts those of `segments`.
 
 A snapshot loads its columns when it needs them, perhaps many commits later. So a commit keeps, in
-`superseded`, the segments that it replaces and that some open snapshot can see.
+`superseded`, the segments that it replaces and that some open snapshot can see. A later commit
+garbage-collects these old MVCC versions.
 """
 
 from __future__ import annotations
@@ -24,7 +25,7 @@ from minigds.store.file.damage import damage
 from minigds.store.graph import Graph
 from minigds.store.lsm.column import Column
 from minigds.store.lsm.run import Run, merge_runs
-from minigds.store.state import Slot, State
+from minigds.store.state import State, Version
 from minigds.values.arrays import Array, as_array
 from minigds.values.types import MAX_INTEGER
 from minigds.values.vectors import Constant, Plain
@@ -62,15 +63,15 @@ def _checksum(*fields: object) -> int:
 
 
 def _segment_rows(
-    connection: sqlite3.Connection, fields: str, slot: Slot, after: int, up_to: int
+    connection: sqlite3.Connection, fields: str, version: Version, after: int, up_to: int
 ) -> sqlite3.Cursor:
-    """The segments of the slot's version of its column that these commits wrote."""
+    """The segments of this version that were written by the commits in (after, up_to]."""
     where = "column_id = :column AND commit_number > :after AND commit_number <= :up_to"
     return connection.execute(
         f"SELECT {fields} FROM segments WHERE {where} UNION ALL "
         f"SELECT {fields} FROM superseded WHERE {where} AND until_commit > :version "
         "ORDER BY first_id",
-        {"column": slot.id, "after": after, "up_to": up_to, "version": slot.stored},
+        {"column": version.id, "after": after, "up_to": up_to, "version": version.stored},
     )
 
 
@@ -87,44 +88,44 @@ def read_state(connection: sqlite3.Connection, known: State) -> State:
     for *fields, checksum in connection.execute("SELECT * FROM columns ORDER BY id").fetchall():
         if checksum != _checksum(*fields):
             raise damage("its table `columns` fails its check")
-        slot_id, kind, name, stored, segment_count = fields
-        own = tuple(edits.get(slot_id, ()))
+        column_id, kind, name, stored, segment_count = fields
+        own = tuple(edits.get(column_id, ()))
         commit = own[-1].commit if own else stored
-        slot = known.slots.get((kind, name))
-        if slot is None or slot.commit != commit:
-            earlier = slot if slot is None or slot.column is not None else slot.earlier
-            slot = Slot(slot_id, commit, None, earlier, segment_count, stored, own)
-        state.slots[kind, name] = slot
-    if len(state.slots) != column_count:
+        version = known.versions.get((kind, name))
+        if version is None or version.commit != commit:
+            earlier = version if version is None or version.column is not None else version.earlier
+            version = Version(column_id, commit, None, earlier, segment_count, stored, own)
+        state.versions[kind, name] = version
+    if len(state.versions) != column_count:
         raise damage("its table `columns` has lost a row")
     return state
 
 
-def read_column(connection: sqlite3.Connection, slot: Slot) -> Column:
+def read_column(connection: sqlite3.Connection, version: Version) -> Column:
     """Load a column; if an earlier version is loaded, only the segments written since."""
-    earlier = slot.earlier
+    earlier = version.earlier
     if earlier is None or earlier.column is None:
-        runs = _read_segments(connection, slot, after_commit=0, count=slot.segment_count)
-        run = merge_runs(list(_each_edited(runs, slot)) if slot.edits else runs)
+        runs = _read_segments(connection, version, after_commit=0, count=version.segment_count)
+        run = merge_runs(list(_each_edited(runs, version)) if version.edits else runs)
         return Column((run,) if run.size else ())
     column = earlier.column.fork()
-    if slot.stored <= earlier.commit:
-        return _edited(column, slot, earlier.commit)
-    kept = _segment_rows(connection, "first_id, last_id + 1", slot, 0, earlier.commit).fetchall()
+    if version.stored <= earlier.commit:
+        return _edited(column, version, earlier.commit)
+    kept = _segment_rows(connection, "first_id, last_id + 1", version, 0, earlier.commit).fetchall()
     edges = [0, *itertools.chain.from_iterable(kept), MAX_INTEGER]
     for first, stop in zip(edges[::2], edges[1::2], strict=True):
         if first < stop and (stale := earlier.column.between(first, stop)).size:
             column.put(stale.ids(), Constant(None, stale.size))
-    count = slot.segment_count - len(kept)
-    fresh = merge_runs(_read_segments(connection, slot, earlier.commit, count))
+    count = version.segment_count - len(kept)
+    fresh = merge_runs(_read_segments(connection, version, earlier.commit, count))
     column.put(fresh.ids(), fresh.values)
-    return _edited(column, slot, earlier.commit)
+    return _edited(column, version, earlier.commit)
 
 
-def _each_edited(runs: list[Run], slot: Slot) -> Iterator[Run]:
-    """Segment by segment, so that a few edits do not cost a sort of the whole column."""
+def _each_edited(runs: list[Run], version: Version) -> Iterator[Run]:
+    """Apply the redo log's edits segment by segment, which avoids sorting the whole column."""
     latest = {
-        i: value for _, ids, values in slot.edits for i, value in zip(ids, values, strict=True)
+        i: value for _, ids, values in version.edits for i, value in zip(ids, values, strict=True)
     }
     edits = Run.of(as_array(list(latest)), Plain(list(latest.values())))
     start = 0
@@ -135,77 +136,78 @@ def _each_edited(runs: list[Run], slot: Slot) -> Iterator[Run]:
     yield edits.slice(start, edits.size).without_nulls()
 
 
-def _edited(column: Column, slot: Slot, after_commit: int) -> Column:
-    for commit, ids, values in slot.edits:
+def _edited(column: Column, version: Version, after_commit: int) -> Column:
+    for commit, ids, values in version.edits:
         if commit > after_commit:
             column.put(ids, Plain(values))
-    column.settle()
+    column.compact()
     return column
 
 
 def _read_segments(
-    connection: sqlite3.Connection, slot: Slot, after_commit: int, count: int
+    connection: sqlite3.Connection, version: Version, after_commit: int, count: int
 ) -> list[Run]:
     fields = "column_id, first_id, last_id, commit_number, crc32, data"
     runs: list[Run] = []
     with contextlib.closing(
-        _segment_rows(connection, fields, slot, after_commit, slot.stored)
+        _segment_rows(connection, fields, version, after_commit, version.stored)
     ) as rows:
-        for *place, checksum, data in rows:
-            intact = isinstance(data, bytes) and zlib.crc32(data, _checksum(*place)) == checksum
-            if not intact or (runs and runs[-1].stop > place[1]):
-                raise damage(f"the segment of column {slot.id} at id {place[1]} fails its check")
-            runs.append(segments.decode(place[1], data))
+        for *bounds, checksum, data in rows:
+            intact = isinstance(data, bytes) and zlib.crc32(data, _checksum(*bounds)) == checksum
+            if not intact or (runs and runs[-1].stop > bounds[1]):
+                raise damage(f"the segment of column {bounds[0]} at id {bounds[1]} fails its check")
+            runs.append(segments.decode(bounds[1], data))
     if len(runs) != count:
-        raise damage(f"column {slot.id} has lost a segment")
+        raise damage(f"column {version.id} has lost a segment")
     return runs
 
 
 def write_changes(connection: sqlite3.Connection, graph: Graph, is_read: IsRead) -> None:
     _write_state(connection, graph.state)
-    lives = connection.execute("SELECT DISTINCT commit_number, until_commit FROM superseded")
-    for life in lives.fetchall():
-        if not all(isinstance(commit, int) and 0 <= commit <= graph.base.commit for commit in life):
+    lifetimes = connection.execute("SELECT DISTINCT commit_number, until_commit FROM superseded")
+    for lifetime in lifetimes.fetchall():
+        if not all(isinstance(end, int) and 0 <= end <= graph.base.commit for end in lifetime):
             raise damage("its table `superseded` has a row of no commit")
-        if not is_read(*life):
+        if not is_read(*lifetime):
             connection.execute(
-                "DELETE FROM superseded WHERE commit_number = ? AND until_commit = ?", life
+                "DELETE FROM superseded WHERE commit_number = ? AND until_commit = ?", lifetime
             )
-    for key, slot, changes in graph.changed():
-        before = graph.base.slots.get(key)
-        slot.stored, slot.segment_count = slot.commit, before.segment_count if before else 0
-        for first, stop in _ranges_to_rewrite(connection, slot.id, changes.stretches()):
-            _remove(connection, slot, first, stop, is_read)
-            _insert(connection, slot, graph.column(key).between(first, stop))
-        row = (slot.id, *key, slot.commit, slot.segment_count)
+    for key, version, changes in graph.changed():
+        before = graph.base.versions.get(key)
+        version.stored = version.commit
+        version.segment_count = before.segment_count if before else 0
+        for first, stop in _ranges_to_rewrite(connection, version.id, changes.batches()):
+            _remove(connection, version, first, stop, is_read)
+            _insert(connection, version, graph.column(key).between(first, stop))
+        row = (version.id, *key, version.commit, version.segment_count)
         connection.execute(
             "REPLACE INTO columns VALUES (?, ?, ?, ?, ?, ?)", (*row, _checksum(*row))
         )
-    graph.state.recent_bytes = 0
+    graph.state.redo_bytes = 0
 
 
 def _write_state(connection: sqlite3.Connection, state: State) -> None:
-    counters = (state.commit, state.next_node_id, state.next_relationship_id, len(state.slots))
+    counters = (state.commit, state.next_node_id, state.next_relationship_id, len(state.versions))
     row = (*counters, json.dumps(list(state.type_codes)), json.dumps(state.schema))
     connection.execute("DELETE FROM state")
     connection.execute("INSERT INTO state VALUES (?, ?, ?, ?, ?, ?, ?)", (*row, _checksum(*row)))
 
 
 def _remove(
-    connection: sqlite3.Connection, slot: Slot, first: int, stop: int, is_read: IsRead
+    connection: sqlite3.Connection, version: Version, first: int, stop: int, is_read: IsRead
 ) -> None:
     rows = "FROM segments WHERE column_id = ? AND first_id >= ? AND first_id < ?"
-    place = (slot.id, first, stop)
-    if is_read(0, slot.commit):
+    bounds = (version.id, first, stop)
+    if is_read(0, version.commit):
         for (commit,) in connection.execute(
-            f"SELECT DISTINCT commit_number {rows}", place
+            f"SELECT DISTINCT commit_number {rows}", bounds
         ).fetchall():
-            if isinstance(commit, int) and is_read(commit, slot.commit):
+            if isinstance(commit, int) and is_read(commit, version.commit):
                 connection.execute(
                     f"INSERT INTO superseded SELECT ?, * {rows} AND commit_number = ?",
-                    (slot.commit, *place, commit),
+                    (version.commit, *bounds, commit),
                 )
-    slot.segment_count -= connection.execute(f"DELETE {rows}", place).rowcount
+    version.segment_count -= connection.execute(f"DELETE {rows}", bounds).rowcount
 
 
 def _ranges_to_rewrite(
@@ -224,18 +226,18 @@ def _ranges_to_rewrite(
     edges = [0, *(first_id for (first_id,) in rows), MAX_INTEGER]
     edge_array = as_array(edges)
     touched = np.diff(sum(ids.searchsorted(edge_array) for ids in changed)).tolist()
-    place = 0
-    for is_touched, stretch in itertools.groupby(touched, key=bool):
-        count = len(list(stretch))
+    index = 0
+    for is_touched, group in itertools.groupby(touched, key=bool):
+        count = len(list(group))
         if is_touched:
-            yield edges[place], edges[place + count]
-        place += count
+            yield edges[index], edges[index + count]
+        index += count
 
 
-def _insert(connection: sqlite3.Connection, slot: Slot, run: Run) -> None:
+def _insert(connection: sqlite3.Connection, version: Version, run: Run) -> None:
     for segment in segments.cut(run):
         data = memoryview(segments.encode(segment))
-        place = (slot.id, segment.first, segment.stop - 1, slot.commit)
-        row = (*place, zlib.crc32(data, _checksum(*place)), data)
+        bounds = (version.id, segment.first, segment.stop - 1, version.commit)
+        row = (*bounds, zlib.crc32(data, _checksum(*bounds)), data)
         connection.execute("INSERT INTO segments VALUES (?, ?, ?, ?, ?, ?)", row)
-        slot.segment_count += 1
+        version.segment_count += 1

@@ -1,8 +1,9 @@
 """A column: one version of a map from entity id to value, which can be searched both ways.
 
-It is a stack of immutable runs, each several times smaller than the one below, under a small dict
-of recent writes. A write touches only the top, and a run keeps its own index. So a small write
-followed by a small read costs the same at any size, and a new version shares all but the dict.
+It is an LSM tree. Writes go to the memtable, a small dict, which is flushed to an immutable sorted
+run when full. Size-tiered compaction keeps each run several times smaller than the one below, and
+a null is a tombstone. Each run has its own index. So a small write followed by a small read costs
+the same at any size, and a new version (copy-on-write) shares everything but the memtable.
 """
 
 from __future__ import annotations
@@ -18,7 +19,7 @@ from minigds.values.concat import scatter
 from minigds.values.types import MAX_INTEGER, Value
 from minigds.values.vectors import FEW_ROWS, Constant, Plain, Primitives, Vector
 
-_RECENT_LIMIT = 512
+_MEMTABLE_LIMIT = 512
 _GROWTH = 4
 _LARGE_RUN = 1 << 18
 
@@ -26,64 +27,64 @@ _LARGE_RUN = 1 << 18
 class Column:
     """Only the transaction that made a version by `fork` may write to it."""
 
-    __slots__ = ("_layers", "_recent", "_recent_ids", "_runs", "_unmerged")
+    __slots__ = ("_by_value", "_layers", "_memtable", "_runs", "_unmerged")
 
     def __init__(self, runs: tuple[Run, ...] = ()) -> None:
         self._runs = runs
-        self._recent: dict[int, Value] = {}
-        self._recent_ids: dict[Hashable, tuple[int, ...]] | None = None
+        self._memtable: dict[int, Value] = {}
+        self._by_value: dict[Hashable, tuple[int, ...]] | None = None
         self._layers: tuple[Run, ...] | None = runs
         self._unmerged = 0  # how many of the newest runs wait to be merged
 
     def fork(self) -> Column:
         column = Column(self._runs)
         column._unmerged = self._unmerged
-        column._recent = self._recent.copy()
-        column._recent_ids = None if self._recent_ids is None else self._recent_ids.copy()
+        column._memtable = self._memtable.copy()
+        column._by_value = None if self._by_value is None else self._by_value.copy()
         column._layers = self._layers
         return column
 
     def layers(self) -> tuple[Run, ...]:
-        """The runs, and the recent writes as one more."""
+        """The runs, and the memtable as one more."""
         if self._layers is None:
-            self.settle()
-            self._layers = (*self._runs, *self._recent_run())
+            self.compact()
+            self._layers = (*self._runs, *self._memtable_run())
         return self._layers
 
-    def _recent_run(self) -> tuple[Run, ...]:
-        if not self._recent:
+    def _memtable_run(self) -> tuple[Run, ...]:
+        if not self._memtable:
             return ()
-        return (Run.of(as_array(list(self._recent)), Plain(list(self._recent.values()))),)
+        return (Run.of(as_array(list(self._memtable)), Plain(list(self._memtable.values()))),)
 
     # Writing
 
     def put(self, ids: Rows, values: Vector) -> None:
         """Set values, or remove them with null. Of a repeated id, the last value counts.
 
-        Call `settle` before other threads can see the column.
+        Call `compact` before other threads can see the column.
         """
         if len(ids) >= FEW_ROWS:
-            self._push(*self._recent_run(), Run.of(as_array(ids), values))
+            self._push(*self._memtable_run(), Run.of(as_array(ids), values))
             return
         for entity_id, value in zip(as_list(ids), values.to_list(), strict=True):
-            if self._recent_ids is not None:
-                _reindex(self._recent_ids, entity_id, self._recent.get(entity_id), value)
-            self._recent[entity_id] = value
+            if self._by_value is not None:
+                _reindex(self._by_value, entity_id, self._memtable.get(entity_id), value)
+            self._memtable[entity_id] = value
             self._layers = None
-        if len(self._recent) > _RECENT_LIMIT:
-            self._push(*self._recent_run())
+        if len(self._memtable) > _MEMTABLE_LIMIT:
+            self._push(*self._memtable_run())
 
     def _push(self, *new_runs: Run) -> None:
         self._runs, self._layers = (*self._runs, *new_runs), None
-        self._recent, self._recent_ids = {}, None
+        self._memtable, self._by_value = {}, None
         self._unmerged += len(new_runs)
         if new_runs[-1].size < _LARGE_RUN:  # a long load is copied once, not after every batch
-            self.settle()
+            self.compact()
 
-    def settle(self, written: int = 0) -> None:
+    def compact(self, written: int = 0) -> None:
         """Merge the newest runs, with each older one that is not several times their size.
 
-        `written` values pay for merging runs of their own size too, so a load leaves one run.
+        Runs of up to `written` values are merged too, so that a bulk load leaves a single run.
         """
         runs = self._runs
         merged = len(runs) - self._unmerged
@@ -102,15 +103,15 @@ class Column:
     # By id
 
     def get(self, entity_id: int) -> Value:
-        if entity_id in self._recent:
-            return self._recent[entity_id]
+        if entity_id in self._memtable:
+            return self._memtable[entity_id]
         for run in reversed(self._runs):
             if (position := run.position(entity_id)) >= 0:
                 return run.values.get(position)
         return None
 
     def _get_each(self, ids: list[int]) -> list[Value]:
-        if ids and len(self._runs) == 1 and not self._recent:
+        if ids and len(self._runs) == 1 and not self._memtable:
             run = self._runs[0]
             if run.sparse_ids is None and run.first <= min(ids) and max(ids) < run.stop:
                 return run.values.get_each([i - run.first for i in ids] if run.first else ids)
@@ -122,8 +123,8 @@ class Column:
             return Plain(self._get_each(as_list(ids)))
         ids = as_array(ids)
         first, stop = ids.item(0), ids.item(-1) + 1
-        is_stretch = stop - first == len(ids) and (ids[1:] > ids[:-1]).all()
-        if is_stretch and (run := self.between(first, stop)).size == len(ids):
+        is_range = stop - first == len(ids) and (ids[1:] > ids[:-1]).all()
+        if is_range and (run := self.between(first, stop)).size == len(ids):
             return run.values
         layers = self._layers_meeting(ids)
         if len(layers) == 1:
@@ -196,7 +197,7 @@ class Column:
 
     def size_bound(self) -> int:
         """At least `count`, at no cost."""
-        return len(self._recent) + sum(run.size for run in self._runs)
+        return len(self._memtable) + sum(run.size for run in self._runs)
 
     def is_indexed(self) -> bool:
         return not self._runs or self._runs[0].is_indexed
@@ -208,32 +209,32 @@ class Column:
 
     def find_one(self, value: Value) -> list[int]:
         """The ids whose value equals this one, in ascending order. Do not change the list."""
-        runs, recent = self._runs, self._recent
-        if len(runs) == 1 and not recent:
+        runs, memtable = self._runs, self._memtable
+        if len(runs) == 1 and not memtable:
             return runs[0].find_one(value)
         ids: list[int] = []
         for run in runs:
             if ids and run.first <= max(ids):
                 ids = [entity_id for entity_id in ids if run.position(entity_id) < 0]
             ids += run.find_one(value)
-        if recent:
-            ids = [entity_id for entity_id in ids if entity_id not in recent]
-            ids += self._recent_index().get(group_key(value), ())
+        if memtable:
+            ids = [entity_id for entity_id in ids if entity_id not in memtable]
+            ids += self._memtable_index().get(group_key(value), ())
         ids.sort()
         return ids
 
     def bound_one(self, value: Value) -> int:
         """At least the number of ids that `find_one` gives, found without listing them."""
-        recent = len(self._recent_index().get(group_key(value), ()))
-        return recent + sum(run.index.bound_one(value) for run in self._runs)
+        memtable = len(self._memtable_index().get(group_key(value), ()))
+        return memtable + sum(run.index.bound_one(value) for run in self._runs)
 
-    def _recent_index(self) -> dict[Hashable, tuple[int, ...]]:
-        if self._recent_ids is None:
+    def _memtable_index(self) -> dict[Hashable, tuple[int, ...]]:
+        if self._by_value is None:
             index: dict[Hashable, tuple[int, ...]] = {}
-            for entity_id, value in self._recent.items():
+            for entity_id, value in self._memtable.items():
                 _reindex(index, entity_id, None, value)
-            self._recent_ids = index
-        return self._recent_ids
+            self._by_value = index
+        return self._by_value
 
     def find(self, probes: Vector) -> tuple[Array, Array]:
         """Each (row of `probes`, id) pair with equal values, by row and then by id."""
@@ -268,7 +269,7 @@ class Column:
 
 
 def by_row_and_id(rows: Array, ids: Array) -> tuple[Array, Array]:
-    """Sort pairs that come as a few sorted stretches, which a stable sort merely merges."""
+    """Sort pairs that come as a few sorted sequences, which a stable sort merely merges."""
     order = np.argsort(rows * (ids.max(initial=0) + 1) + ids, kind="stable")
     return rows[order], ids[order]
 

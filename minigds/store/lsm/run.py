@@ -1,4 +1,4 @@
-"""A run: the immutable values of one column for an ascending set of ids."""
+"""A sorted run of the LSM tree: the immutable values of one column, in order of id."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _SCANS_BEFORE_INDEX = 4
 
 
 class Run:
-    """Values by id. A null hides the value that an older run has for the same id."""
+    """Values by id. A null is a tombstone: it hides the id's value in older runs."""
 
     def __init__(self, ids: Array | range, values: Vector) -> None:
         self.values = values
@@ -130,7 +130,7 @@ EMPTY_RUN = Run(NO_ROWS, Plain([]))
 
 
 def merge_runs(runs: Sequence[Run]) -> Run:
-    """One run with the contents of several, oldest first."""
+    """Compact runs, given oldest first, into one. Of a repeated id, the newest value counts."""
     runs = [run for run in runs if run.size]
     if len(runs) > 1 and (newest := runs[-1]).sparse_ids is None:
         older = [run for run in runs[:-1] if run.first < newest.first or run.stop > newest.stop]

@@ -1,4 +1,4 @@
-"""The logs that a crash leaves beside a database, and whether they may be replayed over it.
+"""Crash recovery: whether a rollback journal or write-ahead log (WAL) may be replayed.
 
 SQLite replays whichever it finds under the right name, even over another file, and takes damage in
 a write-ahead log for its end. https://sqlite.org/fileformat.html has the layouts.
@@ -103,7 +103,7 @@ def verify_wal(path: str, header: bytes) -> None:
 
 
 def _frames(log: BinaryIO, page_size: int) -> Iterator[tuple[bool, int, bool, bytes]]:
-    """Of each: whether SQLite would read it, its page's number, if it ends a commit, its page."""
+    """Each frame as (SQLite would read it, page number, it ends a commit, page)."""
     header = log.read(32).ljust(32, b"\0")
     order = ">" if header[3] & 1 else "<"
     sums = _checksum(order, header[:24], (0, 0))

@@ -10,7 +10,7 @@ import sqlite3
 from pathlib import Path
 
 from minigds.errors import StorageError
-from minigds.store.file import logs, tables
+from minigds.store.file import recovery, tables
 from minigds.store.file.damage import RESTORE_ADVICE
 
 APPLICATION_ID = b"mGDS"
@@ -26,11 +26,11 @@ def is_older(header: bytes) -> bool:
 
 
 def is_current(header: bytes) -> bool:
-    return _version(header) == FORMAT_VERSION and not logs.uses_wal(header)
+    return _version(header) == FORMAT_VERSION and not recovery.uses_wal(header)
 
 
 def lineage(header: bytes) -> bytes:
-    """What no commit changes: the journal mode, and the schema cookie, which we draw at random."""
+    """What tells databases apart: the journal mode and a random schema cookie."""
     return header[18:20] + header[40:44]
 
 
@@ -72,7 +72,7 @@ def make_current(connection: sqlite3.Connection) -> None:
             connection.execute(f"PRAGMA application_id = {int.from_bytes(APPLICATION_ID)}")
         connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
         tables.add_format_2(connection, "main")
-        if is_new or is_logged:  # else a journal of this step would pass for another file's
+        if is_new or is_logged:  # else recovery would take this step's journal as foreign
             start_lineage(connection)
     connection.commit()
     connection.execute("PRAGMA journal_mode = DELETE")  # moves a write-ahead log into the file
@@ -80,5 +80,5 @@ def make_current(connection: sqlite3.Connection) -> None:
 
 def begin_commit(connection: sqlite3.Connection) -> None:
     connection.execute("BEGIN")
-    # This puts the header first in the journal, where it says whose the journal is.
+    # This makes page 1 the journal's first, by which recovery tells whose journal it is.
     connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
