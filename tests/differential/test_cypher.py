@@ -11,7 +11,10 @@ STATEMENTS_PER_SEED = 50
 
 def differs(twins, text, ordered=False):
     writes = any(word in text for word in ("CREATE", "MERGE", "SET", "REMOVE", "DELETE"))
-    found = twins.difference(text, then=GRAPH if writes else (), roll_back=writes, ordered=ordered)
+    uncounted = text.count(" = {") > 1 and listed("Counts of overwritten properties")
+    found = twins.difference(
+        text, then=GRAPH * writes, roll_back=writes, ordered=ordered, counters=not uncounted
+    )
     if found and "the start and end nodes are the same" in found:
         listed("Shortest path to itself")
         return None
