@@ -89,6 +89,16 @@ def allowed(call, theirs, ours):
         return listed("Equal numbers")
     if name.startswith("apoc.text") and "😀" in text and "?" in str(theirs["rows"]):
         return listed("Faults inside Neo4j")
+    if name == "range" and ours["rows"] == [[[]]] and len(theirs["rows"][0][0]) == 1:
+        return listed("Faults inside Neo4j")
+    if "LIST<ANY NOT NULL>" in call.template and "null" in text:
+        return listed("Faults inside Neo4j")
+    if name == "avg" and all("$Duration" in str(side["rows"]) for side in (theirs, ours)):
+        (*whole, nanos), (*own_whole, own_nanos) = (
+            side["rows"][0][0]["$Duration"] for side in (theirs, ours)
+        )
+        is_close = whole == own_whole and abs(nanos - own_nanos) < 10
+        return listed("Rounded statistics") if is_close else None
     if name == "apoc.agg.statistics":
         (summary,), *_ = theirs["rows"]
         if ours["rows"][0][0]["minNonZero"] is None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Literal
 
+from minigds.cypher.signatures import READS_ARGUMENTS
 from minigds.cypher.syntax import Labels
 from minigds.engine.batch import compact
 from minigds.engine.context import Context
@@ -53,6 +54,7 @@ def _declare_test(joined_by: Literal["all", "any"]) -> None:
         "Boolean",
         on_vectors=True,
         uses_context=True,
+        effects=READS_ARGUMENTS,
     )
     def test(context: Context, entities: Vector, names: Vector) -> Vector:
         pieces = []
