@@ -11,7 +11,15 @@ from typing import Any
 import numpy as np
 
 from minigds.kernels.randomness import splitmix_fraction, splitmix_seed
-from minigds.kernels.runtime import Array, Workers, hot_helper, in_place_kernel, kernel
+from minigds.kernels.runtime import (
+    Array,
+    PerThread,
+    Workers,
+    hot_helper,
+    in_place_kernel,
+    kernel,
+    prefetch,
+)
 from minigds.kernels.sampling import links_to, picked_edge, running_weights
 
 ENDED = -1
@@ -49,7 +57,8 @@ class Walker:
         """The next `count` walks from each start: a row each, with ENDED after a dead end."""
         walks = np.empty((len(starts), count, length), np.int32)
         walks[:, :, 0] = starts[:, None]
-        self._workers.map(_walk, len(starts), *self._graph, self._odds, generators, walks)
+        taken = PerThread(lambda: np.empty(_ABREAST, np.int64))
+        self._workers.map(_walk, len(starts), *self._graph, self._odds, generators, taken, walks)
         return walks.reshape(-1, length)
 
 
@@ -77,6 +86,7 @@ def _walk(
     totals: Array,
     odds: Array,
     generators: Array,
+    taken: Array,
     walks: Array,
 ) -> None:
     surely = min(odds[0], odds[1], odds[2]) if odds[1] > 0 else 0.0
@@ -88,14 +98,24 @@ def _walk(
                     low = offsets[0 if node == ENDED else node]
                     degree = offsets[node + 1] - low
                     if degree <= 0:
-                        walks[row, number, step] = ENDED
+                        taken[row - block] = ENDED
                         continue
                     edge = picked_edge(totals, low, degree, splitmix_fraction(state))
-                    for _ in range(_TRIES if step > 1 and degree > 1 else 0):
+                    tries = _TRIES if step > 1 and degree > 1 else 0
+                    if tries and surely == 1:
+                        tries = 0
+                        splitmix_fraction(state)  # drawn as in GDS, though any value accepts
+                    for _ in range(tries):
                         bar, before = splitmix_fraction(state), walks[row, number, step - 2]
                         if bar < surely or bar < _odds_of(
                             offsets, targets, odds, before, targets[edge]
                         ):
                             break
                         edge = picked_edge(totals, low, degree, splitmix_fraction(state))
-                    walks[row, number, step] = targets[edge]
+                    prefetch(targets, edge)
+                    taken[row - block] = edge
+                for row in range(block, min(block + _ABREAST, stop)):
+                    edge = taken[row - block]
+                    node = np.int64(targets[edge]) if edge != ENDED else np.int64(ENDED)
+                    walks[row, number, step] = node
+                    prefetch(offsets, node)

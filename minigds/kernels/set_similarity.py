@@ -11,7 +11,16 @@ import numpy as np
 from minigds.kernels.adjacency import transpose
 from minigds.kernels.best_lists import insert
 from minigds.kernels.bits import bit, lowest_bit
-from minigds.kernels.runtime import Array, PerThread, Workers, edges, helper, hot_helper, kernel
+from minigds.kernels.runtime import (
+    Array,
+    PerThread,
+    Workers,
+    edges,
+    helper,
+    hot_helper,
+    kernel,
+    widened,
+)
 
 METRICS = ("JACCARD", "OVERLAP", "COSINE")
 PAIRS_PER_WAVE = 1 << 21
@@ -173,7 +182,7 @@ def _sort_distinct(nodes: Array, count: Any, words: Array, used_words: Array) ->
     """Sort the first nodes through a bitmap of two levels, which is left clear again."""
     first, last = len(used_words), 0
     for index in range(count):
-        node = np.int64(nodes[index])
+        node = widened(nodes[index])
         words[np.uint64(node >> 6)] |= bit(node & 63)
         used_words[np.uint64(node >> 12)] |= bit(node >> 6 & 63)
         first, last = min(first, node >> 12), max(last, node >> 12)

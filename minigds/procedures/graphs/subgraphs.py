@@ -88,7 +88,7 @@ def _strata(graph: GraphView, config: SampleConfig) -> tuple[Array, Array]:
     positions = graph.to_projection(np.arange(graph.node_count))
     columns = [Primitives(mask[positions]) for mask in masks if mask is not None]
     groups = group_rows(columns, graph.node_count)
-    quotas = [max(math.floor(size * config.sampling_ratio + 0.5), 1) for size in groups.sizes()]
+    quotas = [max(math.floor(n * config.sampling_ratio + 0.5), min(n, 1)) for n in groups.sizes()]
     return np.array(groups.codes), np.array(quotas, np.int64)
 
 
