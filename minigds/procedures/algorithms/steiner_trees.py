@@ -56,10 +56,9 @@ def steiner_tree(graph: GraphView, config: SteinerConfig) -> NewRelationships:
     graph is undirected. Targets that cannot be reached are left out, and the source is not
     counted.
 
-    Rerouting gives a node another parent in the tree where that relationship is lighter
-    than its own, or, if all types have an inverse index, lighter than the whole path that it makes
-    needless. In the stream the source is its own parent. Stored relationships point from parent
-    to child.
+    Rerouting gives a node another parent in the tree where that relationship is lighter than its
+    own, or, if all types have an inverse index, lighter than the whole path that it makes needless.
+    In the stream the source is its own parent. Stored relationships point from parent to child.
     """
     root, workers = config.source(graph), graph.workers
     wanted = np.unique(graph.positions(config.target_nodes, "targetNodes"))
