@@ -6,7 +6,7 @@ CALL gds.scaleProperties.stream('g', {nodeProperties: ['pair', 'size'], scaler: 
 | nodeId | scaledProperty   |
 | 0      | [0.0, 0.0, 0.0]  |
 | 1      | [1.0, 0.0, 1.0]  |
-| 2      | [NaN, NaN, 0.25] |
+| 2      | [NaN, 0.0, 0.25] |
 
 CALL gds.scaleProperties.stream('g', {nodeProperties: ['odd'], scaler: 'Max'});
 ----
