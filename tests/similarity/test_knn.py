@@ -152,12 +152,12 @@ def test_descent_is_the_same_uncompiled(db, monkeypatch):
     assert answers[0] == answers[1]
 
 
-def test_an_absurd_top_k_gives_every_pair_and_an_empty_filter_none(db):
+def test_an_absurd_top_k_gives_every_pair_and_an_empty_filter_is_no_filter(db):
     project_properties(db, p=[1, 2, 4])
     assert len(search(db, "p", topK=2**62)[0]) == 6
     for key in ("sourceNodeFilter", "targetNodeFilter"):
         query = f"CALL gds.knn.filtered.stream('g', {{nodeProperties: 'p', {key}: []}})"
-        assert db.run(query).values() == []
+        assert len(db.run(query).values()) == 6
 
 
 @pytest.mark.parametrize(
