@@ -46,7 +46,7 @@ def _of_failure(call, text, theirs, ours):
         return listed("Faults inside Neo4j")
     if "error" in theirs and _accepts_more(call, text, theirs):
         return listed("More is accepted")
-    if _code(theirs) == "SyntaxError" and "Type mismatch" in their_words:
+    if _code(theirs) == "SyntaxError" and re.search("Type mismatch|range 0.0 to 1.0", their_words):
         return listed("Wrong types")
     if _code(theirs) == "TypeError" and "null" in call.arguments and ours.get("rows") == [[None]]:
         return listed("Wrong types") if call.name.startswith(("gds.", "apoc.")) else None
