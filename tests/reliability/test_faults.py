@@ -16,7 +16,7 @@ from click.testing import CliRunner
 import minigds
 from minigds.cli import main
 from minigds.errors import ArgumentError, StorageError
-from minigds.store.file import redo as recent
+from minigds.store.file import redo
 from tests.reliability import workers
 from tests.seeds import seeds
 
@@ -71,13 +71,13 @@ def test_a_killed_writer_loses_no_acknowledged_commit(tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
-@pytest.mark.parametrize("commit", ["in memory", "note", "journal"])
+@pytest.mark.parametrize("commit", ["in memory", "redo log", "journal"])
 def test_ctrl_c_at_any_point_leaves_all_or_nothing(tmp_path, monkeypatch, commit):
     query = """CREATE (a:A {k: $k})-[:R]->(b:A {k: $k})
                RETURN gds.graph.project('g' + $k, a, b).nodeCount"""
     db = minigds.connect(tmp_path / "graph.db" if commit != "in memory" else None, lock_timeout=1)
     if commit == "journal":
-        monkeypatch.setattr(recent, "note_of", lambda graph: None)
+        monkeypatch.setattr(redo, "record_of", lambda graph: None)
     db.run(query, k=0)
     outcomes = set()
     for point in range(1, 100_000):
