@@ -22,7 +22,7 @@ from minigds.kernels.partitions import (
     volumes_of,
     weight_at,
 )
-from minigds.kernels.randomness import lcg_fraction, lcg_seed, new_generator
+from minigds.kernels.randomness import lcg_fraction, lcg_seed, new_generator, stream_order
 from minigds.kernels.runtime import (
     Array,
     Workers,
@@ -147,25 +147,11 @@ def _refined(
 
 def _next_nodes(parts: Array, labels: Array, workers: Workers) -> tuple[Array, Array]:
     """Each node's node in the next graph, and the labels there: each community's lowest node."""
-    order, groups = _stream_order(len(parts)), np.empty_like(parts)
+    order, groups = stream_order(len(parts)), np.empty_like(parts)
     groups[order], founders = workers.run(renumber, parts.take(order))
     communities, lowest = labels.take(founders), np.full(len(labels), len(founders), np.uint32)
     np.minimum.at(lowest, communities, np.arange(len(founders), dtype=np.uint32))
     return groups, lowest.take(communities)
-
-
-def _stream_order(count: int) -> Array:
-    """The order in which a parallel stream of Java goes through a range on one thread."""
-    limit, waiting, visited = max(count // 4, 1), [(0, count)], []
-    while waiting:
-        (low, high), keeps_upper = waiting.pop(), True
-        while high - low > limit:
-            middle = (low + high) // 2
-            waiting.append((low, middle) if keeps_upper else (middle, high))
-            low, high = (middle, high) if keeps_upper else (low, middle)
-            keeps_upper = not keeps_upper
-        visited.append(np.arange(low, high, dtype=np.uint32))
-    return np.concatenate(visited)
 
 
 @in_place_kernel

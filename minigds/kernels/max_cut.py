@@ -19,7 +19,7 @@ from minigds.kernels.randomness import (
     splitmix_seed,
     splitmix_split,
 )
-from minigds.kernels.runtime import Array, Workers, edges, helper, hot_helper, kernel
+from minigds.kernels.runtime import Array, Workers, edges, helper, hot_helper, kernel, widened
 
 _ROUNDING = 1e-12  # a gain below this share of a node's weights may be none
 _IDLE_PASSES = 100  # a search ends after so many passes with only such gains
@@ -80,7 +80,7 @@ def _start(
     while shake < max_shake and not stop[0]:
         for _ in range(shake):
             node = splitmix_below64(generator, len(labels))
-            side = (np.int64(labels[node]) + 1 + splitmix_below32(generator, sides - 1)) % sides
+            side = (widened(labels[node]) + 1 + splitmix_below32(generator, sides - 1)) % sides
             _put(both, search, node, side)
         _settle(graph, search, stop)
         cut = _cut(stored, labels)
@@ -88,7 +88,7 @@ def _start(
             kept, most, shake = labels.copy(), cut, 1
         else:
             for node in np.flatnonzero(labels != kept):
-                _put(both, search, node, np.int64(kept[node]))
+                _put(both, search, widened(node), widened(kept[node]))
             shake += 1
     return kept, most
 
@@ -104,8 +104,8 @@ def _random_sides(count: int, sides: int, parent: Array) -> Array:
     for node in range(count):
         place = splitmix_below64(generator, node + 1)
         order[node], order[place] = order[place], node
-    for node in order:
-        labels[node] = splitmix_below32(generator, sides)
+    for place in range(count):
+        labels[order[place]] = splitmix_below32(generator, sides)
     return labels
 
 
@@ -134,11 +134,11 @@ def _settle(graph: Cuttable, search: _Search, stop: Array) -> None:
                 if target == node or types[edge] == given_up:
                     continue
                 if turns[target] == _MOVING:  # GDS still holds the neighbours of later types
-                    turns[node], given_up = _HELD, np.int64(types[edge])
+                    turns[node], given_up = _HELD, widened(types[edge])
                 else:
                     turns[target] = _HELD
             if turns[node] == _MOVING:
-                _put(both, search, node, np.int64(wishes[node]))
+                _put(both, search, node, widened(wishes[node]))
                 moved = True
 
 
@@ -152,7 +152,7 @@ def _update_wishes(both: Network, search: _Search) -> bool:
         turns[node] = _FREE
         if not stale[node]:
             continue
-        best, total = np.int64(labels[node]), 0.0
+        best, total = widened(labels[node]), 0.0
         for side in range(len(pulls)):
             pulls[side] = 0.0
         for edge in edges(offsets, node):

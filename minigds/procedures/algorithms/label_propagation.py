@@ -42,7 +42,8 @@ def _first_labels(graph: GraphView, config: Seeded) -> tuple[Array, Array]:
     stream="nodeId: Integer, communityId: Integer",
     summary=f"ranIterations: Integer, didConverge: Boolean, {COMMUNITY_COLUMNS}, {USUAL_TAIL}",
     memory=lambda size, config: (
-        40 * size.nodes + (12 * size.relationships if config.node_weight_property else 0)
+        (40 if config.seed_property else 24) * size.nodes
+        + (12 * size.relationships if config.node_weight_property else 0)
     ),
 )
 def label_propagation(graph: GraphView, config: LabelPropagationConfig) -> NodeValues:
