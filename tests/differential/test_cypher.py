@@ -1,5 +1,7 @@
 """Cypher's clauses: random statements, and the corners that the manual leaves open."""
 
+import re
+
 import pytest
 
 from tests.differential.harness import cases, listed
@@ -7,14 +9,16 @@ from tests.differential.random_cypher import small_graph, statement
 
 GRAPH = ["MATCH (n) RETURN n", "MATCH (a)-[r]->(b) RETURN a, r, b"]
 STATEMENTS_PER_SEED = 50
+SEVERAL_ITEMS = re.compile(r"SET [^*]*, x\d+( \+?=|:|\.\w =)")
 
 
 def differs(twins, text, ordered=False):
     writes = any(word in text for word in ("CREATE", "MERGE", "SET", "REMOVE", "DELETE"))
-    uncounted = text.count(" = {") > 1 and listed("Counts of overwritten properties")
-    found = twins.difference(
-        text, then=GRAPH * writes, roll_back=writes, ordered=ordered, counters=not uncounted
-    )
+    how = {"then": GRAPH * writes, "roll_back": writes, "ordered": ordered}
+    found = twins.difference(text, **how)
+    if found and "/counters/properties_set" in found and SEVERAL_ITEMS.search(text):
+        listed("Counts of overwritten properties")
+        found = twins.difference(text, counters=False, **how)
     if found and "the start and end nodes are the same" in found:
         listed("Shortest path to itself")
         return None
