@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from minigds.cypher.tokens import split_script
+from minigds.cypher.parser.tokens import split_script
 from minigds.engine.context import Job, Settings
 from minigds.engine.statement import Statement
 from minigds.errors import ArgumentError, Error

@@ -9,7 +9,7 @@ from IPython.core.error import UsageError
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.core.magic import no_var_expand
 
-from minigds.cypher.tokens import unquote_name, words
+from minigds.cypher.parser.tokens import unquote_name, words
 from minigds.database import Database, connect
 from minigds.errors import Error
 

@@ -1,11 +1,13 @@
+import importlib.util
 import os
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 import minigds
-from minigds.kernels.runtime import Workers
+from minigds.kernels.runtime.workers import Workers
 
 settings.register_profile(
     "seeded",
@@ -39,3 +41,11 @@ def shared():
 def both_ways(request, monkeypatch):
     """Runs a test twice: with every kernel as plain Python, and compiled on threads."""
     monkeypatch.setattr(Workers, "force_compiled", request.param == "compiled")
+
+
+@pytest.fixture(scope="session")
+def tck_runner(shared):
+    spec = importlib.util.spec_from_file_location("run_tck", shared / "conformance" / "run_tck.py")
+    sys.modules[spec.name] = module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import minigds
-from minigds.cypher.tokens import split_script
+from minigds.cypher.parser.tokens import split_script
 from minigds.values.text import literal
 
 ROOT = Path(__file__).parents[1]

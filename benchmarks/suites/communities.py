@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks import graphs
 from benchmarks.harness import best_time
-from minigds.kernels.runtime import core_count
+from minigds.kernels.runtime.workers import core_count
 
 EDGES = 5_000_000
 ITERATIONS = 10  # GDS's default for Louvain and label propagation, given to the peers that take it

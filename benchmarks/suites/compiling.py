@@ -19,7 +19,7 @@ def compile_everything():
 
     from benchmarks import graphs
     from benchmarks.workloads import PROJECTIONS, WORKLOADS
-    from minigds.kernels.runtime import Workers
+    from minigds.kernels.runtime.workers import Workers
 
     Workers.force_compiled = True
     seconds, started = {}, []

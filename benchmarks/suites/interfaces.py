@@ -14,7 +14,7 @@ from benchmarks.files import planted_files
 from benchmarks.harness import best_time
 from benchmarks.suites.bolt import served
 from benchmarks.workloads import PROJECTIONS, WORKLOADS
-from minigds.cypher.tokens import split_script
+from minigds.cypher.parser.tokens import split_script
 
 SESSIONS = {
     "Load two CSV files": """

@@ -23,7 +23,7 @@ from minigds.database import Database
 from minigds.engine.context import Job, Settings
 from minigds.engine.statement import Statement
 from minigds.errors import Error, OutdatedError, SemanticError, UnsupportedError
-from minigds.procedures.server import NEO4J_VERSION
+from minigds.procedures.db.server import NEO4J_VERSION
 from minigds.result import Result
 from minigds.transaction import Transaction, prepare
 from minigds.values.types import Value

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from minigds.kernels.adjacency import sort_relationships, sources_of
-from minigds.kernels.runtime import Workers
-from minigds.kernels.subgraph import induce
+from minigds.kernels.catalog.subgraph import induce
+from minigds.kernels.runtime.workers import Workers
+from minigds.kernels.structures.adjacency import sort_relationships, sources_of
 from minigds.values.arrays import Array, Mask, offsets_of
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from minigds.catalog.projection import Projection, RelationshipSet
 from minigds.cypher import syntax as s
-from minigds.cypher.parser import parse
+from minigds.cypher.parser.parsing import parse
 from minigds.engine.context import Context
 from minigds.errors import CypherSyntaxError, CypherTypeError, ProcedureError, did_you_mean, listing
 from minigds.values.arrays import Mask

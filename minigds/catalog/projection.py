@@ -14,8 +14,8 @@ import numpy as np
 
 from minigds.catalog.csr import Csr
 from minigds.errors import ProcedureError
-from minigds.kernels.adjacency import sort_relationships
-from minigds.kernels.runtime import Workers
+from minigds.kernels.runtime.workers import Workers
+from minigds.kernels.structures.adjacency import sort_relationships
 from minigds.store.indexes.index import build_index
 from minigds.values.arrays import Array, Mask
 from minigds.values.types import Value

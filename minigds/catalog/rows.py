@@ -13,8 +13,8 @@ from minigds.catalog.sizes import relationship_bytes
 from minigds.catalog.view import selected
 from minigds.engine.context import Context
 from minigds.errors import ProcedureError
-from minigds.kernels.numbering import number_by_appearance
-from minigds.kernels.runtime import Workers
+from minigds.kernels.runtime.workers import Workers
+from minigds.kernels.structures.numbering import number_by_appearance
 from minigds.values.arrays import Array, Mask, offsets_of, owners, stable_order
 from minigds.values.grouping import group_rows
 from minigds.values.types import NodeRef, Value, type_name

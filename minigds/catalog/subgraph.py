@@ -9,7 +9,7 @@ import numpy as np
 
 from minigds.catalog.csr import Csr
 from minigds.catalog.projection import ALL, NodeIds, Projection, RelationshipSet
-from minigds.kernels.runtime import Workers
+from minigds.kernels.runtime.workers import Workers
 from minigds.values.arrays import Mask
 from minigds.values.types import Value
 

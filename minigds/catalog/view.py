@@ -11,7 +11,7 @@ from minigds.catalog.csr import Csr, chain, union
 from minigds.catalog.projection import Projection
 from minigds.catalog.type_order import visit_order
 from minigds.errors import ProcedureError, did_you_mean, listing
-from minigds.kernels.runtime import Workers
+from minigds.kernels.runtime.workers import Workers
 from minigds.values.arrays import Array, Mask, as_array
 from minigds.values.text import float_text
 from minigds.values.vectors import Vector

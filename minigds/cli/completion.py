@@ -13,10 +13,11 @@ from minigds.cli.directives import directives
 from minigds.cli.highlighting import keywords
 from minigds.cli.script import entries
 from minigds.cli.session import Session
-from minigds.cypher.tokens import Word, words
+from minigds.cypher.parser.tokens import Word, words
 from minigds.engine.library import Procedure
 from minigds.errors import Error
-from minigds.procedures import library, reference
+from minigds.procedures import library
+from minigds.registry import reference
 from minigds.values.text import identifier
 
 _NAME_SO_FAR = re.compile(r"(?<!\w)\w*\Z")

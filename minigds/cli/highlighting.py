@@ -8,8 +8,8 @@ from collections.abc import Iterator
 
 import click
 
-from minigds.cypher.parser import grammar
-from minigds.cypher.tokens import Word, words
+from minigds.cypher.parser.parsing import grammar
+from minigds.cypher.parser.tokens import Word, words
 
 _COLOURS = {"string": "green", "unclosed": "green", "number": "cyan", "parameter": "magenta"}
 

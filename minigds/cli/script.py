@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from minigds.cypher.tokens import split_script, words
+from minigds.cypher.parser.tokens import split_script, words
 from minigds.errors import ArgumentError
 
 _COMMAND = re.compile(r":(\w*)[ \t]*")

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from minigds.catalog.projection import NodeIds
-from minigds.cypher.tokens import split_script
+from minigds.cypher.parser.tokens import split_script
 from minigds.drawing import dendrogram
 from minigds.drawing.membership import Membership
 from minigds.drawing.network import node_id_column, of_database, of_projection, of_rows

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from minigds.cypher import syntax as s
-from minigds.cypher.effects import Effect
 from minigds.engine.batch import Batch
 from minigds.engine.entities import holds_entities
+from minigds.planner.effects import Effect
 
 
 def matter(conflicts: Iterable[Effect], batch: Batch) -> list[Effect]:

@@ -2,30 +2,16 @@
 
 from __future__ import annotations
 
-from minigds.cypher.planner import plan_statement
-
 # Importing these registers how each kind of expression and step is compiled.
-from minigds.engine import (  # noqa: F401
-    aggregation,
-    calling,
-    degrees,
-    expressions,
-    functions,
-    iteration,
-    joining,
-    matching,
-    merging,
-    named_paths,
-    paths,
-)
+from minigds.engine import expressions, iteration, operators  # noqa: F401
 from minigds.engine.batch import Batch, join_batches
 from minigds.engine.compiler import Compiler, Pipeline
 from minigds.engine.context import Context
 from minigds.engine.explain import Profile, describe
 from minigds.engine.library import Library
-from minigds.engine.loading import load_csv  # noqa: F401
 from minigds.engine.memory import Buffer
 from minigds.errors import ParameterMissingError, listing
+from minigds.planner.planning import plan_statement
 from minigds.values.vectors import Plain
 
 

@@ -15,12 +15,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from minigds.engine.context import Job
-from minigds.engine.loading.blocks import blocks, count_lines
-from minigds.engine.loading.errors import cannot_load
-from minigds.engine.loading.fields import Fields, split
-from minigds.engine.loading.quoting import Dialect
-from minigds.engine.loading.reader import CsvReader
-from minigds.engine.loading.sources import Source, open_path
 from minigds.exchange.keys import whole_numbers
 from minigds.exchange.sniffer import (
     PADDING,
@@ -32,6 +26,12 @@ from minigds.exchange.sniffer import (
 )
 from minigds.exchange.table import Options, Table, require_distinct
 from minigds.exchange.type_inference import TypeInference, is_words, plain_numbers
+from minigds.io.blocks import blocks, count_lines
+from minigds.io.errors import cannot_load
+from minigds.io.fields import Fields, split
+from minigds.io.quoting import Dialect
+from minigds.io.reader import CsvReader
+from minigds.io.sources import Source, open_path
 from minigds.store.indexes.index import scan_for
 from minigds.values.arrays import Array, arrow_array, arrow_strings, narrowed, string_bytes
 from minigds.values.concat import concat

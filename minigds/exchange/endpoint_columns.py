@@ -7,10 +7,10 @@ import re
 
 import numpy as np
 
-from minigds.engine.loading.errors import cannot_load
 from minigds.errors import listing
 from minigds.exchange.column_names import entity_of, is_common, is_identifier, is_measure, pairing
 from minigds.exchange.table import Options, Table, chosen, normalised
+from minigds.io.errors import cannot_load
 from minigds.values.text import to_text
 
 _SAMPLED_ROWS = 1000

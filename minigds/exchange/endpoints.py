@@ -10,7 +10,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from minigds.engine.loading.errors import cannot_load
 from minigds.errors import ArgumentError, Error, did_you_mean
 from minigds.exchange.column_names import are_alike, are_apart, entity_of, is_identifier, is_measure
 from minigds.exchange.keys import IdSpace, are_numbers, first_repeat, possible_keys, table_keys
@@ -24,6 +23,7 @@ from minigds.exchange.table import (
     chosen,
     normalised,
 )
+from minigds.io.errors import cannot_load
 from minigds.store.graph import Graph
 from minigds.store.state import NODES
 from minigds.values.arrays import Array

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from minigds.engine.loading.errors import cannot_load
 from minigds.errors import ArgumentError, Error
 from minigds.exchange.table import Table, require_distinct
+from minigds.io.errors import cannot_load
 from minigds.values.arrays import numpy_nulls, numpy_values, offsets_of
 from minigds.values.arrow import from_arrow
 from minigds.values.python import from_python

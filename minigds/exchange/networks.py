@@ -11,8 +11,6 @@ import numpy as np
 
 from minigds.catalog.projection import Projection
 from minigds.catalog.view import GraphView
-from minigds.engine.loading.errors import cannot_load
-from minigds.engine.loading.sources import open_path
 from minigds.errors import ArgumentError, UnsupportedError
 from minigds.exchange.columns import distinct_names
 from minigds.exchange.files import read_text
@@ -20,6 +18,8 @@ from minigds.exchange.frames import record_table
 from minigds.exchange.importer import property_values
 from minigds.exchange.table import DEFAULT_KEY, DEFAULT_LABEL, DEFAULT_TYPE, networkx
 from minigds.exchange.whole import WholeGraph, property_maps, rows_by_label, rows_by_name
+from minigds.io.errors import cannot_load
+from minigds.io.sources import open_path
 from minigds.values.arrays import Array, as_array
 from minigds.values.text import to_text
 from minigds.values.types import Value

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import numpy as np
 
-from minigds.engine.loading.errors import cannot_load
 from minigds.errors import listing
 from minigds.exchange.column_names import entity_of, is_identifier, is_measure
 from minigds.exchange.keys import IdSpace, are_numbers, possible_keys
@@ -18,6 +17,7 @@ from minigds.exchange.table import (
     chosen,
     normalised,
 )
+from minigds.io.errors import cannot_load
 from minigds.store.graph import Graph
 from minigds.values.vectors import Vector
 

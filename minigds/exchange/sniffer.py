@@ -9,9 +9,9 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 
-from minigds.engine.loading.errors import cannot_load
 from minigds.exchange.column_names import are_ends, is_common, pairing
 from minigds.exchange.table import Options, normalised
+from minigds.io.errors import cannot_load
 
 SAMPLE_BYTES = 1 << 16
 PADDING = r"(?<![^ \r\n]) +| +(?![^\r\n])"  # all spaces but one between each two fields

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from types import ModuleType
 from typing import TypeAlias
 
-from minigds.engine.loading.errors import cannot_load
 from minigds.errors import ArgumentError, Error, UnsupportedError, did_you_mean, listing
+from minigds.io.errors import cannot_load
 from minigds.values.vectors import Vector
 
 DEFAULT_LABEL = "Node"

@@ -15,7 +15,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from minigds.engine.loading.errors import cannot_load
 from minigds.errors import LimitError, StorageError
 from minigds.exchange.columns import FORMAT_VERSION, PlainColumn, plain_columns, properties_of
 from minigds.exchange.files import format_of, locate, open_sqlite, read_parquet, sqlite_columns
@@ -24,6 +23,7 @@ from minigds.exchange.keys import IdSpace, first_repeat, table_keys
 from minigds.exchange.networks import read_network
 from minigds.exchange.table import Table
 from minigds.exchange.whole import WholeGraph, rows_by_label, rows_by_name
+from minigds.io.errors import cannot_load
 from minigds.store.schema import Rule
 from minigds.values.arrays import offsets_of, ranges
 from minigds.values.arrow import to_arrow

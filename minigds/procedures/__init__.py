@@ -5,14 +5,14 @@ import importlib
 import pkgutil
 
 from minigds.engine.library import LIBRARY, Library
+from minigds.procedures.gds.older_names import register_older_names
 from minigds.procedures.missing import explain_missing
-from minigds.procedures.names import register_older_names
 
 
 @functools.cache
 def library() -> Library:
     """The library, once the engine and every module here have made their declarations."""
-    importlib.import_module("minigds.engine.functions")
+    importlib.import_module("minigds.functions")
     for module in pkgutil.walk_packages(__path__, f"{__name__}."):
         importlib.import_module(module.name)
     register_older_names(LIBRARY)

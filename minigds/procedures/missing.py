@@ -12,7 +12,7 @@ from minigds.errors import (
     UnsupportedError,
     nearest,
 )
-from minigds.procedures.names import OLDER_NAMES
+from minigds.procedures.gds.older_names import OLDER_NAMES
 
 # Each is tried on what follows `gds.`, `gds.alpha.`, `gds.beta.` or `algo.`.
 _RESPELLINGS = (

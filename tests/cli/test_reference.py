@@ -1,13 +1,14 @@
 import itertools
 from pathlib import Path
 
-from minigds.procedures import library, reference
+from minigds.procedures import library
+from minigds.registry import reference
 
 
 def test_the_page_is_current():
     page = Path(__file__).parents[2] / "docs/procedures.md"
     written, current = page.read_text("utf-8").splitlines(), reference.markdown().splitlines()
-    advice = "Run `python -m minigds.procedures.reference > docs/procedures.md`."
+    advice = "Run `python -m minigds.registry.reference > docs/procedures.md`."
     for old, new in itertools.zip_longest(written, current):
         assert old == new, advice
 

@@ -6,9 +6,9 @@ import lark
 import pytest
 
 import minigds
-from minigds.cypher.parser import grammar, parse
-from minigds.cypher.tokens import split_script, words
-from tests.cypher.random_queries import Writer
+from minigds.cypher.parser.parsing import grammar, parse
+from minigds.cypher.parser.tokens import split_script, words
+from tests.planner.random_queries import Writer
 from tests.seeds import seeds
 
 FAULTS_OF_SYNTAX = {

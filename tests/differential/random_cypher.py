@@ -7,8 +7,8 @@ everything. What a clause writes for one row commutes with what it writes for th
 import contextlib
 import random
 
-from tests.cypher.random_queries import Writer
 from tests.differential.graphs import Graph, Node, Relationship
+from tests.planner.random_queries import Writer
 
 KINDS = ["reading"] * 3 + ["writing"] * 4 + ["path", "reaching", "union", "failing"]
 

@@ -5,10 +5,16 @@ import re
 
 import pytest
 
-from minigds.procedures.config import REQUIRED
+from minigds.registry.config import REQUIRED
 from tests.differential.graphs import random_graph
 from tests.differential.harness import listed, live_only
-from tests.test_every_algorithm import ALGORITHMS, DIRECTED_ONLY, NEEDED, OWN, options
+from tests.procedures.gds.test_every_algorithm import (
+    ALGORITHMS,
+    DIRECTED_ONLY,
+    NEEDED,
+    OWN,
+    options,
+)
 
 NAMES = sorted(name for name in ALGORITHMS if name.startswith("gds."))
 VALUES = NEEDED | {

@@ -6,7 +6,7 @@ import numba
 import numpy as np
 import pytest
 
-from minigds.kernels.compiling import compile_kernel
+from minigds.kernels.runtime.compiling import compile_kernel
 
 
 def total(numbers):

@@ -9,7 +9,6 @@ import pytest
 
 import minigds
 from minigds.engine.context import Job
-from minigds.engine.functions.regular_expressions import matches
 from minigds.errors import (
     ExternalResourceError,
     LimitError,
@@ -17,6 +16,7 @@ from minigds.errors import (
     TerminatedError,
     TimedOutError,
 )
+from minigds.functions.regular_expressions import matches
 
 MEMORY, TIME = (LimitError, "memory limit"), (TimedOutError, "time-out")
 LONG = "WITH reduce(s = 'a', i IN range(1, 16) | s + s) AS s "

@@ -5,7 +5,7 @@ import itertools
 import multiprocessing
 
 import minigds
-from minigds.kernels.runtime import Workers
+from minigds.kernels.runtime.workers import Workers
 
 STEPS = [
     """UNWIND range(0, 2099) AS i
@@ -21,7 +21,7 @@ STEPS = [
 def processes():
     """Children start from a server that has minigds loaded, so they are quick to begin."""
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["minigds.database", "minigds.procedures.graphs"])
+    context.set_forkserver_preload(["minigds.database", "minigds.procedures.gds.catalog"])
     return context
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from minigds.cli.directives import directive, directives, find
 from minigds.cli.printer import counted_plural
 from minigds.cli.state import SessionState
-from minigds.procedures import reference
+from minigds.registry import reference
 from minigds.values.text import identifier
 
 _KEYS = """\

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from minigds.cli.directives import directive
 from minigds.cli.state import SessionState
-from minigds.cypher.tokens import unquote_name, unquote_string, words
+from minigds.cypher.parser.tokens import unquote_name, unquote_string, words
 from minigds.errors import ArgumentError, Error
 from minigds.values.text import identifier, literal
 from minigds.values.types import Value

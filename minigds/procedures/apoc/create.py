@@ -7,12 +7,12 @@ from collections.abc import Iterator, Mapping
 from minigds.engine.batch import Batch, compact
 from minigds.engine.context import Context
 from minigds.engine.entities import PROPERTY_KINDS, require_alive
-from minigds.engine.updating import set_labels, set_properties, set_property
+from minigds.engine.operators.write.update import set_labels, set_properties, set_property
 from minigds.errors import ProcedureError
 from minigds.procedures.apoc.cypher import execute
 from minigds.procedures.apoc.declaring import procedure
 from minigds.procedures.apoc.options import names_in
-from minigds.procedures.registry import Row
+from minigds.registry.procedure import Row
 from minigds.values.arrays import Rows
 from minigds.values.entities import node_element_id, relationship_element_id
 from minigds.values.text import identifier

@@ -15,7 +15,7 @@ from minigds.errors import (
     ProcedureError,
     SemanticError,
 )
-from minigds.procedures import registry
+from minigds.registry import procedure as registry
 
 F = TypeVar("F", bound=Callable[..., Any])
 _WRAPPED = (ProcedureError, SemanticError, CypherSyntaxError, ParameterMissingError)

@@ -14,7 +14,7 @@ from minigds.engine.entities import properties_of
 from minigds.errors import ProcedureError
 from minigds.procedures.apoc import declaring
 from minigds.procedures.apoc.options import names_in, strings_in
-from minigds.procedures.registry import Row, procedure
+from minigds.registry.procedure import Row, procedure
 from minigds.values.compare import compare, group_key, order_key
 from minigds.values.text import to_text
 from minigds.values.types import Value, is_number, type_mismatch

@@ -11,14 +11,14 @@ import numpy as np
 
 from minigds.engine.batch import Batch
 from minigds.engine.context import Context
-from minigds.engine.loading.fields import Fields
-from minigds.engine.loading.header import check_header, places_read
-from minigds.engine.loading.quoting import Dialect
-from minigds.engine.loading.reader import CsvReader
-from minigds.engine.loading.sources import Source, UnavailableError, open_url
 from minigds.errors import ProcedureError, did_you_mean, listing
+from minigds.io.fields import Fields
+from minigds.io.header import check_header, places_read
+from minigds.io.quoting import Dialect
+from minigds.io.reader import CsvReader
+from minigds.io.sources import Source, UnavailableError, open_url
 from minigds.procedures.apoc.options import names_in, one_of, read_options
-from minigds.procedures.registry import Wanted, procedure
+from minigds.registry.procedure import Wanted, procedure
 from minigds.values.types import Value, type_name
 from minigds.values.vectors import (
     Constant,

@@ -9,11 +9,11 @@ from collections.abc import Iterator
 
 from minigds.engine.batch import Batch
 from minigds.engine.context import Context
-from minigds.engine.loading.sources import Source, UnavailableError, open_url
 from minigds.errors import ProcedureError
+from minigds.io.sources import Source, UnavailableError, open_url
 from minigds.procedures.apoc.json_path import select
 from minigds.procedures.apoc.options import one_of, read_options
-from minigds.procedures.registry import procedure
+from minigds.registry.procedure import procedure
 from minigds.values.python import from_python
 from minigds.values.text import to_text
 from minigds.values.types import Value

@@ -15,7 +15,7 @@ from minigds.engine.context import Context
 from minigds.engine.library import pure_aggregator as aggregator
 from minigds.engine.library import pure_function as function
 from minigds.errors import ProcedureError
-from minigds.procedures.registry import Row, procedure
+from minigds.registry.procedure import Row, procedure
 from minigds.store.state import NODES, SOURCES, TARGETS, TYPES
 from minigds.values.arrays import Array, as_array
 from minigds.values.text import to_text

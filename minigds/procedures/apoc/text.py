@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 
 from minigds.cypher.signatures import PURE
 from minigds.engine.context import Context
-from minigds.engine.functions.growth import joined, substituted
-from minigds.engine.functions.java_patterns import compile_java
-from minigds.engine.functions.regular_expressions import Match, find_all
 from minigds.errors import ProcedureError
+from minigds.functions.growth import joined, substituted
+from minigds.functions.java_patterns import compile_java
+from minigds.functions.regular_expressions import Match, find_all
 from minigds.procedures.apoc.declaring import function
 from minigds.procedures.apoc.options import strings_in
 from minigds.values.text import to_text

@@ -1,0 +1,159 @@
+"""The aggregating functions."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from minigds.engine.library import pure_aggregator as aggregator
+from minigds.errors import ArgumentError
+from minigds.functions.arithmetic import add, divide
+from minigds.functions.operands import operand
+from minigds.values.compare import order_key
+from minigds.values.grouping import Groups, sort_ranks
+from minigds.values.temporal import Duration
+from minigds.values.temporal.calendar import DAY, quotient
+from minigds.values.text import literal
+from minigds.values.types import MAX_INTEGER, MIN_INTEGER, Value, is_number, type_mismatch
+from minigds.values.vectors import Constant, Primitives, Strings, Vector
+
+
+@aggregator("count", "input: Any", "Integer", shortcut=lambda groups, _: Primitives(groups.sizes()))
+def count(values: list[Value]) -> int:
+    """The number of values or, with `*`, of rows."""
+    return len(values)
+
+
+@aggregator("collect", "input: Any", "List", shortcut=Groups.collect)
+def collect(values: list[Value]) -> list[Value]:
+    """The values as a list."""
+    return values
+
+
+def _sums(groups: Groups, vector: Vector) -> Vector | None:
+    numbers = operand(vector)
+    if numbers is None:
+        return None
+    if numbers.kind == "f":  # a group with no values sums to the integer 0
+        weights = np.broadcast_to(numbers.values, len(vector))
+        return (
+            Primitives(np.bincount(groups.codes, weights, groups.count))
+            if groups.sizes().all()
+            else None
+        )
+    if numbers.magnitude() * len(vector) > MAX_INTEGER:
+        return None
+    if isinstance(vector, Constant):
+        return Primitives(groups.sizes() * numbers.values)
+    totals = np.zeros(groups.count, np.int64)
+    np.add.at(totals, groups.codes, numbers.values)
+    return Primitives(totals)
+
+
+@aggregator("sum", "input: Number or Duration", "Any", shortcut=_sums, folds=True)
+def total(values: list[Value]) -> Value:
+    """The sum of numbers or durations. Integers whose sum passes 64 bits give a float."""
+    if all(map(is_number, values)):
+        return functools.reduce(_add_or_widen, values, 0)
+    durations = [value for value in values if value != 0]  # 0 is the sum of an empty fold
+    for number in filter(is_number, durations):
+        raise type_mismatch("a sum of durations", "a Duration", number)
+    return functools.reduce(add, durations)
+
+
+def _add_or_widen(left: Value, right: Value) -> Value:
+    exact = left + right
+    return exact if MIN_INTEGER <= exact <= MAX_INTEGER else float(exact)
+
+
+def _means(groups: Groups, vector: Vector) -> Vector | None:
+    if not isinstance(vector, Primitives) or vector.kind == "b":
+        return None
+    sizes = groups.sizes()
+    totals = np.bincount(groups.codes, vector.values, groups.count)
+    return Primitives(totals / np.maximum(sizes, 1), sizes == 0)
+
+
+@aggregator("avg", "input: Number or Duration", "Any", shortcut=_means)
+def average(values: list[Value]) -> Value:
+    """The mean of numbers or durations."""
+    terms = [float(value) if is_number(value) else value for value in values]
+    mean = divide(total(terms), len(values)) if values else None
+    if isinstance(mean, Duration):  # as in Neo4j, 24 hours of a mean make a day
+        days = quotient(mean.clock_nanos, DAY)
+        return Duration.of(mean.months, mean.days + days, mean.clock_nanos - days * DAY)
+    return mean
+
+
+def _declare_extreme(name: str, choose: Callable[..., Value], description: str) -> None:
+    def on_arrays(groups: Groups, vector: Vector) -> Vector | None:
+        if not isinstance(vector, Primitives | Strings):
+            return None
+        ranks = sort_ranks(vector) if choose is min else ~sort_ranks(vector)
+        best = np.full(groups.count, MAX_INTEGER)
+        np.minimum.at(best, groups.codes, ranks)
+        winners = np.flatnonzero(ranks == best[groups.codes])
+        rows = np.full(groups.count, len(vector))
+        np.minimum.at(rows, groups.codes[winners], winners)
+        return vector.take_or_null(np.where(rows < len(vector), rows, -1))
+
+    @aggregator(name, "input: Any", "Any", shortcut=on_arrays, folds=True, description=description)
+    def extreme(values: list[Value]) -> Value:
+        return choose(values, key=order_key, default=None)
+
+
+_declare_extreme("min", min, "The value that ORDER BY puts first.")
+_declare_extreme("max", max, "The value that ORDER BY puts last.")
+
+
+def _deviation(values: list[float], lost_degrees: int) -> float:
+    with np.errstate(all="ignore"):
+        return float(np.std(values, ddof=lost_degrees, dtype=float)) if len(values) > 1 else 0.0
+
+
+@aggregator("stDev", "input: Number", "Float")
+def sample_deviation(values: list[float]) -> float:
+    """The standard deviation of a sample."""
+    return _deviation(values, 1)
+
+
+@aggregator("stDevP", "input: Number", "Float")
+def population_deviation(values: list[float]) -> float:
+    """The standard deviation of a whole population."""
+    return _deviation(values, 0)
+
+
+def _ordered(values: list[float], percentile: float | None) -> list[float]:
+    if percentile is None:
+        raise type_mismatch("a percentile", "a Number", None)
+    if not 0 <= percentile <= 1:
+        raise ArgumentError(f"A percentile must be from 0.0 to 1.0, but was {literal(percentile)}.")
+    return sorted(value for value in values if value == value) + [v for v in values if v != v]
+
+
+@aggregator("percentileDisc", "input: Number, percentile: Float", "Any")
+def discrete_percentile(values: list[float], percentile: float) -> float | None:
+    """The least value that at least this share of the values do not exceed."""
+    return (
+        _ordered(values, percentile)[max(math.ceil(percentile * len(values)) - 1, 0)]
+        if values
+        else None
+    )
+
+
+@aggregator("percentileCont", "input: Number, percentile: Float", "Any")
+def continuous_percentile(values: list[float], percentile: float) -> float | None:
+    """A percentile, interpolated between the two nearest values."""
+    if not values:
+        return None
+    ordered = _ordered(values, percentile)
+    place = percentile * (len(values) - 1)
+    low, high = math.floor(place), math.ceil(place)
+    return (
+        ordered[low]
+        if low == high
+        else ordered[low] * (high - place) + ordered[high] * (place - low)
+    )

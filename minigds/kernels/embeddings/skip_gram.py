@@ -1,0 +1,97 @@
+"""Skip-gram with negative sampling, trained on walks.
+
+The updates run in one fixed order, on one thread, so the result repeats. The nodes of one window
+share their negative samples, which then stay in the cache.
+
+Papers: Mikolov and others, "Distributed Representations of Words and Phrases and their
+Compositionality", 2013; Ji and others, "Parallelizing Word2Vec in Shared and Distributed
+Memory", 2016.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from minigds.kernels.paths.random_walks import ENDED
+from minigds.kernels.runtime.rows import LANES, add_row, dot_rows, padded
+from minigds.kernels.runtime.workers import Array, kernel, prefetch
+from minigds.kernels.structures.randomness import random_below, random_bits, random_fraction
+
+_REACH, _SLOTS_PER_UNIT = 8, 64  # the table of the logistic function
+_SCORES = np.arange(-_REACH * _SLOTS_PER_UNIT + 0.5, _REACH * _SLOTS_PER_UNIT) / _SLOTS_PER_UNIT
+_LOGISTIC = (1 / (1 + np.exp(-_SCORES))).astype(np.float32)
+_LOSSES = np.log1p(np.exp(_SCORES))  # of a negative sample; a positive one's are these reversed
+_NOISE_PER_NODE = 16
+
+
+class Model(NamedTuple):
+    vectors: Array  # the embedding, padded with zeros to whole lanes
+    contexts: Array
+    keep: Array  # for each node, the chance that a visit to it is trained on
+    noise: Array  # nodes, each as often as it should be a negative sample
+
+
+def new_model(
+    visits: Array, width: int, unit: bool, sampling: float, exponent: float, key: np.uint64
+) -> Model:
+    vectors = np.zeros((len(visits), padded(width)), np.float32)
+    step = max(2**16 // width, 1)
+    for start in range(0, len(visits), step):
+        rows = vectors[start : start + step, :width]
+        draws = random_fraction(key, start * width + np.arange(rows.size)).reshape(rows.shape) - 0.5
+        rows[:] = draws / (np.linalg.norm(draws, axis=1, keepdims=True) if unit else width)
+    rarity = sampling * visits.sum() / np.maximum(visits, 1)
+    totals = np.cumsum(visits**exponent)
+    slots = _NOISE_PER_NODE * len(visits)
+    noise = totals.searchsorted((np.arange(slots) + 0.5) * (totals[-1] / slots)).astype(np.int32)
+    return Model(vectors, np.zeros_like(vectors), np.sqrt(rarity) + rarity, noise)
+
+
+@kernel
+def train(
+    model: Model,
+    walks: Array,
+    window: int,
+    negatives: int,
+    rate: float,
+    key: np.uint64,
+    stop: Array,
+) -> float:
+    """Gives the loss. Cost: O(steps x window x negatives x dimension)."""
+    vectors, contexts, keep, noise = model
+    width, length, flat = vectors.shape[1], walks.shape[1], contexts.reshape(-1)
+    samples, gains = np.empty(negatives + 1, np.int64), np.empty(negatives + 1, np.float32)
+    before, loss, last = np.empty((1, width), np.float32), 0.0, len(_LOGISTIC) - 1
+    for row in range(len(walks)):
+        for step in range(length):
+            centre, own_key = walks[row, step], random_bits(key, row * length + step)
+            if centre == ENDED or stop[0]:
+                break
+            if random_fraction(own_key, 0) >= keep[centre]:
+                continue
+            samples[0], count = centre, 1
+            for draw in range(negatives):
+                samples[count] = noise[random_below(own_key, draw + 1, len(noise))]
+                count += samples[count] != centre
+            for place in range(count):
+                for column in range(0, width, LANES):
+                    prefetch(flat, samples[place] * width + column)
+            for near in range(max(step - window // 2, 0), min(step + (window + 1) // 2, length)):
+                node = walks[row, near]
+                if near == step or node == ENDED:
+                    continue
+                for place in range(count):
+                    score = np.float64(dot_rows(vectors, node, contexts, samples[place]))
+                    position = (score + _REACH) * _SLOTS_PER_UNIT
+                    slot = np.uint64(np.int64(min(position, last)) if position > 0 else 0)
+                    slot = np.uint64(last) - slot if place == 0 else slot
+                    gains[place] = np.float64(_LOGISTIC[slot]) * (rate if place == 0 else -rate)
+                    loss += _LOSSES[slot]
+                before[:] = 0
+                add_row(before, 0, vectors, node, np.float32(1))
+                for place in range(count):
+                    add_row(vectors, node, contexts, samples[place], gains[place])
+                    add_row(contexts, samples[place], before, 0, gains[place])
+    return loss

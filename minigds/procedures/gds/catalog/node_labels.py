@@ -1,0 +1,98 @@
+"""Labelling the nodes that pass a filter, in a projection or in the database."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from minigds.catalog.filters import Filter
+from minigds.catalog.projection import Projection
+from minigds.engine.context import Context
+from minigds.procedures.gds.catalog.common import (
+    CatalogJobConfig,
+    WriteBackConfig,
+    millis_since,
+    require_name,
+)
+from minigds.registry.config import REQUIRED, Details, option
+from minigds.registry.outcomes import require_database_nodes
+from minigds.registry.procedure import Row, catalog_of, procedure
+from minigds.store.state import NODES
+from minigds.values.arrays import Mask
+from minigds.values.types import Value
+
+_LABEL_PARAMETERS = "graphName: String, nodeLabel: String, configuration: Map"
+_LABEL_COLUMNS = (
+    "graphName: String, nodeLabel: String, nodeLabelsWritten: Integer, nodeCount: Integer, "
+    "configuration: Map"
+)
+_CONDITION = "The nodes that get the label, such as `n.score > 0.5`."
+
+
+class MutateLabelConfig(CatalogJobConfig):
+    # GDS has no such key here, but its Python client sends one.
+    job_id: str = option(None, "Has no effect: the work is too short to be a job.", echoed=False)
+    node_filter: str = option(REQUIRED, _CONDITION)
+
+
+class WriteLabelConfig(WriteBackConfig):
+    node_filter: str = option(REQUIRED, _CONDITION)
+
+
+def _with_label(projection: Projection, label: str, mask: Mask) -> Projection:
+    stored = projection.node_properties.items()
+    properties = {key: replace(own, labels=own.labels | {label}) for key, own in stored}
+    earlier = projection.labels.get(label, mask)
+    labels = {**projection.labels, label: None if earlier is None else earlier | mask}
+    return projection.changed(labels=labels, node_properties=properties)
+
+
+def _label_row(
+    projection: Projection, label: str, count: int, echoed: Mapping[str, Value]
+) -> dict[str, Value]:
+    return {
+        "graphName": projection.name,
+        "nodeLabel": label,
+        "nodeLabelsWritten": count,
+        "nodeCount": projection.node_count,
+        "configuration": echoed,
+    }
+
+
+@procedure(
+    "gds.graph.nodeLabel.mutate",
+    _LABEL_PARAMETERS,
+    f"mutateMillis: Integer, {_LABEL_COLUMNS}",
+    access="catalog",
+    details=Details(MutateLabelConfig),
+)
+def mutate_label(context: Context, name: str, label: str, entries: Row | None) -> Iterator[Row]:
+    """Add a label, in the projection, to the nodes that pass `nodeFilter`."""
+    started, config = time.perf_counter(), MutateLabelConfig.parse(entries)
+    require_name(label, "nodeLabel")
+    projection = catalog_of(context).get(name)
+    mask = Filter(context, projection, config.node_filter, "n", {}).nodes()
+    catalog_of(context).update(projection, lambda current: _with_label(current, label, mask))
+    row = _label_row(projection, label, int(mask.sum()), config.echo())
+    yield row | {"mutateMillis": millis_since(started)}
+
+
+@procedure(
+    "gds.graph.nodeLabel.write",
+    _LABEL_PARAMETERS,
+    f"writeMillis: Integer, {_LABEL_COLUMNS}",
+    access="write",
+    details=Details(WriteLabelConfig),
+)
+def write_label(context: Context, name: str, label: str, entries: Row | None) -> Iterator[Row]:
+    """Add a label, in the database, to the projection's nodes that pass `nodeFilter`."""
+    started, config = time.perf_counter(), WriteLabelConfig.parse(entries)
+    require_name(label, "nodeLabel")
+    projection = catalog_of(context).get(name)
+    require_database_nodes(projection)
+    ids = projection.nodes.ids[Filter(context, projection, config.node_filter, "n", {}).nodes()]
+    ids = ids[context.graph.column(NODES).contains(ids)]
+    context.graph.set_label(label, ids)
+    row = _label_row(projection, label, len(ids), config.echo())
+    yield row | {"writeMillis": millis_since(started)}

@@ -1,0 +1,33 @@
+"""`gds.alpha.scaleProperties`, which takes two scalers that its successor does not."""
+
+from __future__ import annotations
+
+import functools
+
+from minigds.engine.library import LIBRARY
+from minigds.procedures.gds.ml.scale_properties import ScalePropertiesConfig, scale_properties
+from minigds.procedures.gds.ml.scalers import SCALERS, parse_scaler
+from minigds.registry.algorithm import algorithm
+from minigds.registry.config import REQUIRED, option
+from minigds.values.types import Value
+
+
+class OlderScaleConfig(ScalePropertiesConfig):
+    scaler: Value = option(
+        REQUIRED,
+        "A scaler of `gds.scaleProperties`, L1Norm or L2Norm.",
+        type="String or Map",
+        parse=functools.partial(parse_scaler, names=SCALERS),
+    )
+
+
+_CURRENT = LIBRARY.procedures["gds.scaleProperties.stream"].details.algorithm
+algorithm(
+    "gds.alpha.scaleProperties",
+    OlderScaleConfig,
+    stream=_CURRENT.stream,
+    summary=_CURRENT.summary,
+    memory=_CURRENT.memory,
+    modes=("stream", "mutate"),
+    estimates=False,
+)(scale_properties)

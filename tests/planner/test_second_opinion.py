@@ -1,0 +1,86 @@
+"""The planner's rules, the array shortcuts and the batch size change speed, never the answer."""
+
+import dataclasses
+
+import pytest
+
+import minigds
+from minigds.cypher.plan import VariableExpand
+from minigds.cypher.syntax import walk
+from minigds.planner.planning import plan_statement
+from minigds.procedures import library
+from minigds.values.text import literal
+from tests.planner.random_queries import Writer, fill
+from tests.seeds import seeds
+
+BY_DEFINITION = {"optimise": False, "shortcut_rows": 10**9}
+VARIATIONS = [{}, {"shortcut_rows": 1}, {"batch_size": 1}, {"batch_size": 7}]
+KINDS = ["reading", "path", "reaching", "counting", "joining", "partitioned", "writing", "loading"]
+
+
+@pytest.fixture(scope="module")
+def databases():
+    made = [minigds.connect() for _ in range(4)]
+    for seed, db in enumerate(made):
+        fill(db, seed)
+    return made
+
+
+def outcome(db, query, variation):
+    """The rows, the counters and the whole graph afterwards, ids included."""
+
+    # A rollback does not give its ids back, so new ones are counted from a marker's.
+    marker = db.transaction()
+    last_node, last_link = marker.run("CREATE (n)-[r:R]->(n) RETURN id(n), id(r)").values()[0]
+    marker.rollback()
+
+    def number(entity):
+        last = last_node if hasattr(entity, "labels") else last_link
+        return f"new {entity.id - last}" if entity.id > last else entity.id
+
+    def text(value):
+        if not hasattr(value, "id"):
+            return literal(value)
+        ends = [number(node) for node in getattr(value, "nodes", ())]
+        labels = sorted(getattr(value, "labels", ""))
+        return f"{number(value)} {ends} {labels} {literal(dict(sorted(value.items())))}"
+
+    transaction = db.transaction(settings=dataclasses.replace(db.shared.settings, **variation))
+    try:
+        results = [transaction.run(query)]
+        if results[0].consume().counters.contains_updates:
+            results += map(transaction.run, ("MATCH (n) RETURN n", "MATCH ()-[r]->() RETURN r"))
+    finally:
+        transaction.rollback()
+    rows = [[text(value) for value in row] for result in results for row in result.values()]
+    return rows, results[0].consume().counters
+
+
+def multiplies(db, query):
+    """A subquery that creates a node for each that it merges may double them with every row."""
+    if "CALL (*)" not in query or "MERGE" not in query:
+        return False
+    few, more = (
+        outcome(db, query.replace("CALL (*)", f"WITH * LIMIT {rows} CALL (*)", 1), {})[1]
+        for rows in (5, 10)
+    )
+    return more.nodes_created > 3 * few.nodes_created + 50
+
+
+def reaches_each_node_once(query):
+    """Such a search gives nodes nearest first or by id, and the definition depth first."""
+    steps = walk(plan_statement(query, library()).steps)
+    return any(isinstance(step, VariableExpand) and step.ends_only for step in steps)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("group", seeds(3))
+def test_every_way_gives_one_answer(databases, kind, group):
+    for seed in range(25 * group, 25 * group + 25):
+        db, query = databases[seed % 4], getattr(Writer(seed), f"{kind}_query")()
+        if multiplies(db, query):
+            continue
+        in_its_own_order = kind != "reaching" and reaches_each_node_once(query)
+        expected = outcome(db, query, {} if in_its_own_order else BY_DEFINITION)
+        for variation in VARIATIONS:
+            assert outcome(db, query, variation) == expected, (seed, variation, query)
