@@ -51,7 +51,9 @@ def one(driver, query, **parameters):
 
 def test_every_value_comes_back(driver):
     assert one(driver, "RETURN $values", values=VALUES) == VALUES
-    assert one(driver, "RETURN toString($v)", v=VALUES[-4]) == "2024-10-27T02:30+01:00[Europe/Oslo]"
+    assert (
+        one(driver, "RETURN toString($v)", v=VALUES[-4]) == "2024-10-27T02:30:00+01:00[Europe/Oslo]"
+    )
 
 
 def test_entities_and_the_summary(driver):
