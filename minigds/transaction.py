@@ -17,7 +17,7 @@ from minigds.catalog.catalog import Catalog, CatalogTransaction
 from minigds.engine.batch import Batch
 from minigds.engine.context import Context, Counters, Job, Settings
 from minigds.engine.materialise import materialise
-from minigds.engine.rereading import Answers, Question
+from minigds.engine.read_validation import Execution, ReadLog
 from minigds.engine.result_size import Allowance, admit
 from minigds.engine.statement import Statement
 from minigds.errors import (
@@ -118,7 +118,7 @@ class Transaction:
         self._writable = writable and not shared.read_only
         self._busy = threading.RLock()
         self._aborted = self._showed_new_ids = self.committed_batches = False
-        self._answers = Answers() if deferred and self._writable else None
+        self._read_log = ReadLog() if deferred and self._writable else None
         self.auto_commit = auto_commit
         self.read_only = shared.read_only
         self.jobs = shared.jobs
@@ -151,17 +151,17 @@ class Transaction:
         """Take the write lock, move to the latest snapshot, and validate what was read so far."""
         with self._busy:
             reading, earlier, catalog = self._require_open(), self.graph, self.catalog
-            if self._answers is None:
+            if self._read_log is None:
                 return
 
-            def ask_again(question: Question) -> Batch:
-                return self._answer(question[0], self._context(question, job))[0]
+            def run_again(execution: Execution) -> Batch:
+                return self._answer(execution[0], self._context(execution, job))[0]
 
             writing = StoreTransaction(self._shared.store, job.check)
             try:
                 self._use(writing.begin(writable=True))
                 self.catalog = CatalogTransaction(self._shared.catalog)  # to be thrown away
-                if not self._answers.still_hold(earlier, self.graph, ask_again):
+                if not self._read_log.validate(earlier, self.graph, run_again):
                     raise OutdatedError(
                         "Another transaction changed what this one read. Run it again."
                     )
@@ -171,7 +171,7 @@ class Transaction:
                 raise
             finally:
                 self.catalog = catalog
-            self._store, self._answers = writing, None
+            self._store, self._read_log = writing, None
             reading.close()
 
     def run(
@@ -189,16 +189,16 @@ class Transaction:
         with self._busy:
             self._require_open()
             self._check_access(statement, self._writable, self.auto_commit)
-            if statement.writes and self._answers is not None:
+            if statement.writes and self._read_log is not None:
                 self.take_write_lock(job)
-            question = (statement, self._values(statement, parameters), time.time_ns())
-            context = self._context(question, job)
+            execution = (statement, self._values(statement, parameters), time.time_ns())
+            context = self._context(execution, job)
             self.jobs.add(job)
             try:
-                if self._answers is None:
+                if self._read_log is None:
                     rows, plan, allowance = self._answer(statement, context)
                 else:
-                    rows, plan, allowance = self._logged_answer(statement, context, question)
+                    rows, plan, allowance = self._logged_answer(statement, context, execution)
                 self._showed_new_ids |= statement.writes and bool(rows.columns)
                 self._finish_statement()
                 job.status = "FINISHED"
@@ -240,8 +240,10 @@ class Transaction:
             rows.columns[name] = materialise(self.graph, vector, self._origin)
         return rows, plan, allowance
 
-    def _logged_answer(self, statement: Statement, context: Context, question: Question) -> _Answer:
-        assert self._answers is not None
+    def _logged_answer(
+        self, statement: Statement, context: Context, execution: Execution
+    ) -> _Answer:
+        assert self._read_log is not None
         reads = self.graph.reads = Reads()
         projections, rows = self.catalog.graphs, None
         try:
@@ -250,10 +252,10 @@ class Transaction:
                 rows = answer[0]
             return answer
         finally:
-            self._answers.note(question, reads, rows)
+            self._read_log.record(execution, reads, rows)
 
-    def _context(self, question: Question, job: Job) -> Context:
-        statement, values, time_ns = question
+    def _context(self, execution: Execution, job: Job) -> Context:
+        statement, values, time_ns = execution
         return Context(
             self, library(), self._settings, statement.text, values, job, Counters(), time_ns
         )

@@ -23,7 +23,7 @@ _FIRST_ROWS = 64
 
 
 def as_lists(vector: Vector, what: str | None) -> Lists:
-    """Lists with no items under their nulls. With no `what` to blame, a scalar is a list of one."""
+    """Lists whose nulls are empty. A scalar is an error in `what`, or else a list of one item."""
     if isinstance(vector, Lists) and vector.missing is None:
         return vector
     lists = []
@@ -44,12 +44,12 @@ def _scalars_in_lists(vector: Vector) -> Vector:
     return Constant(lists[0], len(vector)) if isinstance(vector, Constant) else Plain(lists)
 
 
-def stretches(
+def list_chunks(
     source: Evaluator, batch: Batch, context: Context, what: str | None, most: int
 ) -> Iterator[tuple[int, Lists]]:
     """Evaluate lists, and give them about `most` items at a time, each time with the first row.
 
-    How long the lists have been says how many rows to evaluate next, which bounds the memory.
+    The lengths seen so far decide how many rows to evaluate next, which bounds the memory.
     """
     if batch.size == 1:
         yield 0, as_lists(source(batch, context), what)
@@ -76,7 +76,7 @@ def _unwind(step: p.Unwind, compiler: Compiler) -> Operator:
     def run(stream: Stream, context: Context) -> Stream:
         most = context.settings.batch_size
         for batch in stream:
-            for first_row, lists in stretches(source, batch, context, None, most):
+            for first_row, lists in list_chunks(source, batch, context, None, most):
                 for start in range(0, len(lists.items), most):
                     context.job.check()
                     items = lists.items.slice(start, start + most)
@@ -103,9 +103,9 @@ class _Loop:
         self._slots = s.variables(body)
 
     def items(self, batch: Batch, context: Context) -> Iterator[tuple[Lists, Array, Batch]]:
-        """For each stretch of rows: its lists, the list that each item is in, and the items."""
+        """For each chunk of rows: its lists, the list that each item is in, and the items."""
         outer, most = batch.select(self._slots), context.settings.batch_size
-        for first_row, lists in stretches(self._source, batch, context, "IN", most):
+        for first_row, lists in list_chunks(self._source, batch, context, "IN", most):
             context.job.check()
             rows = owners(lists.lengths())
             items = outer.take(rows + first_row)
@@ -176,10 +176,10 @@ def _reduce(loop: s.Reduce, compiler: Compiler) -> Evaluator:
         rows, done = np.arange(len(lists)), 0
         for length in np.unique(lengths).tolist():
             starts = compact(lists.offsets[rows])
-            for place in range(done, length):
+            for index in range(done, length):
                 context.job.check()
-                places = [i + place for i in starts] if isinstance(starts, list) else starts + place
-                active.columns[loop.variable] = lists.items.take(places)
+                nth = [i + index for i in starts] if isinstance(starts, list) else starts + index
+                active.columns[loop.variable] = lists.items.take(nth)
                 active.columns[loop.accumulator] = totals = step(active, context)
                 context.reserve(3 * bytes_of(totals), "reduce()")  # it may double at each step
             ended, going = (
@@ -194,7 +194,7 @@ def _reduce(loop: s.Reduce, compiler: Compiler) -> Evaluator:
     def evaluate(batch: Batch, context: Context) -> Vector:
         outer = batch.select(slots)
         outer.columns[loop.accumulator] = initial(batch, context)
-        parts = stretches(source, batch, context, "IN", 16 * context.settings.batch_size)
+        parts = list_chunks(source, batch, context, "IN", 16 * context.settings.batch_size)
         return concat(
             [fold(lists, outer.slice(row, row + len(lists)), context) for row, lists in parts]
         )

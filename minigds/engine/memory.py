@@ -1,4 +1,4 @@
-"""Holding rows back, within the memory limit."""
+"""Memory accounting for the blocking operators, which buffer rows: sorts, aggregations, writes."""
 
 from __future__ import annotations
 
@@ -21,9 +21,9 @@ from minigds.values.vectors import (
 )
 
 _OBJECT_BYTES = 48
-_PATH_GROWTH = _OBJECT_BYTES // 8  # paths that are held back mostly end up as objects
+_PATH_GROWTH = _OBJECT_BYTES // 8  # paths that are buffered mostly end up as objects
 _BATCH_BYTES = 256
-_WORKING_COPIES = 3  # joining and reordering what was held
+_WORKING_COPIES = 3  # joining and reordering what was buffered
 
 
 class Buffer:
@@ -37,7 +37,7 @@ class Buffer:
     def add(self, batch: Batch) -> None:
         self.batches.append(batch)
         self.size += batch.size
-        if self.size > batch.size or batch.size >= FEW_ROWS:  # one small batch needs no weighing
+        if self.size > batch.size or batch.size >= FEW_ROWS:  # one small batch is not measured
             self._bytes += _BATCH_BYTES + batch.size + sum(map(bytes_of, batch.columns.values()))
             self._context.reserve(_WORKING_COPIES * self._bytes, self._what)
 
@@ -47,7 +47,7 @@ class Buffer:
 
 
 def bytes_of(vector: Vector) -> int:
-    """Roughly. A plain list is judged by a sample."""
+    """An estimate of a vector's size. That of a plain list comes from one sampled value."""
     match vector:
         case Primitives(raw=array) | Entities(ids=array):
             return array.nbytes
@@ -63,7 +63,7 @@ def bytes_of(vector: Vector) -> int:
         case Plain(values=values) if values:
             shared = len(values) > 1 and values[0] is values[1]
             return len(values) * (8 if shared else _value_bytes(values[len(values) // 2]))
-    return 8 * len(vector)  # a constant, which joining may spread
+    return 8 * len(vector)  # a constant, which joining batches may expand
 
 
 def _value_bytes(value: Value) -> int:

@@ -10,7 +10,7 @@ from minigds.cypher import plan as p
 from minigds.engine.batch import Batch, Stream, coalesce
 from minigds.engine.compiler import Compiler, Operator, compiles
 from minigds.engine.context import Context
-from minigds.engine.operators.write.create import eagerly, one_by_one
+from minigds.engine.operators.write.eager import eagerly, row_by_row
 from minigds.values.types import type_mismatch, type_name
 
 
@@ -22,7 +22,7 @@ def _call(step: p.Call, compiler: Compiler) -> Operator:
     wanted = {column: use for column, _, use in step.yields}
 
     def call(batch: Batch, context: Context) -> Iterator[Batch]:
-        for row in one_by_one(batch, context):
+        for row in row_by_row(batch, context):
             values = [argument(row, context).get(0) for argument in arguments]
             for parameter, value in zip(procedure.parameters, values, strict=False):
                 if not parameter.takes(type_name(value)):

@@ -25,9 +25,9 @@ from minigds.engine.context import Context
 from minigds.engine.memory import Buffer
 from minigds.engine.operators.read.match import joined
 from minigds.engine.operators.read.project import row_count
-from minigds.engine.operators.subquery.partitioning import Partitioned, can_partition
+from minigds.engine.operators.subquery.decorrelation import Decorrelated, can_decorrelate
 from minigds.engine.operators.subquery.renumbering import Renumbered
-from minigds.engine.operators.write.create import drain, eagerly, one_by_one, runs_together
+from minigds.engine.operators.write.eager import drain, eagerly, row_by_row, runs_together
 from minigds.errors import Error, StorageError, TerminatedError
 from minigds.planner.effects import Effect, Effects
 from minigds.values.arrays import offsets_of
@@ -67,28 +67,28 @@ class Body:
         return Renumbered(self._nested, Compiler(self._library))
 
     @cached_property
-    def _partitioned(self) -> Partitioned | None:
-        if self._profiled or not can_partition(self._nested, self._library):
+    def _decorrelated(self) -> Decorrelated | None:
+        if self._profiled or not can_decorrelate(self._nested, self._library):
             return None
-        return Partitioned(self._nested, Compiler(self._library))
+        return Decorrelated(self._nested, Compiler(self._library))
 
     def run(self, outer: Batch, context: Context) -> Stream:
         """The outputs, in order of the outer rows, with each one's number in slot `row`."""
         imports = outer.select(self._imports)
         imports.columns[self.row] = integer_vector(all_rows(outer.size))
         if self._mixes_rows:
-            if outer.size > 1 and context.settings.optimise and self._partitioned:
-                return self._partitioned.run(imports, context)
+            if outer.size > 1 and context.settings.optimise and self._decorrelated:
+                return self._decorrelated.run(imports, context)
         else:
             if runs_together(imports, context, lambda: self._conflicts):
                 return self._pipeline.run(imports, context)
             if self.writes and runs_together(imports, context, lambda: self._renumbered.conflicts):
                 self._renumbered.run(imports, context)
                 return iter(())
-        return coalesce(self._run_apart(imports, context), context.settings.batch_size)
+        return coalesce(self._run_row_by_row(imports, context), context.settings.batch_size)
 
-    def _run_apart(self, imports: Batch, context: Context) -> Stream:
-        for number, row in enumerate(one_by_one(imports, context)):
+    def _run_row_by_row(self, imports: Batch, context: Context) -> Stream:
+        for number, row in enumerate(row_by_row(imports, context)):
             for batch in self._pipeline.run(row, context):
                 result = batch.select(self.outputs)
                 result.columns[self.row] = Constant(number, batch.size)
@@ -98,12 +98,14 @@ class Body:
 @compiles(p.NestedValue)
 def _nested_value(expression: p.NestedValue, compiler: Compiler) -> Evaluator:
     body = Body(expression.body, compiler)
-    # Where matches may be without number, each row stops at its own first one.
-    endless = any(isinstance(step, p.VariableExpand | p.NodeScan) for step in expression.body.steps)
+    # A scan or a variable length may match without bound, so each row stops at its first match.
+    unbounded = any(
+        isinstance(step, p.VariableExpand | p.NodeScan) for step in expression.body.steps
+    )
 
     def exists(batch: Batch, context: Context) -> Vector:
-        if batch.size == 1 or endless:
-            return Plain([any(body.run(row, context)) for row in one_by_one(batch, context)])
+        if batch.size == 1 or unbounded:
+            return Plain([any(body.run(row, context)) for row in row_by_row(batch, context)])
         return Primitives(tally(batch, context, None) > 0)
 
     def tally(batch: Batch, context: Context, kept: Buffer | None) -> np.ndarray:
@@ -170,14 +172,14 @@ class _Apply:
                 continue
             rows, outputs = integers(found.columns[body.row]), found.select(body.outputs).columns
             if self._rows == "optional":
-                # Each row from `done` on comes once at least; `done - 1` may go on from before.
+                # Left outer join: pad the unmatched rows. Row `done - 1` has matched already.
                 counts = np.bincount(rows - done + 1)
                 if not counts[1:].all():
                     times = np.maximum(counts, np.arange(len(counts)) > 0)
                     matched = np.repeat(counts > 0, times)
-                    places = np.where(matched, matched.cumsum() - 1, -1)
+                    indexes = np.where(matched, matched.cumsum() - 1, -1)
                     outputs = {
-                        slot: vector.take_or_null(places) for slot, vector in outputs.items()
+                        slot: vector.take_or_null(indexes) for slot, vector in outputs.items()
                     }
                     rows = np.repeat(np.arange(len(counts)), times) + done - 1
                 done = int(rows[-1]) + 1
@@ -216,7 +218,7 @@ def _in_transactions(apply: _Apply, batching: p.Batching, compiler: Compiler) ->
 
     def run(stream: Stream, context: Context) -> Stream:
         size, results, committed, broken = batch_rows(context), [], 0, False
-        for number, batch in enumerate(_exactly(drain(stream, context), size), 1):
+        for number, batch in enumerate(_rebatched(drain(stream, context), size), 1):
             if broken:
                 results.append(with_status(apply.unmatched(batch), None, None))
                 continue
@@ -240,7 +242,7 @@ def _in_transactions(apply: _Apply, batching: p.Batching, compiler: Compiler) ->
     return run
 
 
-def _exactly(stream: Stream, size: int) -> Stream:
+def _rebatched(stream: Stream, size: int) -> Stream:
     """The same rows in batches of this size, but for the last."""
     held: list[Batch] = []
     count = 0

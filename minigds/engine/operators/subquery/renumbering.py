@@ -1,7 +1,7 @@
 """Running a subquery that writes a clause at a time, with the ids of a row-by-row run.
 
 A load such as `CALL (row) { MERGE (a) MERGE (b) CREATE (a)-[:R]->(b) }` is defined row by row,
-but its clauses often meet only in the order in which they number what they create. Then they run
+but its clauses often conflict only in how they number what they create. Then they run
 over all rows together, and the new nodes and relationships are renumbered afterwards.
 """
 
@@ -38,12 +38,8 @@ def _shape(step: p.Step) -> tuple[frozenset[str], tuple[str, ...]] | None:
             (),
             p.Update(()),
             p.Update(()),
-        ):
-            return (
-                (frozenset(labels), tuple(key for key, _ in entries))
-                if len(keys) == len(entries)
-                else None
-            )
+        ) if len(keys) == len(entries):
+            return frozenset(labels), tuple(key for key, _ in entries)
     return None
 
 
@@ -52,12 +48,10 @@ class Renumbered:
         self._row = nested.row
         self._steps = [step for step in nested.steps if not isinstance(step, p.Drop)]
         self._operators = [compiler.operator(step, frozenset()) for step in self._steps]
-        effects = [Effects(step, compiler.library) for step in self._steps]
+        effects = [(step, Effects(step, compiler.library)) for step in self._steps]
         sees_ids = nested.outputs or _may_see_ids(nested)
         self.conflicts: list[Effect] = [Effect("node ids")] if sees_ids else []
-        for (a, of_a), (b, of_b) in itertools.combinations(
-            zip(self._steps, effects, strict=True), 2
-        ):
+        for (a, of_a), (b, of_b) in itertools.combinations(effects, 2):
             conflicts = of_a.conflicts_with(of_b)
             if _shape(a) is not None and _shape(a) == _shape(b):
                 keys = Effects(a.keys + b.keys, compiler.library)  # type: ignore[attr-defined]
@@ -85,7 +79,7 @@ class Renumbered:
     def _row_order(
         self, outputs: list[tuple[p.Step, Batch]], kind: type, first_id: int
     ) -> tuple[Array, Array]:
-        """The new ids in the order that the rows first meet them, and the places where they do."""
+        """The new ids in the order that the rows first meet them, and the indexes where they do."""
         vectors = Nodes if kind is p.NewNode else Relationships
         rows, ids = [as_array([])], [as_array([])]
         for step, batch in outputs:
@@ -93,11 +87,8 @@ class Renumbered:
             slots = [e.slot for e in create.elements if isinstance(e, kind)]  # type: ignore[attr-defined]
             if slots:
                 rows.append(integers(batch.columns[self._row]).repeat(len(slots)))
-                ids.append(
-                    np.column_stack(
-                        [ids_of(batch.columns[slot], vectors, "CREATE") for slot in slots]
-                    ).ravel()
-                )
+                columns = [ids_of(batch.columns[slot], vectors, "CREATE") for slot in slots]
+                ids.append(np.column_stack(columns).ravel())
         order = stable_order(np.concatenate(rows))
         met = np.concatenate(ids)[order]
         new = np.flatnonzero(met >= first_id)
@@ -112,11 +103,11 @@ class Renumbered:
         for step, batch in outputs:
             by_shape[_shape(step)].append((step, batch))
         for shape, merges in by_shape.items():
-            for place, key in enumerate(shape[1] if shape and len(merges) > 1 else ()):
-                values = concat([batch.columns[step.keys[place][0]] for step, batch in merges])  # type: ignore[attr-defined]
+            for index, key in enumerate(shape[1] if shape and len(merges) > 1 else ()):
+                values = concat([batch.columns[step.keys[index][0]] for step, batch in merges])  # type: ignore[attr-defined]
                 if isinstance(values.typed(), Plain) or isinstance(values.get(0), list):
-                    ids, places = self._row_order(merges, p.NewNode, first_node)
-                    context.graph.set_property("node_property", key, ids, values.take(places))
+                    ids, indexs = self._row_order(merges, p.NewNode, first_node)
+                    context.graph.set_property("node_property", key, ids, values.take(indexs))
 
 
 def _may_see_ids(nested: p.Nested) -> bool:

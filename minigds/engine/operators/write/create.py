@@ -1,24 +1,23 @@
-"""What the writing operators share, and CREATE and DELETE.
-
-A writing clause takes all its input first, and is defined row by row. Running many rows together
-is a shortcut, taken only where `effects` shows that they cannot affect each other.
-"""
+"""CREATE and DELETE."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
 
 from minigds.cypher import plan as p
 from minigds.cypher.syntax import Expression
-from minigds.engine.batch import Batch, Stream, all_rows, coalesce, compact
+from minigds.engine.batch import Batch, all_rows, compact
 from minigds.engine.compiler import Compiler, Operator, compiles
 from minigds.engine.context import Context
-from minigds.engine.effects import matter
 from minigds.engine.entities import ids_of, properties_of, require_alive, split_entities
-from minigds.engine.memory import Buffer
+from minigds.engine.operators.write.eager import (
+    eagerly,
+    row_by_row,
+    runs_together,
+)
 from minigds.errors import ArgumentError, SemanticError
 from minigds.functions.labels import rows_by_names
 from minigds.planner.effects import Effect, Effects
@@ -27,45 +26,6 @@ from minigds.values.arrays import Rows, pick
 from minigds.values.paths import Paths
 from minigds.values.types import NodeRef, PathRef, type_mismatch
 from minigds.values.vectors import Constant, Maps, Nodes, Plain, Relationships, Vector, vector_of
-
-_BATCHES_WRITTEN_TOGETHER = 16
-
-
-def drain(stream: Stream, context: Context) -> Stream:
-    """Read a stream to its end now. The batches are given up one by one, which frees them."""
-    buffer = Buffer(context, "The input of a clause that writes")
-    for batch in stream:
-        buffer.add(batch)
-    batches = buffer.release()[::-1]
-    return (batches.pop() for _ in range(len(batches)))
-
-
-def eagerly(write: Callable[[Batch, Context], Iterable[Batch]], compiler: Compiler) -> Operator:
-    unread = compiler.unread
-
-    def run(stream: Stream, context: Context) -> Stream:
-        size = context.settings.batch_size
-        together = _BATCHES_WRITTEN_TOGETHER * size
-        results: list[Batch] = []
-        for batch in coalesce(drain(stream, context), together, together):
-            context.job.check()
-            for result in coalesce(write(batch, context), size, size):
-                for slot in unread:
-                    result.columns.pop(slot, None)
-                results += result.pieces(size)
-        return iter(results)
-
-    return run
-
-
-def runs_together(batch: Batch, context: Context, conflicts: Callable[[], list[Effect]]) -> bool:
-    return batch.size == 1 or (context.settings.optimise and not matter(conflicts(), batch))
-
-
-def one_by_one(batch: Batch, context: Context) -> Iterator[Batch]:
-    for row in batch.single_rows():
-        context.job.check()
-        yield row
 
 
 def entries_of(maps: Vector, context: Context, what: str) -> Iterator[tuple[str, Rows, Vector]]:
@@ -117,15 +77,15 @@ class Creation:
 
     def write(self, batch: Batch, context: Context) -> Iterator[Batch]:
         together = runs_together(batch, context, lambda: self.conflicts)
-        for part in [batch] if together else one_by_one(batch, context):
+        for part in [batch] if together else row_by_row(batch, context):
             self.create(part, context)
             yield part
 
     def create(self, batch: Batch, context: Context) -> None:
         graph, counters, size = context.graph, context.counters, batch.size
-        links = len(self._step.elements) - self._node_count
-        node_ids = _dealt(graph.create_nodes(size * self._node_count), self._node_count)
-        relationship_ids = _dealt(graph.reserve_relationships(size * links), links)
+        rel_count = len(self._step.elements) - self._node_count
+        node_ids = _ids_by_element(graph.create_nodes(size * self._node_count), self._node_count)
+        relationship_ids = _ids_by_element(graph.reserve_relationships(size * rel_count), rel_count)
         parts = zip(self._step.elements, self._properties, self._names, strict=True)
         for element, properties, computed in parts:
             maps = properties(batch, context) if properties else None
@@ -152,7 +112,7 @@ class Creation:
             ):
                 self._set(kind, key, ids if len(rows) == size else pick(ids, rows), values, context)
         counters.nodes_created += size * self._node_count
-        counters.relationships_created += size * links
+        counters.relationships_created += size * rel_count
 
     def _set(self, kind: Kind, key: str, ids: Rows, values: Vector, context: Context) -> None:
         if self._merging and (problem := _unmatchable(values)):
@@ -174,8 +134,9 @@ def _unmatchable(values: Vector) -> str | None:
     return "NaN" if may_be_float and any(value != value for value in values.to_list()) else None
 
 
-def _dealt(ids: Rows, hands: int) -> Iterator[Rows]:
-    return (compact(ids[hand::hands]) for hand in range(hands))
+def _ids_by_element(ids: Rows, element_count: int) -> Iterator[Rows]:
+    """Split consecutive ids among a pattern's elements, so that each row's ids are adjacent."""
+    return (compact(ids[index::element_count]) for index in range(element_count))
 
 
 def _end(batch: Batch, slot: str, context: Context) -> Rows:

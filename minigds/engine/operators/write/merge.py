@@ -14,7 +14,12 @@ from minigds.engine.compiler import Compiler, Operator, compiles
 from minigds.engine.context import Context
 from minigds.engine.entities import ids_of
 from minigds.engine.operators.subquery.apply import Body
-from minigds.engine.operators.write.create import Creation, eagerly, one_by_one, runs_together
+from minigds.engine.operators.write.create import Creation
+from minigds.engine.operators.write.eager import (
+    eagerly,
+    row_by_row,
+    runs_together,
+)
 from minigds.engine.operators.write.update import Assignment
 from minigds.planner.effects import Effect, Effects
 from minigds.values.arrays import as_array, offsets_of, owners, ranges, stable_order
@@ -36,7 +41,7 @@ class _Merge:
 
     @cached_property
     def _conflicts(self) -> list[Effect]:
-        """Rows with equal keys share one node or relationship. These are the other ways to meet."""
+        """How two rows may conflict besides having equal keys, as when one sets the other's key."""
         step = self._step
         element, *more = step.create.elements
         if more or element.slot in s.variables(element):  # one row's parts may match another's
@@ -60,7 +65,7 @@ class _Merge:
         if together and not self._labels_may_nest(batch, context):
             yield self._merge_together(batch, context)
         else:
-            for row in [batch] if batch.size == 1 else one_by_one(batch, context):
+            for row in [batch] if batch.size == 1 else row_by_row(batch, context):
                 yield self._merge_row(row, context)
 
     def _labels_may_nest(self, batch: Batch, context: Context) -> bool:
@@ -108,12 +113,12 @@ class _Merge:
             owner, counts[missing] = np.concatenate((owner, missing)), 1
         creates = np.zeros(batch.size, bool)
         creates[groups.firsts[missing]] = True
-        places = groups.codes
+        indexes = groups.codes
         if len(owner) > groups.count:  # some key matches several
-            places = ranges(offsets_of(counts)[groups.codes], counts[groups.codes])
+            indexes = ranges(offsets_of(counts)[groups.codes], counts[groups.codes])
             rows = owners(counts[groups.codes])
             batch, creates = batch.take(rows), creates[rows]
-        batch.columns[slot] = concat(entities).take(stable_order(owner)[places])
+        batch.columns[slot] = concat(entities).take(stable_order(owner)[indexes])
         self._add_paths(batch, context)
         for items, action, chosen in (
             (self._step.on_create.items, self._on_create, creates),

@@ -14,9 +14,13 @@ from minigds.cypher import syntax as s
 from minigds.engine.batch import Batch, compact
 from minigds.engine.compiler import Compiler, Operator, compiles
 from minigds.engine.context import Context
-from minigds.engine.effects import matter
 from minigds.engine.entities import PROPERTY_KINDS, require_alive, split_entities
-from minigds.engine.operators.write.create import by_labels, eagerly, entries_of, one_by_one
+from minigds.engine.operators.write.create import by_labels, entries_of
+from minigds.engine.operators.write.eager import (
+    eagerly,
+    real_conflicts,
+    row_by_row,
+)
 from minigds.errors import SchemaError
 from minigds.planner.effects import Effect, Effects
 from minigds.store.state import Kind
@@ -55,39 +59,41 @@ class Assignment:
         return [effect for a, b in pairs for effect in a.conflicts_with(b)]
 
     def apply(self, batch: Batch, context: Context) -> None:
-        places = range(len(self._items))
+        indexes = range(len(self._items))
         if batch.size == 1:
             for setter in self._setters:
                 setter(batch, context)
         elif not context.settings.optimise:
-            self._apply_in(one_by_one(batch.select(self._slots), context), places, context)
-        elif between := matter(self._between_items, batch):
-            self._apply_in(self._parts(batch, places, between, context), places, context)
+            self._apply_in(row_by_row(batch.select(self._slots), context), indexes, context)
+        elif between := real_conflicts(self._between_items, batch):
+            self._apply_in(self._parts(batch, indexes, between, context), indexes, context)
         else:
-            for place in places:
-                self._apply_in(self._parts(batch, [place], [], context), [place], context)
+            for index in indexes:
+                self._apply_in(self._parts(batch, [index], [], context), [index], context)
 
-    def _apply_in(self, parts: Iterator[Batch], places: Sequence[int], context: Context) -> None:
+    def _apply_in(self, parts: Iterator[Batch], indexes: Sequence[int], context: Context) -> None:
         for part in parts:
-            for place in places:
-                self._setters[place](part, context)
+            for index in indexes:
+                self._setters[index](part, context)
 
     def _parts(
-        self, batch: Batch, places: Sequence[int], conflicts: list[Effect], context: Context
+        self, batch: Batch, indexes: Sequence[int], conflicts: list[Effect], context: Context
     ) -> Iterator[Batch]:
         """Cut the rows into parts, to run in turn, such that no row affects another of its part."""
-        for place in places:
-            effects = self._effects[place]
-            conflicts = conflicts + matter(effects.reads_written_by(effects), batch)
-            if not isinstance(item := self._items[place], s.SetLabels) and not _has_fixed_key(item):
+        for index in indexes:
+            effects = self._effects[index]
+            conflicts = conflicts + real_conflicts(effects.reads_written_by(effects), batch)
+            if not isinstance(item := self._items[index], s.SetLabels) and not _has_fixed_key(item):
                 conflicts = conflicts + effects.writes
         batch = batch.select(self._slots)
-        subjects = {e.subject for e in conflicts} | {self._items[place].subject for place in places}
+        subjects = {e.subject for e in conflicts} | {
+            self._items[index].subject for index in indexes
+        }
         if not conflicts:
             return iter([batch])
         if len(subjects) == 1 and isinstance(subject := subjects.pop(), s.Variable):
             return _waves(batch, batch.columns[subject.name], context)
-        return one_by_one(batch, context)
+        return row_by_row(batch, context)
 
 
 def _has_fixed_key(item: s.SetItem) -> bool:
@@ -98,7 +104,7 @@ def _has_fixed_key(item: s.SetItem) -> bool:
 
 
 def _waves(batch: Batch, subjects: Vector, context: Context) -> Iterator[Batch]:
-    """Each entity's first row, then each one's second, and so on."""
+    """Batches in which no entity repeats: each entity's first row, then its second, and so on."""
     groups = group_rows([subjects], batch.size)
     if groups.count == batch.size:
         yield batch
@@ -110,7 +116,7 @@ def _waves(batch: Batch, subjects: Vector, context: Context) -> Iterator[Batch]:
     for start, stop in itertools.pairwise(bounds):
         context.job.check()
         yield batch.slice(start, stop)
-    yield from one_by_one(batch.slice(bounds[-1], batch.size), context)
+    yield from row_by_row(batch.slice(bounds[-1], batch.size), context)
 
 
 def _setter(item: s.SetItem, compiler: Compiler) -> Setter:

@@ -1,4 +1,4 @@
-"""Running a subquery that sorts, cuts or aggregates for many outer rows at once.
+"""Decorrelation: running a subquery that sorts, cuts or aggregates for many outer rows at once.
 
 Such a subquery is defined one outer row at a time. Here the outer row's number is the leading key
 of each of those steps, which gives the same rows without the cost of a run for each.
@@ -32,7 +32,7 @@ _KEYED_BY_ROW = (*_READS_ALL, p.Distinct, p.Skip, p.Limit, p.Restore)  # as `_st
 _MOST_STEPS = 30
 
 
-def can_partition(nested: p.Nested, library: Library) -> bool:
+def can_decorrelate(nested: p.Nested, library: Library) -> bool:
     """Only if one outer row's matches are few enough to hold, and no LIMIT would end them early.
 
     Up to two hops give about as many rows as the graph has relationships. More may give far more.
@@ -53,7 +53,7 @@ def can_partition(nested: p.Nested, library: Library) -> bool:
     )
 
 
-class Partitioned:
+class Decorrelated:
     def __init__(self, nested: p.Nested, compiler: Compiler) -> None:
         self._row = nested.row
         self._compiler = compiler
@@ -90,7 +90,7 @@ class Partitioned:
         return self._compiler.operator(step, frozenset())
 
     def _by_whole_rows(self, operator: Operator) -> _Stage:
-        """Run an operator on stretches that end where an outer row does, to hold little."""
+        """Run an operator on chunks that split no outer row, which bounds the memory."""
 
         def run(stream: Stream, context: Context, outer: Batch) -> Stream:
             held = Buffer(context, "The subquery")

@@ -1,6 +1,7 @@
-"""Whether what a transaction read from its snapshot still holds in a later one.
+"""The validation phase of optimistic concurrency control.
 
-If it does, the transaction may go on to write there, as though it had begun there.
+A transaction that has only read may move to a later snapshot to write, as though it had begun
+there, if all that it read is the same in that snapshot.
 """
 
 from __future__ import annotations
@@ -17,31 +18,31 @@ from minigds.values.types import Value
 _MOST_KEPT_ROWS = 100_000
 
 
-Question: TypeAlias = tuple[Statement, dict[str, Value], int]
+Execution: TypeAlias = tuple[Statement, dict[str, Value], int]
 """A statement, its parameters, and the time that it saw."""
 
 
-class Answers:
-    """What each statement gave. Only those whose columns have changed are run again."""
+class ReadLog:
+    """Each statement's read set and result. One is run again only if its columns have changed."""
 
     def __init__(self) -> None:
-        self._answers: list[tuple[Question, Reads, Batch | None]] = []
+        self._entries: list[tuple[Execution, Reads, Batch | None]] = []
         self._kept_rows = 0
 
-    def note(self, question: Question, reads: Reads, rows: Batch | None) -> None:
-        """Without `rows`, any change to a column that it read counts against it."""
+    def record(self, execution: Execution, reads: Reads, rows: Batch | None) -> None:
+        """Without `rows`, any change to a column that it read fails validation."""
         self._kept_rows += 0 if rows is None else rows.size
         kept = rows if self._kept_rows <= _MOST_KEPT_ROWS else None
-        self._answers.append((question, reads, kept))
+        self._entries.append((execution, reads, kept))
 
-    def still_hold(
-        self, earlier: Graph, later: Graph, ask_again: Callable[[Question], Batch]
+    def validate(
+        self, earlier: Graph, later: Graph, run_again: Callable[[Execution], Batch]
     ) -> bool:
         try:
             return all(
                 later.agrees_with(earlier, reads)
-                or (rows is not None and _text(rows) == _text(ask_again(question)))
-                for question, reads, rows in self._answers
+                or (rows is not None and _text(rows) == _text(run_again(execution)))
+                for execution, reads, rows in self._entries
             )
         except TerminatedError:
             raise
