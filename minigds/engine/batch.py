@@ -1,4 +1,4 @@
-"""Batches: the tables that flow between steps, a stretch of rows at a time."""
+"""Batches: the tables that flow between steps, some thousands of rows at a time."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The operator that groups rows and aggregates each group."""
+"""Hash aggregation: the operator that groups rows and aggregates each group."""
 
 from __future__ import annotations
 

@@ -1,6 +1,6 @@
 """Searching the store for many rows at once: by property values, and along relationships.
 
-Results come in stretches of bounded size, ordered by row and then by id.
+Results come in chunks of bounded size, ordered by row and then by id.
 """
 
 from __future__ import annotations
@@ -34,22 +34,22 @@ class Found:
     rows: Rows
     ids: Rows
 
-    def keep(self, places: Rows) -> Found:
-        if len(places) == len(self.rows):
+    def keep(self, indexes: Rows) -> Found:
+        if len(indexes) == len(self.rows):
             return self
-        return Found(pick(self.rows, places), pick(self.ids, places))
+        return Found(pick(self.rows, indexes), pick(self.ids, indexes))
 
 
 def find(context: Context, alternatives: Sequence[Sequence[Key]]) -> Iterable[Found]:
     """The ids that match every key of some alternative."""
     if (size := len(alternatives[0][0][1])) >= FEW_ROWS:
-        return _find_in_stretches(context, alternatives, size)
+        return _find_in_chunks(context, alternatives, size)
     if len(alternatives) == 1:
         return (_find_few(context, alternatives[0], size),)
     return (_union([_find_few(context, keys, size) for keys in alternatives]),)
 
 
-def _find_in_stretches(
+def _find_in_chunks(
     context: Context, alternatives: Sequence[Sequence[Key]], size: int
 ) -> Iterator[Found]:
     most = context.settings.batch_size
@@ -60,7 +60,7 @@ def _find_in_stretches(
         [np.min([c.bounds(v) for c, v in keys], axis=0) for keys in alternatives], axis=0
     )
     if len(alternatives) == 1 and len(alternatives[0]) > 1 and weights.sum() > 256 * size:
-        yield _join(context, alternatives[0])
+        yield _find_by_composite_key(context, alternatives[0])
         return
     for start, stop in chunks_by_weight(weights, 4 * most):
         context.job.check()
@@ -84,13 +84,13 @@ def _find_few(context: Context, keys: Sequence[Key], size: int) -> Found:
 
 
 def _find_many(context: Context, keys: Sequence[Key]) -> Found:
-    """Each row searches the column in which its value is rarest."""
+    """Each row probes the index that is most selective for it, then tests the other keys."""
     if len(keys) == 1:
         return Found(*keys[0][0].find(keys[0][1]))
     rarest = np.argmin([column.bounds(values) for column, values in keys], axis=0)
     parts = []
-    for place, (column, values) in enumerate(keys):
-        if len(own := np.flatnonzero(rarest == place)):
+    for index, (column, values) in enumerate(keys):
+        if len(own := np.flatnonzero(rarest == index)):
             rows, ids = column.find(values.gather(own))
             parts.append(_verified(context, keys, Found(own[rows], ids)))
     return _union(parts)
@@ -105,16 +105,16 @@ def _verified(context: Context, keys: Sequence[Key], found: Found) -> Found:
     return found
 
 
-def _join(context: Context, keys: Sequence[Key]) -> Found:
-    """For keys that are rare only together, such as the x and y of a grid: group them all."""
+def _find_by_composite_key(context: Context, keys: Sequence[Key]) -> Found:
+    """A hash join, for keys that are selective only together, such as the x and y of a grid."""
     column, values = keys[0]
     distinct = values.gather(group_rows([values], len(values)).firsts)
     candidates = sorted_unique(column.find(distinct)[1])
     both = [concat([column.gather(candidates), values]) for column, values in keys]
     codes = group_rows(both, len(both[0])).codes
     index = build_index(Primitives(codes[: len(candidates)]))
-    rows, places = index.find(Primitives(codes[len(candidates) :]))
-    return _verified(context, keys, Found(rows, candidates[places]))
+    rows, indexes = index.find(Primitives(codes[len(candidates) :]))
+    return _verified(context, keys, Found(rows, candidates[indexes]))
 
 
 def _union(parts: Sequence[Found]) -> Found:
@@ -158,7 +158,7 @@ def relationships_at(
 def _of_types(graph: Graph, ids: Rows, codes: list[int]) -> Rows:
     if isinstance(ids, list):
         types = graph.column(TYPES)
-        return [place for place, found in enumerate(ids) if types.get(found) in codes]
+        return [index for index, found in enumerate(ids) if types.get(found) in codes]
     return np.flatnonzero(has_type(graph, ids, codes))
 
 

@@ -1,4 +1,4 @@
-"""Operators that find nodes and single relationships."""
+"""Operators that bind a pattern's variables: label scans, index seeks and one-hop expands."""
 
 from __future__ import annotations
 
@@ -48,8 +48,8 @@ def _node_scan(step: p.NodeScan, compiler: Compiler) -> Operator:
             ids = np.concatenate([NO_ROWS, *column.scan(16 * most)])
             for start in range(0, batch.size * len(ids), most):
                 pairs = np.arange(start, min(start + most, batch.size * len(ids)))
-                rows, places = np.divmod(pairs, len(ids))
-                yield from joined(batch, rows, unread, {step.node: Nodes(ids[places])}, context)
+                rows, indexes = np.divmod(pairs, len(ids))
+                yield from joined(batch, rows, unread, {step.node: Nodes(ids[indexes])}, context)
 
     return run
 

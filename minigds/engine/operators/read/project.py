@@ -1,4 +1,4 @@
-"""Operators that filter, compute, sort and cut rows."""
+"""Filter, projection, SKIP and LIMIT, sorting with top-k, and DISTINCT."""
 
 from __future__ import annotations
 
