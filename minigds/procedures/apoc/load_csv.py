@@ -61,7 +61,7 @@ _CONVERSIONS = {
 
 @dataclass(frozen=True)
 class _Column:
-    place: int
+    index: int
     name: str
     null_values: list[str]
     conversion: str = "toString"
@@ -138,14 +138,14 @@ def _load(
 
     def result(name: str, rows: Fields) -> Vector:
         def values(column: _Column) -> Vector:
-            texts = rows.column(column.place)
+            texts = rows.column(column.index)
             if name in ("list", "map"):
                 return column.values(texts, context, source)
             return _without(texts, options["nullValues"])
 
         if name in ("map", "stringMap"):
-            places = places_read(names, wanted[name])
-            return Maps({key: values(columns[place]) for key, place in places.items()}, len(rows))
+            indexes = places_read(names, wanted[name])
+            return Maps({key: values(columns[index]) for key, index in indexes.items()}, len(rows))
         if not options["header"] or (
             not (options["mapping"] or options["ignore"]) and (rows.lengths == len(names)).all()
         ):
@@ -190,7 +190,7 @@ def _columns(header: list[str], options: dict[str, Value], source: Source) -> li
         )
     ignored, columns = names_in("ignore", options["ignore"]), []
     everywhere = names_in("nullValues", options["nullValues"])
-    for place, name in enumerate(header):
+    for index, name in enumerate(header):
         if not isinstance(given := options["mapping"].get(name, {}), dict):
             raise ProcedureError(f"The mapping of `{name}` must be a Map, not {type_name(given)}.")
         defaults = {"name": name, "type": "string", "array": False, "ignore": False}
@@ -202,6 +202,6 @@ def _columns(header: list[str], options: dict[str, Value], source: Source) -> li
             nulls = everywhere + names_in("nullValues", own["nullValues"])
             conversion = _CONVERSIONS[one_of("type", own["type"], _CONVERSIONS)]
             columns.append(
-                _Column(place, own["name"], nulls, conversion, separator if own["array"] else None)
+                _Column(index, own["name"], nulls, conversion, separator if own["array"] else None)
             )
     return columns

@@ -111,13 +111,13 @@ def levenshtein(context: Context, first: str, second: str) -> int:
     mark where its value rises and where it falls.
     """
     first, second = _in_units(first, second)
-    places: dict[str, int] = {}
-    for place, character in enumerate(_watched(context, first)):
-        places[character] = places.get(character, 0) | 1 << place
+    indexes: dict[str, int] = {}
+    for index, character in enumerate(_watched(context, first)):
+        indexes[character] = indexes.get(character, 0) | 1 << index
     everywhere = (1 << len(first)) - 1
     rises, falls = everywhere, 0
     for character in _watched(context, second):
-        equal = places.get(character, 0) | falls
+        equal = indexes.get(character, 0) | falls
         as_diagonal = (((equal & rises) + rises) ^ rises) | equal
         above_left = (falls | ~(as_diagonal | rises)) << 1 | 1
         below_left = (rises & as_diagonal) << 1
@@ -135,7 +135,7 @@ def levenshtein_similarity(context: Context, first: str, second: str) -> float:
 
 @_text("hammingDistance", _TWO, "Integer")
 def hamming(first: str, second: str) -> int:
-    """The number of places at which two strings of one length differ."""
+    """The number of indexes at which two strings of one length differ."""
     first, second = _in_units(first, second)
     if len(first) != len(second):
         raise ProcedureError("The strings must have the same length. Try apoc.text.distance.")
@@ -152,9 +152,9 @@ def jaro_winkler(context: Context, first: str, second: str) -> float:
     reach = max(len(long) // 2 - 1, 0)
     latest: dict[str, int] = {}
     matches = []
-    for place, character in enumerate(_watched(context, short)):
-        start = max(place - reach, latest.get(character, -1) + 1)
-        if (found := long.find(character, start, place + reach + 1)) >= 0:
+    for index, character in enumerate(_watched(context, short)):
+        start = max(index - reach, latest.get(character, -1) + 1)
+        if (found := long.find(character, start, index + reach + 1)) >= 0:
             latest[character] = found
             matches.append(found)
     if not (count := len(matches)):
