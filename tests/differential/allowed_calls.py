@@ -9,6 +9,7 @@ from tests.differential.outcomes import difference
 _JAVA_FAULT = "NullPointer|ClassCast|OutOfBounds|fromIndex|Nodes must not be null|NoSuchElement"
 _HUGE = r"2147483648|900719925474099|922337203685477|1e19|1e300|/0\.0"
 _SETS = ("union", "intersection", "subtract", "disjunction", "duplicates")
+_FAULTY = ("apoc.coll.sort", "apoc.text.capitalize", "apoc.text.decapitalize")  # on [1, 1.5] and ''
 _COERCING = ("AND", "OR", "XOR", "NOT", "tail", "unary +", "[..]", "[]")
 
 
@@ -42,18 +43,29 @@ def _of_failure(call, text, theirs, ours):
     their_words, our_words = theirs.get("message", ""), ours.get("message", "")
     if "DatabaseError" in ours.get("error", ""):
         return None
-    if _code(theirs) == "ExecutionFailed" or re.search(_JAVA_FAULT, their_words):
-        return listed("Faults inside Neo4j")
     if "error" in theirs and _accepts_more(call, text, theirs):
         return listed("More is accepted")
+    if _code(theirs) == "ExecutionFailed" or re.search(_JAVA_FAULT, their_words):
+        has_cause = "error" in ours or "null" in text or call.name in _FAULTY
+        return listed("Faults inside Neo4j") if has_cause else None
     if _code(theirs) == "SyntaxError" and re.search("Type mismatch|range 0.0 to 1.0", their_words):
+        is_refused = "error" in ours or "null" in text or "AS v" in call.template
+        return (
+            listed("Wrong types") if is_refused or call.name in ("+", "=~", "AND", "OR") else None
+        )
+    if "not describing a valid point" in their_words and _code(theirs) == "SyntaxError":
+        return listed("Wrong types")
+    if call.name == "range" and "null" in call.arguments and "cannot be zero" in their_words:
         return listed("Wrong types")
     if _code(theirs) == "TypeError" and "null" in call.arguments and ours.get("rows") == [[None]]:
         return listed("Wrong types") if call.name.startswith(("gds.", "apoc.")) else None
     if "Type mismatch" in our_words:
         if "error" in theirs and re.search(r"percentile|vector\.|truncate", call.name):
             return listed("Wrong types")
-        is_coerced = call.name in _COERCING or re.match(r"apoc\.|gds\.", call.name)
+        is_plugin = re.match(r"apoc\.|gds\.", call.name)
+        is_coerced = call.name in _COERCING or (
+            is_plugin and re.search("expected (a )?(List|Map but was (Node|Rel))", our_words)
+        )
         is_unchecked = theirs.get("rows") == [[None]] and "null" in call.arguments
         if is_coerced or is_unchecked or (_code(ours) == "SyntaxError" and "error" in theirs):
             return listed("Wrong types")

@@ -1,6 +1,7 @@
 """Seeded calls of every operator and function in the library."""
 
 import random
+import re
 
 from minigds.procedures import library
 from tests.differential.edge_values import TEMPORAL, Call, draw
@@ -89,6 +90,15 @@ def names():
     """Whatever is declared has cases, with nothing to add here."""
     functions = [function.name for function in LIBRARY.functions.values()]
     return sorted({*LIBRARY.operators, *functions} - UNWRITTEN)
+
+
+def by_family(names):
+    """Names under `cypher`, `gds`, `apoc.coll`, `apoc.text` and so on."""
+    families = {}
+    for name in names:
+        found = re.match(r"gds|apoc\.\w+", name)
+        families.setdefault(found[0] if found else "cypher", []).append(name)
+    return families
 
 
 def calls_of(name, seed, count):

@@ -19,14 +19,31 @@ def reference():
         yield uri and stack.enter_context(contextlib.closing(Reference(uri)))
 
 
-@pytest.fixture(scope="module")
-def recording(request):
-    """The reference's answers to a test file. Record a file's tests all at once."""
-    file = RECORDINGS / f"{request.path.stem.removeprefix('test_')}.json.xz"
+@contextlib.contextmanager
+def _answers_in(name):
+    file = RECORDINGS / f"{name}.json.xz"
     answers = {} if REFERENCE else json.loads(lzma.decompress(file.read_bytes()))
     yield answers
     if RECORDING:
+        file.parent.mkdir(exist_ok=True)
         file.write_bytes(lzma.compress(json.dumps(answers, separators=(",", ":")).encode()))
+
+
+@pytest.fixture(scope="module")
+def recording(request):
+    """The reference's answers to a test file. Record a file's tests all at once."""
+    with _answers_in(request.path.stem.removeprefix("test_")) as answers:
+        yield answers
+
+
+@pytest.fixture
+def family_twins(request, reference, family):
+    """`twins` for a test with a `family` parameter. Each family is recorded in its own file."""
+    with (
+        _answers_in(f"{request.path.stem.removeprefix('test_')}/{family}") as answers,
+        contextlib.closing(Twins(reference, answers)) as both,
+    ):
+        yield both
 
 
 @pytest.fixture

@@ -1,6 +1,9 @@
 """Values at the edges of each Cypher type, as literals, and calls that are made of them."""
 
+import functools
 import random
+import re
+from pathlib import Path
 from typing import NamedTuple
 
 from tests.differential.graphs import Graph, Node, Relationship
@@ -157,6 +160,26 @@ _BY_DECLARATION = {
 }
 
 
+@functools.cache
+def _pools():
+    pools = {}
+    for file in Path(__file__).with_name("arguments").glob("*.txt"):
+        text = re.sub(r"(?m)^#.*", "", file.read_text("utf-8"))
+        for keys, literals in re.findall(r"(?m)^(\S.*):\n((?: .*\n)+)", text):
+            pools |= dict.fromkeys(keys.split(", "), _each(literals))
+    return pools
+
+
+def own_pool(name, parameter):
+    """The literals that `arguments/*.txt` give for a parameter of a name, or of its namespace.
+
+    A line `apoc.text.lpad count, apoc.coll index:` is followed by indented literals, ` ; ` apart.
+    """
+    while name and f"{name} {parameter.name}" not in _pools():
+        name = name.rpartition(".")[0]
+    return _pools().get(f"{name} {parameter.name}")
+
+
 def draw(rng: random.Random, name, parameter, like=None):
     """A literal for a parameter, mostly of a type that it takes, and often that of `like`."""
     chance = rng.random()
@@ -165,7 +188,8 @@ def draw(rng: random.Random, name, parameter, like=None):
     if chance < 0.17:
         return rng.choice(rng.choice(list(BY_TYPE.values())))
     fitting = (
-        _BY_PARAMETER.get(f"{name} {parameter.name}")
+        own_pool(name, parameter)
+        or _BY_PARAMETER.get(f"{name} {parameter.name}")
         or _BY_PARAMETER.get(parameter.name)
         or _BY_DECLARATION.get(parameter.declared)
     )

@@ -101,8 +101,12 @@ class Twins:
         self.minigds = self._ours.enter_context(contextlib.closing(Client(server.uri, server.auth)))
         store(self.minigds.session, graph)
         self.graph, self._known_ids = graph, set(graph.ids)
-        self._history = hashlib.sha256(repr(graph).encode())
+        self.forget_history()
         self._reference_is_loaded = False
+
+    def forget_history(self):
+        """Key later answers apart from earlier statements, which must have changed nothing."""
+        self._history = hashlib.sha256(repr(self.graph).encode())
 
     def close(self):
         self._ours.close()

@@ -1,20 +1,24 @@
 """Every operator, function and aggregate in the library, on values at the edges of their types."""
 
 import functools
+import itertools
 
 import pytest
 
 from tests.differential.allowed_calls import allowed
-from tests.differential.calls import calls_of, names
+from tests.differential.calls import by_family, calls_of, names
 from tests.differential.edge_values import GRAPH
-from tests.differential.harness import EXPLORING, cases
+from tests.differential.harness import cases
 from tests.differential.outcomes import difference
 
+FAMILIES = by_family(names())
+CALLS_IN_FORM = {"hidden": 4, "parameter": 1, "literal": 1}
 
-@pytest.mark.parametrize("seed", cases(recorded=1, live=1))
-@pytest.mark.parametrize(("form", "count"), [("hidden", 4), ("parameter", 1), ("literal", 1)])
-def test_every_function(twins, form, count, seed):
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_every_function(family_twins, family):
     """A name that is declared later has no recorded answer, and fails until it is compared."""
+    twins = family_twins
     twins.load(GRAPH)
 
     @functools.cache
@@ -22,8 +26,9 @@ def test_every_function(twins, form, count, seed):
         return twins.minigds.session.run(f"RETURN {literal}").single()[0]
 
     found = []
-    for name in names():
-        for call in calls_of(name, f"{form} {seed}", count * (2 if EXPLORING else 1)):
+    for name, form, seed in itertools.product(FAMILIES[family], CALLS_IN_FORM, cases(1, live=2)):
+        for call in calls_of(name, f"{form} {seed}", CALLS_IN_FORM[form]):
+            twins.forget_history()
             theirs, ours = twins.ask(*call.written(form, value_of))
             if (how := difference(theirs, ours)) and not allowed(call, theirs, ours):
                 found.append(f"{call.template.format(*call.arguments)}\n{how}")
