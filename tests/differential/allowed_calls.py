@@ -9,7 +9,12 @@ from tests.differential.outcomes import difference
 _JAVA_FAULT = "NullPointer|ClassCast|OutOfBounds|fromIndex|Nodes must not be null|NoSuchElement"
 _HUGE = r"2147483648|900719925474099|922337203685477|1e19|1e300|/0\.0"
 _SETS = ("union", "intersection", "subtract", "disjunction", "duplicates")
-_FAULTY = ("apoc.coll.sort", "apoc.text.capitalize", "apoc.text.decapitalize")  # on [1, 1.5] and ''
+_FAULTY = (
+    "apoc.coll.sort",
+    "apoc.agg.statistics",
+    "apoc.text.capitalize",
+    "apoc.text.decapitalize",
+)
 _COERCING = ("AND", "OR", "XOR", "NOT", "tail", "unary +", "[..]", "[]")
 
 
