@@ -17,12 +17,12 @@ from minigds.bolt.cursor import Cursor
 from minigds.bolt.packstream import ProtocolError, Structure, pack_structure, unpack_message
 from minigds.bolt.turns import Turns
 from minigds.bolt.wire import ClientGoneError, Wire, framed
-from minigds.cypher import plan as p
 from minigds.cypher.syntax import walk
 from minigds.database import Database
 from minigds.engine.context import Job, Settings
 from minigds.engine.statement import Statement
 from minigds.errors import Error, OutdatedError, SemanticError, UnsupportedError
+from minigds.planner import plan as p
 from minigds.procedures.db.server import NEO4J_VERSION
 from minigds.result import Result
 from minigds.transaction import Transaction, prepare

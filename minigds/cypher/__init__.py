@@ -1,1 +1,5 @@
-"""From query text to a syntax tree, and from that to a checked plan. Knows no data."""
+"""The Cypher language: from the text of a statement to its meaning. Knows no data.
+
+`parser/` turns text into the syntax tree of `syntax.py`, and `binder/` turns that into the bound
+tree of `bound.py`, which the planner takes. Start with `bound.py`.
+"""

@@ -1,4 +1,4 @@
-"""The syntax tree. Checked expressions use the same classes, with variables renamed to slots."""
+"""The syntax tree. Bound expressions use the same classes, with variables renamed to slots."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias, TypeVar, dataclass_transform
 
-from minigds.values.types import Value
+from minigds.values.types import Value, type_name
 
 T = TypeVar("T")
 Direction: TypeAlias = Literal["out", "in", "both"]
@@ -73,6 +73,10 @@ class Expression(Tree):
 class Constant(Expression):
     value: Value
     type: str  # part of equality, as Python takes 1, 1.0 and True for equal
+
+
+def constant(value: Value, position: int = 0) -> Constant:
+    return Constant(value, type_name(value), position=position)
 
 
 @tree

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar
 
-from minigds.cypher import plan as p
 from minigds.cypher import syntax as s
 from minigds.engine.batch import Batch, Stream
 from minigds.engine.context import Context
 from minigds.engine.library import Library
+from minigds.planner import plan as p
 from minigds.values.vectors import Constant, Vector
 
 Evaluator: TypeAlias = Callable[[Batch, Context], Vector]

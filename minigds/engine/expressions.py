@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from minigds.cypher import plan as p
 from minigds.cypher import syntax as s
 from minigds.engine.batch import Batch, all_rows, compact
 from minigds.engine.compiler import Compiler, Evaluator, compiles
@@ -10,6 +9,7 @@ from minigds.engine.context import Context
 from minigds.engine.entities import has_labels, properties_of, property_of
 from minigds.engine.library import Function
 from minigds.engine.truth import rows_that_are
+from minigds.planner import plan as p
 from minigds.values.arrays import Rows, pick
 from minigds.values.concat import scatter
 from minigds.values.vectors import Constant, Maps, Plain, Vector

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
 
-from minigds.cypher.plan import Use
+from minigds.cypher.bound import Use
 from minigds.cypher.signatures import (
     PURE,
     FunctionSignature,

@@ -7,10 +7,11 @@ from minigds.engine import expressions, iteration, operators  # noqa: F401
 from minigds.engine.batch import Batch, join_batches
 from minigds.engine.compiler import Compiler, Pipeline
 from minigds.engine.context import Context
-from minigds.engine.explain import Profile, describe
 from minigds.engine.library import Library
 from minigds.engine.memory import Buffer
+from minigds.engine.profile import Profile
 from minigds.errors import ParameterMissingError, listing
+from minigds.planner.explain import describe
 from minigds.planner.planning import plan_statement
 from minigds.values.vectors import Plain
 
@@ -34,7 +35,7 @@ class Statement:
         rows = self.run(
             context, Pipeline(self.plan.steps, Compiler(context.library, profile.watch))
         )
-        return rows, describe(self.plan, profile)
+        return rows, describe(self.plan, profile.steps)
 
     def run(self, context: Context, pipeline: Pipeline | None = None) -> Batch:
         """All rows, with the columns under their names. Entities are still references."""

@@ -10,7 +10,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Sequence
 
-from minigds.cypher.plan import Use
+from minigds.cypher.bound import Use
 from minigds.errors import listing
 from minigds.io.blocks import USUAL_SEPARATORS, separator_advice
 from minigds.io.errors import cannot_load

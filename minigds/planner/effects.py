@@ -9,9 +9,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from minigds.cypher import plan as p
 from minigds.cypher import syntax as s
 from minigds.cypher.signatures import PURE, UNDECLARED, DeclaredEffects, Signatures
+from minigds.planner import plan as p
 
 
 class Effect(NamedTuple):
@@ -35,11 +35,17 @@ _EVERYTHING = tuple(
 _DECLARED = frozenset({
     s.Constant, s.Parameter, s.Variable, s.Property, s.Logical, s.ListOf, s.MapOf, s.MapProjection,
     s.Labels, s.HasLabels, s.Case, s.Comprehension, s.Quantifier, s.Reduce, s.SetProperty,
-    s.SetProperties, s.SetLabels, p.Use, p.Nested, p.PathOf, p.NestedValue, p.Degree, p.Hop,
-    p.Link, p.Chain, p.Match, p.NodeScan, p.Seek, p.Join, p.IdSeek, p.Ends, p.Expand, p.Condition,
-    p.VariableExpand, p.ShortestPath, p.InOrder, p.Filter, p.Project, p.Drop, p.Unwind, p.Aggregate,
-    p.Restore, p.Distinct, p.Sort, p.Skip, p.Limit, p.Apply, p.Union, p.NewNode, p.NewRelationship,
-    p.Create, p.Update, p.Merge, p.Delete,
+    s.SetProperties, s.SetLabels,
+    # The bound tree
+    p.Use, p.Nested, p.PathOf, p.NestedValue, p.Hop, p.QueryEdge, p.PathPattern, p.Match, p.Filter,
+    p.Project, p.Unwind, p.Aggregate, p.Restore, p.Distinct, p.Sort, p.Skip, p.Limit, p.Apply,
+    p.Union, p.NewNode, p.NewRelationship, p.Create, p.Update, p.Merge, p.Delete,
+    # Scans, seeks and joins
+    p.NodeScan, p.Seek, p.IdSeek, p.Ends, p.Expand, p.Degree,
+    # Paths
+    p.Condition, p.VariableExpand, p.ShortestPath,
+    # Others
+    p.HashJoin, p.InOrder, p.Drop,
 })  # fmt: skip
 
 

@@ -1,7 +1,7 @@
-"""Planning a MATCH: where each chain starts, and how early each condition is tested.
+"""Planning a MATCH: where each pattern starts, and how early each condition is tested.
 
-Rows come by the id of the chain's first node, then by the ids of its relationships. If a node of
-the chain is known already, the chain starts there instead. Starting from a lookup elsewhere is
+Rows come by the id of the pattern's first node, then by the ids of its relationships. If a node of
+the pattern is known already, the pattern starts there instead. Starting from a lookup elsewhere is
 only quicker, so the rows are then sorted back into that order.
 """
 
@@ -12,15 +12,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from minigds.cypher import plan as p
 from minigds.cypher import syntax as s
-from minigds.cypher.binder.scope import Planning
+from minigds.planner import plan as p
+from minigds.planner.context import Planning
 from minigds.planner.effects import is_repeatable
 
 _OPPOSITE: dict[s.Direction, s.Direction] = {"out": "in", "in": "out", "both": "both"}
 
 
-class _Clue(NamedTuple):
+class IndexPredicate(NamedTuple):
     """A condition read as `side = value` or `side IN value`, where only `side` needs the entity."""
 
     operator: str
@@ -29,7 +29,7 @@ class _Clue(NamedTuple):
     condition: s.Expression
 
     @property
-    def varies(self) -> bool:
+    def is_correlated(self) -> bool:
         return bool(s.variables(self.value))
 
     @property
@@ -37,7 +37,7 @@ class _Clue(NamedTuple):
         return isinstance(self.side, s.Property) and isinstance(self.side.subject, s.Variable)
 
 
-def plan_matches(pipeline: p.Nested, planning: Planning) -> p.Nested:
+def order_joins(pipeline: p.Nested, planning: Planning) -> p.Nested:
     """Replace each Match by steps. Unoptimised, they find every match and then test it."""
     if not any(isinstance(step, p.Match) for step in pipeline.steps):
         return pipeline
@@ -47,13 +47,9 @@ def plan_matches(pipeline: p.Nested, planning: Planning) -> p.Nested:
     return replace(pipeline, steps=tuple(steps))
 
 
-def stored_ends(slot: str) -> tuple[s.Expression, ...]:
-    return tuple(s.FunctionCall(name, (s.Variable(slot),)) for name in ("startNode", "endNode"))
-
-
 class _Planner:
     def __init__(self, problem: p.Match, planning: Planning) -> None:
-        self.chains = problem.chains
+        self.patterns = problem.patterns
         self.planning = planning
         self.unknown = set(problem.new_slots)
         self.steps: list[p.Step] = []
@@ -62,15 +58,15 @@ class _Planner:
 
     def plan(self) -> p.Steps:
         self._found()
-        for chain in sorted(self.chains, key=lambda chain: bool(chain.shortest)):
-            if chain.shortest:
-                self._plan_shortest(chain)
+        for pattern in sorted(self.patterns, key=lambda pattern: bool(pattern.shortest)):
+            if pattern.shortest:
+                self._plan_shortest(pattern)
             else:
-                self._plan_chain(chain)
-            for slot, nodes in chain.lists:
+                self._plan_pattern(pattern)
+            for slot, nodes in pattern.lists:
                 self._found(p.Project(((slot, nodes),)), slot)
-            if chain.path is not None:
-                self._found(p.Project(((chain.path, _path_of(chain)),)), chain.path)
+            if pattern.path is not None:
+                self._found(p.Project(((pattern.path, _path_of(pattern)),)), pattern.path)
         conditions = [condition for condition, _ in self.waiting] + self.last
         return (*self.steps, *map(p.Filter, conditions))
 
@@ -92,31 +88,31 @@ class _Planner:
             if needs & self.unknown == {slot}:
                 yield condition
 
-    # Starting a chain
+    # Starting a pattern
 
-    def _plan_chain(self, chain: p.Chain) -> None:
-        known = [i for i, node in enumerate(chain.nodes) if node not in self.unknown]
-        links = [i for i, link in enumerate(chain.links) if link.slot not in self.unknown]
-        if links:
-            self._spread_from_link(chain, links[0])
+    def _plan_pattern(self, pattern: p.PathPattern) -> None:
+        known = [i for i, node in enumerate(pattern.nodes) if node not in self.unknown]
+        edges = [i for i, edge in enumerate(pattern.edges) if edge.slot not in self.unknown]
+        if edges:
+            self._expand_from_edge(pattern, edges[0])
         elif known:
-            self._spread(chain, known[0], known[0])
-        elif self._look_up(chain.nodes[0], "Node") or not self._plan_from_elsewhere(chain):
-            self._scan(chain.nodes[0])
-            self._spread(chain, 0, 0)
+            self._expand_from(pattern, known[0], known[0])
+        elif self._look_up(pattern.nodes[0], "Node") or not self._plan_from_elsewhere(pattern):
+            self._scan(pattern.nodes[0])
+            self._expand_from(pattern, 0, 0)
 
-    def _plan_from_elsewhere(self, chain: p.Chain) -> bool:
+    def _plan_from_elsewhere(self, pattern: p.PathPattern) -> bool:
         outer, self.steps = self.steps, []
-        for place, link in enumerate(chain.links):
-            if self._look_up(chain.nodes[place + 1], "Node"):
-                self._spread(chain, place + 1, place + 1)
+        for index, edge in enumerate(pattern.edges):
+            if self._look_up(pattern.nodes[index + 1], "Node"):
+                self._expand_from(pattern, index + 1, index + 1)
                 break
-            if link.length is None and self._look_up(link.slot, "Relationship"):
-                self._spread_from_link(chain, place)
+            if edge.length is None and self._look_up(edge.slot, "Relationship"):
+                self._expand_from_edge(pattern, index)
                 break
         inner, self.steps = tuple(self.steps), outer
         if inner:
-            slots = [chain.nodes[0], *(link.slot for link in chain.links), *chain.nodes[1:]]
+            slots = [pattern.nodes[0], *(edge.slot for edge in pattern.edges), *pattern.nodes[1:]]
             outputs = tuple(map(s.Variable, dict.fromkeys(slots)))
             self.steps.append(p.InOrder(p.Nested(inner, self.planning.new_slot(), outputs)))
         return bool(inner)
@@ -139,95 +135,105 @@ class _Planner:
         A value that differs from row to row comes first: without it, each row would search anew.
         """
         subject = s.Variable(slot)
-        clues = [clue for condition in self._about(slot) for clue in _clues(condition, slot)]
-        for clue in clues:
-            if clue.side in [s.FunctionCall(name, (subject,)) for name in ("id", "elementId")]:
-                ids = clue.value if clue.operator == "IN" else s.ListOf((clue.value,))
+        predicates = [
+            predicate
+            for condition in self._about(slot)
+            for predicate in _predicates(condition, slot)
+        ]
+        for predicate in predicates:
+            if predicate.side in [s.FunctionCall(name, (subject,)) for name in ("id", "elementId")]:
+                ids = (
+                    predicate.value if predicate.operator == "IN" else s.ListOf((predicate.value,))
+                )
                 self._found(p.IdSeek(slot, kind, ids), slot)  # the condition is tested too
                 return True
-        stored = [clue for clue in clues if clue.is_stored]
-        keys = [clue for clue in stored if clue.operator == "="]
-        lists = sorted((c for c in stored if c.operator == "IN"), key=lambda c: not c.varies)
-        computed = [c for c in clues if c.operator == "=" and c.varies and kind == "Node"]
+        stored = [predicate for predicate in predicates if predicate.is_stored]
+        keys = [predicate for predicate in stored if predicate.operator == "="]
+        lists = sorted((c for c in stored if c.operator == "IN"), key=lambda c: not c.is_correlated)
+        computed = [
+            c for c in predicates if c.operator == "=" and c.is_correlated and kind == "Node"
+        ]
         choices = next(filter(None, (_choices(c, slot) for c in self._about(slot))), [])
-        if any(clue.varies for clue in keys):
+        if any(predicate.is_correlated for predicate in keys):
             self._seek(slot, kind, keys)
-        elif lists and (lists[0].varies or not (keys or computed)):
+        elif lists and (lists[0].is_correlated or not (keys or computed)):
             self._seek_each(slot, kind, keys, lists[0])
         elif computed:
             self._join(slot, computed[0])
-        elif choices and (any(clue.varies for clue in choices) or not keys):
-            self._seek(slot, kind, *([clue] for clue in choices))
+        elif choices and (any(predicate.is_correlated for predicate in choices) or not keys):
+            self._seek(slot, kind, *([predicate] for predicate in choices))
         elif keys:
             self._seek(slot, kind, keys)
         return slot not in self.unknown
 
-    def _seek(self, slot: str, kind: p.EntityKind, *alternatives: list[_Clue]) -> None:
-        for clue in itertools.chain(*alternatives):
-            self._settle(clue.condition)
+    def _seek(self, slot: str, kind: p.EntityKind, *alternatives: list[IndexPredicate]) -> None:
+        for predicate in itertools.chain(*alternatives):
+            self._settle(predicate.condition)
         label = self._take_label(slot) if kind == "Node" else None
         keys = tuple(
-            tuple((c.side.key, c.value) for c in clues if isinstance(c.side, s.Property))
-            for clues in alternatives
+            tuple((c.side.key, c.value) for c in predicates if isinstance(c.side, s.Property))
+            for predicates in alternatives
         )
         self._found(p.Seek(slot, kind, label, keys), slot)
 
-    def _seek_each(self, slot: str, kind: p.EntityKind, keys: list[_Clue], listed: _Clue) -> None:
+    def _seek_each(
+        self, slot: str, kind: p.EntityKind, keys: list[IndexPredicate], listed: IndexPredicate
+    ) -> None:
         item = self.planning.new_slot()
         outer, self.steps = self.steps, [p.Unwind(s.Operation("once each", (listed.value,)), item)]
         self._seek(slot, kind, [*keys, listed._replace(value=s.Variable(item))])
         body = p.Nested(tuple(self.steps), self.planning.new_slot(), (s.Variable(slot),))
         self.steps = [*outer, p.InOrder(body)]
 
-    def _join(self, node: str, clue: _Clue) -> None:
-        self._settle(clue.condition)
+    def _join(self, node: str, predicate: IndexPredicate) -> None:
+        self._settle(predicate.condition)
         scan, key = p.NodeScan(node, self._take_label(node)), self.planning.new_slot()
         own = [condition for condition in self._about(node) if s.variables(condition) == {node}]
         for condition in own:
             self._settle(condition)
-        steps = (scan, *map(p.Filter, own), p.Project(((key, clue.side),)))
+        steps = (scan, *map(p.Filter, own), p.Project(((key, predicate.side),)))
         candidates = p.Nested(steps, self.planning.new_slot(), (s.Variable(node), s.Variable(key)))
-        self._found(p.Join(candidates, clue.value), node)
+        self._found(p.HashJoin(candidates, predicate.value), node)
 
-    # Following a chain
+    # Following a pattern
 
-    def _spread_from_link(self, chain: p.Chain, place: int) -> None:
-        self._ends(chain.links[place], chain.nodes[place], chain.nodes[place + 1])
-        self._spread(chain, place, place + 1)
+    def _expand_from_edge(self, pattern: p.PathPattern, index: int) -> None:
+        self._ends(pattern.edges[index], pattern.nodes[index], pattern.nodes[index + 1])
+        self._expand_from(pattern, index, index + 1)
 
-    def _ends(self, link: p.Link, left: str, right: str) -> None:
-        relationship = s.Variable(link.slot)
-        names = tuple(s.Labels("name", name=name) for name in link.hop.types)
+    def _ends(self, edge: p.QueryEdge, left: str, right: str) -> None:
+        relationship = s.Variable(edge.slot)
+        names = tuple(s.Labels("name", name=name) for name in edge.hop.types)
         self.steps.append(
             p.Filter(s.HasLabels(relationship, s.Labels("any" if names else "all", names)))
         )
         ends = self.planning.new_slot(), self.planning.new_slot()
-        self.steps.append(p.Ends(relationship, *ends, link.hop.direction))
+        self.steps.append(p.Ends(relationship, *ends, edge.hop.direction))
         for node, end in zip((left, right), map(s.Variable, ends), strict=True):
             if node in self.unknown:
                 self._found(p.Project(((node, end),)), node)
             else:
                 self.steps.append(p.Filter(s.Operation("=", (s.Variable(node), end))))
 
-    def _spread(self, chain: p.Chain, first: int, last: int) -> None:
-        """Follow the links outwards from the known nodes `first` to `last`."""
-        for place in [*range(last, len(chain.links)), *reversed(range(first))]:
-            link, left, right = chain.links[place], chain.nodes[place], chain.nodes[place + 1]
-            if link.slot not in self.unknown:
-                self._ends(link, left, right)
-            elif place >= last:
-                self._expand(left, link, right, backwards=False)
+    def _expand_from(self, pattern: p.PathPattern, first: int, last: int) -> None:
+        """Follow the edges outwards from the known nodes `first` to `last`."""
+        for index in [*range(last, len(pattern.edges)), *reversed(range(first))]:
+            edge, left, right = pattern.edges[index], pattern.nodes[index], pattern.nodes[index + 1]
+            if edge.slot not in self.unknown:
+                self._ends(edge, left, right)
+            elif index >= last:
+                self._expand(left, edge, right, backwards=False)
             else:
-                self._expand(right, link, left, backwards=True)
+                self._expand(right, edge, left, backwards=True)
 
-    def _expand(self, start: str, link: p.Link, end: str, backwards: bool) -> None:
-        hop = replace(link.hop, direction=_OPPOSITE[link.hop.direction]) if backwards else link.hop
+    def _expand(self, start: str, edge: p.QueryEdge, end: str, backwards: bool) -> None:
+        hop = replace(edge.hop, direction=_OPPOSITE[edge.hop.direction]) if backwards else edge.hop
         source, target = s.Variable(start), end if end in self.unknown else s.Variable(end)
-        step: p.Step = p.Expand(source, hop, link.slot, target)
-        if link.length is not None:
-            each = self._take_each(s.Variable(link.slot))
-            step = p.VariableExpand(source, hop, link.slot, target, link.length, each, backwards)
-        self._found(step, link.slot, end)
+        step: p.Step = p.Expand(source, hop, edge.slot, target)
+        if edge.length is not None:
+            each = self._take_each(s.Variable(edge.slot))
+            step = p.VariableExpand(source, hop, edge.slot, target, edge.length, each, backwards)
+        self._found(step, edge.slot, end)
 
     def _take_each(self, *sources: s.Expression) -> tuple[p.Condition, ...]:
         """Take the conditions on every item of these lists, to test as the path grows."""
@@ -242,52 +248,52 @@ class _Planner:
                     taken.append(p.Condition(item, wanted))
         return tuple(taken)
 
-    def _plan_shortest(self, chain: p.Chain) -> None:
-        for node in chain.nodes:
+    def _plan_shortest(self, pattern: p.PathPattern) -> None:
+        for node in pattern.nodes:
             if node in self.unknown and not self._look_up(node, "Node"):
                 self._scan(node)
-        (link,), path = chain.links, (s.Variable(chain.path or ""),)
+        (edge,), path = pattern.edges, (s.Variable(pattern.path or ""),)
         relationships = self._take_each(
-            s.Variable(link.slot), s.FunctionCall("relationships", path)
+            s.Variable(edge.slot), s.FunctionCall("relationships", path)
         )
         nodes = self._take_each(s.FunctionCall("nodes", path))
-        own = {link.slot, chain.path}
+        own = {edge.slot, pattern.path}
         tests = [c for c, needs in self.waiting if needs & own and needs & self.unknown <= own]
         whole_path = None
         if tests:
             for test in tests:
                 self._settle(test)
-            named = [p.Project(((chain.path, _path_of(chain)),))] if chain.path else []
+            named = [p.Project(((pattern.path, _path_of(pattern)),))] if pattern.path else []
             whole_path = p.Nested((*named, *map(p.Filter, tests)), self.planning.new_slot())
-        source, target = map(s.Variable, chain.nodes)
-        length, every = link.length or (1, 1), chain.shortest == "all"
+        source, target = map(s.Variable, pattern.nodes)
+        length, every = edge.length or (1, 1), pattern.shortest == "all"
         step = p.ShortestPath(
-            source, link.hop, link.slot, target, length, relationships, nodes, whole_path, every
+            source, edge.hop, edge.slot, target, length, relationships, nodes, whole_path, every
         )
-        self._found(step, link.slot)
+        self._found(step, edge.slot)
 
 
-def _path_of(chain: p.Chain) -> p.PathOf:
+def _path_of(pattern: p.PathPattern) -> p.PathOf:
     return p.PathOf(
-        s.Variable(chain.nodes[0]), tuple(s.Variable(link.slot) for link in chain.links)
+        s.Variable(pattern.nodes[0]), tuple(s.Variable(edge.slot) for edge in pattern.edges)
     )
 
 
-def _clues(condition: s.Expression, slot: str) -> Iterator[_Clue]:
+def _predicates(condition: s.Expression, slot: str) -> Iterator[IndexPredicate]:
     for operator, side, value in _sides(condition):
         if slot not in s.variables(value) and s.variables(side) == {slot}:
-            yield _Clue(operator, side, value, condition)
+            yield IndexPredicate(operator, side, value, condition)
 
 
-def _choices(condition: s.Expression, slot: str) -> list[_Clue]:
-    """A clue for each part of `n.a = x OR n.b = y`, or none if the condition is anything else."""
+def _choices(condition: s.Expression, slot: str) -> list[IndexPredicate]:
+    """A predicate for each part of `n.a = x OR n.b = y`, or none for any other condition."""
     if not isinstance(condition, s.Logical) or condition.operator != "OR":
         return []
     choices = [
-        clue._replace(condition=condition)
+        predicate._replace(condition=condition)
         for operand in condition.operands
-        for clue in _clues(operand, slot)
-        if clue.operator == "=" and clue.is_stored
+        for predicate in _predicates(operand, slot)
+        if predicate.operator == "=" and predicate.is_stored
     ]
     return choices if len(choices) == len(condition.operands) else []
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, TypeAlias, TypeVar
 
 from minigds.catalog.catalog import CatalogTransaction
-from minigds.cypher.plan import Use
+from minigds.cypher.bound import Use
 from minigds.cypher.signatures import parse_parameters
 from minigds.engine.batch import Batch
 from minigds.engine.context import Context

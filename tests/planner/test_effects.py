@@ -7,10 +7,10 @@ import networkx as nx
 import pytest
 
 import minigds
-from minigds.cypher import plan as p
 from minigds.cypher import syntax as s
 from minigds.cypher.signatures import UNDECLARED
 from minigds.engine.library import function
+from minigds.planner import plan as p
 from minigds.planner.effects import Effects, is_repeatable
 from minigds.planner.planning import plan_statement
 from minigds.procedures import library

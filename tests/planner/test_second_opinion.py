@@ -5,8 +5,8 @@ import dataclasses
 import pytest
 
 import minigds
-from minigds.cypher.plan import VariableExpand
 from minigds.cypher.syntax import walk
+from minigds.planner.plan import VariableExpand
 from minigds.planner.planning import plan_statement
 from minigds.procedures import library
 from minigds.values.text import literal

@@ -1,4 +1,4 @@
-"""Checking a query clause by clause, which turns it into steps."""
+"""Binding a query clause by clause, which turns it into steps."""
 
 from __future__ import annotations
 
@@ -6,21 +6,21 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal, TypeAlias
 
-from minigds.cypher import plan as p
+from minigds.cypher import bound as b
 from minigds.cypher import syntax as s
 from minigds.cypher.binder.expressions import (
-    check_arguments,
-    check_as,
-    check_condition,
-    checked,
+    bind,
+    bind_arguments,
+    bind_as,
+    bind_condition,
     static_type,
 )
-from minigds.cypher.binder.patterns import check_match
-from minigds.cypher.binder.projection import check_count, check_projection, require_names
+from minigds.cypher.binder.patterns import bind_match
+from minigds.cypher.binder.projection import bind_count, bind_projection, require_names
 from minigds.cypher.binder.scope import ANY, Scope, Symbol
-from minigds.cypher.binder.updates import check_create, check_delete, check_merge, check_update
-from minigds.cypher.parser.expressions import constant
+from minigds.cypher.binder.updates import bind_create, bind_delete, bind_merge, bind_update
 from minigds.cypher.signatures import ProcedureSignature
+from minigds.cypher.syntax import constant
 from minigds.errors import CypherSyntaxError, Error, did_you_mean, listing
 
 Columns: TypeAlias = dict[str, Symbol]
@@ -29,16 +29,16 @@ _WRITING = (s.Create, s.Merge, s.Update, s.Delete, s.Foreach)
 _DEFAULT_BATCH_ROWS = 1000
 
 
-def check_query(
+def bind_query(
     query: s.Query, scopes: Sequence[Scope], place: Place
-) -> tuple[list[p.Step], Columns]:
+) -> tuple[list[b.Step], Columns]:
     """The steps and the columns of a query, given the scope that each branch starts in."""
     branches = [
-        _check_branch(b, scope, place) for b, scope in zip(query.branches, scopes, strict=True)
+        _bind_branch(own, scope, place) for own, scope in zip(query.branches, scopes, strict=True)
     ]
     if len(branches) == 1:
         return branches[0]
-    planning, first = scopes[0].planning, branches[0][1]
+    binding, first = scopes[0].binding, branches[0][1]
     columns = {}
     for clauses, (_, own) in zip(query.branches, branches, strict=True):
         if own.keys() != first.keys():
@@ -48,37 +48,37 @@ def check_query(
             )
     for name in first:
         kinds = {own[name].type for _, own in branches}
-        columns[name] = Symbol(planning.new_slot(name), kinds.pop() if len(kinds) == 1 else ANY)
+        columns[name] = Symbol(binding.new_slot(name), kinds.pop() if len(kinds) == 1 else ANY)
     outputs = tuple(symbol.variable for symbol in columns.values())
     nested = []
     for steps, own in branches:
-        renaming = p.Project(tuple((columns[name].slot, own[name].variable) for name in columns))
-        nested.append(p.Nested((*steps, renaming), planning.new_slot(), outputs))
-    return [p.Union(tuple(nested)), *([p.Distinct(outputs)] if query.distinct else [])], columns
+        renaming = b.Project(tuple((columns[name].slot, own[name].variable) for name in columns))
+        nested.append(b.Nested((*steps, renaming), binding.new_slot(), outputs))
+    return [b.Union(tuple(nested)), *([b.Distinct(outputs)] if query.distinct else [])], columns
 
 
-def _check_branch(
+def _bind_branch(
     clauses: Sequence[s.Clause], scope: Scope, place: Place
-) -> tuple[list[p.Step], Columns]:
+) -> tuple[list[b.Step], Columns]:
     if not clauses:
         raise CypherSyntaxError("USE must be followed by a query.", 0)
     if place == "statement" and len(clauses) == 1 and isinstance(clauses[0], s.Call):
-        return _check_call(clauses[0], scope, standalone=True), scope.symbols
-    steps: list[p.Step] = []
+        return _bind_call(clauses[0], scope, standalone=True), scope.symbols
+    steps: list[b.Step] = []
     for clause in clauses[:-1]:
         if isinstance(clause, s.Finish) or (isinstance(clause, s.Projection) and clause.returns):
             raise CypherSyntaxError(
                 "RETURN and FINISH can only end a query. Use WITH, or end the statement with `;`.",
                 clause.position,
             )
-        steps += _check_clause(clause, scope)
+        steps += _bind_clause(clause, scope)
     last = clauses[-1]
     if isinstance(last, s.Projection) and last.returns:
         if place == "subquery":
             require_names(last, "the RETURN of a subquery")
-        more, columns = check_projection(last, scope)
+        more, columns = bind_projection(last, scope)
         return steps + more, columns
-    steps += _check_clause(last, scope)
+    steps += _bind_clause(last, scope)
     if place != "expression" and not (
         isinstance(last, s.Finish) or _gives_nothing(steps[-1:], last)
     ):
@@ -89,70 +89,68 @@ def _check_branch(
     return steps, {}
 
 
-def _gives_nothing(steps: list[p.Step], clause: s.Clause) -> bool:
+def _gives_nothing(steps: list[b.Step], clause: s.Clause) -> bool:
     match clause, steps:
-        case s.Call(), [p.Call(void=True)]:
+        case s.Call(), [b.Call(void=True)]:
             return True
-        case s.Subquery(), [p.Apply(rows="keep")]:
+        case s.Subquery(), [b.Apply(rows="keep")]:
             return True
     return isinstance(clause, _WRITING)
 
 
-def _check_clause(clause: s.Clause, scope: Scope) -> Sequence[p.Step]:
+def _bind_clause(clause: s.Clause, scope: Scope) -> Sequence[b.Step]:
     match clause:
         case s.Create():
-            return check_create(clause, scope)
+            return bind_create(clause, scope)
         case s.Match(patterns, where, optional):
-            found = check_match(patterns, where, scope)
+            found = bind_match(patterns, where, scope)
             return [_optional([found], found.new_slots, scope) if optional else found]
         case s.Projection():
-            return check_projection(clause, scope)[0]
+            return bind_projection(clause, scope)[0]
         case s.Unwind(source, name):
-            return [
-                p.Unwind(checked(source, scope), scope.declare(name, ANY, clause.position).slot)
-            ]
+            return [b.Unwind(bind(source, scope), scope.declare(name, ANY, clause.position).slot)]
         case s.Call():
-            return _check_call(clause, scope, standalone=False)
+            return _bind_call(clause, scope, standalone=False)
         case s.Subquery():
-            return [_check_subquery(clause, scope)]
+            return [_bind_subquery(clause, scope)]
         case s.LoadCsv(url, name, headers, separator):
-            source = check_as(url, ("String",), "LOAD CSV", scope)
+            source = bind_as(url, ("String",), "LOAD CSV", scope)
             row = scope.declare(name, "Map" if headers else "List", clause.position).slot
-            line, file = scope.planning.new_slot(), scope.planning.new_slot()
-            scope.csv = p.LoadCsv(source, headers, separator, row, p.Use(), line, file)
+            line, file = scope.binding.new_slot(), scope.binding.new_slot()
+            scope.csv = b.LoadCsv(source, headers, separator, row, b.Use(), line, file)
             return [scope.csv]
         case s.Merge():
-            return [check_merge(clause, scope)]
+            return [bind_merge(clause, scope)]
         case s.Update(items):  # as in Neo4j, each item is done for all rows before the next
-            return [check_update((item,), scope) for item in items]
+            return [bind_update((item,), scope) for item in items]
         case s.Delete():
-            return [check_delete(clause, scope)]
+            return [bind_delete(clause, scope)]
         case s.Foreach():
-            return [_check_foreach(clause, scope)]
+            return [_bind_foreach(clause, scope)]
     return []
 
 
-def _optional(steps: Sequence[p.Step], slots: Sequence[str], scope: Scope) -> p.Step:
-    body = p.Nested(tuple(steps), scope.planning.new_slot(), tuple(map(s.Variable, slots)))
-    return p.Apply(body, "optional")
+def _optional(steps: Sequence[b.Step], slots: Sequence[str], scope: Scope) -> b.Step:
+    body = b.Nested(tuple(steps), scope.binding.new_slot(), tuple(map(s.Variable, slots)))
+    return b.Apply(body, "optional")
 
 
-def _check_foreach(clause: s.Foreach, scope: Scope) -> p.Step:
-    source = check_as(clause.source, ("List",), "FOREACH", scope)
+def _bind_foreach(clause: s.Foreach, scope: Scope) -> b.Step:
+    source = bind_as(clause.source, ("List",), "FOREACH", scope)
     inner = scope.inside([clause.variable])
     item = inner.declare(clause.variable, ANY).slot
-    steps: list[p.Step] = []
+    steps: list[b.Step] = []
     for part in clause.body:
         if not isinstance(part, _WRITING):
             raise CypherSyntaxError("FOREACH can only hold clauses that write.", part.position)
-        steps += _check_clause(part, inner)
-    each = p.Apply(p.Nested(tuple(steps), scope.planning.new_slot()), "keep")
-    return p.Apply(p.Nested((p.Unwind(source, item), each), scope.planning.new_slot()), "keep")
+        steps += _bind_clause(part, inner)
+    each = b.Apply(b.Nested(tuple(steps), scope.binding.new_slot()), "keep")
+    return b.Apply(b.Nested((b.Unwind(source, item), each), scope.binding.new_slot()), "keep")
 
 
-def _check_call(call: s.Call, scope: Scope, standalone: bool) -> list[p.Step]:
+def _bind_call(call: s.Call, scope: Scope, standalone: bool) -> list[b.Step]:
     try:
-        signature = scope.planning.signatures.procedure(call.name)
+        signature = scope.binding.signatures.procedure(call.name)
     except Error as error:
         error.position = call.position
         raise
@@ -162,7 +160,7 @@ def _check_call(call: s.Call, scope: Scope, standalone: bool) -> list[p.Step]:
         if required and not standalone:
             raise CypherSyntaxError("Inside a query, a call needs its arguments.", call.position)
         given = tuple(s.Parameter(parameter.name) for parameter in required)
-    arguments = tuple(a.expression for a in check_arguments(signature, given, scope, call.position))
+    arguments = tuple(a.expression for a in bind_arguments(signature, given, scope, call.position))
     yields = []
     for item in _yields(call, signature, standalone):
         if item.column not in signature.columns:
@@ -175,12 +173,12 @@ def _check_call(call: s.Call, scope: Scope, standalone: bool) -> list[p.Step]:
         symbol = scope.declare(
             item.alias, static_type(signature.columns[item.column]), item.position
         )
-        yields.append((item.column, symbol.slot, p.Use()))
-    steps: list[p.Step] = [
-        p.Call(signature.name, arguments, tuple(yields), signature.access, not signature.columns)
+        yields.append((item.column, symbol.slot, b.Use()))
+    steps: list[b.Step] = [
+        b.Call(signature.name, arguments, tuple(yields), signature.access, not signature.columns)
     ]
     if call.where is not None:
-        steps.append(p.Filter(check_condition(call.where, scope)))
+        steps.append(b.Filter(bind_condition(call.where, scope)))
     return [_optional(steps, [slot for _, slot, _ in yields], scope)] if call.optional else steps
 
 
@@ -201,12 +199,12 @@ def _subquery_scope(clause: s.Subquery, branch: Sequence[s.Clause], outer: Scope
     if clause.imports is not None:
         names = map(s.Variable, outer.symbols) if clause.imports == "*" else clause.imports
         imported = {name.name: outer.lookup(name) for name in names}
-        inner = Scope(outer.planning, dict(imported), imported)
+        inner = Scope(outer.binding, dict(imported), imported)
     elif branch and isinstance(branch[0], s.Projection) and not branch[0].returns:
         _check_importing(branch[0], outer)
-        inner = Scope(outer.planning, dict(outer.symbols))  # the leading WITH picks from them
+        inner = Scope(outer.binding, dict(outer.symbols))  # the leading WITH picks from them
     else:
-        inner = Scope(outer.planning)
+        inner = Scope(outer.binding)
     inner.hidden = dict.fromkeys(
         outer.symbols, " To use it in the subquery, write `CALL (name) {`."
     )
@@ -231,46 +229,46 @@ def _check_importing(first: s.Projection, outer: Scope) -> None:
         )
 
 
-def _check_subquery(clause: s.Subquery, scope: Scope) -> p.Step:
+def _bind_subquery(clause: s.Subquery, scope: Scope) -> b.Step:
     scopes = [_subquery_scope(clause, branch, scope) for branch in clause.query.branches]
-    steps, columns = check_query(clause.query, scopes, "subquery")
+    steps, columns = bind_query(clause.query, scopes, "subquery")
     # Fresh slots, as the body may return one of the outer row's own.
     outputs = [
         scope.declare(name, symbol.type, clause.position) for name, symbol in columns.items()
     ]
     if outputs:
         pairs = zip(outputs, columns.values(), strict=True)
-        steps.append(p.Project(tuple((new.slot, old.variable) for new, old in pairs)))
-    body = p.Nested(tuple(steps), scope.planning.new_slot(), tuple(o.variable for o in outputs))
-    batching = clause.transactions and _check_batching(
+        steps.append(b.Project(tuple((new.slot, old.variable) for new, old in pairs)))
+    body = b.Nested(tuple(steps), scope.binding.new_slot(), tuple(o.variable for o in outputs))
+    batching = clause.transactions and _bind_batching(
         clause.transactions, body, scope, clause.position
     )
-    return p.Apply(
+    return b.Apply(
         body, "keep" if not outputs else "optional" if clause.optional else "join", batching
     )
 
 
-def _check_batching(
-    options: s.Transactions, body: p.Nested, scope: Scope, position: int
-) -> p.Batching:
-    if any(isinstance(node, p.Batching) for node in s.walk(body)):
+def _bind_batching(
+    options: s.Transactions, body: b.Nested, scope: Scope, position: int
+) -> b.Batching:
+    if any(isinstance(node, b.Batching) for node in s.walk(body)):
         raise CypherSyntaxError("IN TRANSACTIONS cannot be nested.", position)
     if options.status is not None and options.on_error == "FAIL":
         raise CypherSyntaxError(
             "REPORT STATUS needs ON ERROR CONTINUE or ON ERROR BREAK.", position
         )
-    size = check_count(options.size or constant(_DEFAULT_BATCH_ROWS), "OF ... ROWS", scope, 1)
+    size = bind_count(options.size or constant(_DEFAULT_BATCH_ROWS), "OF ... ROWS", scope, 1)
     status = options.status and scope.declare(options.status, "Map", position).slot
-    return p.Batching(size, options.on_error, status)
+    return b.Batching(size, options.on_error, status)
 
 
-def check_subquery_expression(expression: s.SubqueryExpression, scope: Scope) -> p.Nested:
+def bind_subquery_expression(expression: s.SubqueryExpression, scope: Scope) -> b.Nested:
     scopes = [
         replace(scope.inside(), imported=dict(scope.symbols), projected={})
         for _ in expression.query.branches
     ]
-    steps, columns = check_query(expression.query, scopes, "expression")
-    if any(map(p.changes_state, s.walk(tuple(steps)))):
+    steps, columns = bind_query(expression.query, scopes, "expression")
+    if any(map(b.changes_state, s.walk(tuple(steps)))):
         raise CypherSyntaxError(f"{expression.kind} {{ }} cannot write.", expression.position)
     if any(isinstance(branch[-1], s.Finish) for branch in expression.query.branches):
         raise CypherSyntaxError(
@@ -281,4 +279,4 @@ def check_subquery_expression(expression: s.SubqueryExpression, scope: Scope) ->
         outputs = ()
     elif len(outputs) != 1:
         raise CypherSyntaxError("COLLECT { } must return exactly one column.", expression.position)
-    return p.Nested(tuple(steps), scope.planning.new_slot(), outputs)
+    return b.Nested(tuple(steps), scope.binding.new_slot(), outputs)

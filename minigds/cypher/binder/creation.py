@@ -1,23 +1,23 @@
-"""Checking the patterns of CREATE and MERGE, which turns them into what they make."""
+"""Binding the patterns of CREATE and MERGE, which turns them into what they make."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
-from minigds.cypher import plan as p
+from minigds.cypher import bound as b
 from minigds.cypher import syntax as s
-from minigds.cypher.binder.expressions import check_as, checked
+from minigds.cypher.binder.expressions import bind, bind_as
 from minigds.cypher.binder.patterns import Element, resolve
 from minigds.cypher.binder.scope import Scope
 from minigds.cypher.parser.patterns import written_labels
 from minigds.errors import CypherSyntaxError
 
 
-def check_creation(
+def bind_creation(
     patterns: Sequence[s.Pattern], scope: Scope, clause: str
-) -> tuple[p.Create, p.Assignments]:
+) -> tuple[b.Create, b.Assignments]:
     """Declare what CREATE or MERGE makes. Gives the step, and the named paths."""
-    elements: list[p.NewNode | p.NewRelationship] = []
+    elements: list[b.NewNode | b.NewRelationship] = []
     paths = []
     for pattern in patterns:
         if pattern.shortest:
@@ -32,11 +32,11 @@ def check_creation(
             _forbid_own_references(elements[first:], pattern.position)
         if pattern.variable is not None:
             slot = scope.declare(pattern.variable, "Path", pattern.position).slot
-            paths.append((slot, p.PathOf(nodes[0], tuple(hops))))
-    return p.Create(tuple(elements)), tuple(paths)
+            paths.append((slot, b.PathOf(nodes[0], tuple(hops))))
+    return b.Create(tuple(elements)), tuple(paths)
 
 
-def _forbid_own_references(made: Sequence[p.NewNode | p.NewRelationship], position: int) -> None:
+def _forbid_own_references(made: Sequence[b.NewNode | b.NewRelationship], position: int) -> None:
     read = s.variables(tuple(element.properties for element in made))
     if any(element.slot in read for element in made):
         raise CypherSyntaxError(
@@ -47,7 +47,7 @@ def _forbid_own_references(made: Sequence[p.NewNode | p.NewRelationship], positi
 def _new_properties(element: Element, scope: Scope, clause: str) -> s.Expression | None:
     if element.where is not None:
         raise CypherSyntaxError(f"A pattern in {clause} cannot hold WHERE.", element.position)
-    return element.properties and check_as(element.properties, ("Map",), clause, scope)
+    return element.properties and bind_as(element.properties, ("Map",), clause, scope)
 
 
 def _new_node(
@@ -55,7 +55,7 @@ def _new_node(
     alone: bool,
     scope: Scope,
     clause: str,
-    elements: list[p.NewNode | p.NewRelationship],
+    elements: list[b.NewNode | b.NewRelationship],
 ) -> s.Variable:
     if node.variable in scope.symbols:
         if alone or node.labels or node.properties:
@@ -66,10 +66,10 @@ def _new_node(
             )
         return resolve(node, "Node", scope)[0].variable
     labels, computed = written_labels(node.labels or s.Labels("all"), clause, node.position)
-    computed = computed and checked(computed, scope)
+    computed = computed and bind(computed, scope)
     properties = _new_properties(node, scope, clause)
     symbol = scope.declare(node.variable, "Node")
-    elements.append(p.NewNode(symbol.slot, labels, properties, computed))
+    elements.append(b.NewNode(symbol.slot, labels, properties, computed))
     return symbol.variable
 
 
@@ -79,9 +79,9 @@ def _new_relationship(
     right: s.Variable,
     scope: Scope,
     clause: str,
-) -> p.NewRelationship:
+) -> b.NewRelationship:
     position, types = relationship.position, relationship.labels
-    computed = types and types.source and checked(s.Operation("type name", (types.source,)), scope)
+    computed = types and types.source and bind(s.Operation("type name", (types.source,)), scope)
     properties = _new_properties(relationship, scope, clause)
     slot = scope.declare(relationship.variable, "Relationship", position).slot
     if relationship.length is not None:
@@ -93,4 +93,4 @@ def _new_relationship(
     if relationship.direction == "both" and clause == "CREATE":
         raise CypherSyntaxError("A relationship in CREATE needs one direction.", position)
     source, target = (right, left) if relationship.direction == "in" else (left, right)
-    return p.NewRelationship(slot, computed or types.name, source, target, properties)
+    return b.NewRelationship(slot, computed or types.name, source, target, properties)

@@ -1,15 +1,15 @@
-"""Checking an expression: resolving its variables and functions, and inferring its type."""
+"""Binding an expression: resolving its variables and functions, and inferring its type."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
 
-from minigds.cypher import plan as p
+from minigds.cypher import bound as b
 from minigds.cypher import syntax as s
 from minigds.cypher.binder.scope import ANY, Scope, Typed, expect_type
-from minigds.cypher.parser.expressions import constant
 from minigds.cypher.signatures import FunctionSignature, ProcedureSignature
+from minigds.cypher.syntax import constant
 from minigds.errors import CypherSyntaxError, Error
 from minigds.values.types import MAX_INTEGER, MIN_INTEGER
 
@@ -19,7 +19,7 @@ _FLOAT_NAMES = ("INF", "INFINITY", "NAN")
 _KNOWN_TYPES = (*_WITHOUT_PROPERTIES, "Map", "Node", "Relationship")
 
 
-def check(expression: s.Expression, scope: Scope) -> Typed:
+def bind_typed(expression: s.Expression, scope: Scope) -> Typed:
     if scope.projected and (symbol := scope.projected.get(expression)):
         return Typed(symbol.variable, symbol.type)
     match expression:
@@ -35,18 +35,18 @@ def check(expression: s.Expression, scope: Scope) -> Typed:
             symbol = scope.lookup(expression)
             return Typed(symbol.variable, symbol.type)
         case s.Parameter(name):
-            scope.planning.parameters.add(name)
+            scope.binding.parameters.add(name)
             return Typed(expression, ANY)
         case s.Property(subject, key):
             return Typed(s.Property(_with_properties(subject, scope), key), ANY)
         case s.MapOf(entries):
             return Typed(s.MapOf(_entries(entries, scope)), "Map")
         case s.ListOf(items):
-            return Typed(s.ListOf(tuple(checked(item, scope) for item in items)), "List")
+            return Typed(s.ListOf(tuple(bind(item, scope) for item in items)), "List")
         case s.Operation():
             return _operation(expression, scope)
         case s.Logical(operator, operands):
-            conditions = tuple(check_condition(operand, scope) for operand in operands)
+            conditions = tuple(bind_condition(operand, scope) for operand in operands)
             return Typed(s.Logical(operator, conditions), "Boolean")
         case s.FunctionCall():
             return _function_call(expression, scope)
@@ -54,16 +54,16 @@ def check(expression: s.Expression, scope: Scope) -> Typed:
             source = _with_properties(subject, scope)
             return Typed(s.MapProjection(source, _entries(entries, scope), everything), "Map")
         case s.HasLabels(subject, labels):
-            entity = check_as(subject, ("Node", "Relationship"), "a label test", scope)
+            entity = bind_as(subject, ("Node", "Relationship"), "a label test", scope)
             return Typed(label_test(entity, labels, scope), "Boolean")
         case s.Case():
             return _case(expression, scope)
         case s.Comprehension() | s.Quantifier() | s.Reduce():
             return _iteration(expression, scope)
         case s.SubqueryExpression(kind):
-            body = scope.planning.check_subquery(expression, scope)
+            body = scope.binding.bind_subquery(expression, scope)
             result = {"EXISTS": "Boolean", "COUNT": "Integer", "COLLECT": "List"}[kind]
-            return Typed(p.NestedValue(kind, body), result)
+            return Typed(b.NestedValue(kind, body), result)
         case s.PatternExpression(pattern) if pattern.shortest:
             return _shortest_paths(pattern, scope)
     raise CypherSyntaxError(
@@ -73,34 +73,34 @@ def check(expression: s.Expression, scope: Scope) -> Typed:
     )
 
 
-def checked(expression: s.Expression, scope: Scope) -> s.Expression:
-    return check(expression, scope).expression
+def bind(expression: s.Expression, scope: Scope) -> s.Expression:
+    return bind_typed(expression, scope).expression
 
 
-def check_as(
+def bind_as(
     expression: s.Expression, allowed: Sequence[str], what: str, scope: Scope
 ) -> s.Expression:
-    return expect_type(check(expression, scope), allowed, what, expression.position)
+    return expect_type(bind_typed(expression, scope), allowed, what, expression.position)
 
 
-def check_condition(expression: s.Expression, scope: Scope) -> s.Expression:
-    """Check an expression where a boolean is wanted. There, a pattern tests for a match."""
+def bind_condition(expression: s.Expression, scope: Scope) -> s.Expression:
+    """Bind an expression where a boolean is wanted. There, a pattern tests for a match."""
     if isinstance(expression, s.PatternExpression) and not expression.pattern.shortest:
         pattern = expression.pattern
         for element in pattern.elements():
             if element.variable is not None:
                 scope.lookup(s.Variable(element.variable, position=element.position))
         query = s.Query(((s.Match((pattern,), None),),))
-        return checked(s.SubqueryExpression("EXISTS", query), scope)
-    return check_as(expression, ("Boolean",), "a condition", scope)
+        return bind(s.SubqueryExpression("EXISTS", query), scope)
+    return bind_as(expression, ("Boolean",), "a condition", scope)
 
 
 def label_test(entity: s.Expression, labels: s.Labels, scope: Scope) -> s.Expression:
-    """The test of a checked entity. `HasLabels` is left with the names that are known now."""
+    """The test of a bound entity. `HasLabels` is left with the names that are known now."""
     if not labels.is_computed():
         return s.HasLabels(entity, labels)
     if labels.source is not None:
-        names = checked(s.Operation("label names", (s.ListOf((labels.source,)),)), scope)
+        names = bind(s.Operation("label names", (s.ListOf((labels.source,)),)), scope)
         return s.Operation(f"has {labels.operator}", (entity, names))
     tests = tuple(label_test(entity, operand, scope) for operand in labels.operands)
     if labels.operator == "not":
@@ -108,7 +108,7 @@ def label_test(entity: s.Expression, labels: s.Labels, scope: Scope) -> s.Expres
     return s.Logical("AND" if labels.operator == "all" else "OR", tests)
 
 
-def check_arguments(
+def bind_arguments(
     signature: FunctionSignature | ProcedureSignature,
     arguments: Sequence[s.Expression],
     scope: Scope,
@@ -125,7 +125,7 @@ def check_arguments(
             f"but got {len(arguments)}.",
             position,
         )
-    typed = [check(argument, scope) for argument in arguments]
+    typed = [bind_typed(argument, scope) for argument in arguments]
     for parameter, argument, given in zip(parameters, arguments, typed, strict=False):
         if not parameter.takes(given.type):
             raise CypherSyntaxError(
@@ -137,7 +137,7 @@ def check_arguments(
 
 
 def static_type(declared: str) -> str:
-    """The type that the checker tracks for a declared one."""
+    """The type that the binder tracks for a declared one."""
     name = declared.split(" of ")[0]
     return name if name in _KNOWN_TYPES and " or " not in declared else ANY
 
@@ -157,30 +157,30 @@ def aggregates(expression: s.Expression, scope: Scope) -> bool:
 
 def lookup_function(call: s.FunctionCall, scope: Scope) -> FunctionSignature:
     try:
-        return scope.planning.signatures.function(call.name)
+        return scope.binding.signatures.function(call.name)
     except Error as error:
         error.position = call.position
         raise
 
 
 def _with_properties(subject: s.Expression, scope: Scope) -> s.Expression:
-    typed = check(subject, scope)
+    typed = bind_typed(subject, scope)
     if typed.type in _WITHOUT_PROPERTIES:
         expect_type(typed, ("Map", "Node", "Relationship"), "a property lookup", subject.position)
     return typed.expression
 
 
-def _entries(entries: p.Assignments, scope: Scope) -> p.Assignments:
-    return tuple({key: checked(value, scope) for key, value in entries}.items())
+def _entries(entries: b.Assignments, scope: Scope) -> b.Assignments:
+    return tuple({key: bind(value, scope) for key, value in entries}.items())
 
 
 def _operation(operation: s.Operation, scope: Scope) -> Typed:
     operator = operation.operator
     if operator in ("NOT", "XOR"):
-        conditions = tuple(check_condition(operand, scope) for operand in operation.operands)
+        conditions = tuple(bind_condition(operand, scope) for operand in operation.operands)
         return Typed(s.Operation(operator, conditions), "Boolean")
-    signature = scope.planning.signatures.operator(operator)
-    operands = check_arguments(signature, operation.operands, scope, operation.position)
+    signature = scope.binding.signatures.operator(operator)
+    operands = bind_arguments(signature, operation.operands, scope, operation.position)
     if operator == "IN":
         expect_type(operands[1], ("List",), "IN", operation.operands[1].position)
         operands[1] = Typed(_as_list(operands[1]), "List")
@@ -205,7 +205,7 @@ def _special_call(call: s.FunctionCall, scope: Scope) -> Typed:
     name = call.name.lower()
     if name == "exists":
         if len(call.arguments) == 1 and isinstance(call.arguments[0], s.PatternExpression):
-            return Typed(check_condition(call.arguments[0], scope), "Boolean")
+            return Typed(bind_condition(call.arguments[0], scope), "Boolean")
         raise CypherSyntaxError(
             "`exists(n.property)` was removed in Neo4j 5. Write `n.property IS NOT NULL`.",
             call.position,
@@ -232,37 +232,35 @@ def _function_call(call: s.FunctionCall, scope: Scope) -> Typed:
         return scope.aggregate(call)
     if call.distinct:
         raise CypherSyntaxError("Only aggregating functions take DISTINCT.", call.position)
-    arguments = check_arguments(signature, call.arguments, scope, call.position)
+    arguments = bind_arguments(signature, call.arguments, scope, call.position)
     bound = s.FunctionCall(signature.name, tuple(argument.expression for argument in arguments))
     return Typed(bound, static_type(signature.returns))
 
 
 def _case(case: s.Case, scope: Scope) -> Typed:
-    subject = case.subject and checked(case.subject, scope)
-    check_when = checked if subject else check_condition
-    branches = tuple(
-        (check_when(when, scope), checked(then, scope)) for when, then in case.branches
-    )
-    return Typed(s.Case(subject, branches, case.otherwise and checked(case.otherwise, scope)), ANY)
+    subject = case.subject and bind(case.subject, scope)
+    bind_when = bind if subject else bind_condition
+    branches = tuple((bind_when(when, scope), bind(then, scope)) for when, then in case.branches)
+    return Typed(s.Case(subject, branches, case.otherwise and bind(case.otherwise, scope)), ANY)
 
 
 def _iteration(loop: s.Comprehension | s.Quantifier | s.Reduce, scope: Scope) -> Typed:
-    typed = check(loop.source, scope)
+    typed = bind_typed(loop.source, scope)
     expect_type(typed, ("List",), "IN", loop.source.position)
     source = _as_list(typed)
     if isinstance(loop, s.Reduce):
         inner = scope.inside([loop.accumulator, loop.variable])
         total = inner.declare(loop.accumulator, ANY).slot
         item = inner.declare(loop.variable, ANY, loop.position).slot
-        initial, step = checked(loop.initial, scope), checked(loop.step, inner)
+        initial, step = bind(loop.initial, scope), bind(loop.step, inner)
         return Typed(s.Reduce(total, initial, item, source, step), ANY)
     inner = scope.inside([loop.variable])
     item = inner.declare(loop.variable, ANY).slot
     if isinstance(loop, s.Quantifier):
-        test = check_condition(loop.where, inner)
+        test = bind_condition(loop.where, inner)
         return Typed(s.Quantifier(loop.kind, item, source, test), "Boolean")
-    where = loop.where and check_condition(loop.where, inner)
-    result = loop.result and checked(loop.result, inner)
+    where = loop.where and bind_condition(loop.where, inner)
+    result = loop.result and bind(loop.result, inner)
     return Typed(s.Comprehension(item, source, where, result), "List")
 
 
@@ -270,7 +268,7 @@ def _shortest_paths(pattern: s.Pattern, scope: Scope) -> Typed:
     name = "shortest path"
     returned = s.Projection((s.Item(s.Variable(name), name, name),), returns=True)
     query = s.Query(((s.Match((replace(pattern, variable=name),), None), returned),))
-    paths = check(s.SubqueryExpression("COLLECT", query), scope)
+    paths = bind_typed(s.SubqueryExpression("COLLECT", query), scope)
     if pattern.shortest == "all":
         return paths
     return Typed(s.Operation("[]", (paths.expression, constant(0))), "Path")

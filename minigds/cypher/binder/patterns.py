@@ -1,4 +1,4 @@
-"""Checking the patterns of MATCH, which turns them into chains and conditions."""
+"""Binding the patterns of MATCH, which turns them into a query graph."""
 
 from __future__ import annotations
 
@@ -6,13 +6,12 @@ import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from minigds.cypher import plan as p
+from minigds.cypher import bound as b
 from minigds.cypher import syntax as s
-from minigds.cypher.binder.expressions import check_condition, checked, label_test
+from minigds.cypher.binder.expressions import bind, bind_condition, label_test
 from minigds.cypher.binder.scope import ANY, Scope, Symbol
-from minigds.cypher.parser.expressions import constant
+from minigds.cypher.syntax import constant
 from minigds.errors import CypherSyntaxError
-from minigds.planner.join_order import stored_ends
 
 Element = s.NodePattern | s.RelationshipPattern
 
@@ -21,28 +20,30 @@ Element = s.NodePattern | s.RelationshipPattern
 class _Found:
     """The parts of a `Match`, as they are gathered."""
 
-    links: list[p.Link] = field(default_factory=list)
+    edges: list[b.QueryEdge] = field(default_factory=list)
     conditions: list[s.Expression] = field(default_factory=list)
     new_slots: list[str] = field(default_factory=list)
 
 
-def check_match(patterns: Sequence[s.Pattern], where: s.Expression | None, scope: Scope) -> p.Match:
+def bind_match(patterns: Sequence[s.Pattern], where: s.Expression | None, scope: Scope) -> b.Match:
     """Declare the new variables of a MATCH, and say what it must find."""
     found = _Found()
-    chains = tuple(_declare_chain(pattern, scope, found) for pattern in patterns)
-    for pattern, chain in zip(patterns, chains, strict=True):
-        for node, slot in zip(pattern.nodes, chain.nodes, strict=True):
+    paths = tuple(_declare_path_pattern(pattern, scope, found) for pattern in patterns)
+    for pattern, path_pattern in zip(patterns, paths, strict=True):
+        for node, slot in zip(pattern.nodes, path_pattern.nodes, strict=True):
             found.conditions += _conditions(node, slot, node.labels, scope)
-        for relationship, link, start in zip(
-            pattern.relationships, chain.links, chain.nodes, strict=False
+        for relationship, edge, start in zip(
+            pattern.relationships, path_pattern.edges, path_pattern.nodes, strict=False
         ):
-            found.conditions += _link_conditions(relationship, link, start, scope)
-    found.conditions += _different_relationships(chains)
+            found.conditions += _edge_conditions(relationship, edge, start, scope)
+    found.conditions += _different_relationships(paths)
     if where is not None:
-        found.conditions += conjuncts(check_condition(where, scope))
-    parts = [node for chain in chains for node in chain.nodes] + [k.slot for k in found.links]
+        found.conditions += conjuncts(bind_condition(where, scope))
+    parts = [node for path_pattern in paths for node in path_pattern.nodes] + [
+        k.slot for k in found.edges
+    ]
     known = tuple(s.Variable(slot) for slot in parts if slot not in found.new_slots)
-    return p.Match(chains, tuple(found.conditions), known, tuple(found.new_slots))
+    return b.Match(paths, tuple(found.conditions), known, tuple(found.new_slots))
 
 
 def conjuncts(condition: s.Expression) -> list[s.Expression]:
@@ -65,10 +66,10 @@ def resolve(element: Element, kind: str, scope: Scope) -> tuple[Symbol, bool]:
     return symbol, False
 
 
-def _declare_chain(pattern: s.Pattern, scope: Scope, found: _Found) -> p.Chain:
+def _declare_path_pattern(pattern: s.Pattern, scope: Scope, found: _Found) -> b.PathPattern:
     if pattern.shortest:
         _check_shortest(pattern)
-    nodes, first_link, path = [], len(found.links), None
+    nodes, first_edge, path = [], len(found.edges), None
     may_be_one_node = all(r.length and r.length[0] == 0 for r in pattern.relationships)
     for node, relationship in itertools.zip_longest(pattern.nodes, pattern.relationships):
         symbol, new = resolve(node, "Node", scope)
@@ -78,24 +79,22 @@ def _declare_chain(pattern: s.Pattern, scope: Scope, found: _Found) -> p.Chain:
         elif may_be_one_node and node.labels is None:  # it may be null, or deleted
             found.conditions.append(s.HasLabels(symbol.variable, s.Labels("all")))
         if relationship is not None:
-            found.links.append(_declare_link(relationship, bool(pattern.shortest), scope, found))
-    links = tuple(found.links[first_link:])
+            found.edges.append(_declare_edge(relationship, bool(pattern.shortest), scope, found))
+    edges = tuple(found.edges[first_edge:])
     lists: list[tuple[str, s.Expression]] = []
-    for relationship, link, start in zip(pattern.relationships, links, nodes, strict=False):
+    for relationship, edge, start in zip(pattern.relationships, edges, nodes, strict=False):
         if relationship.group is not None:
-            lists += _declare_lists(relationship.group, _nodes_along(start, link), scope)
+            lists += _declare_lists(relationship.group, _nodes_along(start, edge), scope)
     found.new_slots += dict(lists)
     if pattern.variable is not None:
         path = scope.declare(pattern.variable, "Path", pattern.position).slot
         found.new_slots.append(path)
-    if trails := [link.slot for link in links if link.length and not pattern.shortest]:
-        scope.planning.trails.update(trails, dict(lists), filter(None, [path]))
-    return p.Chain(pattern.shortest, tuple(nodes), links, path, tuple(lists))
+    return b.PathPattern(pattern.shortest, tuple(nodes), edges, path, tuple(lists))
 
 
-def _nodes_along(start: str, link: p.Link) -> tuple[s.Expression, s.Expression]:
-    """The lists of the nodes left of each relationship of a link, and of those right of it."""
-    nodes = s.FunctionCall("nodes", (p.PathOf(s.Variable(start), (s.Variable(link.slot),)),))
+def _nodes_along(start: str, edge: b.QueryEdge) -> tuple[s.Expression, s.Expression]:
+    """The lists of the nodes left of each relationship of an edge, and of those right of it."""
+    nodes = s.FunctionCall("nodes", (b.PathOf(s.Variable(start), (s.Variable(edge.slot),)),))
     return s.Operation("[..]", (nodes, constant(0), constant(-1))), s.FunctionCall("tail", (nodes,))
 
 
@@ -119,12 +118,12 @@ def _check_shortest(pattern: s.Pattern) -> None:
         )
 
 
-def _declare_link(
+def _declare_edge(
     relationship: s.RelationshipPattern, shortest: bool, scope: Scope, found: _Found
-) -> p.Link:
+) -> b.QueryEdge:
     length = relationship.length or ((1, 1) if shortest else None)
     symbol, new = resolve(relationship, "List" if length else "Relationship", scope)
-    if any(link.slot == symbol.slot for link in found.links):
+    if any(edge.slot == symbol.slot for edge in found.edges):
         raise CypherSyntaxError(
             f"Relationship `{relationship.variable}` cannot be used twice in one MATCH.",
             relationship.position,
@@ -142,7 +141,9 @@ def _declare_link(
             s.Operation("=", (s.Variable(slot), symbol.variable)),
         ]
     types = relationship.labels.names("any") if relationship.labels else ()
-    return p.Link(slot, p.Hop(tuple(dict.fromkeys(types or ())), relationship.direction), length)
+    return b.QueryEdge(
+        slot, b.Hop(tuple(dict.fromkeys(types or ())), relationship.direction), length
+    )
 
 
 def _conditions(
@@ -159,20 +160,20 @@ def _conditions(
         )
     if isinstance(element.properties, s.MapOf):
         for key, value in element.properties.entries:
-            yield s.Operation("=", (s.Property(subject, key), checked(value, scope)))
+            yield s.Operation("=", (s.Property(subject, key), bind(value, scope)))
     if element.where is not None:
-        yield from conjuncts(check_condition(element.where, scope))
+        yield from conjuncts(bind_condition(element.where, scope))
 
 
-def _link_conditions(
-    relationship: s.RelationshipPattern, link: p.Link, start: str, scope: Scope
+def _edge_conditions(
+    relationship: s.RelationshipPattern, edge: b.QueryEdge, start: str, scope: Scope
 ) -> Iterator[s.Expression]:
-    labels = None if link.hop.types else relationship.labels
-    if link.length is None:
-        yield from _conditions(relationship, link.slot, labels, scope)
+    labels = None if edge.hop.types else relationship.labels
+    if edge.length is None:
+        yield from _conditions(relationship, edge.slot, labels, scope)
         return
     # Inside its own brackets, the variable of a variable-length relationship is each one in turn.
-    group, found = relationship.group, s.Variable(link.slot)
+    group, found = relationship.group, s.Variable(edge.slot)
     ends = group.ends if group else ()
     inner = scope.inside([e.variable for e in (relationship, *ends) if e.variable])
     each = inner.declare(relationship.variable, "Relationship").slot
@@ -181,8 +182,8 @@ def _link_conditions(
     for end, slot in zip(ends, slots, strict=True):
         tests += _conditions(end, slot, end.labels, inner)
     if group and group.where:
-        tests += conjuncts(check_condition(group.where, inner))
-    stored = stored_ends(each)
+        tests += conjuncts(bind_condition(group.where, inner))
+    stored = b.stored_ends(each)
     if ends and slots[0] == slots[1]:
         tests.append(s.Operation("=", stored))
     ways = {"out": [stored], "in": [stored[::-1]], "both": [stored, stored[::-1]]}
@@ -194,7 +195,7 @@ def _link_conditions(
         yield s.Quantifier("all", each, found, s.Logical("OR", either))
         if len(either) > 1:  # that prunes the search, but only the path tells which way it went
             place = inner.declare(None, "Integer").variable
-            lists = (found, *_nodes_along(start, link))
+            lists = (found, *_nodes_along(start, edge))
             items = [s.Operation("[]", (own, place)) for own in lists]
             last = s.Operation("-", (s.FunctionCall("size", (found,)), constant(1)))
             places = s.FunctionCall("range", (constant(0), last))
@@ -210,13 +211,15 @@ def _given(
     return test
 
 
-def _different_relationships(chains: Sequence[p.Chain]) -> Iterator[s.Expression]:
-    links = [link for chain in chains if not chain.shortest for link in chain.links]
-    for a, b in itertools.combinations(links, 2):
-        if not (a.hop.types and b.hop.types) or set(a.hop.types) & set(b.hop.types):
-            pair = s.Variable(a.slot), s.Variable(b.slot)
+def _different_relationships(paths: Sequence[b.PathPattern]) -> Iterator[s.Expression]:
+    edges = [
+        edge for path_pattern in paths if not path_pattern.shortest for edge in path_pattern.edges
+    ]
+    for one, other in itertools.combinations(edges, 2):
+        if not (one.hop.types and other.hop.types) or set(one.hop.types) & set(other.hop.types):
+            pair = s.Variable(one.slot), s.Variable(other.slot)
             yield (
                 s.Operation("shares none with", pair)
-                if a.length or b.length
-                else p.Different("<>", pair)
+                if one.length or other.length
+                else b.Different("<>", pair)
             )

@@ -1,23 +1,23 @@
-"""Checking WITH and RETURN: grouping, ordering, and the scope that they leave."""
+"""Binding WITH and RETURN: grouping, ordering, and the scope that they leave."""
 
 from __future__ import annotations
 
 from dataclasses import replace
 
-from minigds.cypher import plan as p
+from minigds.cypher import bound as b
 from minigds.cypher import syntax as s
 from minigds.cypher.binder.expressions import (
     aggregates,
-    check,
-    check_arguments,
-    check_as,
-    check_condition,
+    bind_arguments,
+    bind_as,
+    bind_condition,
+    bind_typed,
     lookup_function,
     static_type,
 )
 from minigds.cypher.binder.patterns import conjuncts
 from minigds.cypher.binder.scope import Scope, Symbol, Typed
-from minigds.cypher.parser.expressions import constant
+from minigds.cypher.syntax import constant
 from minigds.errors import CypherSyntaxError
 
 _RANDOM = ("rand", "randomUUID")  # Cypher refuses to aggregate these two, and no others
@@ -28,7 +28,7 @@ _NOT_A_KEY = (
 _NOT_PROJECTED = " After DISTINCT or an aggregation, only what was projected can be used."
 
 
-def check_projection(clause: s.Projection, scope: Scope) -> tuple[list[p.Step], dict[str, Symbol]]:
+def bind_projection(clause: s.Projection, scope: Scope) -> tuple[list[b.Step], dict[str, Symbol]]:
     """The steps of the clause and its columns. `scope` is left as the next clause sees it."""
     items = _named_items(clause, scope)
     for name, item in items.items():
@@ -38,25 +38,25 @@ def check_projection(clause: s.Projection, scope: Scope) -> tuple[list[p.Step], 
                 "scope. Give it another name.",
                 item.position,
             )
-    steps: list[p.Step] = []
+    steps: list[b.Step] = []
     summaries = {name: item for name, item in items.items() if aggregates(item, scope)}
-    keys = {name: check(item, scope) for name, item in items.items() if name not in summaries}
+    keys = {name: bind_typed(item, scope) for name, item in items.items() if name not in summaries}
     columns = _assign(keys, scope, steps)
     if summaries:
         columns |= _aggregate(summaries, {items[k]: v for k, v in columns.items()}, scope, steps)
         columns = {name: columns[name] for name in items}
     if clause.distinct:
-        steps.append(p.Distinct(tuple(symbol.variable for symbol in columns.values())))
+        steps.append(b.Distinct(tuple(symbol.variable for symbol in columns.values())))
 
     after = _scope_for_order(clause, items, columns, bool(summaries), scope)
     if clause.order:
         steps += _sort(clause, after, bool(summaries))
     if clause.skip is not None:
-        steps.append(p.Skip(check_count(clause.skip, "SKIP", scope)))
+        steps.append(b.Skip(bind_count(clause.skip, "SKIP", scope)))
     if clause.limit is not None:
-        steps.append(p.Limit(check_count(clause.limit, "LIMIT", scope)))
+        steps.append(b.Limit(bind_count(clause.limit, "LIMIT", scope)))
     if clause.where is not None:
-        steps += map(p.Filter, conjuncts(check_condition(clause.where, after)))
+        steps += map(b.Filter, conjuncts(bind_condition(clause.where, after)))
     if not clause.returns:
         require_names(clause, "WITH")
     scope.symbols = scope.imported | columns
@@ -73,13 +73,13 @@ def require_names(clause: s.Projection, where: str) -> None:
             )
 
 
-def check_count(count: s.Expression, what: str, scope: Scope, least: int = 0) -> s.Expression:
+def bind_count(count: s.Expression, what: str, scope: Scope, least: int = 0) -> s.Expression:
     if isinstance(count, s.Constant) and (
         count.value is None or (count.type == "Integer" and count.value < least)
     ):
         raise CypherSyntaxError(f"{what} must be an integer of at least {least}.", count.position)
     hidden = dict.fromkeys(scope.symbols, f" {what} cannot depend on the rows.")
-    return check_as(count, ("Integer",), what, Scope(scope.planning, hidden=hidden))
+    return bind_as(count, ("Integer",), what, Scope(scope.binding, hidden=hidden))
 
 
 def _named_items(clause: s.Projection, scope: Scope) -> dict[str, s.Expression]:
@@ -105,17 +105,17 @@ def _named_items(clause: s.Projection, scope: Scope) -> dict[str, s.Expression]:
     return {name: s.Variable(name) for name in names if name not in items} | items
 
 
-def _assign(items: dict[str, Typed], scope: Scope, steps: list[p.Step]) -> dict[str, Symbol]:
+def _assign(items: dict[str, Typed], scope: Scope, steps: list[b.Step]) -> dict[str, Symbol]:
     """Give each item a slot. One that is a variable keeps the slot that it has."""
     symbols, assignments = {}, []
     for name, (expression, kind) in items.items():
         if isinstance(expression, s.Variable):
             symbols[name] = Symbol(expression.name, kind)
         else:
-            symbols[name] = Symbol(scope.planning.new_slot(name), kind)
+            symbols[name] = Symbol(scope.binding.new_slot(name), kind)
             assignments.append((symbols[name].slot, expression))
     if assignments:
-        steps.append(p.Project(tuple(assignments)))
+        steps.append(b.Project(tuple(assignments)))
     return symbols
 
 
@@ -129,36 +129,36 @@ def _aggregate(
     summaries: dict[str, s.Expression],
     keys: dict[s.Expression, Symbol],
     scope: Scope,
-    steps: list[p.Step],
+    steps: list[b.Step],
 ) -> dict[str, Symbol]:
-    aggregations: list[p.Aggregation] = []
+    aggregations: list[b.Aggregation] = []
 
     def add(call: s.FunctionCall) -> Typed:
         signature = lookup_function(call, scope)
         given = (constant(True),) if call.star else call.arguments
         arguments = tuple(
-            a.expression for a in check_arguments(signature, given, scope, call.position)
+            a.expression for a in bind_arguments(signature, given, scope, call.position)
         )
         if any(isinstance(n, s.FunctionCall) and n.name in _RANDOM for n in s.walk(arguments)):
             raise CypherSyntaxError(
                 "A random function cannot be aggregated. Compute it in WITH first.", call.position
             )
-        slot = scope.planning.new_slot()
-        aggregations.append(p.Aggregation(slot, signature.name, arguments, call.distinct))
+        slot = scope.binding.new_slot()
+        aggregations.append(b.Aggregation(slot, signature.name, arguments, call.distinct))
         return Typed(s.Variable(slot), static_type(signature.returns))
 
     grouped = Scope(
-        scope.planning,
+        scope.binding,
         symbols=scope.imported | {k.name: v for k, v in keys.items() if isinstance(k, s.Variable)},
         projected={key: symbol for key, symbol in keys.items() if isinstance(key, s.Property)},
         hidden=dict.fromkeys(scope.symbols, _NOT_A_KEY),
         aggregate=add,
     )
-    checked = {name: check(item, grouped) for name, item in summaries.items()}
+    checked = {name: bind_typed(item, grouped) for name, item in summaries.items()}
     key_slots = tuple(dict.fromkeys(symbol.variable for symbol in keys.values()))
-    steps.append(p.Aggregate(key_slots, tuple(aggregations)))
+    steps.append(b.Aggregate(key_slots, tuple(aggregations)))
     if scope.imported:
-        steps.append(p.Restore(tuple(symbol.variable for symbol in scope.imported.values())))
+        steps.append(b.Restore(tuple(symbol.variable for symbol in scope.imported.values())))
     return _assign(checked, scope, steps)
 
 
@@ -174,7 +174,7 @@ def _scope_for_order(
         return replace(scope, symbols=scope.symbols | columns)
     redefined = {n for n, symbol in columns.items() if scope.symbols.get(n, symbol) != symbol}
     return Scope(
-        scope.planning,
+        scope.binding,
         symbols=scope.imported | columns,
         projected={
             item: columns[name]
@@ -185,8 +185,8 @@ def _scope_for_order(
     )
 
 
-def _sort(clause: s.Projection, scope: Scope, aggregated: bool) -> list[p.Step]:
-    steps: list[p.Step] = []
+def _sort(clause: s.Projection, scope: Scope, aggregated: bool) -> list[b.Step]:
+    steps: list[b.Step] = []
     keys = {}
     for place, (key, _) in enumerate(clause.order):
         visible = scope
@@ -195,6 +195,6 @@ def _sort(clause: s.Projection, scope: Scope, aggregated: bool) -> list[p.Step]:
                 e: v for e, v in scope.projected.items() if _is_simple(e) or aggregates(e, scope)
             }
             visible = replace(scope, projected=usable)
-        keys[f"sort key {place + 1}"] = check(key, visible)
+        keys[f"sort key {place + 1}"] = bind_typed(key, visible)
     slots = [symbol.variable for symbol in _assign(keys, scope, steps).values()]
-    return [*steps, p.Sort(tuple(zip(slots, (down for _, down in clause.order), strict=True)))]
+    return [*steps, b.Sort(tuple(zip(slots, (down for _, down in clause.order), strict=True)))]

@@ -1,4 +1,4 @@
-"""What the checker knows at a point in a statement: the variables in scope and their types."""
+"""What the binder knows at a point in a statement: the variables in scope and their types."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from minigds.cypher import plan as p
+from minigds.cypher import bound as b
 from minigds.cypher import syntax as s
 from minigds.cypher.signatures import Signatures
 from minigds.errors import CypherSyntaxError, did_you_mean
@@ -29,33 +29,31 @@ class Symbol(NamedTuple):
 
 
 @dataclass
-class Planning:
+class Binding:
     """What all the scopes of one statement share."""
 
     signatures: Signatures
-    optimise: bool
-    check_subquery: Callable[[s.SubqueryExpression, Scope], p.Nested]
+    bind_subquery: Callable[[s.SubqueryExpression, Scope], b.Nested]
     parameters: set[str] = field(default_factory=set)
-    trails: set[str] = field(default_factory=set)  # the slots that variable-length patterns fill
-    _slots: set[str] = field(default_factory=set)
+    slots: set[str] = field(default_factory=set)
 
     def new_slot(self, name: str | None = None) -> str:
         slot = name or "#"
-        while slot in self._slots or slot == "#":
-            slot += f"#{len(self._slots)}" if name else str(len(self._slots))
-        self._slots.add(slot)
+        while slot in self.slots or slot == "#":
+            slot += f"#{len(self.slots)}" if name else str(len(self.slots))
+        self.slots.add(slot)
         return slot
 
 
 @dataclass
 class Scope:
-    planning: Planning
+    binding: Binding
     symbols: dict[str, Symbol] = field(default_factory=dict)
     imported: dict[str, Symbol] = field(default_factory=dict)  # stay in scope across WITH
     projected: dict[s.Expression, Symbol] = field(default_factory=dict)  # computed already
     hidden: dict[str, str] = field(default_factory=dict)  # names just out of reach, and why
     aggregate: Callable[[s.FunctionCall], Typed] | None = None  # where aggregating is allowed
-    csv: p.LoadCsv | None = None  # what `linenumber()` and `file()` speak of
+    csv: b.LoadCsv | None = None  # what `linenumber()` and `file()` speak of
 
     def lookup(self, variable: s.Variable) -> Symbol:
         name = variable.name
@@ -66,7 +64,7 @@ class Scope:
 
     def declare(self, name: str | None, kind: str, position: int = 0) -> Symbol:
         """A slot for a new variable, or for an unnamed part of a pattern."""
-        symbol = Symbol(self.planning.new_slot(name), kind)
+        symbol = Symbol(self.binding.new_slot(name), kind)
         if name is not None:
             self.bind(name, symbol, position)
         return symbol

@@ -1,15 +1,15 @@
-"""Checking the clauses that write: CREATE, MERGE, SET, REMOVE and DELETE."""
+"""Binding the clauses that write: CREATE, MERGE, SET, REMOVE and DELETE."""
 
 from __future__ import annotations
 
 from dataclasses import replace
 from typing import TypeVar
 
-from minigds.cypher import plan as p
+from minigds.cypher import bound as b
 from minigds.cypher import syntax as s
-from minigds.cypher.binder.creation import check_creation
-from minigds.cypher.binder.expressions import check, check_as, checked
-from minigds.cypher.binder.patterns import check_match
+from minigds.cypher.binder.creation import bind_creation
+from minigds.cypher.binder.expressions import bind, bind_as, bind_typed
+from minigds.cypher.binder.patterns import bind_match
 from minigds.cypher.binder.scope import Scope, Symbol
 from minigds.cypher.parser.patterns import written_labels
 from minigds.errors import CypherSyntaxError
@@ -18,37 +18,37 @@ Element = TypeVar("Element", s.NodePattern, s.RelationshipPattern)
 _ENTITY = ("Node", "Relationship")
 
 
-def check_create(clause: s.Create, scope: Scope) -> list[p.Step]:
-    create, paths = check_creation(clause.patterns, scope, "CREATE")
-    return [create, p.Project(paths)] if paths else [create]
+def bind_create(clause: s.Create, scope: Scope) -> list[b.Step]:
+    create, paths = bind_creation(clause.patterns, scope, "CREATE")
+    return [create, b.Project(paths)] if paths else [create]
 
 
-def check_update(items: tuple[s.SetItem, ...], scope: Scope) -> p.Update:
-    return p.Update(tuple(_check_item(item, scope) for item in items))
+def bind_update(items: tuple[s.SetItem, ...], scope: Scope) -> b.Update:
+    return b.Update(tuple(_bind_item(item, scope) for item in items))
 
 
-def _check_item(item: s.SetItem, scope: Scope) -> s.SetItem:
+def _bind_item(item: s.SetItem, scope: Scope) -> s.SetItem:
     if isinstance(item, s.SetLabels):
-        node = check_as(item.subject, ("Node",), "a label", scope)
-        return replace(item, subject=node, computed=item.computed and checked(item.computed, scope))
-    subject = check_as(item.subject, _ENTITY, "SET or REMOVE", scope)
+        node = bind_as(item.subject, ("Node",), "a label", scope)
+        return replace(item, subject=node, computed=item.computed and bind(item.computed, scope))
+    subject = bind_as(item.subject, _ENTITY, "SET or REMOVE", scope)
     if isinstance(item, s.SetProperty):
-        key = check_as(item.key, ("String",), "a property key", scope)
-        return s.SetProperty(subject, key, checked(item.value, scope))
+        key = bind_as(item.key, ("String",), "a property key", scope)
+        return s.SetProperty(subject, key, bind(item.value, scope))
     return s.SetProperties(
-        subject, check_as(item.value, ("Map", *_ENTITY), "SET", scope), item.replace
+        subject, bind_as(item.value, ("Map", *_ENTITY), "SET", scope), item.replace
     )
 
 
-def check_delete(clause: s.Delete, scope: Scope) -> p.Delete:
+def bind_delete(clause: s.Delete, scope: Scope) -> b.Delete:
     for subject in clause.subjects:
         if isinstance(subject, s.HasLabels):
             raise CypherSyntaxError("DELETE cannot take a label. Use REMOVE.", subject.position)
-    subjects = (check_as(e, (*_ENTITY, "Path"), "DELETE", scope) for e in clause.subjects)
-    return p.Delete(tuple(subjects), clause.detach)
+    subjects = (bind_as(e, (*_ENTITY, "Path"), "DELETE", scope) for e in clause.subjects)
+    return b.Delete(tuple(subjects), clause.detach)
 
 
-def check_merge(clause: s.Merge, scope: Scope) -> p.Merge:
+def bind_merge(clause: s.Merge, scope: Scope) -> b.Merge:
     """MERGE checks one pattern twice, to match and to create, and both must fill the same slots."""
     written = clause.pattern
     own_names = {e.variable for e in written.elements() if e.variable not in scope.symbols}
@@ -63,7 +63,7 @@ def check_merge(clause: s.Merge, scope: Scope) -> p.Merge:
         if element.labels and element.labels.is_computed():
             element = replace(element, labels=computed_labels(element.labels, element))
         if element.variable is None:
-            temporary.append(f" {scope.planning.new_slot()}")
+            temporary.append(f" {scope.binding.new_slot()}")
         return replace(element, variable=element.variable or temporary[-1], properties=properties)
 
     def computed_labels(labels: s.Labels, element: Element) -> s.Labels:
@@ -78,7 +78,7 @@ def check_merge(clause: s.Merge, scope: Scope) -> p.Merge:
     def computed(value: s.Expression) -> s.Expression:
         if s.variables(value) & own_names:
             return value
-        typed, slot = check(value, scope), scope.planning.new_slot()
+        typed, slot = bind_typed(value, scope), scope.binding.new_slot()
         keys.append((slot, typed.expression))
         temporary.append(f" {slot}")
         scope.symbols[temporary[-1]] = Symbol(slot, typed.type)
@@ -89,26 +89,26 @@ def check_merge(clause: s.Merge, scope: Scope) -> p.Merge:
         tuple(map(named, written.relationships)),
     )
     pattern = replace(written, nodes=nodes, relationships=relationships)
-    create, paths = check_creation([pattern], scope, "MERGE")
+    create, paths = bind_creation([pattern], scope, "MERGE")
     made = [element.slot for element in create.elements]
-    problem = check_match([replace(pattern, variable=None)], None, scope)
-    # `check_match` took the new nodes for known ones, and would test that they still exist.
+    problem = bind_match([replace(pattern, variable=None)], None, scope)
+    # `bind_match` took the new nodes for known ones, and would test that they still exist.
     conditions = tuple(
         c
         for c in problem.conditions
         if not (isinstance(c, s.HasLabels) and c.labels == s.Labels("all"))
     )
     known = tuple(variable for variable in problem.known if variable.name not in made)
-    search = p.Match(problem.chains, conditions, known, tuple(made))
-    match = p.Nested((search,), scope.planning.new_slot(), tuple(map(s.Variable, made)))
+    search = b.Match(problem.patterns, conditions, known, tuple(made))
+    match = b.Nested((search,), scope.binding.new_slot(), tuple(map(s.Variable, made)))
     for name in temporary:
         del scope.symbols[name]
-    return p.Merge(
+    return b.Merge(
         tuple(keys),
         match,
         create,
         paths,
-        check_update(clause.on_create, scope),
-        check_update(clause.on_match, scope),
+        bind_update(clause.on_create, scope),
+        bind_update(clause.on_match, scope),
         any(relationship.direction == "both" for relationship in relationships),
     )

@@ -11,10 +11,11 @@ from typing import Any
 from lark import Token
 
 from minigds.cypher import syntax as s
-from minigds.cypher.parser.expressions import Parts, at, constant, variable
+from minigds.cypher.parser.expressions import Parts, at, variable
 from minigds.cypher.parser.lexer import Lexer
 from minigds.cypher.parser.patterns import PatternBuilder, written_labels
 from minigds.cypher.parser.tokens import unquote_string
+from minigds.cypher.syntax import constant
 from minigds.errors import CypherSyntaxError, DatabaseNotFoundError, UnsupportedError
 
 current_lexer: ContextVar[Lexer] = ContextVar("current_lexer")

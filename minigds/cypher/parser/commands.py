@@ -16,8 +16,9 @@ from lark import Token
 
 from minigds.cypher import syntax as s
 from minigds.cypher.parser.clauses import ClauseBuilder
-from minigds.cypher.parser.expressions import Parts, at, constant
+from minigds.cypher.parser.expressions import Parts, at
 from minigds.cypher.parser.patterns import name_of
+from minigds.cypher.syntax import constant
 from minigds.errors import CypherSyntaxError, UnsupportedError
 
 _SHOWN = {

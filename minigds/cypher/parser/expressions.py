@@ -10,9 +10,9 @@ from lark import Token
 
 from minigds.cypher import syntax as s
 from minigds.cypher.parser.tokens import unquote_string
+from minigds.cypher.syntax import constant
 from minigds.errors import CypherSyntaxError
 from minigds.values.declared import parse_type
-from minigds.values.types import Value, type_name
 
 Parts = list[Any]
 SubjectTest = Callable[[s.Expression], s.Expression]
@@ -22,10 +22,6 @@ _LONGEST_INTEGER = 64
 
 def at(token: Token) -> int:
     return token.start_pos or 0
-
-
-def constant(value: Value, position: int = 0) -> s.Constant:
-    return s.Constant(value, type_name(value), position=position)
 
 
 def variable(token: Token) -> s.Variable:

@@ -8,7 +8,8 @@ from typing import Any
 from lark import Token
 
 from minigds.cypher import syntax as s
-from minigds.cypher.parser.expressions import ExpressionBuilder, Parts, at, constant, number
+from minigds.cypher.parser.expressions import ExpressionBuilder, Parts, at, number
+from minigds.cypher.syntax import constant
 from minigds.errors import CypherSyntaxError, UnsupportedError
 
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from minigds.cypher import plan as p
 from minigds.cypher import syntax as s
-from minigds.cypher.binder.scope import Planning
-from minigds.cypher.parser.expressions import constant
+from minigds.cypher.syntax import constant
+from minigds.planner import plan as p
+from minigds.planner.context import Planning
 from minigds.planner.effects import is_repeatable
 
 

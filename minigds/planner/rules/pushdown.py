@@ -1,14 +1,13 @@
-"""Rules that give a Match conditions which it can test early, or start its search from."""
+"""Predicate push-down: giving a Match conditions to test early, or to start its search from."""
 
 from __future__ import annotations
 
 from dataclasses import replace
 
-from minigds.cypher import plan as p
 from minigds.cypher import syntax as s
-from minigds.cypher.binder.scope import Planning
+from minigds.planner import plan as p
+from minigds.planner.context import Planning
 from minigds.planner.effects import is_repeatable
-from minigds.planner.join_order import stored_ends
 
 
 def push_filters_into_matches(pipeline: p.Nested, planning: Planning) -> p.Nested:
@@ -19,8 +18,8 @@ def push_filters_into_matches(pipeline: p.Nested, planning: Planning) -> p.Neste
     steps: list[p.Step] = []
     for step in pipeline.steps:
         match steps[-1:], step:
-            case [p.Match(chains, conditions) as found], p.Filter(condition) if not any(
-                chain.shortest for chain in chains
+            case [p.Match(patterns, conditions) as found], p.Filter(condition) if not any(
+                pattern.shortest for pattern in patterns
             ) and is_repeatable((conditions, condition), planning.signatures):
                 steps[-1] = replace(found, conditions=(*conditions, condition))
             case _:
@@ -35,33 +34,33 @@ def split_path_conditions(pipeline: p.Nested, planning: Planning) -> p.Nested:
     """
 
     def split(match: p.Match) -> p.Match:
-        parts = (_link_by_link(c, match.chains, planning) or [c] for c in match.conditions)
+        parts = (_edge_by_edge(c, match.patterns, planning) or [c] for c in match.conditions)
         return replace(match, conditions=tuple(part for own in parts for part in own))
 
     steps = (split(step) if isinstance(step, p.Match) else step for step in pipeline.steps)
     return replace(pipeline, steps=tuple(steps))
 
 
-def _link_by_link(
-    condition: s.Expression, chains: tuple[p.Chain, ...], planning: Planning
+def _edge_by_edge(
+    condition: s.Expression, patterns: tuple[p.PathPattern, ...], planning: Planning
 ) -> list[s.Expression]:
     if not isinstance(condition, s.Quantifier) or condition.kind not in ("all", "none"):
         return []
-    for chain in chains:
-        lists = [s.Variable(link.slot) for link in chain.links if link.length]
-        if chain.path is None or chain.shortest or not lists:
+    for pattern in patterns:
+        lists = [s.Variable(edge.slot) for edge in pattern.edges if edge.length]
+        if pattern.path is None or pattern.shortest or not lists:
             continue
         if not is_repeatable(condition, planning.signatures):
             break
-        path = (s.Variable(chain.path),)
+        path = (s.Variable(pattern.path),)
         if condition.source == s.FunctionCall("relationships", path):
-            singles = [s.ListOf((s.Variable(k.slot),)) for k in chain.links if not k.length]
+            singles = [s.ListOf((s.Variable(k.slot),)) for k in pattern.edges if not k.length]
             return [replace(condition, source=source) for source in (*singles, *lists)]
         if condition.source == s.FunctionCall("nodes", path):
             each = planning.new_slot()
-            at_ends = replace(condition, source=s.ListOf(stored_ends(each)))
+            at_ends = replace(condition, source=s.ListOf(p.stored_ends(each)))
             return [
-                *(replace(condition, source=s.ListOf((s.Variable(n),))) for n in chain.nodes),
+                *(replace(condition, source=s.ListOf((s.Variable(n),))) for n in pattern.nodes),
                 *(s.Quantifier("all", each, found, at_ends) for found in lists),
             ]
     return []

@@ -11,9 +11,9 @@ import itertools
 from collections import Counter
 from dataclasses import replace
 
-from minigds.cypher import plan as p
 from minigds.cypher import syntax as s
-from minigds.cypher.binder.scope import Planning
+from minigds.planner import plan as p
+from minigds.planner.context import Planning
 from minigds.planner.effects import is_repeatable
 
 

@@ -10,13 +10,13 @@ from dataclasses import dataclass, field, replace
 
 from minigds import errors
 from minigds.cypher import syntax as s
+from minigds.cypher.bound import Use
 from minigds.cypher.parser.parsing import parse
 from minigds.cypher.parser.tokens import unquote_name, words
-from minigds.cypher.plan import Use
 from minigds.engine.batch import Batch
 from minigds.engine.context import Context, Counters
 from minigds.io.header import check_header
-from minigds.planner.rules.pipeline import slot_uses
+from minigds.planner.rules.columns import slot_uses
 from minigds.procedures.apoc.cypher import execute, with_variables
 from minigds.procedures.apoc.options import one_of, read_options
 from minigds.registry.procedure import Row, procedure

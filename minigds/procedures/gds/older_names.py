@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
-from minigds.cypher.plan import Use
+from minigds.cypher.bound import Use
 from minigds.cypher.signatures import parse_parameters
 from minigds.engine.batch import Batch
 from minigds.engine.context import Context

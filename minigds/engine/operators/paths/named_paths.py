@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from minigds.cypher import plan as p
 from minigds.engine.batch import Batch, compact
 from minigds.engine.compiler import Compiler, Evaluator, compiles
 from minigds.engine.context import Context
+from minigds.planner import plan as p
 from minigds.store.graph import Graph
 from minigds.store.state import SOURCES, TARGETS
 from minigds.values.arrays import Array, as_array, as_list, offsets_of, ranges

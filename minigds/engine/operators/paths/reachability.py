@@ -7,10 +7,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from minigds.cypher.plan import VariableExpand
 from minigds.engine.batch import compact
 from minigds.engine.operators.paths.search import Steps, Walker
 from minigds.engine.operators.paths.trails import FIRST_STRETCH, Matches
+from minigds.planner.plan import VariableExpand
 from minigds.values.arrays import Array, Rows, as_array, as_list
 from minigds.values.grouping import group_rows
 from minigds.values.vectors import Nodes

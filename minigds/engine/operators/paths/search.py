@@ -8,13 +8,13 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from minigds.cypher.plan import Hop
 from minigds.cypher.syntax import Direction
 from minigds.engine.batch import Batch, all_rows, compact
 from minigds.engine.compiler import Evaluator
 from minigds.engine.context import Context
 from minigds.engine.operators.read.index_seek import far_ends, relationships_at
 from minigds.engine.truth import rows_that_are
+from minigds.planner.plan import Hop
 from minigds.values.arrays import NO_ROWS, Array, Rows, as_array, as_list, pick, sorted_unique
 from minigds.values.vectors import Entities, Nodes, Relationships
 

@@ -12,9 +12,9 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from minigds.cypher.plan import VariableExpand
 from minigds.engine.batch import compact
 from minigds.engine.operators.paths.search import Walker
+from minigds.planner.plan import VariableExpand
 from minigds.values.arrays import NO_ROWS, Array, Rows, as_array, offsets_of, pick
 from minigds.values.concat import concat
 from minigds.values.vectors import Lists, Relationships, Vector

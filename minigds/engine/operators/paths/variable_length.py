@@ -7,7 +7,6 @@ from collections.abc import Container, Iterable, Iterator
 
 import numpy as np
 
-from minigds.cypher import plan as p
 from minigds.cypher import syntax as s
 from minigds.engine.batch import Batch, Stream, compact
 from minigds.engine.compiler import Compiler, Operator, compiles
@@ -24,6 +23,7 @@ from minigds.engine.operators.paths.trails import (
 )
 from minigds.engine.operators.read.match import end_ids, joined
 from minigds.engine.operators.subquery.apply import Body
+from minigds.planner import plan as p
 from minigds.values.arrays import as_array, as_list
 from minigds.values.vectors import Nodes
 

@@ -6,12 +6,12 @@ from typing import cast
 
 import numpy as np
 
-from minigds.cypher import plan as p
 from minigds.engine.batch import Batch, Stream, join_batches
 from minigds.engine.compiler import Compiler, Operator, compiles
 from minigds.engine.context import Context
 from minigds.engine.library import Aggregator
 from minigds.engine.memory import Buffer
+from minigds.planner import plan as p
 from minigds.values.grouping import Groups, group_rows
 from minigds.values.vectors import Constant, Plain, Primitives, Vector
 

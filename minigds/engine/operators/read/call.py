@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from minigds.cypher import plan as p
 from minigds.engine.batch import Batch, Stream, coalesce
 from minigds.engine.compiler import Compiler, Operator, compiles
 from minigds.engine.context import Context
 from minigds.engine.operators.write.eager import eagerly, row_by_row
+from minigds.planner import plan as p
 from minigds.values.types import type_mismatch, type_name
 
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from minigds.cypher import plan as p
 from minigds.engine.batch import Batch
 from minigds.engine.compiler import Compiler, Evaluator, compiles
 from minigds.engine.context import Context
 from minigds.engine.entities import has_labels, has_type, ids_of
 from minigds.engine.operators.read.index_seek import far_ends, relationships_at
 from minigds.engine.truth import rows_that_are
+from minigds.planner import plan as p
 from minigds.store.graph import Graph
 from minigds.store.lsm.column import Column
 from minigds.store.state import NODES, SOURCES, TARGETS, TYPES

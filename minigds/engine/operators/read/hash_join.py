@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from minigds.cypher import plan as p
 from minigds.engine.batch import Batch, Stream, join_batches
 from minigds.engine.compiler import Compiler, Operator, compiles
 from minigds.engine.context import Context
@@ -11,12 +10,13 @@ from minigds.engine.memory import Buffer
 from minigds.engine.operators.read.index_seek import find
 from minigds.engine.operators.read.match import joined
 from minigds.engine.operators.subquery.apply import Body
+from minigds.planner import plan as p
 from minigds.store.lsm.column import Column
 from minigds.values.vectors import Nodes
 
 
-@compiles(p.Join)
-def _join(step: p.Join, compiler: Compiler) -> Operator:
+@compiles(p.HashJoin)
+def _join(step: p.HashJoin, compiler: Compiler) -> Operator:
     candidates, value = Body(step.candidates, compiler), compiler.expression(step.value)
     (node, key), unread = candidates.outputs, compiler.unread
 

@@ -11,11 +11,11 @@ from typing import TypeAlias
 
 import numpy as np
 
-from minigds.cypher.plan import Hop
 from minigds.engine.batch import compact, integer_vector
 from minigds.engine.context import Context
 from minigds.engine.entities import has_type
 from minigds.engine.truth import rows_that_are
+from minigds.planner.plan import Hop
 from minigds.store.graph import Graph
 from minigds.store.indexes.index import build_index
 from minigds.store.lsm.column import Column, by_row_and_id

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from minigds.cypher import plan as p
 from minigds.engine.batch import Batch, Stream
 from minigds.engine.compiler import Compiler, Operator, compiles
 from minigds.engine.context import Context
@@ -16,6 +15,7 @@ from minigds.io.header import check_header, places_read
 from minigds.io.quoting import Dialect
 from minigds.io.reader import CsvReader
 from minigds.io.sources import open_url
+from minigds.planner import plan as p
 from minigds.values.types import type_mismatch
 from minigds.values.vectors import Constant, Primitives
 

@@ -6,13 +6,13 @@ from collections.abc import Container, Iterator
 
 import numpy as np
 
-from minigds.cypher import plan as p
 from minigds.cypher import syntax as s
 from minigds.engine.batch import Batch, Stream, compact
 from minigds.engine.compiler import Compiler, Operator, compiles
 from minigds.engine.context import Context
 from minigds.engine.entities import ENTITY_VECTORS, EXISTENCE, PROPERTY_KINDS, ids_of
 from minigds.engine.operators.read.index_seek import Found, far_ends, find, relationships_at
+from minigds.planner import plan as p
 from minigds.store.state import NODES, SOURCES, TARGETS
 from minigds.values.arrays import NO_ROWS, Rows, as_array
 from minigds.values.types import MAX_INTEGER, Value, type_mismatch

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from minigds.cypher import plan as p
 from minigds.cypher import syntax as s
 from minigds.engine.batch import Batch, Stream, join_batches
 from minigds.engine.compiler import Compiler, Operator, compiles
@@ -12,6 +11,7 @@ from minigds.engine.context import Context
 from minigds.engine.memory import Buffer
 from minigds.engine.truth import rows_that_are
 from minigds.errors import ArgumentError
+from minigds.planner import plan as p
 from minigds.values.grouping import group_rows, sort_rows
 from minigds.values.text import literal
 from minigds.values.vectors import Maps

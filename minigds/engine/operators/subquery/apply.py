@@ -9,7 +9,6 @@ from functools import cached_property
 
 import numpy as np
 
-from minigds.cypher import plan as p
 from minigds.cypher import syntax as s
 from minigds.engine.batch import (
     Batch,
@@ -29,6 +28,7 @@ from minigds.engine.operators.subquery.decorrelation import Decorrelated, can_de
 from minigds.engine.operators.subquery.renumbering import Renumbered
 from minigds.engine.operators.write.eager import drain, eagerly, row_by_row, runs_together
 from minigds.errors import Error, StorageError, TerminatedError
+from minigds.planner import plan as p
 from minigds.planner.effects import Effect, Effects
 from minigds.values.arrays import offsets_of
 from minigds.values.grouping import sort_rows

@@ -12,7 +12,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from minigds.cypher import plan as p
 from minigds.cypher import syntax as s
 from minigds.engine.batch import Batch, Stream, integers, join_batches
 from minigds.engine.compiler import Compiler, Operator
@@ -20,6 +19,7 @@ from minigds.engine.context import Context
 from minigds.engine.library import Library
 from minigds.engine.memory import Buffer
 from minigds.engine.operators.read.project import row_count
+from minigds.planner import plan as p
 from minigds.planner.effects import is_repeatable
 from minigds.values.arrays import Rows
 from minigds.values.concat import scatter

@@ -12,14 +12,14 @@ from collections import defaultdict
 
 import numpy as np
 
-from minigds.cypher import plan as p
 from minigds.cypher import syntax as s
 from minigds.engine.batch import Batch, Stream, integers, join_batches
 from minigds.engine.compiler import Compiler
 from minigds.engine.context import Context
 from minigds.engine.entities import ids_of
+from minigds.planner import plan as p
 from minigds.planner.effects import Effect, Effects
-from minigds.planner.rules.pipeline import slot_uses
+from minigds.planner.rules.columns import slot_uses
 from minigds.values.arrays import Array, as_array, stable_order
 from minigds.values.concat import concat
 from minigds.values.grouping import group_rows

@@ -7,7 +7,6 @@ from functools import cached_property
 
 import numpy as np
 
-from minigds.cypher import plan as p
 from minigds.cypher.syntax import Expression
 from minigds.engine.batch import Batch, all_rows, compact
 from minigds.engine.compiler import Compiler, Operator, compiles
@@ -20,6 +19,7 @@ from minigds.engine.operators.write.eager import (
 )
 from minigds.errors import ArgumentError, SemanticError
 from minigds.functions.labels import rows_by_names
+from minigds.planner import plan as p
 from minigds.planner.effects import Effect, Effects
 from minigds.store.state import Kind
 from minigds.values.arrays import Rows, pick

@@ -7,7 +7,6 @@ from functools import cached_property
 
 import numpy as np
 
-from minigds.cypher import plan as p
 from minigds.cypher import syntax as s
 from minigds.engine.batch import Batch, integers, join_batches
 from minigds.engine.compiler import Compiler, Operator, compiles
@@ -21,6 +20,7 @@ from minigds.engine.operators.write.eager import (
     runs_together,
 )
 from minigds.engine.operators.write.update import Assignment
+from minigds.planner import plan as p
 from minigds.planner.effects import Effect, Effects
 from minigds.values.arrays import as_array, offsets_of, owners, ranges, stable_order
 from minigds.values.concat import concat

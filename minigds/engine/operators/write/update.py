@@ -9,7 +9,6 @@ from typing import TypeAlias
 
 import numpy as np
 
-from minigds.cypher import plan as p
 from minigds.cypher import syntax as s
 from minigds.engine.batch import Batch, compact
 from minigds.engine.compiler import Compiler, Operator, compiles
@@ -22,6 +21,7 @@ from minigds.engine.operators.write.eager import (
     row_by_row,
 )
 from minigds.errors import SchemaError
+from minigds.planner import plan as p
 from minigds.planner.effects import Effect, Effects
 from minigds.store.state import Kind
 from minigds.values.arrays import (

@@ -2,61 +2,30 @@
 
 from __future__ import annotations
 
-import time
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from minigds.cypher import plan as p
 from minigds.cypher import syntax as s
-from minigds.engine.batch import Stream
-from minigds.engine.compiler import Operator
-from minigds.engine.context import Context
+from minigds.planner import plan as p
 from minigds.values.text import literal
 
 _JOINERS = {"all": "&", "any": "|"}
 
 
 @dataclass
-class _Cost:
+class Measured:
+    """What PROFILE saw a step do."""
+
     rows: int = 0
     seconds: float = 0.0
 
 
-class Profile:
-    """Wraps operators to count their rows, and the time in them but not in their inputs."""
-
-    def __init__(self) -> None:
-        self.costs: dict[int, _Cost] = defaultdict(_Cost)
-
-    def watch(self, step: p.Step, operator: Operator) -> Operator:
-        cost = self.costs[id(step)]
-
-        def timed(stream: Stream, sign: int) -> Stream:
-            while True:
-                started = time.perf_counter()
-                batch = next(stream, None)
-                cost.seconds += sign * (time.perf_counter() - started)
-                if batch is None:
-                    return
-                cost.rows += batch.size if sign > 0 else 0
-                yield batch
-
-        def run(stream: Stream, context: Context) -> Stream:
-            started = time.perf_counter()
-            output = operator(timed(stream, -1), context)
-            cost.seconds += time.perf_counter() - started
-            return timed(output, 1)
-
-        return run
-
-
-def describe(plan: p.Plan, profile: Profile | None = None) -> str:
+def describe(plan: p.BoundStatement, profile: Mapping[int, Measured] | None = None) -> str:
     """One line for each step, in the order that rows pass them. Nested steps are indented."""
     lines, margin = [], 30 if profile else 0
     for step, depth in _outline(plan.steps, 0):
-        cost = profile and profile.costs.get(id(step))
+        cost = profile and profile.get(id(step))
         figures = f"{cost.rows:>10,} rows {cost.seconds * 1000:>9.1f} ms  " if cost else ""
         name = "  " * depth + type(step).__name__
         lines.append(f"{figures:<{margin}}{name} {_details(step)}".rstrip())
@@ -105,7 +74,7 @@ def _details(step: p.Step) -> str:
             return f"{name}({_text(arguments)}) {', '.join(column for column, _, _ in yields)}"
         case p.Apply(_, rows, batching):
             return rows + (f", in transactions of {_text(batching.size)} rows" if batching else "")
-        case p.Join(_, value):
+        case p.HashJoin(_, value):
             return f"on {_text(value)}"
         case p.Merge(create=create):
             return _text(create.elements)

@@ -1,8 +1,8 @@
-"""Plans: pipelines of steps, each a function from a table to a table.
+"""The bound tree: a statement as a pipeline of steps, each a function from a table to a table.
 
-The checker gives every variable a slot, a name that is unique in the statement, so scopes need no
-work at run time: a step adds columns, and `Drop` removes those that nothing reads any more. A step
-reads slots only through `Variable` expressions, and names those that it fills in plain strings.
+It is the logical plan too: it says what to find, and never how. Every variable has a slot, a name
+that is unique in the statement, so scopes need no work at run time. A step reads slots only through
+`Variable` expressions, and names those that it fills in plain strings.
 """
 
 from __future__ import annotations
@@ -14,7 +14,7 @@ from minigds.cypher.signatures import Access
 from minigds.cypher.syntax import (
     Direction,
     Expression,
-    Labels,
+    FunctionCall,
     Operation,
     SetItem,
     Tree,
@@ -23,7 +23,6 @@ from minigds.cypher.syntax import (
 )
 
 Assignments: TypeAlias = tuple[tuple[str, Expression], ...]
-EntityKind: TypeAlias = Literal["Node", "Relationship"]
 
 
 Flow: TypeAlias = Literal["map", "lookup", "search", "table"]
@@ -55,7 +54,7 @@ class Nested(Tree):
     outputs: tuple[Variable, ...] = ()
 
 
-# Expressions that only the checker makes
+# Expressions that only the binder makes
 
 
 @tree
@@ -77,17 +76,7 @@ class Different(Operation):
     """`<>` of two relationships of one pattern, neither of which can be null."""
 
 
-@tree
-class Degree(Expression):
-    """How many relationships, other than the excluded, lead to a node with these labels."""
-
-    source: Variable
-    hop: Hop
-    far_labels: Labels
-    excluded: tuple[Variable, ...]
-
-
-# Finding nodes and relationships
+# The query graph of a MATCH
 
 
 @tree
@@ -99,132 +88,38 @@ class Hop(Tree):
 
 
 @tree
-class Link(Tree):
+class QueryEdge(Tree):
+    """A relationship of a pattern or, with a length, a list of them."""
+
     slot: str
     hop: Hop
     length: tuple[int, int | None] | None
 
 
 @tree
-class Chain(Tree):
+class PathPattern(Tree):
     """One of the comma-separated patterns of a MATCH."""
 
     shortest: str | None
     nodes: tuple[str, ...]
-    links: tuple[Link, ...]
+    edges: tuple[QueryEdge, ...]
     path: str | None
     lists: Assignments  # the variables of quantified nodes
 
 
 @tree
 class Match(Step):
-    """What a MATCH must find. `plan_match` replaces it by the steps that find it."""
+    """A query graph: the patterns to find, and the conjuncts that each match must satisfy.
+
+    Labels, property maps and relationship uniqueness are among the conjuncts.
+    """
 
     flow = "search"
-    chains: tuple[Chain, ...]
+    patterns: tuple[PathPattern, ...]
     conditions: tuple[Expression, ...]
-    known: tuple[Variable, ...]  # the parts of the chains that earlier clauses have bound
+    known: tuple[Variable, ...]  # the parts of the patterns that earlier clauses have bound
     new_slots: tuple[str, ...]
-
-
-@tree
-class NodeScan(Step):
-    flow = "search"
-    node: str
-    label: str | None
-
-
-@tree
-class Seek(Step):
-    """The entities whose properties equal some alternative's. A node must have the label too."""
-
-    flow = "lookup"
-    entity: str
-    kind: EntityKind
-    label: str | None
-    alternatives: tuple[Assignments, ...]
-
-
-@tree
-class Join(Step):
-    """The candidates whose key equals the value. They read no outer slot, and give node and key."""
-
-    flow = "search"
-    candidates: Nested
-    value: Expression
-
-
-@tree
-class IdSeek(Step):
-    flow = "lookup"
-    entity: str
-    kind: EntityKind
-    ids: Expression  # a list
-
-
-@tree
-class Ends(Step):
-    """The nodes left and right of a known relationship; both ways round if it has no direction."""
-
-    flow = "lookup"
-    relationship: Variable
-    left: str
-    right: str
-    direction: Direction
-
-
-@tree
-class Expand(Step):
-    flow = "lookup"
-    source: Variable
-    hop: Hop
-    relationship: str | None  # None if nothing reads it
-    target: str | Variable | None  # a Variable is known already, and must be reached
-
-
-@tree
-class Condition(Tree):
-    """A test of each relationship or node along a path, which it reads from `slot`."""
-
-    slot: str
-    test: Expression
-
-
-@tree
-class VariableExpand(Step):
-    flow = "search"
-    source: Variable
-    hop: Hop
-    relationships: str | None
-    target: str | Variable | None
-    length: tuple[int, int | None]
-    each_relationship: tuple[Condition, ...]
-    backwards: bool  # the pattern is written from target to source, and so is the list
-    ends_only: bool = False  # each node reached is wanted once, however many trails lead to it
-
-
-@tree
-class ShortestPath(Step):
-    """The shortest of the paths between two known nodes that pass all conditions."""
-
-    flow = "search"
-    source: Variable
-    hop: Hop
-    relationships: str
-    target: Variable
-    length: tuple[int, int | None]
-    each_relationship: tuple[Condition, ...]
-    each_node: tuple[Condition, ...]
-    whole_path: Nested | None  # drops the rows whose path fails the other conditions
-    all_paths: bool
-
-
-@tree
-class InOrder(Step):
-    """Sorts what the body finds for each row by its outputs, whichever end it started from."""
-
-    flow = "search"
-    body: Nested
+    ordered: bool = True  # False if nobody can see the order of the matches
 
 
 # Reshaping rows
@@ -240,13 +135,6 @@ class Filter(Step):
 class Project(Step):
     flow = "map"
     assignments: Assignments
-
-
-@tree
-class Drop(Step):
-    flow = "map"
-    slots: tuple[str, ...]
-    narrowed: tuple[tuple[str, frozenset[str]], ...] = ()  # maps, and the keys that they keep
 
 
 @tree
@@ -400,7 +288,7 @@ class Delete(Step):
 
 
 @dataclass(frozen=True)
-class Plan:
+class BoundStatement:
     steps: Steps
     columns: tuple[tuple[str, str], ...]  # the name and the slot of each
     parameters: frozenset[str]
@@ -409,8 +297,12 @@ class Plan:
     in_transactions: bool  # it commits as it goes, so no explicit transaction can hold it
 
 
+def stored_ends(slot: str) -> tuple[Expression, ...]:
+    return tuple(FunctionCall(name, (Variable(slot),)) for name in ("startNode", "endNode"))
+
+
 def changes_state(node: Tree) -> bool:
-    """Whether this step itself, leaving aside those nested in it, needs leave to write."""
+    """Whether this step itself, leaving aside those nested in it, needs permission to write."""
     if isinstance(node, Call):
         return node.access != "read"
     return isinstance(node, Create | Update | Merge | Delete)

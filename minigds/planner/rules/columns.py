@@ -1,73 +1,34 @@
-"""Every rewrite of a plan, in order. Each may change speed or memory, and never the answer."""
+"""Projection push-down: rules that keep a plan from computing or carrying what nothing reads."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any
 
-from minigds.cypher import plan as p
 from minigds.cypher import syntax as s
-from minigds.cypher.binder.scope import Planning
-from minigds.planner.effects import is_repeatable
-from minigds.planner.rules.counting import count_last_hop_as_degree, count_subquery_as_degree
-from minigds.planner.rules.pushdown import push_filters_into_matches, split_path_conditions
-from minigds.planner.rules.reachability import drop_unread_trails, reach_each_node_once
-
-Rule: TypeAlias = Callable[[p.Nested, Planning], p.Nested]
-
-
-def sort_only_leading_rows(pipeline: p.Nested, planning: Planning) -> p.Nested:
-    """A Sort before a Limit keeps only the rows that can still be among the first."""
-
-    def is_fixed(*counts: s.Expression) -> bool:
-        return is_repeatable(counts, planning.signatures)
-
-    steps = list(pipeline.steps)
-    for place in range(len(steps)):
-        match steps[place : place + 3]:
-            case [p.Sort(keys), p.Limit(count), *_] if is_fixed(count):
-                steps[place] = p.Sort(keys, (count,))
-            case [p.Sort(keys), p.Skip(skipped), p.Limit(count)] if is_fixed(skipped, count):
-                steps[place] = p.Sort(keys, (skipped, count))
-    return replace(pipeline, steps=tuple(steps))
-
-
-def fuse_updates_of_one_row(pipeline: p.Nested, planning: Planning) -> p.Nested:
-    """Until a step adds rows, consecutive SET items can be one step.
-
-    In `CALL (row) { CREATE (n) SET n = row, n.k = 1 }` the outer rows can then run together.
-    """
-    steps: list[p.Step] = []
-    one_row = True
-    for step in pipeline.steps:
-        one_row = one_row and step.flow == "map"
-        match steps[-1:], step:
-            case [p.Update(earlier)], p.Update(items) if one_row:
-                steps[-1] = p.Update(earlier + items)
-            case _:
-                steps.append(step)
-    return replace(pipeline, steps=tuple(steps))
+from minigds.planner import plan as p
+from minigds.planner.context import Planning
 
 
 def drop_unread_slots(pipeline: p.Nested, planning: Planning) -> p.Nested:
     """Drop each slot after its last reader, so that no later step copies or buffers it."""
     last_read: dict[str, int] = {}
-    for place, step in enumerate(pipeline.steps):
+    for index, step in enumerate(pipeline.steps):
         for slot in (*_filled(step), *s.variables(step)):
-            last_read[slot] = place
+            last_read[slot] = index
     for output in pipeline.outputs:
         last_read.pop(output.name, None)
     dying = defaultdict(list)
-    for slot, place in last_read.items():
-        dying[place].append(slot)
+    for slot, index in last_read.items():
+        dying[index].append(slot)
     steps: list[p.Step] = []
-    for place, step in enumerate(pipeline.steps):
+    for index, step in enumerate(pipeline.steps):
         steps.append(step)
-        is_final_projection = isinstance(step, p.Project) and place == len(pipeline.steps) - 1
-        if dying[place] and not is_final_projection:
-            steps.append(p.Drop(tuple(sorted(dying[place]))))
+        is_final_projection = isinstance(step, p.Project) and index == len(pipeline.steps) - 1
+        if dying[index] and not is_final_projection:
+            steps.append(p.Drop(tuple(sorted(dying[index]))))
     return replace(pipeline, steps=tuple(steps))
 
 
@@ -142,36 +103,3 @@ def _with_uses(step: s.Tree, uses: dict[str, p.Use]) -> s.Tree:
         case p.VariableExpand(relationships=relationships, target=target):
             return replace(step, relationships=if_read(relationships), target=if_read(target))
     return step
-
-
-def at_each(kind: type[s.Tree], *rules: Callable[[Any, Planning], s.Tree]) -> Rule:
-    """Apply rules, one after the other, to each tree of one kind, innermost first."""
-
-    def everywhere(root: p.Nested, planning: Planning) -> p.Nested:
-        def apply(node: s.Tree) -> s.Tree:
-            for rule in rules if isinstance(node, kind) else ():
-                node = rule(node, planning)
-            return node
-
-        return s.rewrite(root, apply)  # type: ignore[no-any-return]
-
-    return everywhere
-
-
-# Before each Match is planned, and after.
-LOGICAL_RULES: tuple[Rule, ...] = (
-    at_each(p.Nested, push_filters_into_matches, split_path_conditions, fuse_updates_of_one_row),
-)
-PHYSICAL_RULES: tuple[Rule, ...] = (
-    drop_unread_trails,
-    skip_unread_outputs,
-    reach_each_node_once,
-    at_each(p.NestedValue, count_subquery_as_degree),
-    at_each(
-        p.Nested,
-        count_last_hop_as_degree,
-        sort_only_leading_rows,
-        narrow_maps_before_buffering,
-        drop_unread_slots,
-    ),
-)

@@ -1,0 +1,132 @@
+"""The physical plan: the steps that the engine has an operator for.
+
+The steps here say how a `Match` is found. Every other step of the bound tree runs as it is, and is
+re-exported, so that rules and operators see one vocabulary.
+"""
+
+from __future__ import annotations
+
+from typing import Literal, TypeAlias
+
+from minigds.cypher.bound import *  # noqa: F403
+from minigds.cypher.bound import Assignments, Hop, Nested, Step
+from minigds.cypher.syntax import Direction, Expression, Labels, Tree, Variable, tree
+
+EntityKind: TypeAlias = Literal["Node", "Relationship"]
+
+
+@tree
+class Degree(Expression):
+    """How many relationships, other than the excluded, lead to a node with these labels."""
+
+    source: Variable
+    hop: Hop
+    far_labels: Labels
+    excluded: tuple[Variable, ...]
+
+
+@tree
+class NodeScan(Step):
+    flow = "search"
+    node: str
+    label: str | None
+
+
+@tree
+class Seek(Step):
+    """The entities whose properties equal some alternative's. A node must have the label too."""
+
+    flow = "lookup"
+    entity: str
+    kind: EntityKind
+    label: str | None
+    alternatives: tuple[Assignments, ...]
+
+
+@tree
+class HashJoin(Step):
+    """The candidates whose key equals the value. They read no outer slot, and give node and key."""
+
+    flow = "search"
+    candidates: Nested
+    value: Expression
+
+
+@tree
+class IdSeek(Step):
+    flow = "lookup"
+    entity: str
+    kind: EntityKind
+    ids: Expression  # a list
+
+
+@tree
+class Ends(Step):
+    """The nodes left and right of a known relationship; both ways round if it has no direction."""
+
+    flow = "lookup"
+    relationship: Variable
+    left: str
+    right: str
+    direction: Direction
+
+
+@tree
+class Expand(Step):
+    flow = "lookup"
+    source: Variable
+    hop: Hop
+    relationship: str | None  # None if nothing reads it
+    target: str | Variable | None  # a Variable is known already, and must be reached
+
+
+@tree
+class Condition(Tree):
+    """A test of each relationship or node along a path, which it reads from `slot`."""
+
+    slot: str
+    test: Expression
+
+
+@tree
+class VariableExpand(Step):
+    flow = "search"
+    source: Variable
+    hop: Hop
+    relationships: str | None
+    target: str | Variable | None
+    length: tuple[int, int | None]
+    each_relationship: tuple[Condition, ...]
+    backwards: bool  # the pattern is written from target to source, and so is the list
+    ends_only: bool = False  # each node reached is wanted once, however many trails lead to it
+
+
+@tree
+class ShortestPath(Step):
+    """The shortest of the paths between two known nodes that pass all conditions."""
+
+    flow = "search"
+    source: Variable
+    hop: Hop
+    relationships: str
+    target: Variable
+    length: tuple[int, int | None]
+    each_relationship: tuple[Condition, ...]
+    each_node: tuple[Condition, ...]
+    whole_path: Nested | None  # drops the rows whose path fails the other conditions
+    all_paths: bool
+
+
+@tree
+class InOrder(Step):
+    """Sorts what the body finds for each row by its outputs, whichever end it started from."""
+
+    flow = "search"
+    body: Nested
+
+
+@tree
+class Drop(Step):
+    flow = "map"
+    slots: tuple[str, ...]
+    narrowed: tuple[tuple[str, frozenset[str]], ...] = ()  # maps, and the keys that they keep
