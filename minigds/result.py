@@ -164,7 +164,7 @@ class Result:
             self._allowance.reserve(size, self.batch, what)
 
     def _copied_bytes(self, vectors: Iterable[Vector]) -> float:
-        """Of a copy in which nodes and the like are dicts, going by a sample of the rows."""
+        """The size of a copy in which entities are dicts, estimated from a sample of the rows."""
         rows = range(0, len(self), len(self) // _SAMPLED_ROWS + 1)
         size = 0
         for vector in vectors:
@@ -268,7 +268,7 @@ def _series_bytes(vector: Vector) -> int:
 
 
 def _series(vector: Vector) -> Any:
-    """Beside a null or a float, pandas makes floats of integers: here only if that rounds none."""
+    """A pandas column. Integers beside a null or a float become floats only if none is rounded."""
     import pandas as pd
 
     match typed := arrays_of(vector):

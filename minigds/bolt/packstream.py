@@ -70,21 +70,21 @@ def _map(entries: Value) -> bytes:
     return header(len(parts), 0xA0, 0xD8) + b"".join(parts)
 
 
-def _relationship(link: Relationship) -> bytes:
+def _relationship(edge: Relationship) -> bytes:
     ids, names = (
-        [getattr(end, name) for end in (link, *link.nodes)] for name in ("id", "element_id")
+        [getattr(end, name) for end in (edge, *edge.nodes)] for name in ("id", "element_id")
     )
-    return pack_structure("R", *ids, link.type, dict(link), *names)
+    return pack_structure("R", *ids, edge.type, dict(edge), *names)
 
 
 def _path(path: Path) -> bytes:
     """Distinct nodes, relationships, and steps as indexes into both; negative means backwards."""
     nodes = {node: index for index, node in enumerate(dict.fromkeys(path.nodes))}
-    links, steps = [], []
-    for left, link, right in zip(path.nodes, path.relationships, path.nodes[1:], strict=False):
-        links.append(Structure(ord("r"), [link.id, link.type, dict(link), link.element_id]))
-        steps += [len(links) if link.start_node == left else -len(links), nodes[right]]
-    return pack_structure("P", list(nodes), links, steps)
+    edges, steps = [], []
+    for left, edge, right in zip(path.nodes, path.relationships, path.nodes[1:], strict=False):
+        edges.append(Structure(ord("r"), [edge.id, edge.type, dict(edge), edge.element_id]))
+        steps += [len(edges) if edge.start_node == left else -len(edges), nodes[right]]
+    return pack_structure("P", list(nodes), edges, steps)
 
 
 def _date_time(value: DateTime) -> bytes:

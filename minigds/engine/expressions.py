@@ -29,7 +29,7 @@ def _parameter(parameter: s.Parameter, compiler: Compiler) -> Evaluator:
 
     def evaluate(batch: Batch, context: Context) -> Vector:
         value = context.parameters[name]
-        if isinstance(value, Vector):  # of one row: a procedure passes a long list in its columns
+        if isinstance(value, Vector):  # a one-row vector, by which a procedure passes a long list
             return value if batch.size == 1 else Constant(value.get(0), batch.size)
         return Constant(value, batch.size)
 

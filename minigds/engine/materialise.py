@@ -1,4 +1,4 @@
-"""Turning references into full nodes, relationships and paths, once a query has its result."""
+"""Late materialisation: ids become full nodes, relationships and paths only in the result."""
 
 from __future__ import annotations
 

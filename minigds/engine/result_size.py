@@ -1,4 +1,4 @@
-"""What a result takes as Python objects, worked out before they are made."""
+"""Memory accounting for results: their size as Python objects, estimated before any is built."""
 
 from __future__ import annotations
 
@@ -30,14 +30,14 @@ _NODE_BYTES = 480
 _RELATIONSHIP_BYTES = 250
 _PATH_BYTES = 300
 
-_FEW_ENTITIES = 256  # not worth the weighing
+_FEW_ENTITIES = 256  # fewer than this are too small to be worth estimating
 _SAMPLE = 64
 _SCALARS = {type(None), bool, int, float, str}
 
 
 @dataclass(slots=True)
 class Allowance:
-    """The memory limit of a statement that has ended, for whoever reads its rows."""
+    """The memory limit that still applies while the caller reads a finished statement's rows."""
 
     limit: int
     taken: float  # by nodes, relationships and other objects that the result holds
@@ -64,7 +64,7 @@ def admit(context: Context, rows: Batch) -> Allowance:
 
 
 def object_bytes(vector: Vector) -> int:
-    """What `to_list` adds to a vector."""
+    """The size of the Python objects that `to_list` makes."""
     match vector:
         case Primitives():
             return len(vector) * (POINTER_BYTES + _NUMBER_BYTES * (vector.kind != "b"))
@@ -78,7 +78,7 @@ def object_bytes(vector: Vector) -> int:
 
 
 def copied_bytes(value: Value) -> int:
-    """Of the lists and dicts in a copy of a value that shares its numbers and strings."""
+    """The size of a copy of a value: its lists and dicts, as numbers and strings are shared."""
     if isinstance(value, list | dict):
         items = list(value.values()) if isinstance(value, dict) else value
         sample = items[:: len(items) // _SAMPLE + 1]
@@ -109,11 +109,13 @@ def _materialised_bytes(graph: Graph, vector: Vector) -> float:
     )
     if _SCALARS.issuperset(map(type, values)):
         return 0
-    walk = _Walk()
-    return times * walk.weigh(values) + _entity_bytes(graph, walk.nodes, walk.relationships)
+    collector = _EntityCollector()
+    return times * collector.weigh(values) + _entity_bytes(
+        graph, collector.nodes, collector.relationships
+    )
 
 
-class _Walk:
+class _EntityCollector:
     """Finds the entities in plain values, and weighs the copies of their lists and maps."""
 
     def __init__(self) -> None:
@@ -146,11 +148,11 @@ class _Walk:
 def _entity_bytes(graph: Graph, nodes: Collection[int], relationships: Collection[int]) -> float:
     if len(nodes) + len(relationships) < _FEW_ENTITIES:
         return 0
-    links = _distinct(relationships)
-    ends = [graph.ends(key, links) for key in (SOURCES, TARGETS) if len(links)]
+    edges = _distinct(relationships)
+    ends = [graph.ends(key, edges) for key in (SOURCES, TARGETS) if len(edges)]
     ids = _distinct(np.concatenate([np.asarray(part, np.int64) for part in (nodes, *ends)]))
-    size = len(ids) * _NODE_BYTES + len(links) * _RELATIONSHIP_BYTES
-    for reference, own in ((NodeRef, ids), (RelationshipRef, links)):
+    size = len(ids) * _NODE_BYTES + len(edges) * _RELATIONSHIP_BYTES
+    for reference, own in ((NodeRef, ids), (RelationshipRef, edges)):
         if len(sample := own[:: len(own) // _SAMPLE + 1]):
             weight = sum(map(_whole_bytes, stored_properties(graph, reference, sample)))
             if reference is NodeRef:

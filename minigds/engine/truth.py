@@ -1,4 +1,4 @@
-"""Reading vectors as conditions."""
+"""Selection vectors: the rows that a condition keeps, under Cypher's three-valued logic."""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""Cypher's operators and built-in functions. Importing this package declares them all."""
+"""Cypher's operators and built-in functions. Importing this package declares them all.
+
+In go vectors of arguments; out comes a vector. Each function has a scalar definition, and a hot one
+also has a *shortcut*: a vectorised fast path, which returns None to fall back to the definition.
+Start at `strings.py`.
+"""
 
 import importlib
 import pkgutil

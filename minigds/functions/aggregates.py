@@ -150,10 +150,8 @@ def continuous_percentile(values: list[float], percentile: float) -> float | Non
     if not values:
         return None
     ordered = _ordered(values, percentile)
-    place = percentile * (len(values) - 1)
-    low, high = math.floor(place), math.ceil(place)
+    rank = percentile * (len(values) - 1)
+    low, high = math.floor(rank), math.ceil(rank)
     return (
-        ordered[low]
-        if low == high
-        else ordered[low] * (high - place) + ordered[high] * (place - low)
+        ordered[low] if low == high else ordered[low] * (high - rank) + ordered[high] * (rank - low)
     )

@@ -35,7 +35,10 @@ def _on_arrays(
     integers: Callable[[Any, Any], Any] | None = None,
     bound: Callable[[int, int], int] = python.add,
 ) -> Callable[[Vector, Vector], Vector | None]:
-    """A shortcut. `bound` limits an integer result; `integers` divides, so it takes no zero."""
+    """A shortcut for numbers. `bound` estimates an integer result, to rule out overflow.
+
+    `integers` is integer division, if it differs from `floats`; a zero divisor then falls back.
+    """
 
     def shortcut(left: Vector, right: Vector) -> Vector | None:
         a, b = operand(left), operand(right)
@@ -176,5 +179,5 @@ def negate(value: Value) -> Value:
 
 
 @operator("unary +", "operand: Number or Duration", "Any")
-def affirm(value: Value) -> Value:
+def unary_plus(value: Value) -> Value:
     return value

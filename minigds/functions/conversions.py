@@ -44,7 +44,7 @@ def _integers(vector: Vector) -> Vector | None:
         return Primitives(vector.values.astype(np.int64), vector.missing)
     if isinstance(vector, Strings):
         offsets, data = string_bytes(vector.array)
-        if data[offsets[0] : offsets[-1]].max(initial=0) <= ord("9"):  # Arrow reads 0x1F too
+        if data[offsets[0] : offsets[-1]].max(initial=0) <= ord("9"):  # Arrow would accept hex
             return None if (array := _cast(vector, pa.int64())) is None else primitives(array)
     return None
 

@@ -1,4 +1,4 @@
-"""The bytes in the results of functions that can give far more than they are given.
+"""Memory estimates for functions whose result can be far larger than their arguments.
 
 These run before types are checked, so a value of the wrong type counts as nothing.
 """
@@ -11,7 +11,7 @@ from minigds.functions.regular_expressions import find_all
 from minigds.values.types import Value
 from minigds.values.vectors import Constant, Lists, Plain, Strings, Vector, rows_of
 
-_SHORT = 16  # text this long, however often it is put in, needs no counting
+_SHORT = 16  # a replacement up to this length cannot grow the text enough to need counting
 
 
 def _length(value: Value) -> int:
@@ -19,7 +19,7 @@ def _length(value: Value) -> int:
 
 
 def _spread_bytes(vector: Vector) -> int:
-    """Once each row has a copy of its own."""
+    """The vector's size if every row held its own copy of its value."""
     if type(vector) is Constant:
         return _length(vector.value) * len(vector)
     if type(vector) is Plain:
@@ -43,7 +43,7 @@ def replaced(texts: Vector, olds: Vector, news: Vector) -> int:
 
 
 def substituted(context: Context, texts: Vector, patterns: Vector, news: Vector) -> int:
-    """At most: each `$` is taken for the longest group of its match."""
+    """An upper bound: each `$` in the replacement counts as the longest group of its match."""
     if type(news) is Constant and _length(news.value) <= _SHORT and "$" not in str(news.value):
         return _spread_bytes(texts)
     return _spread_bytes(texts) + sum(

@@ -22,7 +22,7 @@ from minigds.values.vectors import Vector
 @operator("label names", "sources: List of Any", "List of String")
 def label_names(sources: list[Value]) -> list[str]:
     """The distinct names in some strings and lists of strings."""
-    names = [name for own in sources for name in (own if type(own) is list else [own])]
+    names = [name for group in sources for name in (group if type(group) is list else [group])]
     for name in names:
         if type(name) is not str or not name or "\0" in name:
             raise ArgumentError(
@@ -42,9 +42,9 @@ def type_name(source: Value) -> str:
 def rows_by_names(names: Vector) -> Iterator[tuple[list[str], Rows]]:
     """Each distinct name or list of names, as a list, and the rows that have it."""
     rows: dict[tuple[str, ...], list[int]] = {}
-    for row, own in enumerate(names.to_list()):
-        rows.setdefault((own,) if type(own) is str else tuple(own), []).append(row)
-    return ((list(own), compact(places)) for own, places in rows.items())
+    for row, group in enumerate(names.to_list()):
+        rows.setdefault((group,) if type(group) is str else tuple(group), []).append(row)
+    return ((list(group), compact(indexes)) for group, indexes in rows.items())
 
 
 def _declare_test(joined_by: Literal["all", "any"]) -> None:
@@ -58,9 +58,9 @@ def _declare_test(joined_by: Literal["all", "any"]) -> None:
     )
     def test(context: Context, entities: Vector, names: Vector) -> Vector:
         pieces = []
-        for own, rows in rows_by_names(names):
-            wanted = Labels(joined_by, tuple(Labels("name", name=name) for name in own))
-            if not own and joined_by == "any":
+        for group, rows in rows_by_names(names):
+            wanted = Labels(joined_by, tuple(Labels("name", name=name) for name in group))
+            if not group and joined_by == "any":
                 wanted = Labels("not", (Labels("all"),))
             pieces.append((rows, has_labels(context.graph, entities.take(rows), wanted)))
         return scatter(len(entities), pieces)

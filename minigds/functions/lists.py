@@ -43,9 +43,9 @@ def _items_at(lists: Vector, index: int) -> Vector | None:
     if not isinstance(lists, Lists):
         return None
     lengths = lists.lengths()
-    places = lengths + index if index < 0 else np.minimum(lengths, index)
-    inside = (places >= 0) & (places < lengths) & lists.present()
-    return lists.items.take_or_null(np.where(inside, lists.offsets[:-1] + places, -1))
+    indexes = lengths + index if index < 0 else np.minimum(lengths, index)
+    inside = (indexes >= 0) & (indexes < lengths) & lists.present()
+    return lists.items.take_or_null(np.where(inside, lists.offsets[:-1] + indexes, -1))
 
 
 @operator(

@@ -36,7 +36,7 @@ def operand(vector: Vector, kinds: str = "if") -> Operand | None:
 
 
 def spread(values: Any, size: int, missing: Mask | None) -> Vector:
-    """A shortcut's result, which is a scalar if all operands were constants."""
+    """A shortcut's result as a vector. A scalar, from all-constant operands, is broadcast."""
     return Primitives(np.broadcast_to(values, size) if np.ndim(values) == 0 else values, missing)
 
 
@@ -52,7 +52,7 @@ def primitives(array: Any) -> Vector:
 
 
 def by_distinct_text(definition: Callable[[str], Value], texts: Vector) -> Vector | None:
-    """A shortcut for a slow function of strings that repeat: it sees each string once."""
+    """A shortcut by dictionary encoding: call a slow function once for each distinct string."""
     if not isinstance(texts, Strings):
         return None
     groups = group_rows([texts], len(texts))

@@ -17,7 +17,7 @@ from minigds.functions.java_patterns import compile_java
 Match: TypeAlias = "regex.Match[str]"
 T = TypeVar("T")
 _LONG_PATTERN = 10_000  # characters, which take a good part of a second to compile
-_MOMENT = 0.05  # seconds for which a match may hold up its thread, and all others
+_TIME_SLICE = 0.05  # seconds for which a match may hold the GIL before it moves to a thread
 
 
 def matches(job: Job, text: str, pattern: str) -> bool:
@@ -42,7 +42,7 @@ def _compiled(job: Job, pattern: str) -> regex.Pattern[str]:
 def _stoppable(job: Job, find: Callable[..., Match | None], text: str, start: int) -> Match | None:
     job.check()
     try:
-        return find(text, start, concurrent=False, timeout=_MOMENT)
+        return find(text, start, concurrent=False, timeout=_TIME_SLICE)
     except TimeoutError:
         return _in_background(job, functools.partial(find, text, start, concurrent=True))
 
@@ -57,7 +57,7 @@ def _in_background(job: Job, attempt: Callable[..., T]) -> T:
     abandoned = threading.Event()
 
     def keep_trying() -> None:
-        seconds = 10 * _MOMENT
+        seconds = 10 * _TIME_SLICE
         try:
             while not (abandoned.is_set() or outcome.done()):
                 with contextlib.suppress(TimeoutError):
@@ -68,7 +68,7 @@ def _in_background(job: Job, attempt: Callable[..., T]) -> T:
 
     threading.Thread(target=keep_trying, name="minigds-regex", daemon=True).start()
     try:
-        while not wait([outcome], _MOMENT).done:
+        while not wait([outcome], _TIME_SLICE).done:
             job.check()
     finally:
         abandoned.set()

@@ -36,7 +36,7 @@ def pick(items: Rows, rows: Rows) -> Rows:
 
 
 def offsets_of(counts: Array | Sequence[int]) -> Array:
-    """Where each of consecutive stretches of these lengths starts, and where the last one ends."""
+    """Where each of consecutive ranges of these lengths starts, and where the last one ends."""
     offsets = np.zeros(len(counts) + 1, np.int64)
     np.cumsum(counts, out=offsets[1:])
     return offsets
@@ -51,7 +51,7 @@ def ranges(starts: Array, counts: Array) -> Array:
 
 
 def owners(counts: Array) -> Array:
-    """For consecutive stretches of these lengths, the stretch that each item is in."""
+    """For consecutive ranges of these lengths, the range that each item is in."""
     return np.repeat(np.arange(len(counts)), counts)
 
 
@@ -76,7 +76,7 @@ def sorted_unique(items: Array) -> Array:
 
 
 def chunks_by_weight(weights: Array, limit: int) -> Iterator[tuple[int, int]]:
-    """Cut rows into stretches of at most `limit` total weight; a heavier row stands alone."""
+    """Cut rows into ranges of at most `limit` total weight; a heavier row stands alone."""
     totals = offsets_of(weights)
     start = 0
     while start < len(weights):

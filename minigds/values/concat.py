@@ -37,7 +37,7 @@ def concat(vectors: Sequence[Vector]) -> Vector:
         joined = _concat_values(parts)
         return joined if size < FEW_ROWS else joined.typed()
     typed = [arrays_of(part) for part in parts]
-    # A part that is all null has no type of its own, and borrows one.
+    # An all-null part has no type, so it takes the vector class of another part.
     model = next((part for part in typed if not isinstance(part, Plain)), None)
     if model is not None:
         typed = [_nulls_like(model, part) for part in typed]

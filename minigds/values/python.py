@@ -60,7 +60,7 @@ def from_python(value: object, into: Origin | None = None) -> Value:
 
 
 def _reference(entity: Entity, into: Origin | None) -> Value:
-    if entity.origin is None:  # a procedure made it up, so it carries all that there is to know
+    if entity.origin is None:  # a virtual entity: it is not stored, and carries its own data
         properties = from_python(dict(entity), into)
         if isinstance(entity, Node):
             return VirtualNode(entity.id, tuple(sorted(entity.labels)), properties)
@@ -96,7 +96,7 @@ def _from_numpy(value: Any, into: Origin | None) -> Value:
 
 
 def _from_library(value: Any, into: Origin | None) -> Value:
-    """Values of pandas and the Neo4j driver are told by name, as neither may be installed."""
+    """Recognise pandas and Neo4j driver values by class name, as neither may be installed."""
     kinds = {(kind.__module__.partition(".")[0], kind.__name__) for kind in type(value).__mro__}
     pandas = {name for package, name in kinds if package == "pandas"}
     driver = {name for package, name in kinds if package == "neo4j"}

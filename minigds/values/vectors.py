@@ -1,7 +1,8 @@
 """Vectors: immutable columns of Cypher values.
 
 Any values can be held as a `Plain` list. The other classes hold values of one type in arrays, so
-that shortcuts can work on them whole. Which class holds a value never changes what it means.
+that shortcuts (vectorised fast paths) can work on them whole. Which class holds a value never
+changes what it means.
 """
 
 from __future__ import annotations
@@ -35,11 +36,11 @@ FEW_ROWS = 24
 """Below this many rows, a Python loop beats NumPy's fixed cost per call."""
 
 _MANY_ITEMS = 1 << 22
-"""Past this many items, a list that many rows repeat is shared between them, not copied."""
+"""Past this many items, rows that repeat a list share one Python list, in place of copies."""
 
 
 class Vector:
-    """Abstract, but no ABC: that would make every `isinstance` on the hot path slower."""
+    """The base class. It is no ABC, which would slow every `isinstance` on the hot path."""
 
     __slots__ = ()
 
@@ -164,7 +165,7 @@ class Constant(Vector):
         return [self.value] * len(rows)
 
     def spread(self) -> Vector:
-        """The value once for each row."""
+        """Broadcast: the value once for each row, in arrays if its type has such a form."""
         one = Plain([self.value]).typed()
         if isinstance(one, Primitives):
             return Primitives(np.broadcast_to(one.raw, self.size))
@@ -378,9 +379,9 @@ class Lists(_Nullable):
         starts = self.offsets[rows]
         lengths = self.offsets[1:][rows] - starts
         if lengths.sum() > max(_MANY_ITEMS, 2 * len(self.items)):
-            distinct, places = np.unique(rows, return_inverse=True)
-            return Plain(self.gather(distinct).to_list()).gather(places)
-        # Asking for the matrix reads every offset, which only a large gather repays.
+            distinct, inverse = np.unique(rows, return_inverse=True)
+            return Plain(self.gather(distinct).to_list()).gather(inverse)
+        # `matrix()` reads every offset, so it is worth calling only for a large gather.
         if len(rows) * 64 > len(self) and (matrix := self.matrix()) is not None:
             return Lists.of_matrix(matrix[rows], self._missing_at(rows))
         items = self.items.gather(ranges(starts, lengths))

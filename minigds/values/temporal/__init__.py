@@ -1,7 +1,8 @@
 """Cypher's temporal values.
 
-They hold days and nanoseconds as integers, since `datetime` has neither the precision nor the
-years.
+In go ISO 8601 text, maps of fields and Python's own types; out come instants and durations. They
+hold days and nanoseconds as integers, since `datetime` has neither nanoseconds nor years past 9999.
+Start at `instants.py`.
 """
 
 from minigds.values.temporal.duration import Duration

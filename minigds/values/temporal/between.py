@@ -27,11 +27,11 @@ def _last_whole_day(start: DateTime, end: DateTime) -> int:
 
 
 def _months(start: DateTime, end: DateTime) -> int:
-    def place(days: int) -> int:
+    def ordinal(days: int) -> int:
         year, month, day = calendar.civil(days)
         return (12 * year + month) * 32 + day
 
-    return quotient(place(_last_whole_day(start, end)) - place(start.days), 32)
+    return quotient(ordinal(_last_whole_day(start, end)) - ordinal(start.days), 32)
 
 
 def between(start: Instant, end: Instant) -> Duration:

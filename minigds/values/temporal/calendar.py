@@ -54,7 +54,7 @@ def civil(days: int) -> tuple[int, int, int]:
 
 
 def nth_day(name: str, day: int, year: int, month: int, months: int) -> int:
-    """The `day`-th day of a stretch of months, which must have one."""
+    """The `day`-th day of a range of months. It is an error if the range is shorter."""
     start = month_start(year, month)
     return start + within(name, day, 1, month_start(year, month + months) - start) - 1
 

@@ -93,9 +93,9 @@ def _require(fields: Collection[str], names: Iterable[str], reason: str) -> None
 
 
 def _require_larger(fields: Collection[str], names: tuple[str, ...]) -> None:
-    for place, name in enumerate(names):
+    for index, name in enumerate(names):
         if name in fields:
-            _require(fields, names[:place], f" along with `{name}`")
+            _require(fields, names[:index], f" along with `{name}`")
 
 
 @functools.lru_cache(maxsize=256)

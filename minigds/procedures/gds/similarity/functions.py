@@ -21,11 +21,11 @@ _VECTORS = "vector1: List of Number, vector2: List of Number"
 _NUMBERS_AT_ONCE = 1 << 15  # so that the 64-bit copies stay in the cache
 
 Measure = Callable[[Array, Array], Array]
-"""Of two matrices, row by row. A matrix of one row serves every row of the other."""
+"""Scores two matrices row by row. A matrix of one row is broadcast."""
 
 
 def _numbers(name: str, values: list[Value]) -> list[Value]:
-    """Without the nulls."""
+    """The values without nulls. Anything else that is not a number is an error."""
     kinds = dict(zip(map(type, values), values, strict=True))
     for value in kinds.values():
         if value is not None and not is_number(value):
@@ -39,7 +39,7 @@ def _row(name: str, values: list[Value]) -> Array:
 
 
 def _matrix(name: str, vector: Vector) -> Array | None:
-    """A constant gives one row."""
+    """Lists of one length as a matrix. A constant list gives a matrix of one row."""
     if isinstance(vector, Constant) and isinstance(vector.value, list) and vector.value:
         return _row(name, vector.value)
     matrix = vector.matrix() if isinstance(vector, Lists) and vector.missing is None else None
@@ -138,7 +138,7 @@ def _among(items: Array, distinct: Array) -> Array:
 
 
 def _shared_counts(left: tuple[Array, Array], right: tuple[Array, Array], repeats: bool) -> Array:
-    """For each list on the right. One list on the left serves them all."""
+    """The intersection size of each pair of lists. A single list on the left is broadcast."""
     (own_offsets, own), (offsets, items) = left, right
     if len(own_offsets) == 2:
         distinct, held = np.unique(own, return_counts=True)
@@ -215,11 +215,11 @@ def _one_hot_matrix(available: Vector, selected: Vector) -> Vector | None:
     items = selected.items
     if not isinstance(items, Primitives | Strings) or items.nulls() is not None:
         return None
-    if isinstance(items, Primitives) and np.isnan(items.values).any():  # which no index finds
+    if isinstance(items, Primitives) and np.isnan(items.values).any():  # an index never finds NaN
         return None
-    found, places = build_index(Plain(available.value)).find(items)
+    found, indexes = build_index(Plain(available.value)).find(items)
     matrix = np.zeros((len(selected), len(available.value)), np.int8)
-    matrix[owners(selected.lengths())[found], places] = 1
+    matrix[owners(selected.lengths())[found], indexes] = 1
     return Lists.of_matrix(matrix)
 
 
