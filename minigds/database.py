@@ -12,14 +12,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from minigds.cypher.parser.tokens import split_script
-from minigds.engine.context import Job, Settings
 from minigds.engine.statement import Statement
 from minigds.errors import ArgumentError, Error
+from minigds.jobs import Job, Settings
 from minigds.result import Result
 from minigds.store import backup
 from minigds.store.checking import Checked, check
 from minigds.store.store import SnapshotMissed, Store
-from minigds.transaction import Shared, Transaction, all_parameters, prepare, require_text
+from minigds.transaction import Shared, Transaction, all_parameters, require_text
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -127,11 +127,7 @@ class Database:
         settings: Settings | None = None,
     ) -> Result:
         """`run` for front ends, which watch or cancel the job, and may have their own settings."""
-        statement = (
-            query
-            if isinstance(query, Statement)
-            else prepare(query, settings or self.shared.settings)
-        )
+        statement = query if isinstance(query, Statement) else self.shared.prepare(query, settings)
         writable, job = statement.writes and not read_only, job or Job()
         if not (statement.writes or statement.plan.in_transactions):
             try:

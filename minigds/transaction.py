@@ -15,8 +15,9 @@ from typing import Self, TypeAlias
 
 from minigds.catalog.catalog import Catalog, CatalogTransaction
 from minigds.engine.batch import Batch
-from minigds.engine.context import Context, Counters, Job, Settings
+from minigds.engine.context import Context, Counters
 from minigds.engine.materialise import materialise
+from minigds.engine.plan_cache import PlanCache
 from minigds.engine.read_validation import Execution, ReadLog
 from minigds.engine.result_size import Allowance, admit
 from minigds.engine.statement import Statement
@@ -28,6 +29,7 @@ from minigds.errors import (
     OutdatedError,
     TransactionError,
 )
+from minigds.jobs import Job, Settings
 from minigds.procedures import library
 from minigds.result import Result, Summary
 from minigds.store.file.database_file import closed_error
@@ -37,9 +39,10 @@ from minigds.values.entities import Origin
 from minigds.values.python import from_python
 from minigds.values.types import Value
 
-_LONGEST_CACHED_QUERY = 20_000
-
 _Answer: TypeAlias = "tuple[Batch, str | None, Allowance]"  # the rows, and the plan if asked for
+
+
+_BUILT_IN_PLANS = PlanCache(library())  # serves every database that has no names of its own
 
 
 @dataclass
@@ -54,11 +57,14 @@ class Shared:
     jobs: set[Job] = field(default_factory=set)
     ended_jobs: deque[Job] = field(default_factory=lambda: deque(maxlen=100))
     closed: bool = False
+    plans: PlanCache = _BUILT_IN_PLANS
 
-
-@functools.lru_cache(maxsize=512)
-def _cached_statement(text: str, optimise: bool) -> Statement:
-    return Statement(from_python(text), library(), optimise)
+    def prepare(self, query: str, settings: Settings | None = None) -> Statement:
+        require_text(query)
+        try:
+            return self.plans.statement(query, (settings or self.settings).optimise)
+        except RecursionError:
+            raise _too_deep() from None
 
 
 def require_text(query: object) -> None:
@@ -74,17 +80,6 @@ def all_parameters(
     if not isinstance(parameters, (dict, Mapping)):
         raise ArgumentError(f"The parameters must be a dict, not {type(parameters).__name__}.")
     return {**parameters, **named} if named else parameters
-
-
-def prepare(query: str, settings: Settings) -> Statement:
-    require_text(query)
-    compile_text = (
-        _cached_statement if len(query) < _LONGEST_CACHED_QUERY else _cached_statement.__wrapped__
-    )
-    try:
-        return compile_text(query, settings.optimise)
-    except RecursionError:
-        raise _too_deep() from None
 
 
 def _too_deep() -> LimitError:
@@ -177,7 +172,8 @@ class Transaction:
     def run(
         self, query: str, parameters: Mapping[str, object] | None = None, **named: object
     ) -> Result:
-        return self.run_prepared(prepare(query, self._settings), all_parameters(parameters, named))
+        statement = self._shared.prepare(query, self._settings)
+        return self.run_prepared(statement, all_parameters(parameters, named))
 
     def run_prepared(
         self, statement: Statement, parameters: Mapping[str, object], job: Job | None = None
@@ -256,8 +252,9 @@ class Transaction:
 
     def _context(self, execution: Execution, job: Job) -> Context:
         statement, values, time_ns = execution
+        known = self._shared.plans.library
         return Context(
-            self, library(), self._settings, statement.text, values, job, Counters(), time_ns
+            self._settings, job, self, known, statement.text, values, Counters(), time_ns
         )
 
     def _check_access(self, statement: Statement, writable: bool, may_commit: bool) -> None:
@@ -357,6 +354,6 @@ class Transaction:
     def execute(
         self, query: str, parameters: Mapping[str, Value], parent: Context, read_only: bool
     ) -> Batch:
-        statement = prepare(query, parent.settings)
+        statement = self._shared.prepare(query, parent.settings)
         self._check_access(statement, self._writable and not read_only, may_commit=False)
         return statement.run_as_asked(replace(parent, query=query, parameters=parameters))[0]

@@ -18,8 +18,8 @@ from typing import Self
 from minigds.bolt.session import USER, Service, Session
 from minigds.bolt.wire import Wire
 from minigds.database import Database
-from minigds.engine.context import Settings
 from minigds.errors import ArgumentError
+from minigds.jobs import Settings
 
 MAX_CONNECTIONS = 512
 MAX_BEFORE_LOGON = 128

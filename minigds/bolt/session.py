@@ -19,13 +19,13 @@ from minigds.bolt.turns import Turns
 from minigds.bolt.wire import ClientGoneError, Wire, framed
 from minigds.cypher.syntax import walk
 from minigds.database import Database
-from minigds.engine.context import Job, Settings
 from minigds.engine.statement import Statement
 from minigds.errors import Error, OutdatedError, SemanticError, UnsupportedError
+from minigds.jobs import Job, Settings
 from minigds.planner import plan as p
 from minigds.procedures.db.server import NEO4J_VERSION
 from minigds.result import Result
-from minigds.transaction import Transaction, prepare
+from minigds.transaction import Transaction
 from minigds.values.types import Value
 
 Metadata: TypeAlias = dict[str, Value]
@@ -251,7 +251,7 @@ class Session:
             raise ProtocolError("RUN came before earlier results had been pulled or discarded.")
         if transaction is None:
             self._options = _Options.of(extra)
-        options, statement = self._options, prepare(query, service.settings)
+        options, statement = self._options, service.database.shared.prepare(query, service.settings)
         if options.database == "system":
             _require_no_graph(statement)
         job = _WatchedJob(self._wire, options.deadline)

@@ -11,8 +11,8 @@ from minigds.catalog.projection import ALL, NodeProperty, RelationshipSet
 from minigds.catalog.properties import node_values, relationship_values
 from minigds.catalog.sizes import relationship_bytes
 from minigds.catalog.view import selected
-from minigds.engine.context import Context
 from minigds.errors import ProcedureError
+from minigds.jobs import Limits
 from minigds.kernels.runtime.workers import Workers
 from minigds.kernels.structures.numbering import number_by_appearance
 from minigds.values.arrays import Array, Mask, offsets_of, owners, stable_order
@@ -160,7 +160,7 @@ class RelationshipRows:
         self,
         node_count: int,
         workers: Workers,
-        limited_by: Context | None,
+        limited_by: Limits | None,
         undirected: Sequence[str] = (),
         indexed: Sequence[str] = (),
     ) -> dict[str, RelationshipSet]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from minigds.catalog.projection import Projection
-from minigds.engine.memory import bytes_of
+from minigds.values.sizes import bytes_of
 
 
 def stored_bytes(projection: Projection) -> int:

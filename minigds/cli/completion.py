@@ -14,9 +14,8 @@ from minigds.cli.highlighting import keywords
 from minigds.cli.script import entries
 from minigds.cli.session import Session
 from minigds.cypher.parser.tokens import Word, words
-from minigds.engine.library import Procedure
+from minigds.engine.library import Library, Procedure
 from minigds.errors import Error
-from minigds.procedures import library
 from minigds.registry import reference
 from minigds.values.text import identifier
 
@@ -78,14 +77,14 @@ class CypherCompleter(Completer):
             return
         else:
             found = directives().get(entry.command or "")
-            offers = [_Suggestion(typed, found.choices() if found else ())]
+            offers = [_Suggestion(typed, found.choices(self._session) if found else ())]
         for typed, names, note in offers:
             for name in dict.fromkeys(names):
                 if name.lstrip("`").lower().startswith(typed.lstrip("`").lower()):
                     yield Completion(name, -len(typed), display_meta=note)
 
     def _in_cypher(self, text: str) -> Iterator[_Suggestion]:
-        found = list(words(text))[:-1]
+        found, library = list(words(text))[:-1], self._session.library
         if found and found[-1].kind == "unclosed" and found[-1].text[0] != "`":
             yield from self._in_string(found[:-1], found[-1].text[1:])
             return
@@ -99,9 +98,9 @@ class CypherCompleter(Completer):
         if text.endswith("$" + name):
             yield _Suggestion(name, map(identifier, self._session.parameters), "parameter")
         elif last == "CALL":
-            yield _Suggestion(dotted, reference.current_procedures(), "procedure")
+            yield _Suggestion(dotted, reference.current_procedures(library), "procedure")
         elif "." in dotted:
-            functions = [f for f in _functions() if f.lower().startswith(dotted.lower())]
+            functions = [f for f in _functions(library) if f.lower().startswith(dotted.lower())]
             yield _Suggestion(dotted, functions, "function")
             if not functions:
                 yield _Suggestion(name, self._identifiers("property"), "property")
@@ -110,15 +109,15 @@ class CypherCompleter(Completer):
             yield _Suggestion(name, self._identifiers(kind), kind)
         elif bracket == "{" and last in ("{", ",") and not _is_subquery(before, opened[-1]):
             yield self._keys(before, opened, name)
-        elif last in ("YIELD", ",") and (columns := _yieldable(before)) is not None:
+        elif last in ("YIELD", ",") and (columns := _yieldable(library, before)) is not None:
             yield _Suggestion(name, columns, "column")
         else:
             yield _Suggestion(name, _variables(before), "variable")
             yield _Suggestion(name, sorted(keywords()), "keyword")
-            yield _Suggestion(name, _functions(), "function")
+            yield _Suggestion(name, _functions(library), "function")
 
     def _keys(self, before: list[Word], opened: list[int], typed: str) -> _Suggestion:
-        procedure = _called(before, opened[-2]) if len(opened) > 1 else None
+        procedure = _called(self._session.library, before, opened[-2]) if len(opened) > 1 else None
         if procedure is None:
             return _Suggestion(typed, self._identifiers("property"), "property")
         given = {word.text for word in before[opened[-1] :]}
@@ -131,7 +130,9 @@ class CypherCompleter(Completer):
             if _name_before(before, opened[-1]).startswith(("gds.", "minigds.")):
                 yield _Suggestion(typed, self._names("graph"), "graph")
             return
-        procedure = next(filter(None, (_called(before, index) for index in opened)), None)
+        procedure = next(
+            filter(None, (_called(self._session.library, before, index) for index in opened)), None
+        )
         if procedure is None:
             return
         for option in reference.options_of(procedure):
@@ -147,8 +148,8 @@ def _ending(pattern: re.Pattern[str], text: str) -> str:
     return match[0] if match else ""
 
 
-def _functions() -> list[str]:
-    return sorted(function.name for function in library().functions.values())
+def _functions(library: Library) -> list[str]:
+    return sorted(function.name for function in library.functions.values())
 
 
 def _open_brackets(found: list[Word]) -> list[int]:
@@ -169,8 +170,8 @@ def _name_before(found: list[Word], index: int) -> str:
     return "".join(word.text for word in found[max(start, 0) : index])
 
 
-def _called(found: list[Word], bracket: int) -> Procedure | None:
-    return library().procedures.get(_name_before(found, bracket))
+def _called(library: Library, found: list[Word], bracket: int) -> Procedure | None:
+    return library.procedures.get(_name_before(found, bracket))
 
 
 def _is_subquery(found: list[Word], brace: int) -> bool:
@@ -183,7 +184,7 @@ def _in_labels(found: list[Word]) -> bool:
     return next(others, "") == ":"
 
 
-def _yieldable(found: list[Word]) -> list[str] | None:
+def _yieldable(library: Library, found: list[Word]) -> list[str] | None:
     """The columns not yet named, if the words end inside a YIELD."""
     keys = [word.text.upper() for word in reversed(found)]
     if "YIELD" not in keys or "CALL" not in keys:
@@ -192,7 +193,7 @@ def _yieldable(found: list[Word]) -> list[str] | None:
     if _AFTER_YIELD.intersection(named):
         return None
     call = "".join(word.text for word in found[len(found) - keys.index("CALL") : -len(named) - 1])
-    procedure = library().procedures.get(call.partition("(")[0])
+    procedure = library.procedures.get(call.partition("(")[0])
     return [c for c in procedure.columns if c.upper() not in named] if procedure else None
 
 

@@ -5,15 +5,14 @@ from __future__ import annotations
 from pathlib import Path
 
 from minigds.cli.script import entries, read_script
-from minigds.engine.context import Settings
+from minigds.database import Database, connect
 from minigds.errors import ArgumentError, Error, did_you_mean
-from minigds.transaction import prepare
 
 
 def require_file_or_write(database: Path | None, script: str, source: Path | None) -> None:
     if database is None or str(database) == ":memory:" or database.expanduser().exists():
         return
-    if database.expanduser().parent.is_dir() and not _writes(script, source, set()):
+    if database.expanduser().parent.is_dir() and not _writes(script, source, set(), connect()):
         neighbours = (file.name for file in database.parent.glob(f"*{database.suffix}"))
         raise ArgumentError(
             f"There is no database at {database}, and the script only reads, so none was "
@@ -21,7 +20,7 @@ def require_file_or_write(database: Path | None, script: str, source: Path | Non
         )
 
 
-def _writes(script: str, source: Path | None, seen: set[Path]) -> bool:
+def _writes(script: str, source: Path | None, seen: set[Path], scratch: Database) -> bool:
     for entry in entries(script):
         if entry.command == "source":
             path = (source.parent if source else Path()) / Path(
@@ -29,11 +28,11 @@ def _writes(script: str, source: Path | None, seen: set[Path]) -> bool:
             ).expanduser()
             if path.is_file() and path.resolve() not in seen:
                 seen.add(path.resolve())
-                if _writes(read_script(path), path, seen):
+                if _writes(read_script(path), path, seen, scratch):
                     return True
         elif entry.command in (None, "auto"):
             try:
-                if prepare(entry.text, Settings(import_dir=None, memory_limit=0)).writes:
+                if scratch.shared.prepare(entry.text).writes:
                     return True
             except Error as error:  # the script would end here, before any write
                 error.point_into(script, entry.start)

@@ -16,8 +16,8 @@ from types import FrameType
 
 import psutil
 
-from minigds.engine.context import Settings, byte_text
 from minigds.errors import Error, LimitError, TimedOutError
+from minigds.jobs import Settings, byte_text
 
 _POLL_SECONDS = 0.02
 

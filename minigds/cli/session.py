@@ -9,8 +9,8 @@ from pathlib import Path
 from minigds.cli import directives
 from minigds.cli.script import Entry, entries, read_script
 from minigds.cli.state import SessionState
-from minigds.engine.context import Job
 from minigds.errors import ArgumentError, Error, ProcedureError, TransactionError, counted
+from minigds.jobs import Job
 
 
 class Session(SessionState):

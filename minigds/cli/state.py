@@ -6,10 +6,11 @@ from pathlib import Path
 from minigds.cli.printer import Printer
 from minigds.cli.watching import watched
 from minigds.database import Database
-from minigds.engine.context import Job
+from minigds.engine.library import Library
 from minigds.errors import TerminatedError
+from minigds.jobs import Job
 from minigds.result import Result
-from minigds.transaction import Transaction, prepare
+from minigds.transaction import Transaction
 from minigds.values.types import Value
 
 
@@ -26,6 +27,10 @@ class SessionState(ABC):
         self._last: Result | None = None
         self._job = Job()  # of the latest statement
 
+    @property
+    def library(self) -> Library:
+        return self.database.shared.plans.library
+
     def query(self, text: str) -> Result:
         """Run a statement, in the open transaction if there is one, and show nothing."""
         with watched() as job:
@@ -33,7 +38,7 @@ class SessionState(ABC):
             try:
                 if self.transaction is None:
                     return self.database.execute(text, self.parameters, job=job)
-                statement = prepare(text, self.database.shared.settings)
+                statement = self.database.shared.prepare(text)
                 return self.transaction.run_prepared(statement, self.parameters, job)
             except TerminatedError as error:
                 if not job.cancelled:

@@ -9,7 +9,7 @@ import threading
 from collections.abc import Iterator
 
 from minigds.cli.terminal import escaped
-from minigds.engine.context import Job
+from minigds.jobs import Job
 
 _QUIET_SECONDS = 0.4  # a statement that ends sooner shows no bar
 _REFRESH_SECONDS = 0.1

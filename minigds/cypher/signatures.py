@@ -1,12 +1,15 @@
-"""What the checker needs to know of functions and procedures."""
+"""What the binder and the planner need to know of functions and procedures."""
 
 from __future__ import annotations
 
+import functools
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, Protocol, TypeAlias
 
+from minigds.values.cypher_type import CypherType, declared_type
 from minigds.values.types import Value
 
 Access: TypeAlias = Literal["read", "catalog", "write", "schema"]
@@ -30,44 +33,47 @@ VOLATILE = DeclaredEffects("nothing", writes=False)
 READS_ARGUMENTS = DeclaredEffects("arguments", writes=False, volatile=False)
 READS_GRAPH = DeclaredEffects(writes=False, volatile=False)
 
-_TYPE_GROUPS = {
-    "Any": [],
-    "Number": ["Integer", "Float"],
-    "Float": ["Integer", "Float"],
-    "Entity": ["Node", "Relationship"],
-}
+_DECLARATION = re.compile(r"(?P<name>[^\s:,]+): (?P<type>\w+( \w+)*)(?P<optional> = )?")
 
 
 @dataclass(frozen=True, slots=True)
 class Parameter:
     name: str
-    declared: str  # such as `String`, `List of Float` or `Node or Integer`
-    types: frozenset[str]  # the type names that it takes; empty for any
-    optional: bool
-    default: Value
+    type: CypherType
+    optional: bool = False
+    default: Value = None
+
+    @property
+    def declared(self) -> str:
+        return self.type.declared
 
     def takes(self, type_name: str) -> bool:
-        return not self.types or type_name in self.types or type_name in ("Any", "Null")
+        return self.type.takes(type_name)
 
 
+@functools.cache
 def parse_parameters(text: str) -> tuple[Parameter, ...]:
-    """Read `name: Type, other: Type or Type = default`. A default is JSON without `, `."""
-    parameters = []
-    for declaration in text.split(", ") if text else ():
-        head, has_default, default = declaration.partition(" = ")
-        name, declared = head.split(": ")
-        alternatives = [part.split(" of ")[0] for part in declared.split(" or ")]
-        types = frozenset(t for part in alternatives for t in _TYPE_GROUPS.get(part, [part]))
-        value = json.loads(default) if has_default else None
-        parameters.append(Parameter(name, declared, types, bool(has_default), value))
-    return tuple(parameters)
+    """Read `name: Type, other: Type or Type = default`. A default is JSON."""
+    if not text:
+        return ()
+    if not (found := _DECLARATION.match(text)):
+        raise ValueError(f"Expected `name: Type` at `{text}`.")
+    default, end = None, found.end()
+    if found["optional"]:
+        default, end = json.JSONDecoder().raw_decode(text, end)
+    first = Parameter(found["name"], declared_type(found["type"]), bool(found["optional"]), default)
+    return first, *parse_parameters(text[end:].removeprefix(", "))
+
+
+def parse_columns(text: str) -> dict[str, CypherType]:
+    return {column.name: column.type for column in parse_parameters(text)}
 
 
 @dataclass(frozen=True, kw_only=True)
 class FunctionSignature:
     name: str
     parameters: tuple[Parameter, ...]
-    returns: str = "Any"
+    returns: CypherType
     description: str = ""
     variadic: bool = False  # the last parameter may repeat
     aggregates: bool = False
@@ -78,7 +84,7 @@ class FunctionSignature:
 class ProcedureSignature:
     name: str
     parameters: tuple[Parameter, ...]
-    columns: Mapping[str, str]  # with their types, in yield order
+    columns: Mapping[str, CypherType]  # in yield order
     description: str = ""
     access: Access = "read"
     effects: DeclaredEffects = UNDECLARED

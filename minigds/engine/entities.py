@@ -249,3 +249,11 @@ def _holds_entity(values: list[Value]) -> bool:
         for value in values
         if type(value) in (list, dict)
     )
+
+
+def rows_by_names(names: Vector) -> Iterator[tuple[list[str], Rows]]:
+    """Each distinct name or list of names, as a list, and the rows that have it."""
+    rows: dict[tuple[str, ...], list[int]] = {}
+    for row, group in enumerate(names.to_list()):
+        rows.setdefault((group,) if type(group) is str else tuple(group), []).append(row)
+    return ((list(group), compact(indexes)) for group, indexes in rows.items())

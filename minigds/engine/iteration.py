@@ -11,11 +11,11 @@ from minigds.engine.batch import Batch, Stream, compact
 from minigds.engine.compiler import Compiler, Evaluator, Operator, compiles
 from minigds.engine.context import Context
 from minigds.engine.library import pure_operator
-from minigds.engine.memory import bytes_of
 from minigds.engine.truth import rows_that_are
 from minigds.planner import plan as p
 from minigds.values.arrays import Array, Mask, as_array, chunks_by_weight, offsets_of, owners, pick
 from minigds.values.concat import concat, scatter
+from minigds.values.sizes import bytes_of
 from minigds.values.types import type_mismatch
 from minigds.values.vectors import Constant, Lists, Plain, Primitives, Vector, vector_of
 

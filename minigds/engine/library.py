@@ -1,11 +1,11 @@
-"""The library of operators, functions and procedures, and how a function is lifted over vectors."""
+"""The registry of operators, functions and procedures by name, and how each kind is called."""
 
 from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, TypeVar, cast
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeVar
 
 from minigds.cypher.bound import Use
 from minigds.cypher.signatures import (
@@ -22,6 +22,8 @@ from minigds.errors import (
     ProcedureNotFoundError,
     did_you_mean,
 )
+from minigds.values.arrays import Array
+from minigds.values.cypher_type import declared_type
 from minigds.values.grouping import Groups
 from minigds.values.types import Value, type_mismatch, type_name
 from minigds.values.vectors import Constant, Lists, Vector, rows_of, vector_of
@@ -77,7 +79,7 @@ class Function(FunctionSignature):
 
     def check_types(self, arguments: Sequence[list[Value]]) -> None:
         for parameter, values in zip(self.parameters, arguments, strict=False):
-            if parameter.types:
+            if "Any" not in parameter.type.names:
                 for value in dict(zip(map(type, values), values, strict=True)).values():
                     if not parameter.takes(type_name(value)):
                         raise self.mismatch(f"`{self.name}`", parameter.declared, value)
@@ -127,27 +129,81 @@ class Aggregator(Function):
 class Procedure(ProcedureSignature):
     """`run` gets all arguments, defaults filled in, and how the query reads each wanted column.
 
-    It gives batches with at least the wanted columns, under their own names.
+    It gives batches with at least the wanted columns, under their own names. `run_batch` does the
+    work of many calls: it gets their number and a vector for each argument, and gives with each
+    batch the call that each of its rows belongs to. It gives None where it does not apply.
     """
 
     run: Callable[[Context, list[Value], Mapping[str, Use]], Iterable[Batch]]
+    definition: Callable[..., Any]  # the Python function that was declared
+    run_batch: Callable[..., Iterable[tuple[Array, Batch]] | None] | None = None
     deprecated_by: str | None = None
     details: Any = None  # for help and reference pages
 
 
-@dataclass
 class Library:
-    operators: dict[str, Function] = field(default_factory=dict)
-    functions: dict[str, Function] = field(default_factory=dict)  # by lower-case name
-    procedures: dict[str, Procedure] = field(default_factory=dict)
-    # For a name that is missing here but known to Neo4j or GDS, an error that says so.
-    explain_missing: Callable[[str, str], Error | None] = lambda kind, name: None
+    """The registry that queries look names up in. Functions match in any case.
+
+    `LIBRARY` holds the built-in names, and loads their modules on first use. `extended` layers a
+    database's own names over it. A layer never changes, so the object stands for its version.
+    """
+
+    def __init__(self, base: Library | None = None) -> None:
+        self.base = base
+        self.operators: dict[str, Function] = base.operators if base else {}
+        self.own_functions: dict[str, Function] = {}  # by lower-case name
+        self.own_procedures: dict[str, Procedure] = {}
+        # Imports the modules that declare a name; given None, all modules.
+        self.load: Callable[[str | None], None] = lambda name: None
+        # For a name that is missing here but known to Neo4j or GDS, an error that says so.
+        self.explain_missing: Callable[[str, str], Error | None] = (
+            base.explain_missing if base else lambda kind, name: None
+        )
+
+    def extended(self, *added: Function | Procedure) -> Library:
+        layer = Library(self.base or self)
+        if self.base:
+            layer.own_functions, layer.own_procedures = (
+                {**self.own_functions},
+                {**self.own_procedures},
+            )
+        for declared in added:
+            layer.add(declared, replace=True)
+        return layer
+
+    def add(self, declared: Function | Procedure, replace: bool = False) -> None:
+        is_function = isinstance(declared, Function)
+        table: dict[str, Any] = self.own_functions if is_function else self.own_procedures
+        key = declared.name.lower() if is_function else declared.name
+        if key in table and not replace:
+            raise ValueError(f"`{declared.name}` is declared twice.")
+        table[key] = declared
+
+    @property
+    def functions(self) -> Mapping[str, Function]:
+        self.load(None)
+        return {**self.base.functions, **self.own_functions} if self.base else self.own_functions
+
+    @property
+    def procedures(self) -> Mapping[str, Procedure]:
+        self.load(None)
+        return {**self.base.procedures, **self.own_procedures} if self.base else self.own_procedures
+
+    def find_function(self, name: str) -> Function | None:
+        if (key := name.lower()) not in self.own_functions:
+            self.load(name)
+        return self.own_functions.get(key) or (self.base.find_function(name) if self.base else None)
+
+    def find_procedure(self, name: str) -> Procedure | None:
+        self.load(name)
+        found = self.own_procedures.get(name)
+        return found or (self.base.find_procedure(name) if self.base else None)
 
     def operator(self, symbol: str) -> Function:
         return self.operators[symbol]
 
     def function(self, name: str) -> Function:
-        if (function := self.functions.get(name.lower())) is not None:
+        if (function := self.find_function(name)) is not None:
             return function
         hint = did_you_mean(name, (known.name for known in self.functions.values()))
         if name in self.procedures:
@@ -156,7 +212,7 @@ class Library:
         raise self.explain_missing("function", name) or unknown
 
     def procedure(self, name: str) -> Procedure:
-        if (procedure := self.procedures.get(name)) is not None:
+        if (procedure := self.find_procedure(name)) is not None:
             return procedure
         hint = did_you_mean(name, (known for known in self.procedures if " " not in known))
         if name.lower() in self.functions:
@@ -168,50 +224,47 @@ class Library:
 
 
 LIBRARY = Library()
-"""Filled by the declarations in `engine.functions` and `procedures`, as those are imported."""
+"""Filled by the declarations in `functions` and `procedures`, as those are imported."""
 
 
-def _declare(
-    kind: type[Function], table: dict[str, Function], key: str, parameters: str, **options: Any
-) -> Callable[[F], F]:
-    def declare(definition: F) -> F:
-        table[key] = kind(
-            parameters=parse_parameters(parameters),
-            definition=definition,
-            **{"description": inspect.cleandoc(definition.__doc__ or ""), **options},
-        )
-        return definition
+def _declarer(kind: type[Function], add: Callable[[Function], None]) -> _Declarer:
+    def declarer(name: str, parameters: str, returns: str, **options: Any) -> Callable[[F], F]:
+        def declare(definition: F) -> F:
+            add(
+                kind(
+                    name=name,
+                    parameters=parse_parameters(parameters),
+                    returns=declared_type(returns),
+                    definition=definition,
+                    **{"description": inspect.cleandoc(definition.__doc__ or ""), **options},
+                )
+            )
+            return definition
 
-    return declare
+        return declare
 
-
-def function(name: str, parameters: str, returns: str, **options: Any) -> Callable[[F], F]:
-    """Declare a function; the options are `Function`'s fields. Only given arguments are passed."""
-    table = LIBRARY.functions
-    return _declare(
-        Function, table, name.lower(), parameters, name=name, returns=returns, **options
-    )
+    return declarer
 
 
-def aggregator(name: str, parameters: str, returns: str, **options: Any) -> Callable[[F], F]:
-    table = LIBRARY.functions
-    return _declare(
-        Aggregator, table, name.lower(), parameters, name=name, returns=returns, **options
-    )
+class _Declarer(Protocol):
+    def __call__(
+        self, name: str, parameters: str, returns: str, **options: Any
+    ) -> Callable[[F], F]:
+        """Declare a function; the options are its fields. Only given arguments are passed."""
 
 
-def operator(symbol: str, parameters: str, returns: str, **options: Any) -> Callable[[F], F]:
-    table = LIBRARY.operators
-    return _declare(Function, table, symbol, parameters, name=symbol, returns=returns, **options)
+function = _declarer(Function, LIBRARY.add)
+aggregator = _declarer(Aggregator, LIBRARY.add)
+operator = _declarer(Function, lambda declared: LIBRARY.operators.update({declared.name: declared}))
 
 
-def _pure(declarer: F) -> F:
+def _pure(declarer: _Declarer) -> _Declarer:
     def declare(name: str, parameters: str, returns: str, **options: Any) -> Any:
         if not options.get("uses_context"):
             options.setdefault("effects", PURE)
         return declarer(name, parameters, returns, **options)
 
-    return cast(F, declare)
+    return declare
 
 
 # For modules of plain computation. One that is given the Context must still state its `effects`.

@@ -9,14 +9,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from minigds.engine.batch import Batch
-from minigds.engine.context import Context, byte_text
+from minigds.engine.context import Context
 from minigds.engine.entities import stored_labels, stored_properties
-from minigds.engine.memory import bytes_of
 from minigds.errors import LimitError
+from minigds.jobs import byte_text
 from minigds.store.graph import Graph
 from minigds.store.state import SOURCES, TARGETS
 from minigds.values.arrays import Array, sorted_unique
 from minigds.values.paths import Paths
+from minigds.values.sizes import bytes_of
 from minigds.values.types import NodeRef, PathRef, RelationshipRef, Value
 from minigds.values.vectors import Constant, Entities, Lists, Maps, Primitives, Strings, Vector
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from minigds.errors import UnsupportedError
 from minigds.exchange.columns import distinct_names
 from minigds.exchange.whole import WholeGraph, property_maps
-from minigds.procedures.db.wording import create_statement, quoted
+from minigds.store.schema_text import create_statement, quoted
 from minigds.values.spatial import Point
 from minigds.values.text import literal
 from minigds.values.types import Structured, Value

@@ -14,7 +14,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from minigds.engine.context import Job
 from minigds.exchange.keys import whole_numbers
 from minigds.exchange.sniffer import (
     PADDING,
@@ -32,6 +31,7 @@ from minigds.io.fields import Fields, split
 from minigds.io.quoting import Dialect
 from minigds.io.reader import CsvReader
 from minigds.io.sources import Source, open_path
+from minigds.jobs import Job
 from minigds.store.indexes.index import scan_for
 from minigds.values.arrays import Array, arrow_array, arrow_strings, narrowed, string_bytes
 from minigds.values.concat import concat

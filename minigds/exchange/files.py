@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from minigds.engine.context import Job
 from minigds.errors import did_you_mean, listing
 from minigds.exchange.frames import arrow_table, record_table, typed_table
 from minigds.exchange.table import Options, Table, normalised
 from minigds.io.errors import cannot_load
 from minigds.io.sources import open_path
+from minigds.jobs import Job
 from minigds.store.file.database_file import sqlite_uri
 
 if TYPE_CHECKING:

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from minigds.engine.context import Job
 from minigds.errors import ArgumentError, CypherTypeError, counted, did_you_mean, listing
 from minigds.exchange.endpoint_columns import endpoint_columns
 from minigds.exchange.endpoints import Endpoint, EndpointResolver, require_distinct_keys
@@ -32,6 +31,7 @@ from minigds.exchange.table import (
     require_name,
 )
 from minigds.io.errors import cannot_load
+from minigds.jobs import Job
 from minigds.store.graph import Graph
 from minigds.store.state import SOURCES, TARGETS, TYPES, Kind
 from minigds.store.storable import storable

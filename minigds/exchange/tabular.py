@@ -27,7 +27,7 @@ from minigds.io.errors import cannot_load
 from minigds.store.schema import Rule
 from minigds.values.arrays import offsets_of, ranges
 from minigds.values.arrow import to_arrow
-from minigds.values.declared import parse_type
+from minigds.values.cypher_type import parse_type
 from minigds.values.text import float_text
 from minigds.values.types import Value
 from minigds.values.vectors import Lists, Primitives, Vector, vector_of

@@ -11,9 +11,9 @@ from minigds.errors import ArgumentError, counted
 from minigds.exchange.importer import set_present
 from minigds.exchange.report import Report, Section, describe
 from minigds.exchange.table import Options, require_name
-from minigds.procedures.db.wording import create_statement
 from minigds.store.graph import Graph
 from minigds.store.schema import Rule
+from minigds.store.schema_text import create_statement
 from minigds.store.state import NODES, SOURCES, TARGETS, TYPES, Kind
 from minigds.values.arrays import Array, as_array, stable_order
 from minigds.values.grouping import group_rows

@@ -6,8 +6,8 @@ These run before types are checked, so a value of the wrong type counts as nothi
 from __future__ import annotations
 
 from minigds.engine.context import Context
-from minigds.engine.memory import bytes_of
 from minigds.functions.regular_expressions import find_all
+from minigds.values.sizes import bytes_of
 from minigds.values.types import Value
 from minigds.values.vectors import Constant, Lists, Plain, Strings, Vector, rows_of
 

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Literal
 
 from minigds.cypher.signatures import READS_ARGUMENTS
 from minigds.cypher.syntax import Labels
-from minigds.engine.batch import compact
 from minigds.engine.context import Context
-from minigds.engine.entities import has_labels
+from minigds.engine.entities import has_labels, rows_by_names
 from minigds.engine.library import pure_operator as operator
 from minigds.errors import ArgumentError
-from minigds.values.arrays import Rows
 from minigds.values.concat import scatter
 from minigds.values.text import literal
 from minigds.values.types import Value
@@ -37,14 +34,6 @@ def type_name(source: Value) -> str:
     if len(names := label_names([source])) != 1:
         raise ArgumentError(f"A relationship needs exactly one type, but got {literal(names)}.")
     return names[0]
-
-
-def rows_by_names(names: Vector) -> Iterator[tuple[list[str], Rows]]:
-    """Each distinct name or list of names, as a list, and the rows that have it."""
-    rows: dict[tuple[str, ...], list[int]] = {}
-    for row, group in enumerate(names.to_list()):
-        rows.setdefault((group,) if type(group) is str else tuple(group), []).append(row)
-    return ((list(group), compact(indexes)) for group, indexes in rows.items())
 
 
 def _declare_test(joined_by: Literal["all", "any"]) -> None:

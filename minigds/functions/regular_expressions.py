@@ -11,8 +11,8 @@ from typing import TypeAlias, TypeVar
 
 import regex
 
-from minigds.engine.context import Job
 from minigds.functions.java_patterns import compile_java
+from minigds.jobs import Job
 
 Match: TypeAlias = "regex.Match[str]"
 T = TypeVar("T")

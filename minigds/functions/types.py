@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from minigds.engine.library import pure_function as function
 from minigds.engine.library import pure_operator as operator
-from minigds.values.declared import parse_type, type_of
+from minigds.values.cypher_type import parse_type, type_of
 from minigds.values.types import Value
 
 

@@ -16,8 +16,8 @@ from collections.abc import Iterator, Mapping
 from typing import IO, Any
 from urllib.parse import quote, unquote, urlsplit
 
-from minigds.engine.context import Context
 from minigds.io.errors import cannot_load, unavailable, without_login
+from minigds.jobs import Limits
 
 SILENCE_SECONDS = 30.0
 """How long a server may take to connect, or to send its next bytes."""
@@ -25,16 +25,16 @@ SILENCE_SECONDS = 30.0
 
 class Download(io.RawIOBase):
     def __init__(
-        self, url: str, context: Context, headers: Mapping[str, str] | None, body: str | None
+        self, url: str, limits: Limits, headers: Mapping[str, str] | None, body: str | None
     ) -> None:
         self._response: http.client.HTTPResponse | None = None
-        self._context = context
+        self._limits = limits
         self._received = 0
         self._url = url
-        if refusal := context.settings.url_refusal:
+        if refusal := limits.settings.url_refusal:
             raise cannot_load(url, refusal)
         self._timeout = SILENCE_SECONDS
-        if (deadline := context.job.deadline) is not None:
+        if (deadline := limits.job.deadline) is not None:
             self._timeout = min(self._timeout, max(deadline - time.monotonic(), 0) + 0.01)
         with self._explained():
             request = self._request(url, dict(headers or {}), body)
@@ -65,7 +65,7 @@ class Download(io.RawIOBase):
             problem = f"the server answered {error.code} {_redacted(error.reason)}. Check the URL."
             raise unavailable(self._url, problem) from None
         except (OSError, ValueError, http.client.HTTPException) as error:
-            self._context.job.check()
+            self._limits.job.check()
             cause = error.reason if isinstance(error, urllib.error.URLError) else error
             if isinstance(cause, TimeoutError):
                 cause = f"timed out after {self._timeout:g} seconds with no data"
@@ -79,7 +79,7 @@ class Download(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         assert self._response is not None
-        self._context.job.check()
+        self._limits.job.check()
         with self._explained():
             data = self._response.read1(len(buffer))
             if not data and self._response.length:
@@ -97,7 +97,7 @@ class Download(io.RawIOBase):
         with contextlib.ExitStack() as stack:
             copy = stack.enter_context(tempfile.TemporaryFile())
             while data := stream.read(1 << 20):
-                self._context.reserve(self._received, "Downloading a zip archive")
+                self._limits.reserve(self._received, "Downloading a zip archive")
                 copy.write(data)
             stack.pop_all()
         return copy

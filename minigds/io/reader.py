@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import astuple
 from typing import TYPE_CHECKING, TypeVar
 
-from minigds.engine.context import Job
 from minigds.errors import ArgumentError
 from minigds.io.blocks import blocks
 from minigds.io.fields import Fields, split
 from minigds.io.quoting import Dialect, Quoting
 from minigds.io.sources import Source
+from minigds.jobs import Job
 
 if TYPE_CHECKING:
     from concurrent.futures import Future

@@ -12,10 +12,10 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO, TYPE_CHECKING, Any
 
-from minigds.engine.context import Context, Settings
 from minigds.errors import ExternalResourceError, UnsupportedError, did_you_mean
 from minigds.io.errors import UnavailableError as UnavailableError
 from minigds.io.errors import cannot_load, shown_url, unavailable, without_login
+from minigds.jobs import Limits, Settings
 
 if TYPE_CHECKING:
     from collections.abc import Mapping
@@ -40,7 +40,7 @@ class Source:
 
 @contextlib.contextmanager
 def open_url(
-    url: str, context: Context, headers: Mapping[str, str] | None = None, body: str | None = None
+    url: str, limits: Limits, headers: Mapping[str, str] | None = None, body: str | None = None
 ) -> Iterator[Source]:
     """Open what a query names, if the settings allow it. Headers and a body are for http(s)."""
     address, entry = found.groups() if (found := _ZIP_ENTRY.fullmatch(url)) else (url, None)
@@ -49,12 +49,12 @@ def open_url(
     if scheme == "file" and "://" in address and not prefix:  # such as a URL after a space
         raise cannot_load(address, "it is no valid URL. Start it with `https://` or `file:///`.")
     if scheme == "file":
-        with open_path(resolve(address, context.settings), url, entry) as source:
+        with open_path(resolve(address, limits.settings), url, entry) as source:
             yield source
     elif scheme in ("http", "https"):
         from minigds.io.download import Download
 
-        with io.BufferedReader(download := Download(address, context, headers, body)) as stream:
+        with io.BufferedReader(download := Download(address, limits, headers, body)) as stream:
             shown = shown_url(address)
             with _unpacked(stream, shown, entry, download.to_file) as read:
                 yield Source(shown, without_login(address), read, download.progress)

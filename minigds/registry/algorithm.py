@@ -1,21 +1,22 @@
-"""From one declaration of an algorithm to its procedures: the modes, and their estimates."""
+"""`@algorithm`: from a specification and what computes it to a procedure for each mode."""
 
 from __future__ import annotations
 
 import functools
 import inspect
 import time
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from minigds.catalog.projection import Projection
 from minigds.catalog.view import GraphView
 from minigds.cypher.signatures import Access, parse_parameters
 from minigds.engine.batch import Batch
 from minigds.engine.context import Context
-from minigds.errors import ProcedureError
-from minigds.procedures.gds.catalog.common import job_view, require_known
-from minigds.registry.config import AlgorithmConfig, Details
+from minigds.engine.library import LIBRARY, Procedure
+from minigds.kernels.runtime.workers import Workers
+from minigds.registry.config import AlgorithmConfig, Details, require_known
 from minigds.registry.estimates import (
     ESTIMATE_COLUMNS,
     ESTIMATE_PARAMETERS,
@@ -24,24 +25,14 @@ from minigds.registry.estimates import (
     is_description,
     size_of_unprojected,
 )
-from minigds.registry.outcomes import Outcome, require_database_nodes
-from minigds.registry.procedure import Row, Wanted, procedure
+from minigds.registry.outcomes import Outcome
+from minigds.registry.procedure import Row, Wanted, job_view, procedure_of
+from minigds.registry.specification import Specification
 from minigds.values.types import Value
 
 F = TypeVar("F", bound=Callable[[GraphView, Any], Outcome])
 
 USUAL_TAIL = "pre, compute, post, millis, nodePropertiesWritten, configuration"
-_SHORTHANDS = {
-    "pre": "preProcessingMillis: Integer",
-    "compute": "computeMillis: Integer",
-    "post": "postProcessingMillis: Integer",
-    "configuration": "configuration: Map",
-}
-_STORING_SHORTHANDS = {
-    "millis": "{mode}Millis: Integer",
-    "nodePropertiesWritten": "nodePropertiesWritten: Integer",
-    "relationshipsWritten": "relationshipsWritten: Integer",
-}
 _WEIGHT_KEYS = ("relationshipWeightProperty", "capacityProperty", "costProperty")
 _OUTPUT_KEYS = ("mutateProperty", "writeProperty", "authProperty", "hubProperty")
 _ACCESS: dict[str, Access] = {"mutate": "catalog", "write": "write"}
@@ -53,75 +44,59 @@ _ZEROS: dict[str, Callable[[], Value]] = {
 }
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Algorithm:
-    """`summary` lists the columns of stats, mutate and write mode in their order.
+    """A specification, and a function that computes it on a projection in memory."""
 
-    Beside `name: Type` it takes the shorthands of USUAL_TAIL and `relationshipsWritten`; `millis`
-    is `mutateMillis` or `writeMillis`. Stats mode leaves out those that count what was stored.
-    """
-
-    name: str
-    config: type[AlgorithmConfig]
+    specification: Specification
     compute: Callable[[GraphView, Any], Outcome]
-    memory: Callable[[Size, Any], float]  # the bytes that a run needs, beyond the projection
-    stream: str = ""
-    summary: str = ""
-    summary_of: Mapping[str, str] = field(default_factory=dict)  # for modes that differ
-    modes: tuple[str, ...] = (
-        "stream",
-        "stats",
-        "mutate",
-        "write",
-    )  # "" streams under the bare name
-    estimates: bool = True
-    estimate_arguments_of: Mapping[str, str] = field(default_factory=dict)  # for modes that differ
-    requires_undirected: bool = False
 
-    @property
-    def description(self) -> str:
-        return inspect.cleandoc(self.compute.__doc__ or "")
+    def __call__(self, projection: Projection, entries: Row, workers: Workers) -> Outcome:
+        """Compute outside any statement, with the config of stream mode."""
+        config = self.specification.config.parse(entries, "stream")
+        graph = GraphView(projection, workers, config.node_labels, config.relationship_types)
+        self.specification.check(graph, config)
+        return self.compute(graph, config)
 
-    def columns(self, mode: str) -> str:
-        if mode == "stream":
-            return self.stream
-        known = _SHORTHANDS | _STORING_SHORTHANDS
-        parts = self.summary_of.get(mode, self.summary).split(", ")
-        kept = [part for part in parts if mode != "stats" or part not in _STORING_SHORTHANDS]
-        return ", ".join(known.get(part, part) for part in kept).format(mode=mode)
-
-    def _check(self, context: Context, graph: GraphView, config: Any) -> None:
-        """Refuse, before the work starts, a run that could not finish."""
-        projection = graph.projection
-        if self.requires_undirected and not graph.undirected:
-            directed = [
-                name for name in graph.types if not projection.relationships[name].undirected
-            ]
-            raise ProcedureError(
-                f"{self.name} requires relationship projections to be UNDIRECTED. Selected "
-                f"relationships {directed} are not. Project them with `orientation: 'UNDIRECTED'`."
+    def procedures(self) -> Iterator[Procedure]:
+        spec = self.specification
+        for suffix in spec.modes:
+            mode, name = suffix or "stream", f"{spec.name}.{suffix}".rstrip(".")
+            details = Details(spec.config, mode, spec)
+            yield procedure_of(
+                name,
+                "graphName: String, configuration: Map = {}",
+                spec.columns(mode),
+                functools.partial(self._run, mode),
+                lazy=True,
+                access=_ACCESS.get(mode, "read"),
+                description=spec.description,
+                details=details,
             )
-        if config.mode == "write":
-            require_database_nodes(projection)
-        elif config.mode == "mutate" and hasattr(config, "mutate_relationship_type"):
-            projection.require_new_type(config.mutate_relationship_type)
-        elif config.mode == "mutate" and hasattr(config, "mutate_property"):
-            projection.require_new_property(config.mutate_property)
-        if not config.sudo:
-            context.reserve(self.memory(Size.of(graph), config), self.name)
+            if spec.estimates:
+                yield procedure_of(
+                    f"{name}.estimate",
+                    spec.estimate_arguments_of.get(mode, ESTIMATE_PARAMETERS),
+                    ESTIMATE_COLUMNS,
+                    functools.partial(self._estimate, mode),
+                    description=f"The memory that `{name}` needs.",
+                    details=details,
+                )
 
-    def run(
+    def _run(
         self, mode: str, context: Context, graph_name: str, entries: Row | None, wanted: Wanted
     ) -> Iterator[Row | Batch]:
-        clock = _Clock()
-        config = self.config.parse(entries, mode)
-        graph = job_view(context, self.name, graph_name, config)
-        self._check(context, graph, config)
+        spec, clock = self.specification, _Clock()
+        config = spec.config.parse(entries, mode)
+        graph = job_view(context, spec.name, graph_name, config)
+        spec.check(graph, config)
+        if not config.sudo:
+            context.reserve(spec.memory(Size.of(graph), config), spec.name)
         row: dict[str, Value] = {"preProcessingMillis": clock.lap(), "configuration": config.echo}
         if not graph.node_count:
             _check_names(graph, config)
             if mode != "stream":
-                columns = parse_parameters(self.columns(mode))
+                columns = parse_parameters(spec.columns(mode))
                 yield {c.name: _ZEROS.get(c.declared, list)() for c in columns} | row
             return
         outcome = self.compute(graph, config)
@@ -137,16 +112,19 @@ class Algorithm:
             row[f"{mode}Millis"] = clock.lap()
         yield row
 
-    def estimate(self, mode: str, context: Context, graph: Value, entries: Row | None) -> list[Row]:
-        config = self.config.parse(entries, mode)
+    def _estimate(
+        self, mode: str, context: Context, graph: Value, entries: Row | None
+    ) -> list[Row]:
+        spec = self.specification
+        config = spec.config.parse(entries, mode)
         if is_description(graph):
             size, projecting = size_of_unprojected(context, graph)
             parts = {"graph": projecting}
         else:
-            view = job_view(context, self.name, graph, config)
+            view = job_view(context, spec.name, graph, config)
             _check_names(view, config)
             size, parts = Size.of(view), {}
-        return [estimate_row(context, size, parts | {"algorithm": self.memory(size, config)})]
+        return [estimate_row(context, size, parts | {"algorithm": spec.memory(size, config)})]
 
 
 def _check_names(graph: GraphView, config: AlgorithmConfig) -> None:
@@ -172,30 +150,19 @@ class _Clock:
         return int((self._last - started) * 1000)
 
 
+ALGORITHMS: dict[str, Algorithm] = {}
+"""The built-in ones by name, as their modules are imported."""
+
+
 def algorithm(name: str, config: type[AlgorithmConfig], **details: Any) -> Callable[[F], F]:
-    """Declare an algorithm: a function of a view and a config. The details are `Algorithm`'s."""
+    """Declare a function of a view and a config. The details are `Specification`'s fields."""
 
     def declare(compute: F) -> F:
-        declared = Algorithm(name=name, config=config, compute=compute, **details)
-        for suffix in declared.modes:
-            mode, full_name = suffix or "stream", f"{name}.{suffix}".rstrip(".")
-            procedure(
-                full_name,
-                "graphName: String, configuration: Map = {}",
-                declared.columns(mode),
-                lazy=True,
-                access=_ACCESS.get(mode, "read"),
-                description=declared.description,
-                details=Details(config, mode, declared),
-            )(functools.partial(declared.run, mode))
-            if declared.estimates:
-                procedure(
-                    f"{full_name}.estimate",
-                    declared.estimate_arguments_of.get(mode, ESTIMATE_PARAMETERS),
-                    ESTIMATE_COLUMNS,
-                    description=f"The memory that `{full_name}` needs.",
-                    details=Details(config, mode, declared),
-                )(functools.partial(declared.estimate, mode))
+        description = inspect.cleandoc(compute.__doc__ or "")
+        spec = Specification(name=name, config=config, description=description, **details)
+        ALGORITHMS[name] = Algorithm(spec, compute)
+        for declared in ALGORITHMS[name].procedures():
+            LIBRARY.add(declared)
         return compute
 
     return declare

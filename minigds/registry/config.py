@@ -266,3 +266,9 @@ class Details:
     @property
     def options(self) -> list[Option]:
         return list(self.config.options_of(self.mode).values())
+
+
+def require_known(names: Collection[str], known: Collection[str], problem: str) -> None:
+    if unknown := [name for name in names if name not in known]:
+        hint = did_you_mean(unknown[0] or "", known) or f" Available: {listing(known)}."
+        raise ProcedureError(f"{problem}: {listing(unknown)}.{hint}")

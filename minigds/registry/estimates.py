@@ -7,10 +7,9 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from minigds.catalog.view import GraphView
-from minigds.engine.context import Context, byte_text
+from minigds.engine.context import Context
 from minigds.errors import ProcedureError
-from minigds.procedures.gds.catalog.native import NativeConfig, NativeSource
-from minigds.procedures.gds.catalog.two_queries import measure_queries
+from minigds.jobs import byte_text
 from minigds.registry.procedure import Row
 from minigds.values.types import MAX_INTEGER, Value, type_name
 
@@ -49,20 +48,17 @@ def size_of_unprojected(context: Context, description: Row) -> tuple[Size, float
     spelled = {key: value for key, value in description.items() if key.casefold() not in _SOURCES}
     labels, types, node_query, relationship_query = map(entries.get, _SOURCES)
     if node_query is not None or relationship_query is not None:
-        nodes, relationships, needed = measure_queries(
-            context, node_query, relationship_query, spelled
-        )
+        name, sources = "gds.graph.project.cypher.estimate", (node_query, relationship_query)
     elif "nodecount" in entries or (labels is not None and types is not None):
-        config = NativeConfig.parse(spelled)
-        source = NativeSource(context.graph, labels or "*", types or "*", config)
-        nodes, relationships, needed = source.measure()
+        name, sources = "gds.graph.project.estimate", (labels or "*", types or "*")
     else:
         raise ProcedureError(
             "Missing information for the estimate. Give a graph name, or a map with "
             "`nodeProjection` and `relationshipProjection`, or with `nodeCount` and "
             "`relationshipCount`."
         )
-    return Size(nodes, relationships), needed
+    (row,) = context.library.procedure(name).definition(context, *sources, spelled)
+    return Size(row["nodeCount"], row["relationshipCount"]), row["bytesMax"]
 
 
 def estimate_row(context: Context, size: Size, parts: Mapping[str, float]) -> Row:

@@ -5,21 +5,26 @@ from __future__ import annotations
 import contextlib
 import inspect
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any, TypeAlias, TypeVar
 
 from minigds.catalog.catalog import CatalogTransaction
+from minigds.catalog.view import GraphView
 from minigds.cypher.bound import Use
-from minigds.cypher.signatures import parse_parameters
+from minigds.cypher.signatures import parse_columns, parse_parameters
 from minigds.engine.batch import Batch
 from minigds.engine.context import Context
 from minigds.engine.library import LIBRARY, Procedure
 from minigds.errors import ProcedureError
 from minigds.kernels.runtime.workers import Workers
+from minigds.registry.config import AlgorithmConfig
+from minigds.values.arrays import Array
 from minigds.values.types import Value
 from minigds.values.vectors import Plain
 
 Row: TypeAlias = Mapping[str, Value]
 Wanted: TypeAlias = Mapping[str, Use]
+B = TypeVar("B", bound=Callable[..., Iterable[tuple[Array, Batch]] | None])
 F = TypeVar("F", bound=Callable[..., Iterable[Row | Batch]])
 
 
@@ -35,19 +40,41 @@ def procedure(
     """
 
     def declare(body: F) -> F:
-        def run(context: Context, arguments: list[Value], wanted: Wanted) -> Iterator[Batch]:
-            with blamed_on("procedure", name):
-                for output in body(context, *arguments, **({"wanted": wanted} if lazy else {})):
-                    yield output if isinstance(output, Batch) else _batch_of(output, wanted)
-
-        LIBRARY.procedures[name] = Procedure(
-            name=name,
-            parameters=parse_parameters(parameters),
-            columns={column.name: column.declared for column in parse_parameters(columns)},
-            run=run,
-            **{"description": inspect.cleandoc(body.__doc__ or ""), **options},
-        )
+        LIBRARY.add(procedure_of(name, parameters, columns, body, lazy=lazy, **options))
         return body
+
+    return declare
+
+
+def procedure_of(
+    name: str,
+    parameters: str,
+    columns: str,
+    body: Callable[..., Iterable[Row | Batch]],
+    lazy: bool = False,
+    **options: Any,
+) -> Procedure:
+    def run(context: Context, arguments: list[Value], wanted: Wanted) -> Iterator[Batch]:
+        with blamed_on("procedure", name):
+            for output in body(context, *arguments, **({"wanted": wanted} if lazy else {})):
+                yield output if isinstance(output, Batch) else _batch_of(output, wanted)
+
+    return Procedure(
+        name=name,
+        parameters=parse_parameters(parameters),
+        columns=parse_columns(columns),
+        run=run,
+        definition=body,
+        **{"description": inspect.cleandoc(body.__doc__ or ""), **options},
+    )
+
+
+def batch_form(name: str) -> Callable[[B], B]:
+    """Give a declared procedure its `run_batch`, which does the work of many calls at once."""
+
+    def declare(run_batch: B) -> B:
+        LIBRARY.add(replace(LIBRARY.own_procedures[name], run_batch=run_batch), replace=True)
+        return run_batch
 
     return declare
 
@@ -69,8 +96,7 @@ def blamed_on(kind: str, name: str) -> Iterator[None]:
 
 
 def catalog_of(context: Context) -> CatalogTransaction:
-    catalog: CatalogTransaction = context.host.catalog
-    return catalog
+    return context.host.catalog
 
 
 def workers_for(
@@ -82,3 +108,10 @@ def workers_for(
     return Workers(
         concurrency, work, lambda note, done: job.report(f"{task} ({note})" if note else task, done)
     )
+
+
+def job_view(context: Context, task: str, name: str, config: AlgorithmConfig) -> GraphView:
+    projection = context.host.catalog.get(name)
+    work = projection.node_count + projection.relationship_count
+    workers = workers_for(context, task, config.job_id, config.concurrency, work)
+    return GraphView(projection, workers, config.node_labels, config.relationship_types)

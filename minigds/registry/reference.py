@@ -1,6 +1,6 @@
 """The reference for procedures and functions, from their declarations.
 
-The shell's `:help` shows one section as text. `python -m minigds.registry.reference` prints them
+The shell's `:help` shows one section as text. `python -m minigds.procedures` prints them
 all as Markdown, which is `docs/procedures.md`.
 """
 
@@ -8,16 +8,14 @@ from __future__ import annotations
 
 import itertools
 import re
-import sys
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias, TypeVar
 
 from minigds.cypher.signatures import Parameter
-from minigds.engine.library import Function, Procedure
+from minigds.engine.library import Function, Library, Procedure
 from minigds.errors import ArgumentError, did_you_mean
-from minigds.procedures import library
 from minigds.registry.config import REQUIRED, AlgorithmConfig, Details, Option
 from minigds.registry.estimates import ESTIMATE_COLUMNS
 from minigds.values.text import literal
@@ -44,8 +42,8 @@ def options_of(procedure: Procedure) -> list[Option]:
     return procedure.details.options if isinstance(procedure.details, Details) else []
 
 
-def current_procedures() -> list[str]:
-    return sorted(name for name, procedure in library().procedures.items() if _listed(procedure))
+def current_procedures(library: Library) -> list[str]:
+    return sorted(name for name, procedure in library.procedures.items() if _listed(procedure))
 
 
 def _listed(procedure: Procedure) -> bool:
@@ -58,22 +56,22 @@ def _algorithm_of(procedure: Procedure) -> str | None:
     return details.algorithm.name if isinstance(details, Details) and details.algorithm else None
 
 
-def _families() -> dict[str, list[Procedure]]:
+def _families(library: Library) -> dict[str, list[Procedure]]:
     """The procedures that share a section: an algorithm's modes, or one and its estimate."""
     families: dict[str, list[Procedure]] = {}
-    for name, procedure in library().procedures.items():
+    for name, procedure in library.procedures.items():
         if _listed(procedure):
             family = _algorithm_of(procedure) or name.removesuffix(".estimate")
             families.setdefault(family, []).append(procedure)
     return {name: families[name] for name in sorted(families, key=str.lower)}
 
 
-def _functions() -> list[Function]:
-    return [function for _, function in sorted(library().functions.items())]
+def _functions(library: Library) -> list[Function]:
+    return [function for _, function in sorted(library.functions.items())]
 
 
-def topics() -> list[str]:
-    return [*_families(), *(function.name for function in _functions())]
+def topics(library: Library) -> list[str]:
+    return [*_families(library), *(function.name for function in _functions(library))]
 
 
 # Sections
@@ -90,7 +88,7 @@ def _parameters(parameters: Iterable[Parameter], with_defaults: bool = True) -> 
 
 def _function_signature(function: Function) -> str:
     parameters = _parameters(function.parameters, False) + ", ..." * function.variadic
-    return f"{function.name}({parameters}): {function.returns}"
+    return f"{function.name}({parameters}): {function.returns.declared}"
 
 
 def _mode(procedure: Procedure) -> str:
@@ -158,7 +156,9 @@ def _section(family: list[Procedure]) -> Iterator[_Block]:
         common = ", ".join(row[0] for row in _common_rows() if row[0] not in shown)
         yield f"It also takes the keys of all algorithms: {common}."
     for procedure in main:
-        columns = ", ".join(f"`{name}` ({kind})" for name, kind in procedure.columns.items())
+        columns = ", ".join(
+            f"`{name}` ({kind.declared})" for name, kind in procedure.columns.items()
+        )
         subject = f"`{procedure.name.rpartition('.')[2]}`" if len(main) > 1 else "It"
         yield f"{subject} yields {columns or 'nothing'}."
     if estimates and main is not family:
@@ -205,17 +205,17 @@ def _as_text(block: _Block) -> str:
     return block if "\n" in block else textwrap.fill(block, _WIDTH)
 
 
-def help_text(topic: str) -> str:
+def help_text(library: Library, topic: str) -> str:
     """About an algorithm, a procedure, a function, or all the names that start with a prefix."""
-    known, families, folded = library(), _families(), topic.lower()
-    by_name = {name.lower(): [procedure] for name, procedure in known.procedures.items()}
+    families, folded = _families(library), topic.lower()
+    by_name = {name.lower(): [procedure] for name, procedure in library.procedures.items()}
     by_name |= {name.lower(): family for name, family in families.items()}
     blocks: list[_Block] = []
     if family := by_name.get(folded):
         if newer := family[0].deprecated_by:
             blocks.append(f"This is an older name for `{newer}`.")
         blocks += _section(family)
-    if function := known.functions.get(folded):
+    if function := library.functions.get(folded):
         blocks += filter(None, [function.description, _Code([_function_signature(function)])])
     if folded == "algorithms":
         names = ", ".join(name for name, family in families.items() if _algorithm_of(family[0]))
@@ -223,15 +223,15 @@ def help_text(topic: str) -> str:
     if blocks:
         return "\n\n".join(map(_as_text, blocks))
     described = {name: family[0].description for name, family in families.items()}
-    described |= {f"{function.name}()": function.description for function in _functions()}
+    described |= {f"{function.name}()": function.description for function in _functions(library)}
     rows = [[n, _summary(text)] for n, text in described.items() if n.lower().startswith(folded)]
     if rows:
         return "\n".join(aligned(rows))
     raise (
-        known.explain_missing("procedure", topic)
-        or known.explain_missing("function", topic)
+        library.explain_missing("procedure", topic)
+        or library.explain_missing("function", topic)
         or ArgumentError(
-            f"There is no help on `{topic}`.{did_you_mean(topic, topics())} "
+            f"There is no help on `{topic}`.{did_you_mean(topic, topics(library))} "
             "`:help gds` lists the procedures."
         )
     )
@@ -257,22 +257,24 @@ def _chapter(families: dict[str, list[Procedure]]) -> Iterator[_Block]:
         yield from _section(family)
 
 
-def markdown() -> str:
-    families = _families()
+def markdown(library: Library) -> str:
+    families = _families(library)
     algorithms = {name: family for name, family in families.items() if _algorithm_of(family[0])}
     index = [
         [f"[{name}](#{name.lower().replace('.', '')})", _summary(family[0].description)]
         for name, family in algorithms.items()
     ]
-    functions = [[f"`{_function_signature(f)}`", _one_line(f.description)] for f in _functions()]
+    functions = [
+        [f"`{_function_signature(f)}`", _one_line(f.description)] for f in _functions(library)
+    ]
     older = [
         [f"`{name}`", f"`{procedure.deprecated_by}`"]
-        for name, procedure in sorted(library().procedures.items())
+        for name, procedure in sorted(library.procedures.items())
         if procedure.deprecated_by
     ]
     blocks: list[_Block] = [
         "# Procedures and functions",
-        "`python -m minigds.registry.reference > docs/procedures.md` writes this page from the\n"
+        "`python -m minigds.procedures > docs/procedures.md` writes this page from the\n"
         "declarations. In the shell, `:help gds.louvain` shows one section.",
         "## Algorithms",
         _Table(["Algorithm", "What it does"], index),
@@ -287,7 +289,3 @@ def markdown() -> str:
         _Table(["Name", "Replaced by"], older),
     ]
     return "\n\n".join(map(_as_markdown, blocks)) + "\n"
-
-
-if __name__ == "__main__":
-    sys.stdout.buffer.write(markdown().encode())

@@ -14,7 +14,7 @@ from minigds.store.lsm.column import Column
 from minigds.store.state import TYPES, ColumnKey
 from minigds.values.arrays import NO_ROWS, Array, Rows, as_array, as_list, pick, sorted_unique
 from minigds.values.compare import equals, group_key
-from minigds.values.declared import parse_type, type_of
+from minigds.values.cypher_type import parse_type, type_of
 from minigds.values.grouping import group_rows
 from minigds.values.text import literal
 from minigds.values.types import Value

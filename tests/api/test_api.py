@@ -6,7 +6,7 @@ import pytest
 
 import minigds
 from minigds import errors
-from minigds.engine.context import Job
+from minigds.jobs import Job
 
 
 def test_records_index_by_name_and_position(db):

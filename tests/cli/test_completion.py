@@ -11,7 +11,7 @@ from minigds.cli.printer import Printer
 from minigds.cli.session import Session
 from minigds.cli.shell import is_complete
 from minigds.cli.watching import describe
-from minigds.engine.context import Job
+from minigds.jobs import Job
 
 
 @pytest.fixture(scope="module")

@@ -3,7 +3,7 @@
 import pytest
 
 import minigds
-from minigds.engine.context import Job
+from minigds.jobs import Job
 
 ITERATE = (
     "CALL apoc.periodic.iterate('UNWIND {} AS x RETURN x', '{}', {{batchSize: 1, retries: 1}})"

@@ -10,7 +10,7 @@ import pytest
 from pyarrow import parquet
 
 import minigds
-from minigds.procedures.db.wording import quoted
+from minigds.store.schema_text import quoted
 from minigds.values.vectors import FEW_ROWS
 
 NAMES = ["id", "ID", "src", "dst", "type", "labels", "a b", "a_b", "x`y", 'q"[]', "é", "É", "rowid"]

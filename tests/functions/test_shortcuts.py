@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 import minigds.functions
-from minigds.engine.context import Job, Settings
 from minigds.engine.library import Aggregator
+from minigds.jobs import Job, Settings
 from minigds.procedures import library
 from minigds.values.arrays import narrowed
 from minigds.values.grouping import group_rows

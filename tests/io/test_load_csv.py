@@ -5,8 +5,8 @@ import zipfile
 import pytest
 
 import minigds
-from minigds.engine.context import Job
 from minigds.errors import ExternalResourceError, LimitError
+from minigds.jobs import Job
 
 CLEAN = b"source,target\na,b\nc,d\n"
 ROWS = [["a", "b"], ["c", "d"]]

@@ -7,9 +7,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 import minigds
-from minigds.engine.context import Job
 from minigds.errors import ExternalResourceError, TimedOutError, UnsupportedError
 from minigds.io import download
+from minigds.jobs import Job
 from tests.io.test_load_csv import CLEAN, ROWS, zipped
 
 FILES = {"/a%20b.csv": CLEAN, "/x.gz": gzip.compress(CLEAN), "/x.zip": zipped({"x.csv": CLEAN})}

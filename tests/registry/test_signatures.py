@@ -110,11 +110,12 @@ def mismatches(own, entry, entries):
     yield from argument_mismatches(own, entry)
     yield from config_mismatches(own, entry, entries)
     if entry["kind"] != "procedure":
-        if own.returns != entry["returns"]:
-            yield f"returns {own.returns}, not {entry['returns']}"
+        if own.returns.declared != entry["returns"]:
+            yield f"returns {own.returns.declared}, not {entry['returns']}"
         return
-    if list(own.columns.items()) != list(entry["columns"].items()):
-        yield f"columns {dict(own.columns)} should be {entry['columns']}"
+    columns = {name: kind.declared for name, kind in own.columns.items()}
+    if list(columns.items()) != list(entry["columns"].items()):
+        yield f"columns {columns} should be {entry['columns']}"
     if "deprecated_by" in entry and own.deprecated_by != entry["deprecated_by"]:
         yield f"should be deprecated by {entry['deprecated_by']}"
 

@@ -6,8 +6,8 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 import pytest
 
 import minigds
-from minigds.engine.context import Job
 from minigds.errors import LockTimeoutError, TerminatedError
+from minigds.jobs import Job
 from tests.reliability import workers
 
 TICKS = "MATCH (t:Tick) RETURN t.n"

@@ -8,7 +8,6 @@ import time
 import pytest
 
 import minigds
-from minigds.engine.context import Job
 from minigds.errors import (
     ExternalResourceError,
     LimitError,
@@ -17,6 +16,7 @@ from minigds.errors import (
     TimedOutError,
 )
 from minigds.functions.regular_expressions import matches
+from minigds.jobs import Job
 
 MEMORY, TIME = (LimitError, "memory limit"), (TimedOutError, "time-out")
 LONG = "WITH reduce(s = 'a', i IN range(1, 16) | s + s) AS s "

@@ -26,7 +26,7 @@ class Directive:
     name: str
     usage: str
     body: Body
-    choices: Callable[[], Iterable[str]]
+    choices: Callable[[SessionState], Iterable[str]]
 
     @property
     def help(self) -> str:
@@ -52,7 +52,7 @@ def directive(
     usage: str = "",
     *,
     aliases: Iterable[str] = (),
-    choices: Callable[[], Iterable[str]] = tuple,
+    choices: Callable[[SessionState], Iterable[str]] = lambda session: (),
 ) -> Callable[[Body], Body]:
     """Declare `:name`: a function of the session and the rest of the line.
 

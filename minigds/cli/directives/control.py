@@ -65,7 +65,7 @@ def source(session: SessionState, name: str) -> None:
     session.source(Path(name[1:-1] if quoted else name).expanduser())
 
 
-@directive("format", "[" + "|".join(FORMATS) + "]", choices=lambda: FORMATS)
+@directive("format", "[" + "|".join(FORMATS) + "]", choices=lambda _: FORMATS)
 def format_(session: SessionState, name: str) -> None:
     """Choose how rows are shown."""
     if not name:

@@ -15,7 +15,7 @@ _PARSER = click.command(add_help_option=False)(picture_options(lambda **_: None)
 
 
 @directive(
-    "draw", "[OPTIONS]", choices=lambda: [name for own in _PARSER.params for name in own.opts]
+    "draw", "[OPTIONS]", choices=lambda _: [name for own in _PARSER.params for name in own.opts]
 )
 def draw_(session: SessionState, argument: str) -> None:
     """Save a picture of the database, a projection or a query's result.

@@ -14,7 +14,9 @@ and Ctrl-C cancels. `:help gds` lists the procedures, `:help gds.louvain` descri
 `:help algorithms` gives the config keys that all algorithms take."""
 
 
-@directive("help", "[TOPIC]", choices=lambda: [*reference.topics(), *directives()])
+@directive(
+    "help", "[TOPIC]", choices=lambda session: [*reference.topics(session.library), *directives()]
+)
 def help_(session: SessionState, topic: str) -> None:
     """Describe a command, a procedure or a function."""
     if not topic:
@@ -25,7 +27,7 @@ def help_(session: SessionState, topic: str) -> None:
         found = find(topic.removeprefix(":"))
         session.printer.text(f":{found.name} {found.usage}\n\n{found.help}")
     else:
-        session.printer.text(reference.help_text(topic.removesuffix("()")))
+        session.printer.text(reference.help_text(session.library, topic.removesuffix("()")))
 
 
 @directive("graphs")

@@ -21,7 +21,9 @@ _LITERAL = re.compile(
 )
 
 
-@directive("param", "[NAME => VALUE | MAP | clear]", aliases=["params"], choices=lambda: ["clear"])
+@directive(
+    "param", "[NAME => VALUE | MAP | clear]", aliases=["params"], choices=lambda _: ["clear"]
+)
 def param(session: SessionState, text: str) -> None:
     """Set parameters, list them, or clear them.
 

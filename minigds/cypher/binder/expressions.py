@@ -11,6 +11,7 @@ from minigds.cypher.binder.scope import ANY, Scope, Typed, expect_type
 from minigds.cypher.signatures import FunctionSignature, ProcedureSignature
 from minigds.cypher.syntax import constant
 from minigds.errors import CypherSyntaxError, Error
+from minigds.values.cypher_type import CypherType
 from minigds.values.types import MAX_INTEGER, MIN_INTEGER
 
 _WITHOUT_PROPERTIES = ("Boolean", "Integer", "Float", "String", "List", "Path")
@@ -136,10 +137,9 @@ def bind_arguments(
     return typed
 
 
-def static_type(declared: str) -> str:
+def static_type(declared: CypherType) -> str:
     """The type that the binder tracks for a declared one."""
-    name = declared.split(" of ")[0]
-    return name if name in _KNOWN_TYPES and " or " not in declared else ANY
+    return declared.sole_name if declared.sole_name in _KNOWN_TYPES else ANY
 
 
 def aggregates(expression: s.Expression, scope: Scope) -> bool:

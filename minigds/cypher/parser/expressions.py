@@ -12,7 +12,7 @@ from minigds.cypher import syntax as s
 from minigds.cypher.parser.tokens import unquote_string
 from minigds.cypher.syntax import constant
 from minigds.errors import CypherSyntaxError
-from minigds.values.declared import parse_type
+from minigds.values.cypher_type import parse_type
 
 Parts = list[Any]
 SubjectTest = Callable[[s.Expression], s.Expression]

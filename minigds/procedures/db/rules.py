@@ -16,10 +16,10 @@ from minigds.errors import (
     UnsupportedError,
     did_you_mean,
 )
-from minigds.procedures.db.wording import index_type, pattern, summary
 from minigds.registry.procedure import Row, procedure
 from minigds.store.schema import Rule, violation
-from minigds.values.declared import parse_type
+from minigds.store.schema_text import index_type, pattern, summary
+from minigds.values.cypher_type import parse_type
 from minigds.values.types import Value
 
 _OPTIONS = {"indexprovider", "indexconfig"}  # they tune Neo4j's indexes, and change no answer

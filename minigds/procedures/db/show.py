@@ -10,10 +10,9 @@ from minigds.cypher.signatures import Parameter, parse_parameters
 from minigds.engine.context import Context
 from minigds.engine.library import Function
 from minigds.errors import CypherSyntaxError
-from minigds.procedures.db import wording
 from minigds.registry.procedure import Row, procedure
+from minigds.store import schema_text
 from minigds.store.schema import Rule
-from minigds.values.declared import SPELLINGS
 from minigds.values.text import literal
 from minigds.values.types import Value
 
@@ -58,14 +57,14 @@ def _rule_row(rule: Rule) -> Row:
     row = {
         "name": rule.name,
         "entityType": rule.entity,
-        "createStatement": wording.create_statement(rule),
+        "createStatement": schema_text.create_statement(rule),
     }
     scope: Row = {"labelsOrTypes": [rule.label], "properties": rule.properties}
     return row if rule.type == "LOOKUP" else {**row, **scope}
 
 
 def _options(rule: Rule) -> dict[str, Value]:
-    return {"indexProvider": wording.provider(rule), "indexConfig": {}}
+    return {"indexProvider": schema_text.provider(rule), "indexConfig": {}}
 
 
 @_show(
@@ -78,14 +77,14 @@ def _options(rule: Rule) -> dict[str, Value]:
 )
 def _indexes(context: Context, said: str) -> Iterator[Row]:
     for rule in Rule.all_of(context.graph):
-        if (kind := wording.index_type(rule)) and said in ("", "ALL", kind):
+        if (kind := schema_text.index_type(rule)) and said in ("", "ALL", kind):
             yield {
                 **_rule_row(rule),
                 "id": rule.id - rule.is_unique,
                 "state": "ONLINE",
                 "populationPercent": 100.0,
                 "type": kind,
-                "indexProvider": wording.provider(rule),
+                "indexProvider": schema_text.provider(rule),
                 "owningConstraint": rule.name if rule.is_unique else None,
                 "options": _options(rule),
                 "failureMessage": "",
@@ -104,7 +103,7 @@ def _constraints(context: Context, said: str) -> Iterator[Row]:
     for rule in Rule.all_of(context.graph):
         if not rule.is_constraint:
             continue
-        kind = wording.constraint_type(rule)
+        kind = schema_text.constraint_type(rule)
         if all(word in f"{rule.entity} {kind}" for word in words):
             yield {
                 **_rule_row(rule),
@@ -116,28 +115,15 @@ def _constraints(context: Context, said: str) -> Iterator[Row]:
             }
 
 
-def _spelled(declared: str) -> str:
-    """A declared type, such as `List of String or Number`, as Cypher spells it."""
-    groups = {"Number": "INTEGER | FLOAT", "Entity": "NODE | RELATIONSHIP", "List": "LIST<ANY>"}
-
-    def spell(name: str) -> str:
-        if name.startswith("List of "):
-            return f"LIST<{spell(name.removeprefix('List of '))}>"
-        return groups.get(name) or SPELLINGS.get(name, name.upper())
-
-    return " | ".join(map(spell, declared.split(" or ")))
-
-
 def _signature(parameters: Iterable[Parameter]) -> str:
     return ", ".join(
-        f"{p.name}{f' = {literal(p.default)}' * p.optional} :: {_spelled(p.declared)}"
-        for p in parameters
+        f"{p.name}{f' = {literal(p.default)}' * p.optional} :: {p.type}" for p in parameters
     )
 
 
 def _described(parameters: Iterable[Parameter]) -> list[Row]:
     return [
-        {"name": p.name, "type": _spelled(p.declared), "description": "", "isDeprecated": False}
+        {"name": p.name, "type": str(p.type), "description": "", "isDeprecated": False}
         | ({"default": literal(p.default)} if p.optional else {})
         for p in parameters
     ]
@@ -158,7 +144,7 @@ def _procedures(context: Context, said: str) -> Iterator[Row]:
     for name, known in context.library.procedures.items():
         if " " in name:  # a command
             continue
-        columns = parse_parameters(", ".join(map(": ".join, known.columns.items())))
+        columns = [Parameter(*column) for column in known.columns.items()]
         yields = f" :: ({_signature(columns)})" if columns else ""
         yield {
             "name": name,
@@ -203,7 +189,7 @@ def _functions(context: Context, said: str) -> Iterator[Row]:
     for known in context.library.functions.values():
         built_in = not known.name.startswith(("gds.", "apoc.", "minigds."))
         if not said.startswith("USER DEFINED" if built_in else "BUILT IN"):
-            returns = _spelled(known.returns)
+            returns = str(known.returns)
             yield {
                 "name": known.name,
                 "category": _category(known) if built_in else "",

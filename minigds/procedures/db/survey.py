@@ -9,9 +9,9 @@ import numpy as np
 
 from minigds.engine.batch import integers
 from minigds.engine.context import Context
-from minigds.procedures.db import wording
 from minigds.procedures.db.names import labels_in_use
 from minigds.registry.procedure import Row, procedure
+from minigds.store import schema_text
 from minigds.store.graph import Graph
 from minigds.store.schema import Rule
 from minigds.store.state import NODES, SOURCES, TARGETS, TYPES, Kind
@@ -91,7 +91,7 @@ def visualization(context: Context) -> Iterator[Row]:
         properties = {
             "name": name,
             "indexes": [",".join(rule.properties) for rule in rules if not rule.is_constraint],
-            "constraints": [wording.summary(rule) for rule in rules if rule.is_constraint],
+            "constraints": [schema_text.summary(rule) for rule in rules if rule.is_constraint],
         }
         nodes[name] = VirtualNode(next(virtual_ids), (name,), properties)
 
@@ -142,7 +142,7 @@ def node_properties(context: Context) -> Iterator[Row]:
     """For each combination of labels, its properties, their types, and whether all have them."""
     keys = _Holders(context, "node_property")
     for labels, ids in _by_labels(context):
-        node_type = "".join(f":{wording.quoted(label)}" for label in labels)
+        node_type = "".join(f":{schema_text.quoted(label)}" for label in labels)
         for row in _properties(context.graph, "node_property", keys, ids):
             yield {"nodeType": node_type, "nodeLabels": labels, **row}
 
@@ -153,4 +153,4 @@ def relationship_properties(context: Context) -> Iterator[Row]:
     keys = _Holders(context, "relationship_property")
     for name, ids in _by_type(context.graph):
         for row in _properties(context.graph, "relationship_property", keys, ids):
-            yield {"relType": f":{wording.quoted(name)}", **row}
+            yield {"relType": f":{schema_text.quoted(name)}", **row}

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from minigds.cypher.bound import Use
-from minigds.cypher.signatures import parse_parameters
+from minigds.cypher.signatures import parse_columns, parse_parameters
 from minigds.engine.batch import Batch
 from minigds.engine.context import Context
 from minigds.engine.library import Library, Procedure
@@ -154,21 +154,21 @@ _ESTIMATE_PARAMETERS = {
 def register_older_names(library: Library) -> None:
     """Add each older name whose successor is there, unless it has a declaration of its own."""
     for name, parameters in _ESTIMATE_PARAMETERS.items():
-        own = library.procedures[name]
-        library.procedures[name] = replace(own, parameters=parse_parameters(parameters))
+        own = library.own_procedures[name]
+        library.own_procedures[name] = replace(own, parameters=parse_parameters(parameters))
     for old, new in OLDER_NAMES.items():
-        if old.lower() in library.functions:
+        if old.lower() in library.own_functions:
             continue
-        if new in library.procedures:
-            older = library.procedures.get(old) or _older(old, library.procedures[new])
-            library.procedures[old] = replace(older, deprecated_by=new)
-        elif (function := library.functions.get(new.lower())) is not None:
-            library.functions.setdefault(old.lower(), replace(function, name=old))
+        if new in library.own_procedures:
+            older = library.own_procedures.get(old) or _older(old, library.own_procedures[new])
+            library.own_procedures[old] = replace(older, deprecated_by=new)
+        elif (function := library.own_functions.get(new.lower())) is not None:
+            library.own_functions.setdefault(old.lower(), replace(function, name=old))
 
 
 def _older(name: str, current: Procedure) -> Procedure:
     difference = _DIFFERENCES.get(name, _Difference())
-    columns = {column.name: column.declared for column in parse_parameters(difference.columns)}
+    columns = parse_columns(difference.columns)
 
     def run(context: Context, arguments: list[Value], wanted: Wanted) -> Iterator[Batch]:
         defaults = [parameter.default for parameter in current.parameters[len(arguments) :]]

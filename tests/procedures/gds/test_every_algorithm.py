@@ -8,7 +8,7 @@ import time
 import pytest
 
 import minigds
-from minigds.engine.context import Job
+from minigds.jobs import Job
 from minigds.procedures import library
 from minigds.registry.config import REQUIRED
 
@@ -17,7 +17,10 @@ ALGORITHMS = {
     for own in library().procedures.values()
     if own.details and own.details.algorithm and not own.deprecated_by
 }
-COLUMNS = {own.name: own.columns for own in library().procedures.values()}
+COLUMNS = {
+    own.name: {name: kind.declared for name, kind in own.columns.items()}
+    for own in library().procedures.values()
+}
 DIRECTED_ONLY = {"gds.hits", "gds.dag.longestPath", "gds.dag.topologicalSort"}
 NEEDED = {
     "communityProperty": "group",

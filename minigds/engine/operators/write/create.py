@@ -11,14 +11,19 @@ from minigds.cypher.syntax import Expression
 from minigds.engine.batch import Batch, all_rows, compact
 from minigds.engine.compiler import Compiler, Operator, compiles
 from minigds.engine.context import Context
-from minigds.engine.entities import ids_of, properties_of, require_alive, split_entities
+from minigds.engine.entities import (
+    ids_of,
+    properties_of,
+    require_alive,
+    rows_by_names,
+    split_entities,
+)
 from minigds.engine.operators.write.eager import (
     eagerly,
     row_by_row,
     runs_together,
 )
 from minigds.errors import ArgumentError, SemanticError
-from minigds.functions.labels import rows_by_names
 from minigds.planner import plan as p
 from minigds.planner.effects import Effect, Effects
 from minigds.store.state import Kind

@@ -12,11 +12,11 @@ from minigds.catalog.view import GraphView
 from minigds.engine.context import Context
 from minigds.errors import ProcedureError
 from minigds.kernels.catalog.composition import step_on
-from minigds.procedures.gds.catalog.common import job_view, require_known, require_name
+from minigds.procedures.gds.catalog.common import require_name
 from minigds.procedures.gds.catalog.reshaping import MILLIS, NEW_TYPE, PARAMETERS, report
-from minigds.registry.config import REQUIRED, AlgorithmConfig, Details, option
+from minigds.registry.config import REQUIRED, AlgorithmConfig, Details, option, require_known
 from minigds.registry.outcomes import add_relationships
-from minigds.registry.procedure import Row, procedure
+from minigds.registry.procedure import Row, job_view, procedure
 from minigds.values.arrays import NO_ROWS, offsets_of
 
 _TASK = "gds.collapsePath"

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Collection
 
 from minigds.catalog.projection import Projection
-from minigds.catalog.view import GraphView
 from minigds.engine.context import Context
-from minigds.errors import ProcedureError, did_you_mean, listing
+from minigds.errors import ProcedureError
 from minigds.kernels.runtime.workers import Workers
-from minigds.registry.config import AlgorithmConfig, Config, JobConfig, option
+from minigds.registry.config import Config, JobConfig, option
 from minigds.registry.procedure import catalog_of, workers_for
 from minigds.values.types import Value, type_name
 
@@ -55,16 +53,10 @@ class ProjectConfig(LoadingConfig):
 
 
 def job_workers(
-    context: Context, task: str, config: CatalogJobConfig | AlgorithmConfig, projection: Projection
+    context: Context, task: str, config: CatalogJobConfig, projection: Projection
 ) -> Workers:
     work = projection.node_count + projection.relationship_count
     return workers_for(context, task, config.job_id, config.concurrency, work)
-
-
-def job_view(context: Context, task: str, name: str, config: AlgorithmConfig) -> GraphView:
-    projection = catalog_of(context).get(name)
-    workers = job_workers(context, task, config, projection)
-    return GraphView(projection, workers, config.node_labels, config.relationship_types)
 
 
 def millis_since(started: float) -> int:
@@ -99,9 +91,3 @@ def require_name(name: str | None, what: str) -> None:
         raise ProcedureError(
             f"`{what}` can not be null, blank or `*`, nor start or end with a space."
         )
-
-
-def require_known(names: Collection[str], known: Collection[str], problem: str) -> None:
-    if unknown := [name for name in names if name not in known]:
-        hint = did_you_mean(unknown[0] or "", known) or f" Available: {listing(known)}."
-        raise ProcedureError(f"{problem}: {listing(unknown)}.{hint}")

@@ -21,10 +21,10 @@ from minigds.errors import ProcedureError
 from minigds.kernels.catalog.random_graphs import draw_fractions, draw_partners
 from minigds.kernels.runtime.workers import Workers
 from minigds.kernels.structures.randomness import settled_seed
-from minigds.procedures.gds.catalog.common import LoadingConfig, millis_since, require_known
+from minigds.procedures.gds.catalog.common import LoadingConfig, millis_since
 from minigds.procedures.gds.catalog.mappings import ORIENTATIONS
 from minigds.procedures.gds.catalog.reshaping import read_aggregation
-from minigds.registry.config import REQUIRED, Config, Details, option
+from minigds.registry.config import REQUIRED, Config, Details, option, require_known
 from minigds.registry.procedure import Row, catalog_of, procedure, workers_for
 from minigds.values.arrays import Array, owners
 from minigds.values.types import Value

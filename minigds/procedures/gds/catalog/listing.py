@@ -12,9 +12,10 @@ from minigds.catalog.projection import NodeProperty, Projection, RelationshipPro
 from minigds.catalog.properties import value_type
 from minigds.catalog.sizes import stored_bytes
 from minigds.cypher.signatures import VOLATILE
-from minigds.engine.context import Context, byte_text
+from minigds.engine.context import Context
 from minigds.engine.library import function
 from minigds.errors import ProcedureError
+from minigds.jobs import byte_text
 from minigds.procedures.gds.catalog.common import COUNT_COLUMNS, names_in
 from minigds.registry.distributions import UPPER, count_distribution
 from minigds.registry.procedure import Row, catalog_of, procedure

@@ -21,12 +21,7 @@ from minigds.catalog.sizes import relationship_bytes
 from minigds.engine.context import Context
 from minigds.errors import ProcedureError
 from minigds.kernels.runtime.workers import Workers
-from minigds.procedures.gds.catalog.common import (
-    COUNT_COLUMNS,
-    ProjectConfig,
-    publish,
-    require_known,
-)
+from minigds.procedures.gds.catalog.common import COUNT_COLUMNS, ProjectConfig, publish
 from minigds.procedures.gds.catalog.mappings import (
     Label,
     RelationshipKey,
@@ -35,7 +30,7 @@ from minigds.procedures.gds.catalog.mappings import (
     read_labels,
     read_types,
 )
-from minigds.registry.config import Details, option
+from minigds.registry.config import Details, option, require_known
 from minigds.registry.procedure import Row, catalog_of, procedure, workers_for
 from minigds.store.graph import Graph
 from minigds.store.state import NODES, SOURCES, TARGETS, TYPES, ColumnKey

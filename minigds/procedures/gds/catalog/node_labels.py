@@ -6,7 +6,6 @@ import time
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from minigds.catalog.filters import Filter
 from minigds.catalog.projection import Projection
 from minigds.engine.context import Context
 from minigds.procedures.gds.catalog.common import (
@@ -15,6 +14,7 @@ from minigds.procedures.gds.catalog.common import (
     millis_since,
     require_name,
 )
+from minigds.procedures.gds.catalog.filters import Filter
 from minigds.registry.config import REQUIRED, Details, option
 from minigds.registry.outcomes import require_database_nodes
 from minigds.registry.procedure import Row, catalog_of, procedure

@@ -18,10 +18,9 @@ from minigds.procedures.gds.catalog.common import (
     WriteBackConfig,
     millis_since,
     names_in,
-    require_known,
     require_name,
 )
-from minigds.registry.config import Details, option
+from minigds.registry.config import Details, option, require_known
 from minigds.registry.outcomes import batch_of, require_database_nodes, write_node_property
 from minigds.registry.procedure import Row, Wanted, catalog_of, procedure
 from minigds.values.arrays import Array, offsets_of

@@ -22,9 +22,8 @@ from minigds.procedures.gds.catalog.common import (
     job_workers,
     millis_since,
     names_in,
-    require_known,
 )
-from minigds.registry.config import Details, option
+from minigds.registry.config import Details, option, require_known
 from minigds.registry.outcomes import Lazy, batch_of, require_database_nodes, write_relationships
 from minigds.registry.procedure import Row, Wanted, catalog_of, procedure
 from minigds.store.state import NODES

@@ -19,11 +19,10 @@ from minigds.procedures.gds.catalog.common import (
     job_workers,
     millis_since,
     names_in,
-    require_known,
     require_name,
 )
 from minigds.procedures.gds.catalog.relationships import require_type
-from minigds.registry.config import REQUIRED, Config, Details, Option, option
+from minigds.registry.config import REQUIRED, Config, Details, Option, option, require_known
 from minigds.registry.estimates import (
     ESTIMATE_COLUMNS,
     ESTIMATE_PARAMETERS,

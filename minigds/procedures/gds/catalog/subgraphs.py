@@ -8,7 +8,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from minigds.catalog.filters import Filter
 from minigds.catalog.sizes import stored_bytes
 from minigds.catalog.subgraph import subgraph
 from minigds.catalog.view import GraphView
@@ -18,14 +17,14 @@ from minigds.kernels.structures.randomness import settled_seed
 from minigds.procedures.gds.catalog.common import (
     COUNT_COLUMNS,
     CatalogJobConfig,
-    job_view,
     job_workers,
     publish,
 )
+from minigds.procedures.gds.catalog.filters import Filter
 from minigds.procedures.gds.weights import rescaled
 from minigds.registry.config import Details, NodeId, Weighted, option
 from minigds.registry.estimates import ESTIMATE_COLUMNS, Size, estimate_row
-from minigds.registry.procedure import Row, catalog_of, procedure
+from minigds.registry.procedure import Row, catalog_of, job_view, procedure
 from minigds.values.arrays import Array
 from minigds.values.grouping import group_rows
 from minigds.values.types import Value

@@ -14,8 +14,8 @@ from minigds.cypher.signatures import READS_GRAPH
 from minigds.engine.context import Context
 from minigds.engine.library import pure_function as function
 from minigds.errors import ProcedureError
-from minigds.procedures.gds.catalog.common import require_known
 from minigds.procedures.gds.older_names import OLDER_NAMES
+from minigds.registry.config import require_known
 from minigds.registry.procedure import Row, blamed_on, catalog_of, procedure
 from minigds.store.state import NODES
 from minigds.values.arrays import Array, offsets_of

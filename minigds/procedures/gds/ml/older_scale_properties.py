@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import functools
 
-from minigds.engine.library import LIBRARY
 from minigds.procedures.gds.ml.scale_properties import ScalePropertiesConfig, scale_properties
 from minigds.procedures.gds.ml.scalers import SCALERS, parse_scaler
-from minigds.registry.algorithm import algorithm
+from minigds.registry.algorithm import ALGORITHMS, algorithm
 from minigds.registry.config import REQUIRED, option
 from minigds.values.types import Value
 
@@ -21,7 +20,7 @@ class OlderScaleConfig(ScalePropertiesConfig):
     )
 
 
-_CURRENT = LIBRARY.procedures["gds.scaleProperties.stream"].details.algorithm
+_CURRENT = ALGORITHMS["gds.scaleProperties"].specification
 algorithm(
     "gds.alpha.scaleProperties",
     OlderScaleConfig,

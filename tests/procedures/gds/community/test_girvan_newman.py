@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import minigds
-from minigds.engine.context import Job
 from minigds.errors import ProcedureError, TerminatedError
+from minigds.jobs import Job
 from minigds.kernels.runtime.workers import Workers
 from tests.graphs import Graph, graphs
 from tests.procedures.gds.community.helpers import (
