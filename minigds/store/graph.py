@@ -4,10 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from minigds.errors import AccessModeError, ConstraintError
+from minigds.store.adjacency import Adjacency, remember
+from minigds.store.indexes.adjacency_lists import AdjacencyLists, Direction
 from minigds.store.lsm.column import Column
 from minigds.store.state import NODES, SOURCES, TARGETS, TYPES, ColumnKey, Kind, State, Version
 from minigds.store.storable import storable
@@ -18,6 +22,7 @@ Loader = Callable[[Version], Column]
 Checker = Callable[["Graph"], None]
 
 _EMPTY = Column()
+_STRUCTURE = (SOURCES, TARGETS, TYPES)
 _MOST_BATCHES = 256
 
 
@@ -120,6 +125,36 @@ class Graph:
         """The relationship types that were ever used. A type's code is its index in this list."""
         return list(self.state.type_codes)
 
+    def adjacency(self, types: tuple[str, ...], direction: Direction) -> Adjacency:
+        """The relationships of these types, or of all if none is given. Good until a write."""
+        self.reads.columns.update(_STRUCTURE)
+        version = self.state.versions.get(SOURCES)  # the three columns change together
+        cache: dict[Any, Adjacency] = version.derived if version else {}
+        if (found := cache.get((types, direction))) is not None:
+            return found
+        known = self.state.type_codes
+        codes = tuple(sorted({known[name] for name in types if name in known}))
+        wanted = codes if types and len(codes) < len(known) else None
+        sources, targets, type_codes = map(self.column, _STRUCTURE)
+        found = Adjacency(sources, targets, type_codes, wanted, direction)
+        return remember(cache, (types, direction), found)
+
+    def reaches_only(self, lists: AdjacencyLists, label: str, work: int) -> bool:
+        """Whether all neighbours in the lists are known to have a label, which then needs no test.
+
+        `work` is how many tests that would save. The answer is sought once they repay it.
+        """
+        self.reads.columns.add(("label", label))
+        if (version := self.state.versions.get(("label", label))) is None:
+            return False
+        known = version.derived.setdefault("reaches only", WeakKeyDictionary())
+        if not isinstance(answer := known.get(lists, 0), bool):
+            answer += work
+            if answer * 16 > lists.size:
+                answer = bool(self.label(label).contains(lists.reached).all())
+            known[lists] = answer
+        return answer is True
+
     def structure(self, key: ColumnKey, ids: Rows) -> Vector:
         """The source, target or type code of relationships, even if this statement deleted them."""
         values = self.column(key).gather(ids)
@@ -162,6 +197,7 @@ class Graph:
             self.changes.setdefault(key, Changes())
             self.statement_changes[key] = Changes()
         self.column(key).put(ids, values)
+        self.state.versions[key].derived.clear()
         self.write_count += 1
         self.changes[key].add(ids)
         self.statement_changes[key].add(ids)

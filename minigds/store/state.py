@@ -36,6 +36,7 @@ class Version:
     segment_count: int = 0  # in the file
     stored: int = 0  # the commit that last wrote its segments
     edits: tuple[Edit, ...] = ()  # from the redo log, to apply over those segments
+    derived: dict[Any, Any] = field(default_factory=dict)  # a cache, which a write empties
 
 
 @dataclass(slots=True)

@@ -12,7 +12,7 @@ from collections.abc import Hashable, Iterator
 
 import numpy as np
 
-from minigds.store.lsm.run import Run, merge_runs
+from minigds.store.lsm.run import EMPTY_RUN, Run, merge_runs
 from minigds.values.arrays import NO_ROWS, Array, Mask, Rows, as_array, as_list
 from minigds.values.compare import equals, group_key
 from minigds.values.concat import scatter
@@ -50,6 +50,23 @@ class Column:
             self.compact()
             self._layers = (*self._runs, *self._memtable_run())
         return self._layers
+
+    def oldest_run(self) -> Run:
+        """The largest run, which has no tombstones."""
+        if self._unmerged:
+            self.compact()
+        return self._runs[0] if self._runs else EMPTY_RUN
+
+    def without_oldest_run(self) -> Column:
+        """The newer layers, to search by value until this column is next written."""
+        newer = Column(self._runs[1:])
+        newer._memtable, newer._by_value = self._memtable, self._memtable_index()
+        newer._layers = self._layers and self._layers[1:]
+        return newer
+
+    def has_entry(self, entity_id: int) -> bool:
+        """Whether some layer has a value or a tombstone for the id."""
+        return entity_id in self._memtable or any(r.position(entity_id) >= 0 for r in self._runs)
 
     def _memtable_run(self) -> tuple[Run, ...]:
         if not self._memtable:
