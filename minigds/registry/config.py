@@ -8,7 +8,8 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self, TypeAlias
 
-from minigds.errors import ProcedureError, did_you_mean, listing
+from minigds.errors import Error, ProcedureError, did_you_mean, listing
+from minigds.values.cypher_type import CypherType, declared_type
 from minigds.values.text import literal
 from minigds.values.types import NodeRef, Value, is_number, type_name
 
@@ -48,7 +49,9 @@ class Option:
     echoed: bool = True  # whether the `configuration` column shows it
 
     def read(self, value: Value) -> Any:
-        value = self.parse(value) if self.parse else self._converted(value, self.type)
+        value = (
+            self.parse(value) if self.parse else self._converted(value, declared_type(self.type))
+        )
         if self.values is not None:
             known = {name.casefold(): name for name in self.values}
             if value.casefold() not in known:
@@ -69,26 +72,29 @@ class Option:
             )
         return value
 
-    def _converted(self, value: Value, declared: str) -> Any:
-        if declared.startswith("List of "):
+    def _converted(self, value: Value, wanted: CypherType) -> Any:
+        if wanted.sole_name == "List":
+            (items,) = wanted.lists
             if not isinstance(value, list):
-                if "Node" not in declared and self.key not in _TAKE_ONE_FOR_A_LIST:
+                if "Node" not in self.type and self.key not in _TAKE_ONE_FOR_A_LIST:
                     raise ProcedureError(
                         f"The value of `{self.key}` must be of type `List` but was "
                         f"`{type_name(value)}`. Put it in square brackets."
                     )
                 value = [value]
-            return [self._converted(item, declared.removeprefix("List of ")) for item in value]
-        if declared == _DECLARED_TYPES["NodeId"] and type(value) is float and value.is_integer():
+            return [self._converted(item, items) for item in value]
+        if "Any" in wanted.names:
+            return value
+        if "Node" in wanted.names and type(value) is float and value.is_integer():
             value = int(value) if abs(value) < 2**63 else value  # as pandas hands ids back
-        if declared in ("Float", "Number") and is_number(value):
-            return float(value)
-        if declared != "Any" and type_name(value) not in declared.split(" or "):
+        if value is None or not wanted.takes(type_name(value)):
             raise ProcedureError(
                 f"The value of `{self.key}` must be of type `{self.type}` "
                 f"but was `{type_name(value)}`."
             )
-        return value.id if isinstance(value, NodeRef) and declared != "Any" else value
+        if "Float" in wanted.names and is_number(value):
+            return float(value)
+        return value.id if isinstance(value, NodeRef) else value
 
     def _allows(self, value: float) -> bool:
         is_bounded = self.min is not None or self.above is not None
@@ -119,10 +125,10 @@ def option(default: Any, description: str, **details: Any) -> Any:
     return Option(default=default, description=description, **details)
 
 
-def _declared_type(annotation: str) -> str:
+def _annotated_type(annotation: str) -> str:
     annotation = annotation.removesuffix(" | None")
     if annotation.startswith("list["):
-        return f"List of {_declared_type(annotation[5:-1])}"
+        return f"List of {_annotated_type(annotation[5:-1])}"
     return _DECLARED_TYPES[annotation]
 
 
@@ -130,6 +136,7 @@ class Config:
     """Keys match in any case, and a null counts as absent. A field of another mode is None."""
 
     options: ClassVar[dict[str, Option]] = {}  # by field name
+    fold = staticmethod(str.casefold)  # what keys are compared by
     mode: str
     given: frozenset[str]  # the fields that the caller set
 
@@ -144,9 +151,8 @@ class Config:
             if isinstance(declared := vars(cls).get(name), Option):
                 first, *others = name.split("_")
                 key = declared.key or first + "".join(word.capitalize() for word in others)
-                cls.options[name] = replace(
-                    declared, key=key, type=declared.type or _declared_type(annotation)
-                )
+                wanted = declared_type(declared.type or _annotated_type(annotation))
+                cls.options[name] = replace(declared, key=key, type=wanted.declared)
 
     @classmethod
     def options_of(cls, mode: str) -> dict[str, Option]:
@@ -155,15 +161,15 @@ class Config:
     @classmethod
     def parse(cls, entries: Mapping[str, Value] | None, mode: str = "") -> Self:
         options = cls.options_of(mode)
-        fields = {option.key.casefold(): name for name, option in options.items()}
+        fields = {cls.fold(option.key): name for name, option in options.items()}
         given = {key: value for key, value in (entries or {}).items() if value is not None}
-        if unknown := sorted(key for key in given if key.casefold() not in fields):
-            raise cls._unexpected(unknown, mode)
+        if unknown := sorted(key for key in given if cls.fold(key) not in fields):
+            raise cls.unexpected(unknown, mode)
         values = {}
         for key, value in given.items():
-            name = fields[key.casefold()]
+            name = fields[cls.fold(key)]
             if value != "" or options[name].default is not REQUIRED:
-                values[name] = options[name].read(value)
+                values[name] = cls.read(options[name], value)
         config = cls()
         vars(config).update(
             dict.fromkeys(cls.options), **values, mode=mode, given=frozenset(values)
@@ -183,7 +189,11 @@ class Config:
         return config
 
     @classmethod
-    def _unexpected(cls, unknown: list[str], mode: str) -> ProcedureError:
+    def read(cls, option: Option, value: Value) -> Any:
+        return option.read(value)
+
+    @classmethod
+    def unexpected(cls, unknown: list[str], mode: str) -> Error:
         key, plural = unknown[0], "s" * (len(unknown) > 1)
         keys = [option.key for option in cls.options_of(mode).values()]
         hint = did_you_mean(key, keys) or f" The keys are {listing(sorted(keys))}."

@@ -17,7 +17,8 @@ from minigds.io.header import check_header, places_read
 from minigds.io.quoting import Dialect
 from minigds.io.reader import CsvReader
 from minigds.io.sources import Source, UnavailableError, open_url
-from minigds.procedures.apoc.options import names_in, one_of, read_options
+from minigds.procedures.apoc.options import ApocConfig, SourceConfig, one_of
+from minigds.registry.config import Details, option
 from minigds.registry.procedure import Wanted, procedure
 from minigds.values.types import Value, type_name
 from minigds.values.vectors import (
@@ -31,22 +32,6 @@ from minigds.values.vectors import (
     vector_of,
 )
 
-_DEFAULTS: dict[str, Value] = {
-    "skip": 0,
-    "limit": sys.maxsize,
-    "header": True,
-    "sep": ",",
-    "quoteChar": '"',
-    "escapeChar": "\\",
-    "ignoreQuotations": False,
-    "arraySep": ";",
-    "ignore": [],
-    "nullValues": [],
-    "mapping": {},
-    "results": ["map", "list"],
-    "failOnError": True,
-    "compression": "NONE",
-}
 _RESULTS: dict[str, Value] = {"list": [], "strings": [], "map": {}, "stringMap": {}}
 _CHARACTER_NAMES = {"TAB": "\t", "\\t": "\t", "NONE": "", "\0": ""}
 _CONVERSIONS = {
@@ -57,6 +42,30 @@ _CONVERSIONS = {
     **{name: name for name in ("date", "time", "localTime", "dateTime", "localDateTime")},
     "duration": "duration",
 }
+
+
+class CsvConfig(SourceConfig):
+    skip: int = option(0, "How many rows to leave out.", min=0)
+    limit: int = option(sys.maxsize, "The most rows to give.", min=0)
+    header: bool = option(True, "Whether the first line names the columns.")
+    sep: str = option(",", "The character between fields, or 'TAB'.")
+    quote_char: str = option('"', "The character that quotes a field, or 'NONE'.")
+    escape_char: str = option("\\", "The character that escapes a quote, or 'NONE'.")
+    ignore_quotations: bool = option(False, "Read quotes as ordinary characters.")
+    array_sep: str = option(";", "What separates the items of a list in a field.")
+    ignore: list[str] = option([], "Columns to leave out.")
+    null_values: list[str] = option([], "Texts that stand for null.")
+    mapping: dict[str, Value] = option({}, "By column: its `name`, `type`, `array` and so on.")
+    results: list[str] = option(["map", "list"], "The columns to fill.")
+
+
+class _Mapping(ApocConfig):
+    name: str | None = option(None, "")
+    type: str = option("string", "", values=_CONVERSIONS)
+    array: bool = option(False, "")
+    ignore: bool = option(False, "")
+    array_sep: str | None = option(None, "")
+    null_values: list[str] = option([], "")
 
 
 @dataclass(frozen=True)
@@ -102,58 +111,52 @@ def _without(texts: Vector, null_values: list[str]) -> Vector:
     "urlOrBinary: String, config: Map = {}",
     "lineNo: Integer, list: List, strings: List of String, map: Map, stringMap: Map",
     lazy=True,
+    details=Details(CsvConfig),
 )
 def load_csv(
     context: Context, url: str | None, config: dict[str, Value] | None, wanted: Wanted
 ) -> Iterator[Batch]:
     """The rows of a CSV file, each as a list and as a map. An empty field is an empty string."""
-    options = read_options(config, _DEFAULTS)
-    one_of("compression", options["compression"], ("NONE", "GZIP"))
+    options = CsvConfig.parse(config)
     if url is None:
         raise ProcedureError("The URL is null. Name a file.")
-    if min(options["skip"], options["limit"]) < 0:
-        raise ProcedureError("`skip` and `limit` must not be negative.")
     with contextlib.ExitStack() as stack:
         try:
             source = stack.enter_context(open_url(url, context))
         except UnavailableError:
-            if options["failOnError"]:
+            if options.fail_on_error:
                 raise
             yield Batch(1, {name: Plain([_RESULTS.get(name, 0)]) for name in wanted})
         else:
             yield from _load(context, source, options, wanted)
 
 
-def _load(
-    context: Context, source: Source, options: dict[str, Value], wanted: Wanted
-) -> Iterator[Batch]:
-    reader = CsvReader(source, dialect := _dialect(options), options["header"], context.job)
-    results = {one_of("results", name, _RESULTS) for name in options["results"]} & wanted.keys()
+def _load(context: Context, source: Source, options: CsvConfig, wanted: Wanted) -> Iterator[Batch]:
+    reader = CsvReader(source, dialect := _dialect(options), options.header, context.job)
+    results = {one_of("results", name, _RESULTS) for name in options.results} & wanted.keys()
     columns = _columns(reader.header, options, source)
     names = [column.name for column in columns]
     for name in results & {"map", "stringMap"} if reader.header else ():
-        check_header(
-            source.name, names, wanted[name].keys - set(options["ignore"]), dialect.separator
-        )
+        check_header(source.name, names, wanted[name].keys - set(options.ignore), dialect.separator)
 
     def result(name: str, rows: Fields) -> Vector:
         def values(column: _Column) -> Vector:
             texts = rows.column(column.index)
             if name in ("list", "map"):
                 return column.values(texts, context, source)
-            return _without(texts, options["nullValues"])
+            return _without(texts, options.null_values)
 
         if name in ("map", "stringMap"):
             indexes = places_read(names, wanted[name])
             return Maps({key: values(columns[index]) for key, index in indexes.items()}, len(rows))
-        if not options["header"] or (
-            not (options["mapping"] or options["ignore"]) and (rows.lengths == len(names)).all()
+        if not options.header or (
+            not (options.mapping or options.ignore) and (rows.lengths == len(names)).all()
         ):
             lists = rows.lists()
-            return Lists(lists.offsets, _without(lists.items, options["nullValues"]))
+            return Lists(lists.offsets, _without(lists.items, options.null_values))
         return Plain(list(map(list, rows_of(list(map(values, columns)), len(rows)))))
 
-    line, first, stop = 0, options["skip"], options["skip"] + options["limit"]
+    line, first, stop = 0, options.skip, options.skip + options.limit
     for block in reader.read(Fields.keeping_empty):
         rows, start = block.slice(max(first - line, 0), stop - line), max(first, line)
         if size := len(rows):
@@ -165,43 +168,48 @@ def _load(
             return
 
 
-def _dialect(options: dict[str, Value]) -> Dialect:
+def _dialect(options: CsvConfig) -> Dialect:
     separator, quote, escape = (
-        _CHARACTER_NAMES.get(options[key], str(options[key]))
-        for key in ("sep", "quoteChar", "escapeChar")
+        _CHARACTER_NAMES.get(text, text)
+        for text in (options.sep, options.quote_char, options.escape_char)
     )
     if len(separator) != 1:
         raise ProcedureError("`sep` must be one character, or 'TAB'.")
     if max(len(quote.encode()), len(escape.encode())) > 1:
         raise ProcedureError("`quoteChar` and `escapeChar` must be one ASCII character, or 'NONE'.")
     return Dialect(
-        separator, "" if options["ignoreQuotations"] else quote, "" if escape == quote else escape
+        separator, "" if options.ignore_quotations else quote, "" if escape == quote else escape
     )
 
 
-def _columns(header: list[str], options: dict[str, Value], source: Source) -> list[_Column]:
+def _columns(header: list[str], options: CsvConfig, source: Source) -> list[_Column]:
     """Those that are not ignored, under the names and types that the mapping gives them."""
-    if not options["header"] and (options["mapping"] or options["ignore"]):
+    if not options.header and (options.mapping or options.ignore):
         raise ProcedureError("`mapping` and `ignore` name columns, so they need `header: true`.")
-    for name in options["mapping"].keys() - set(header) if header else ():
+    for name in options.mapping.keys() - set(header) if header else ():
         raise source.fault(
             f"`mapping` names the column `{name}`, but the header has {listing(header)}."
             + did_you_mean(name, header)
         )
-    ignored, columns = names_in("ignore", options["ignore"]), []
-    everywhere = names_in("nullValues", options["nullValues"])
+    columns = []
     for index, name in enumerate(header):
-        if not isinstance(given := options["mapping"].get(name, {}), dict):
+        if not isinstance(given := options.mapping.get(name, {}), dict):
             raise ProcedureError(f"The mapping of `{name}` must be a Map, not {type_name(given)}.")
-        defaults = {"name": name, "type": "string", "array": False, "ignore": False}
-        own = read_options(given, {**defaults, "arraySep": options["arraySep"], "nullValues": []})
-        separator = _CHARACTER_NAMES.get(own["arraySep"], own["arraySep"])
+        own = _Mapping.parse(given)
+        separator = options.array_sep if own.array_sep is None else own.array_sep
+        separator = _CHARACTER_NAMES.get(separator, separator)
         if not separator:
             raise ProcedureError("`arraySep` must not be empty.")
-        if name not in ignored and not own["ignore"]:
-            nulls = everywhere + names_in("nullValues", own["nullValues"])
-            conversion = _CONVERSIONS[one_of("type", own["type"], _CONVERSIONS)]
+        if name not in options.ignore and not own.ignore:
+            nulls = options.null_values + own.null_values
+            conversion = _CONVERSIONS[own.type]
             columns.append(
-                _Column(index, own["name"], nulls, conversion, separator if own["array"] else None)
+                _Column(
+                    index,
+                    name if own.name is None else own.name,
+                    nulls,
+                    conversion,
+                    separator if own.array else None,
+                )
             )
     return columns

@@ -12,7 +12,8 @@ from minigds.engine.context import Context
 from minigds.errors import ProcedureError
 from minigds.io.sources import Source, UnavailableError, open_url
 from minigds.procedures.apoc.json_path import select
-from minigds.procedures.apoc.options import one_of, read_options
+from minigds.procedures.apoc.options import SourceConfig
+from minigds.registry.config import Details
 from minigds.registry.procedure import procedure
 from minigds.values.python import from_python
 from minigds.values.text import to_text
@@ -24,7 +25,12 @@ _SPACE = re.compile(r"\s*")
 _PATH_AND_CONFIG = 'path: String = "", config: Map = {}'
 
 
-@procedure("apoc.load.json", f"urlOrKeyOrBinary: String, {_PATH_AND_CONFIG}", "value: Map")
+@procedure(
+    "apoc.load.json",
+    f"urlOrKeyOrBinary: String, {_PATH_AND_CONFIG}",
+    "value: Map",
+    details=Details(SourceConfig),
+)
 def load_json(context: Context, url: Value, path: Value, config: Value) -> Iterator[Batch]:
     """The objects in a file of JSON or JSON Lines, or those at a JSON path in it.
 
@@ -37,19 +43,19 @@ def load_json(context: Context, url: Value, path: Value, config: Value) -> Itera
     "apoc.load.jsonParams",
     f"urlOrKeyOrBinary: String, headers: Map, payload: String, {_PATH_AND_CONFIG}",
     "value: Map",
+    details=Details(SourceConfig),
 )
 def load_json_params(
     context: Context, url: Value, headers: Value, payload: Value, path: Value, config: Value
 ) -> Iterator[Batch]:
     """`apoc.load.json` with HTTP headers, of which `method` names the method, and a body."""
-    options = read_options(config, {"failOnError": True, "compression": "NONE"})
-    one_of("compression", options["compression"], ("NONE", "GZIP"))
+    options = SourceConfig.parse(config)
     if url is None:
         raise ProcedureError("The URL is null. Name a file.")
     sent = {name: to_text(value) for name, value in (headers or {}).items() if value is not None}
     maps: list[Value] = []
     with (
-        contextlib.suppress(*() if options["failOnError"] else (UnavailableError,)),
+        contextlib.suppress(*() if options.fail_on_error else (UnavailableError,)),
         open_url(url, context, sent, payload) as source,
     ):
         maps = [row for whole in _documents(source, context) for row in _rows(select(whole, path))]

@@ -2,37 +2,41 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 
-from minigds.errors import ProcedureError, UnsupportedError, did_you_mean, listing
-from minigds.values.types import Value, type_mismatch, type_name
-
-
-def read_options(
-    config: Mapping[str, Value] | None, defaults: Mapping[str, Value]
-) -> dict[str, Value]:
-    """The defaults, with the given values in their place. Each must have its default's type."""
-    options = dict(defaults)
-    for key, value in (config or {}).items():
-        if key not in defaults:
-            raise UnsupportedError(
-                f"The APOC config key `{key}` is not supported.{did_you_mean(key, defaults)} "
-                f"The keys here are: {listing(defaults)}."
-            )
-        if value is not None:
-            options[key] = _converted(key, value, defaults[key])
-    return options
+from minigds.errors import Error, ProcedureError, UnsupportedError, did_you_mean, listing
+from minigds.registry.config import Config, Option, option
+from minigds.values.types import Value, type_mismatch
 
 
-def _converted(key: str, value: Value, default: Value) -> Value:
-    """APOC also takes a boolean or a number that is written as text."""
-    if default is None or type(value) is type(default):
-        return value
-    if type(default) is bool and str(value).lower() in ("true", "false"):
-        return str(value).lower() == "true"
-    if type(default) is int and str(value).removesuffix(".0").removeprefix("-").isdecimal():
-        return int(str(value).removesuffix(".0"))
-    raise ProcedureError(f"`{key}` must be of type {type_name(default)}, not {type_name(value)}.")
+class ApocConfig(Config):
+    """Keys match exactly, as in APOC, and a boolean or an integer may be written as text."""
+
+    fold = staticmethod(str)
+
+    @classmethod
+    def read(cls, option: Option, value: Value) -> Value:
+        text = str(value).lower().removesuffix(".0")
+        if option.values is not None:
+            return one_of(option.key, value, option.values)
+        if option.type == "Boolean" and text in ("true", "false"):
+            value = text == "true"
+        elif option.type == "Integer" and text.removeprefix("-").isdecimal():
+            value = int(text)
+        return option.read(value)
+
+    @classmethod
+    def unexpected(cls, unknown: list[str], mode: str) -> Error:
+        keys = [option.key for option in cls.options_of(mode).values()]
+        return UnsupportedError(
+            f"The APOC config key `{unknown[0]}` is not supported.{did_you_mean(unknown[0], keys)} "
+            f"The keys here are: {listing(keys)}."
+        )
+
+
+class SourceConfig(ApocConfig):
+    fail_on_error: bool = option(True, "Fail if the file cannot be had.")
+    compression: str = option("NONE", "Has no effect: gzip is recognised.", values=["NONE", "GZIP"])
 
 
 def one_of(key: str, value: Value, allowed: Collection[str]) -> str:

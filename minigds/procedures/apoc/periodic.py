@@ -18,25 +18,15 @@ from minigds.engine.context import Context, Counters
 from minigds.io.header import check_header
 from minigds.planner.rules.columns import slot_uses
 from minigds.procedures.apoc.cypher import execute, with_variables
-from minigds.procedures.apoc.options import one_of, read_options
+from minigds.procedures.apoc.options import ApocConfig
+from minigds.registry.config import Details, option
 from minigds.registry.procedure import Row, procedure
 from minigds.values.arrays import offsets_of
 from minigds.values.text import identifier
 from minigds.values.types import Value
 from minigds.values.vectors import Lists, Maps
 
-_DEFAULTS: dict[str, Value] = {
-    "batchSize": 10_000,
-    "batchMode": None,
-    "iterateList": True,
-    "params": {},
-    "retries": 0,
-    "failedParams": -1,
-    # These three cannot change the result: batches always run in turn.
-    "parallel": False,
-    "concurrency": 1,
-    "planner": "DEFAULT",
-}
+_IN_TURN = "Has no effect: batches run in turn."
 _STATISTICS = {
     "nodesCreated": "nodes_created",
     "nodesDeleted": "nodes_deleted",
@@ -77,6 +67,20 @@ class _Tally:
         return {**counts, "errors": dict(self.messages)}
 
 
+class IterateConfig(ApocConfig):
+    batch_size: int = option(10_000, "The rows in each transaction.")
+    batch_mode: str | None = option(
+        None, "How the rows are passed.", values=["BATCH", "SINGLE", "BATCH_SINGLE"]
+    )
+    iterate_list: bool = option(True, "False stands for `batchMode: 'SINGLE'`.")
+    params: dict[str, Value] = option({}, "Parameters for both statements.")
+    retries: int = option(0, "How often a batch that fails is tried again.")
+    failed_params: int = option(-1, "How many rows of each failed batch to report.")
+    parallel: bool = option(False, _IN_TURN)
+    concurrency: int = option(1, _IN_TURN)
+    planner: str = option("DEFAULT", "Has no effect: there is one planner.")
+
+
 @procedure(
     "apoc.periodic.iterate",
     "cypherIterate: String, cypherAction: String, config: Map",
@@ -84,6 +88,7 @@ class _Tally:
     "failedOperations: Integer, failedBatches: Integer, retries: Integer, errorMessages: Map, "
     "batch: Map, operations: Map, wasTerminated: Boolean, failedParams: Map, updateStatistics: Map",
     access="write",
+    details=Details(IterateConfig),
 )
 def iterate(context: Context, source: str, action: str | None, config: Value) -> Iterator[Row]:
     """Run the second statement for the rows of the first, and commit after each batch of them.
@@ -91,29 +96,29 @@ def iterate(context: Context, source: str, action: str | None, config: Value) ->
     A batch that fails is undone and counted in `errorMessages`, and the rest still run. In an
     explicit transaction nothing is committed before its end, and a failure stops the call.
     """
-    started, options = time.monotonic(), read_options(config, _DEFAULTS)
-    if options["batchSize"] < 1:
+    started, options = time.monotonic(), IterateConfig.parse(config)
+    if options.batch_size < 1:
         raise errors.ProcedureError("batchSize parameter must be > 0.")
     if action is None:
         raise errors.ProcedureError("The second statement is null. Give Cypher as a string.")
-    rows = execute(context, source, options["params"])
+    rows = execute(context, source, options.params)
     query, per_row = _statement(action, list(rows.columns), options)
     _check_headers(source, action, rows)
     if context.host.auto_commit:
         context.host.commit_batch()  # so that undoing a batch undoes nothing else
     batches, operations, changes, retries = _Tally(), _Tally(), Counter[str](), 0
     failed_params: dict[str, Value] = {}
-    for batch in rows.pieces(options["batchSize"]):
+    for batch in rows.pieces(options.batch_size):
         context.job.report("apoc.periodic.iterate", operations.total / rows.size)
-        for attempt in range(max(options["retries"], 0) + 1):
+        for attempt in range(max(options.retries, 0) + 1):
             retries += attempt > 0
             own = replace(context, counters=Counters())
-            runs = _parameters(batch, per_row, operations.total, options["params"])
+            runs = _parameters(batch, per_row, operations.total, options.params)
             if (error := _attempt(own, query, runs)) is None:
                 changes.update(own.counters.changes())
                 break
-        if error is not None and options["failedParams"] >= 0:
-            kept = batch.slice(0, options["failedParams"])
+        if error is not None and options.failed_params >= 0:
+            kept = batch.slice(0, options.failed_params)
             failed_params[str(batches.total)] = Maps(kept.columns, kept.size).to_list()
         if error is not None:
             context.job.failed_batches.append(error.reason)
@@ -151,13 +156,12 @@ def _check_headers(source: str, action: str, rows: Batch) -> None:
                     check_header(name, list(row), use.keys, clause.separator)
 
 
-def _statement(action: str, columns: list[str], options: dict[str, Value]) -> tuple[str, bool]:
+def _statement(action: str, columns: list[str], options: IterateConfig) -> tuple[str, bool]:
     """What to run, and whether for each row. An action may bind its own variables."""
-    usual = "BATCH" if options["iterateList"] else "SINGLE"
-    mode = one_of("batchMode", options["batchMode"] or usual, ("BATCH", "SINGLE", "BATCH_SINGLE"))
+    mode = options.batch_mode or ("BATCH" if options.iterate_list else "SINGLE")
     used = {
         unquote_name(word.text[1:]) for word in words(action) if word.kind == "parameter"
-    } - options["params"].keys()
+    } - options.params.keys()
     if mode == "SINGLE" or not used.isdisjoint(columns):
         return with_variables({name: f"${identifier(name)}" for name in columns}, action), True
     if mode == "BATCH_SINGLE" or "_batch" in used:
