@@ -8,7 +8,7 @@ import numpy as np
 
 from minigds.kernels.catalog.subgraph import induce
 from minigds.kernels.runtime.workers import Workers
-from minigds.kernels.structures.adjacency import sort_relationships, sources_of
+from minigds.kernels.structures.adjacency import Adjacency, sort_relationships, sources_of
 from minigds.values.arrays import Array, Mask, offsets_of
 
 
@@ -41,6 +41,12 @@ class Csr:
     def node_count(self) -> int:
         return len(self.offsets) - 1
 
+    @property
+    def adjacency(self) -> Adjacency:
+        return Adjacency(
+            self.offsets, self.targets, np.empty(0) if self.weights is None else self.weights
+        )
+
     def degrees(self) -> Array:
         return np.diff(self.offsets)
 
@@ -53,14 +59,8 @@ class Csr:
 
     def among(self, nodes: Mask, workers: Workers, wanted: Mask | None = None) -> Csr:
         """Only the marked nodes, numbered from 0 again, and the wanted relationships."""
-        offsets, targets, weights = induce(
-            self.offsets,
-            self.targets,
-            np.empty(0) if self.weights is None else self.weights,
-            nodes,
-            np.empty(0, bool) if wanted is None else wanted,
-            workers,
-        )
+        wanted = np.empty(0, bool) if wanted is None else wanted
+        offsets, targets, weights = induce(self.adjacency, nodes, wanted, workers)
         return Csr(offsets, targets, None if self.weights is None else weights)
 
     def reversed(self, workers: Workers) -> Csr:
@@ -77,10 +77,10 @@ def chain(parts: list[Csr], node_count: int, workers: Workers) -> Csr:
     starts = offsets[:-1].copy()
     for part in parts:
         degrees = part.degrees()
-        places = (starts - part.offsets[:-1]).repeat(degrees) + np.arange(len(part.targets))
-        targets[places] = part.targets
+        indexes = (starts - part.offsets[:-1]).repeat(degrees) + np.arange(len(part.targets))
+        targets[indexes] = part.targets
         if weights is not None:
-            weights[places] = part.weights
+            weights[indexes] = part.weights
         starts += degrees
     return Csr(offsets, targets, weights)
 

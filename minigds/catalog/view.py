@@ -121,9 +121,9 @@ class GraphView:
         assert csr.weights is not None
         lowest = csr.weights.min(initial=0.0)
         if lowest != lowest or (lowest < 0 and not negative_weights):
-            place = int(csr.weights.argmin())
-            source = self.node_ids[csr.offsets.searchsorted(place, "right") - 1]
-            target = self.node_ids[csr.targets[place]]
+            index = int(csr.weights.argmin())
+            source = self.node_ids[csr.offsets.searchsorted(index, "right") - 1]
+            target = self.node_ids[csr.targets[index]]
             advice = (
                 "This algorithm takes no negative weight."
                 if lowest < 0

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from minigds.kernels.runtime.compiling import compile_kernel
-from minigds.kernels.runtime.workers import kernel
+from minigds.kernels.runtime.jit import kernel
 from minigds.kernels.structures import randomness
 from minigds.kernels.structures.randomness import (
     random_below,
@@ -48,7 +48,9 @@ def draw_from_each_generator():
     key = np.int64(randomness.ran_bits(state))
     randomness.ran_seed(state, key ^ 1)
     randomness.lcg_seed(child, 42)
-    fractions = [randomness.ran_fraction(state), randomness.lcg_fraction(child)]
+    high = np.int64(randomness.ran_bits(state) >> np.uint64(38))
+    low = np.int64(randomness.ran_bits(state) >> np.uint64(37))
+    fractions = [(high * 2**27 + low) / 2**53, randomness.lcg_fraction(child)]
     randomness.splitmix_seed(state, 42)
     fractions.append(randomness.splitmix_fraction(state))
 

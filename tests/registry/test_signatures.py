@@ -6,7 +6,7 @@ import pytest
 
 from minigds import errors
 from minigds.procedures import library
-from minigds.procedures.gds.catalog.aggregation import AggregationConfig
+from minigds.procedures.gds.catalog.cypher_projection import AggregationConfig
 from minigds.registry.config import REQUIRED
 
 BOUNDS = ("min", "max", "above", "below")

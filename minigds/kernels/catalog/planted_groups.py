@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from minigds.kernels.runtime.workers import Array, Workers
+from minigds.kernels.runtime.jit import Array
+from minigds.kernels.runtime.workers import Workers
 
 
 def planted_groups(

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from minigds.kernels.runtime.workers import Array, helper, kernel
+from minigds.kernels.runtime.jit import Array, helper, kernel
 from minigds.kernels.structures.randomness import lcg_bits, lcg_fraction, lcg_seed, new_generator
 
 
@@ -57,6 +57,6 @@ def draw_partners(
 def draw_fractions(count: int, seed: int) -> Array:
     state, fractions = new_generator(), np.empty(count)
     lcg_seed(state, seed)
-    for place in range(count):
-        fractions[place] = lcg_fraction(state)
+    for index in range(count):
+        fractions[index] = lcg_fraction(state)
     return fractions

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from minigds.kernels.runtime.workers import Array, edges, helper, hot_helper, kernel
+from minigds.kernels.runtime.jit import Array, edges, helper, hot_helper, kernel
 from minigds.kernels.structures.randomness import (
     new_generator,
     splitmix_below32,
@@ -27,17 +27,17 @@ _MOMENTUM = 0.9
 _GOOD_QUALITY = 0.05
 _LEAST_QUALITY = 0.01
 _WALKS_PER_TURN = 100  # at quality 1
-# Two limits that end what would go on for ever, and that other runs all but never reach.
+# These two limits stop walks that would never end. Other walks almost never reach them.
 _MOST_IDLE_STEPS = 20_000
 _MOST_REJECTIONS = 2_000
 
 
 @helper
-def first_above(values: Array, low: Any, count: Any, bar: Any) -> Any:
-    """Among `count` ascending values from `low`; the last of them if none is above."""
+def first_above(values: Array, low: Any, count: Any, bound: Any) -> Any:
+    """Binary search: the first index from `low` whose value exceeds `bound`, or else the last."""
     while count > 1:
         half = count >> 1
-        low += half * (values[np.uint64(low + half - 1)] <= bar)
+        low += half * (values[np.uint64(low + half - 1)] <= bound)
         count -= half
     return low
 
@@ -47,8 +47,8 @@ def picked_edge(totals: Array, low: Any, degree: Any, fraction: float) -> Any:
     """The first of a node's relationships whose running weight reaches this share of the total."""
     if not len(totals):
         return low + max(np.int64(np.ceil(fraction * degree)) - 1, 0)
-    bar = fraction * totals[low + degree - 1]
-    return first_above(totals, low, degree, np.nextafter(bar, -1.0))
+    bound = fraction * totals[low + degree - 1]
+    return first_above(totals, low, degree, np.nextafter(bound, -1.0))
 
 
 @helper
@@ -64,13 +64,13 @@ def _overlap(graph: Graph, u: Any, v: Any) -> float:
     offsets, targets, weights, totals = graph
     if offsets[u + 1] - offsets[u] > offsets[v + 1] - offsets[v]:
         u, v = v, u
-    place, end, common = offsets[v], offsets[v + 1], 0.0
+    index, end, common = offsets[v], offsets[v + 1], 0.0
     for edge in edges(offsets, u):
-        if place < end and targets[place] < targets[edge]:
-            place = first_above(targets, place, end - place, np.int64(targets[edge]) - 1)
-        if place < end and targets[place] == targets[edge]:
-            common += min(weights[edge], weights[place]) if len(weights) else 1.0
-            place += 1
+        if index < end and targets[index] < targets[edge]:
+            index = first_above(targets, index, end - index, np.int64(targets[edge]) - 1)
+        if index < end and targets[index] == targets[edge]:
+            common += min(weights[edge], weights[index]) if len(weights) else 1.0
+            index += 1
     if common == 0:
         return 0.0
     if len(weights):
@@ -84,8 +84,8 @@ def _next_node(graph: Graph, node: Any, avoid_common: bool, state: Array) -> Any
     low, degree = offsets[node], offsets[node + 1] - offsets[node]
     for _attempt in range(_MOST_REJECTIONS):
         if len(totals):
-            bar = splitmix_fraction(state) * totals[low + degree - 1]
-            following = np.int64(targets[first_above(totals, low, degree, bar)])
+            bound = splitmix_fraction(state) * totals[low + degree - 1]
+            following = np.int64(targets[first_above(totals, low, degree, bound)])
         else:
             following = np.int64(targets[low + splitmix_below32(state, degree)])
         if not avoid_common or splitmix_fraction(state) <= 1 - _overlap(graph, node, following):

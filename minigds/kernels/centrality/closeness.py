@@ -7,9 +7,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from minigds.kernels.runtime.workers import Array, PerThread, Workers, edges, kernel
+from minigds.kernels.runtime.jit import Array, edges, kernel
+from minigds.kernels.runtime.reduction import STEPS_PER_TURN, Lanes, sum_over_lanes
+from minigds.kernels.runtime.workers import PerThread, Workers
 from minigds.kernels.structures.bits import bit, bit_count
-from minigds.kernels.structures.lanes import STEPS_PER_TURN, sum_over_lanes
 
 
 def distance_sums(
@@ -26,7 +27,7 @@ def distance_sums(
     words = PerThread(lambda: np.zeros((3, nodes), np.uint64))
     lists = PerThread(lambda: np.empty((3, nodes + 1), np.uint32))
     graph = offsets, targets, sources, inverse
-    sums = sum_over_lanes(workers, _search, batches, steps, 2 * nodes, *graph, words, lists)
+    sums = sum_over_lanes(workers, _search, batches, steps, 2 * nodes, graph, words, lists)
     return sums[::2], sums[1::2]
 
 
@@ -50,32 +51,28 @@ def _in_clusters(offsets: Array, targets: Array) -> Array:
 
 @kernel
 def _search(
-    row: int,
+    lane: int,
     _: int,
-    cursors: Array,
-    stride: int,
-    sums: Array,
-    offsets: Array,
-    targets: Array,
-    sources: Array,
-    inverse: bool,
+    lanes: Lanes,
+    job: tuple[Array, Array, Array, bool],
     words: Array,
     lists: Array,
 ) -> None:
+    offsets, targets, sources, inverse = job
     seen, leaving, arriving = words[0], words[1], words[2]
     frontier, touched, visited = lists[0], lists[1], lists[2]
-    task, steps, totals = cursors[row], 0, sums[row]
+    task, steps, totals = lanes.cursors[lane], 0, lanes.sums[lane]
     while 64 * task < len(sources) and steps < STEPS_PER_TURN:
         width = visits = min(64, len(sources) - 64 * task)
-        for place in range(width):
-            node = frontier[place] = visited[place] = sources[64 * task + place]
-            seen[node] = leaving[place] = bit(place)
+        for at in range(width):
+            node = frontier[at] = visited[at] = sources[64 * task + at]
+            seen[node] = leaving[at] = bit(at)
         distance = 0
         while width:
             distance += 1
-            worth, touches = 1 / distance if inverse else float(distance), np.uint64(0)
-            for place in range(width):
-                node, searches = frontier[place], leaving[place]
+            term, touches = 1 / distance if inverse else float(distance), np.uint64(0)
+            for at in range(width):
+                node, searches = frontier[at], leaving[at]
                 steps += 4 + offsets[np.int64(node) + 1] - offsets[node]
                 for edge in edges(offsets, node):
                     target = targets[edge]
@@ -94,8 +91,8 @@ def _search(
                     frontier[np.uint64(width)], leaving[np.uint64(width)] = node, new
                     width += 1
                     totals[2 * np.int64(node)] += bit_count(new)
-                    totals[2 * np.int64(node) + 1] += bit_count(new) * worth
-        for place in range(visits):
-            seen[visited[place]] = 0
-        task += stride
-    cursors[row] = task
+                    totals[2 * np.int64(node) + 1] += bit_count(new) * term
+        for at in range(visits):
+            seen[visited[at]] = 0
+        task += lanes.stride
+    lanes.cursors[lane] = task

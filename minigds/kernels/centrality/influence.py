@@ -15,14 +15,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from minigds.kernels.runtime.workers import (
-    Array,
-    PerThread,
-    Workers,
-    edges,
-    hot_helper,
-    in_place_kernel,
-)
+from minigds.kernels.runtime.jit import Array, edges, hot_helper, in_place_kernel
+from minigds.kernels.runtime.workers import PerThread, Workers, fixed_ranges
 from minigds.kernels.structures.adjacency import sort_relationships, sources_of
 from minigds.kernels.structures.bits import bit_count, lowest_bit
 from minigds.kernels.structures.heap import heap_pop, heap_push
@@ -79,7 +73,7 @@ def most_influential(
     cascades = Cascades(offsets, targets, live, covered, above, below, remaining)
     _choose_hubs(cascades, workers)
     gains, searches = np.empty(count, np.int64), PerThread(lambda: Search.of(count))
-    ranges = np.append(np.arange(0, count, 1024), count)
+    ranges = fixed_ranges(count, 1024)
     workers.map(_first_gains, ranges, cascades, searches, gains, workers.stop, reports=True)
     nodes, seeds = np.argsort(-gains, kind="stable"), np.empty(min(wanted, count), np.int64)
     workers.run(_choose, cascades, searches.of(0), -gains[nodes], nodes, gains, seeds, workers.stop)
@@ -89,8 +83,8 @@ def most_influential(
 def _choose_hubs(cascades: Cascades, workers: Workers) -> None:
     """For each simulation, of the nodes of highest degree, the one that saves the most steps."""
     offsets, targets, live, covered, above, below, remaining = cascades
-    count, places = len(offsets) - 1, np.arange(len(targets), dtype=float)
-    *back, order = sort_relationships(count, targets, sources_of(offsets), places, workers)
+    count, indexes = len(offsets) - 1, np.arange(len(targets), dtype=float)
+    *back, order = sort_relationships(count, targets, sources_of(offsets), indexes, workers)
     backward = Cascades(back[0], back[1], live.take(order.astype(np.int64), 1), *cascades[3:])
     trials = np.argsort(-np.diff(offsets) * np.diff(back[0]), kind="stable")[:_HUB_TRIALS]
     search, bits = Search.of(count), np.uint64(1) << np.arange(64, dtype=np.uint64)
@@ -113,14 +107,14 @@ def _choose_hubs(cascades: Cascades, workers: Workers) -> None:
 @in_place_kernel
 def _draw(start: int, stop: int, live: Array, probability: float, key: Any) -> None:
     """Compare 64 random fractions with the probability at once, a binary digit at a time."""
-    for place in range(start, stop):
-        own, lower, tied, rest, digit = random_bits(key, place), _NONE, _ALL, probability, 0
+    for index in range(start, stop):
+        own, lower, tied, rest, digit = random_bits(key, index), _NONE, _ALL, probability, 0
         while tied and rest > 0:
             bits, rest, digit = random_bits(own, digit), 2 * rest, digit + 1
             if rest >= 1:
                 lower, rest = lower | tied & ~bits, rest - 1
             tied &= bits
-        live[place] = lower
+        live[index] = lower
 
 
 @hot_helper
@@ -170,9 +164,9 @@ def _gain(cascades: Cascades, search: Search, node: Any) -> Any:
     gain = 0
     for word in range(len(cascades.live)):
         pruned = cascades.above[word, node]
-        for place in range(_spread(cascades, search, word, node, _ALL, pruned)):
-            gain += bit_count(search.seen[search.reached[place]])
-            search.seen[search.reached[place]] = _NONE
+        for index in range(_spread(cascades, search, word, node, _ALL, pruned)):
+            gain += bit_count(search.seen[search.reached[index]])
+            search.seen[search.reached[index]] = _NONE
         pruned &= ~cascades.covered[word, node]
         while pruned:
             gain += cascades.remaining[word, lowest_bit(pruned)]
@@ -184,8 +178,8 @@ def _gain(cascades: Cascades, search: Search, node: Any) -> Any:
 def _reach(
     cascades: Cascades, search: Search, word: int, hub: int, lanes: Any, masks: Array, sizes: Array
 ) -> None:
-    for place in range(_spread(cascades, search, word, hub, lanes, _NONE)):
-        node = search.reached[place]
+    for index in range(_spread(cascades, search, word, hub, lanes, _NONE)):
+        node = search.reached[index]
         masks[node], search.seen[node] = search.seen[node], _NONE
         _add_to_lanes(sizes, masks[node], 1)
 
@@ -220,8 +214,8 @@ def _choose(
             continue
         seeds[chosen], chosen = node, chosen + 1
         for word in range(len(cascades.live)):
-            for place in range(_spread(cascades, search, word, node, _ALL, _NONE)):
-                target = search.reached[place]
+            for index in range(_spread(cascades, search, word, node, _ALL, _NONE)):
+                target = search.reached[index]
                 lanes, search.seen[target] = search.seen[target], _NONE
                 cascades.covered[word, target] |= lanes
                 _add_to_lanes(cascades.remaining[word], lanes & cascades.below[word, target], -1)

@@ -10,16 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from minigds.kernels.runtime.workers import (
-    Array,
-    Workers,
-    balanced_ranges,
-    edges,
-    helper,
-    in_place_kernel,
-    nodes,
-    prefetch,
-)
+from minigds.kernels.runtime.jit import Array, edges, helper, in_place_kernel, nodes, prefetch
+from minigds.kernels.runtime.workers import Workers, balanced_ranges
+from minigds.kernels.structures.adjacency import Adjacency
 
 _CACHED = 1 << 17  # nodes, whose scores stay in the nearest large cache
 _AHEAD = 48  # relationships
@@ -32,19 +25,17 @@ class Ranking(NamedTuple):
 
 
 class Inflow:
-    """Multiplies by a graph, which is given as each node's incoming relationships."""
+    """A sparse matrix-vector product: each node sums what its incoming relationships send."""
 
-    def __init__(
-        self, offsets: Array, sources: Array, weights: Array | None, workers: Workers
-    ) -> None:
-        self.workers = workers
-        self._graph = offsets, sources, np.empty(0) if weights is None else weights
+    def __init__(self, incoming: Adjacency, workers: Workers) -> None:
+        offsets, sources, _ = incoming
+        self.workers, self._graph = workers, incoming
         # Few and large, as each range makes its thread wait for the interpreter's lock.
         shares = min(workers.threads, len(sources) // 100_000 + 1)
         self._ranges = balanced_ranges(offsets, shares * (len(sources) // 4_000_000 + 1))
 
     def __call__(self, sent: Array, received: Array) -> Array:
-        self.workers.map(_pull, self._ranges, *self._graph, sent, received)
+        self.workers.map(_pull, self._ranges, self._graph, sent, received)
         return received
 
     def pass_on(
@@ -52,11 +43,12 @@ class Inflow:
     ) -> bool:
         """One round of PageRank in one pass. Says whether any node still sends."""
         state = sent, scores, shares, tolerance, resent
-        return any(self.workers.map(_pass_on, self._ranges, *self._graph, *state))
+        return any(self.workers.map(_pass_on, self._ranges, self._graph, state))
 
 
 @helper
-def _inflow(offsets: Array, sources: Array, weights: Array, sent: Array, node: Any) -> float:
+def _inflow(graph: Adjacency, sent: Array, node: Any) -> float:
+    offsets, sources, weights = graph
     total, last = 0.0, np.uint64(max(len(sources) - 1, 0))
     for edge in edges(offsets, node):
         if len(sent) > _CACHED:
@@ -66,35 +58,19 @@ def _inflow(offsets: Array, sources: Array, weights: Array, sent: Array, node: A
 
 
 @in_place_kernel
-def _pull(
-    start: int,
-    stop: int,
-    offsets: Array,
-    sources: Array,
-    weights: Array,
-    sent: Array,
-    received: Array,
-) -> None:
+def _pull(start: int, stop: int, graph: Adjacency, sent: Array, received: Array) -> None:
     for node in nodes(start, stop):
-        received[node] = _inflow(offsets, sources, weights, sent, node)
+        received[node] = _inflow(graph, sent, node)
 
 
 @in_place_kernel
 def _pass_on(
-    start: int,
-    stop: int,
-    offsets: Array,
-    sources: Array,
-    weights: Array,
-    sent: Array,
-    scores: Array,
-    shares: Array,
-    tolerance: float,
-    resent: Array,
+    start: int, stop: int, graph: Adjacency, state: tuple[Array, Array, Array, float, Array]
 ) -> bool:
+    sent, scores, shares, tolerance, resent = state
     sending = False
     for node in nodes(start, stop):
-        increment = _inflow(offsets, sources, weights, sent, node)
+        increment = _inflow(graph, sent, node)
         scores[node] += increment
         resent[node] = increment * shares[node] if increment > tolerance else 0.0
         sending |= increment > tolerance

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from minigds.kernels.runtime.workers import Array, kernel
+from minigds.kernels.runtime.jit import Array, kernel
 from minigds.kernels.structures.randomness import (
     new_generator,
     splitmix_below32,

@@ -2,13 +2,27 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
-from minigds.kernels.runtime.workers import Array, Workers, helper, kernel
+from minigds.kernels.runtime.jit import Array, helper, kernel
+from minigds.kernels.runtime.workers import Workers
 
 LINKAGES = ("SINGLE", "COMPLETE", "AVERAGE", "CENTROID")
 _SINGLE, _COMPLETE, _AVERAGE, _CENTROID = range(4)
 _MERGES_PER_CALL = 256
+
+
+class _Clusters(NamedTuple):
+    """By node. Only the entry of a cluster's lowest node describes the cluster."""
+
+    sizes: Array
+    centres: Array  # the medoid, for CENTROID
+    following: Array  # the next member, in a linked list
+    spreads: Array  # a node's total distance to the other members
+    bounds: Array  # with `nearest`: at most the row's least (distance, column); checked before use
+    nearest: Array
 
 
 def agglomerate(
@@ -25,14 +39,13 @@ def agglomerate(
     count = len(matrix)
     workers.expect(count * count)
     sizes, centres, following = np.ones(count, np.int64), np.arange(count), np.full(count, -1)
-    # A row's (bound, nearest) is at most its least (distance, column), and is checked before use.
     bounds, nearest, spreads = np.full(count, -1.0), np.zeros(count, np.int64), np.zeros(count)
-    state = sizes, centres, following, spreads, bounds, nearest
+    clusters = _Clusters(sizes, centres, following, spreads, bounds, nearest)
     merges, distances = np.empty((3, most), np.int64), np.empty(most)
     done, rule = 0, LINKAGES.index(linkage)
     while done < most:
         goal = min(done + _MERGES_PER_CALL, most)
-        done = workers.run(_merge, done, goal, matrix, rule, *state, merges, distances)
+        done = workers.run(_merge, done, goal, matrix, rule, clusters, merges, distances)
         workers.progress(0.5 + done / most / 2)
         if done < goal:
             break
@@ -46,15 +59,14 @@ def _between(matrix: Array, rule: int, sizes: Array, low: int, high: int) -> flo
 
 
 @helper
-def _find_nearest(
-    matrix: Array, rule: int, sizes: Array, bounds: Array, nearest: Array, row: int
-) -> None:
-    least, place = np.inf, row
+def _find_nearest(matrix: Array, rule: int, clusters: _Clusters, row: int) -> None:
+    sizes, _, _, _, bounds, nearest = clusters
+    least, index = np.inf, row
     for column in range(row + 1, len(sizes)):
         distance = _between(matrix, rule, sizes, row, column)
         if distance < least and sizes[column] > 0:
-            least, place = distance, column
-    bounds[row], nearest[row] = least, place
+            least, index = distance, column
+    bounds[row], nearest[row] = least, index
 
 
 @helper
@@ -84,18 +96,14 @@ def _merge(
     goal: int,
     matrix: Array,
     rule: int,
-    sizes: Array,
-    centres: Array,
-    following: Array,
-    spreads: Array,
-    bounds: Array,
-    nearest: Array,
+    clusters: _Clusters,
     merges: Array,
     distances: Array,
 ) -> int:
+    sizes, centres, following, spreads, bounds, nearest = clusters
     if done == 0:
         for row in range(len(sizes)):
-            _find_nearest(matrix, rule, sizes, bounds, nearest, row)
+            _find_nearest(matrix, rule, clusters, row)
     while done < goal:
         left = 0
         for row in range(len(sizes)):
@@ -105,7 +113,7 @@ def _merge(
         if bounds[left] == np.inf:
             break
         if not sizes[right] or _between(matrix, rule, sizes, left, right) != bounds[left]:
-            _find_nearest(matrix, rule, sizes, bounds, nearest, left)
+            _find_nearest(matrix, rule, clusters, left)
             continue
         sizes[left] += sizes[right]
         merges[0, done], merges[1, done], merges[2, done] = left, right, sizes[left]
@@ -132,6 +140,6 @@ def _merge(
                     distance == bounds[other] and left < nearest[other]
                 ):
                     bounds[other], nearest[other] = distance, left
-        _find_nearest(matrix, rule, sizes, bounds, nearest, left)
+        _find_nearest(matrix, rule, clusters, left)
         done += 1
     return done

@@ -16,8 +16,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minigds.kernels.community.affiliation_steps import Fits, assess, improve, seed
-from minigds.kernels.runtime.workers import Array, Workers
+from minigds.kernels.community.bigclam_steps import Fits, assess, improve, seed
+from minigds.kernels.runtime.jit import Array
+from minigds.kernels.runtime.workers import Workers
 
 _SURPLUS = 2  # how many times too many groups a search starts with
 _KEPT_SHARE = 0.88  # of the groups, at each step
@@ -159,11 +160,11 @@ def bigclam(
         converged = bool(gain / max(-before[best], 1) <= tolerance)
         progress(0.7 + 0.3 * iterations / max_iterations)
     nodes = np.repeat(np.arange(len(degrees)), models.fits.counts[best])
-    places = models.fits.slots[nodes] + np.arange(len(nodes)) - nodes.searchsorted(nodes)
+    indexes = models.fits.slots[nodes] + np.arange(len(nodes)) - nodes.searchsorted(nodes)
     return Affiliations(
         nodes,
-        models.fits.groups[best][places].astype(np.int64),
-        models.fits.strengths[best][places],
+        models.fits.groups[best][indexes].astype(np.int64),
+        models.fits.strengths[best][indexes],
         float(models.fits.backgrounds[best]),
         float(models.likelihoods[best]),
         iterations,

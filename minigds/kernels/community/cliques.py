@@ -16,15 +16,8 @@ import numpy as np
 
 from minigds.kernels.community.core_numbers import core_numbers
 from minigds.kernels.community.triangles import upward_graph
-from minigds.kernels.runtime.workers import (
-    Array,
-    PerThread,
-    Workers,
-    balanced_ranges,
-    edges,
-    hot_helper,
-    kernel,
-)
+from minigds.kernels.runtime.jit import Array, edges, hot_helper, kernel
+from minigds.kernels.runtime.workers import PerThread, Workers, balanced_ranges
 from minigds.kernels.structures.bits import bit, bit_count, lowest_bit
 
 LARGEST = 66  # a clique of more nodes alone holds more smaller ones than an int64 can count
@@ -43,18 +36,24 @@ def count_cliques(
     workers.expect(float(np.square(np.diff(offsets), dtype=float).sum()))
     upward = upward_graph(offsets, targets, np.zeros(node_count, bool), workers)
     workers.expect(20 * float(np.square(np.diff(upward[0])).sum()))
-    largest = np.minimum(core_numbers(offsets, targets, workers) + 1, LARGEST)
+    largest = np.minimum(workers.run(core_numbers, offsets, targets) + 1, LARGEST)
     slots = np.append(0, np.maximum(largest - _SMALLEST + 1, 0).cumsum())
-    counts = PerThread(lambda: np.zeros(slots[-1], np.int64))
-    totals = PerThread(lambda: np.zeros(LARGEST + 1, np.int64))
-    places = PerThread(lambda: np.full(node_count, -1, np.int32))
+    sums = PerThread(
+        lambda: (
+            slots,
+            np.zeros(slots[-1], np.int64),
+            np.zeros(LARGEST + 1, np.int64),
+            _binomials(),
+        )
+    )
+    indexes = PerThread(lambda: np.full(node_count, -1, np.int32))
     ranges = balanced_ranges(upward[0], 64 + len(targets) // 20_000)
-    state = (slots, counts, totals, places, _binomials(), workers.stop)
-    workers.map(_count, ranges, *upward, *state, reports=True)
-    overall = [sum(map(int, column)) for column in zip(*totals.made.values(), strict=True)]
+    workers.map(_count, ranges, *upward, sums, indexes, workers.stop, reports=True)
+    _, counts, totals, _ = zip(*sums.made.values(), strict=True)
+    overall = [sum(map(int, column)) for column in zip(*totals, strict=True)]
     if max(overall) >= _FULL:  # no node's count is larger than the total
         raise OverflowError
-    summed = functools.reduce(np.add, counts.made.values())
+    summed = functools.reduce(np.add, counts)
     found = np.flatnonzero(summed)
     return found.searchsorted(slots), summed[found], [total for total in overall if total]
 
@@ -85,24 +84,17 @@ def _pivot(adjacent: Array, candidates: Array, level: int, words: int) -> Any:
 
 
 @hot_helper
-def _tally(
-    path: Array,
-    optional: Array,
-    size: int,
-    slots: Array,
-    counts: Array,
-    totals: Array,
-    binomials: Array,
-) -> None:
+def _tally(path: Array, optional: Array, size: int, sums: tuple[Array, ...]) -> None:
+    slots, counts, totals, binomials = sums
     free = 0
-    for place in range(size):
-        free += optional[place]
+    for index in range(size):
+        free += optional[index]
     held = size - free
     for members in range(max(held, _SMALLEST), size + 1):
         ways = binomials[free, members - held]
         totals[members] = min(totals[members], _FULL - ways) + ways
-    for place in range(size):
-        first, own = slots[path[place]] - _SMALLEST, optional[place]
+    for index in range(size):
+        first, own = slots[path[index]] - _SMALLEST, optional[index]
         for members in range(max(held + own, _SMALLEST), size + 1):
             counts[first + members] += binomials[free - own, members - held - own]
 
@@ -113,15 +105,12 @@ def _count(
     end: int,
     offsets: Array,
     targets: Array,
-    slots: Array,
-    counts: Array,
-    totals: Array,
-    places: Array,
-    binomials: Array,
+    sums: tuple[Array, ...],
+    indexes: Array,
     stop: Array,
 ) -> None:
     """Sets of a node's upward neighbours are bits. Level i has chosen `path[:i + 1]`."""
-    widest = 0
+    widest, totals = 0, sums[2]
     for node in range(start, end):
         widest = max(widest, offsets[node + 1] - offsets[node])
     adjacent = np.empty((widest, widest // 64 + 1), np.uint64)
@@ -136,19 +125,19 @@ def _count(
         for word in range(words):
             candidates[0, word] = 0
         for member in range(degree):
-            places[targets[first + member]] = member
+            indexes[targets[first + member]] = member
             for word in range(words):
                 adjacent[member, word] = 0
         for member in range(degree):
             for edge in edges(offsets, targets[first + member]):
-                other = np.int64(places[targets[edge]])
+                other = np.int64(indexes[targets[edge]])
                 if other >= 0:
                     adjacent[member, other >> 6] |= bit(other & 63)
                     adjacent[other, member >> 6] |= bit(member & 63)
                     candidates[0, other >> 6] |= bit(other & 63)
                     candidates[0, member >> 6] |= bit(member & 63)
         for member in range(degree):
-            places[targets[first + member]] = -1
+            indexes[targets[first + member]] = -1
 
         path[0], pivots[0] = node, _pivot(adjacent, candidates, 0, words)
         level = 0 if pivots[0] >= 0 else -1
@@ -175,4 +164,4 @@ def _count(
             if pivots[level + 1] >= 0:
                 level += 1
             else:
-                _tally(path, optional, level + 2, slots, counts, totals, binomials)
+                _tally(path, optional, level + 2, sums)

@@ -1,4 +1,4 @@
-"""Greedy colouring, and the order of visits that it gives: one colour's nodes can go at once."""
+"""Greedy colouring, and a parallel schedule from it: nodes of one colour are not adjacent."""
 
 from __future__ import annotations
 
@@ -7,16 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from minigds.kernels.community.partitions import members_of
-from minigds.kernels.runtime.workers import (
-    Array,
-    Kernel,
-    Workers,
-    edges,
-    fetch_add,
-    hot_helper,
-    kernel,
-    observe,
-)
+from minigds.kernels.runtime.jit import Array, Kernel, edges, fetch_add, hot_helper, kernel, observe
+from minigds.kernels.runtime.workers import Workers
 
 TASK_SIZE = 4096  # nodes plus relationships, beside those of its first node
 _LISTED = np.uint32(1 << 31)  # marks a colour, so that it equals no other
@@ -50,7 +42,7 @@ def _colour(offsets: Array, targets: Array, pending: Array, colours: Array, firs
     """Give each of these nodes in turn the lowest colour that none of its targets has now."""
     taken_at = np.zeros(len(colours) + 2, np.uint32)
     for node in pending:
-        # At first a later node has no colour, like this one, which is in the cache.
+        # In round 1 later nodes are uncoloured, so read this node's 0 instead: it is cached.
         last, colours[node] = node if first else np.uint32(len(colours)), 0
         for edge in edges(offsets, node):
             taken_at[colours[min(targets[edge], last)]] = node + 1
@@ -77,12 +69,12 @@ def _conflicts(offsets: Array, targets: Array, pending: Array, colours: Array) -
 
 @kernel
 def _cuts(offsets: Array, order: Array) -> Array:
-    """The places of an order at which the cost so far passes a multiple of a task's."""
+    """The indexes of an order at which the cost so far passes a multiple of a task's."""
     cuts, count, cost = np.empty((len(order) + offsets[-1]) // TASK_SIZE + 1, np.int64), 0, 0
-    for place in range(len(order)):
-        cost += offsets[np.int64(order[place]) + 1] - offsets[order[place]] + 1
+    for index in range(len(order)):
+        cost += offsets[np.int64(order[index]) + 1] - offsets[order[index]] + 1
         if cost >= TASK_SIZE:
-            cuts[count], cost = place, cost % TASK_SIZE
+            cuts[count], cost = index, cost % TASK_SIZE
             count += 1
     return cuts[:count]
 
@@ -95,7 +87,7 @@ class Schedule(NamedTuple):
     """
 
     order: Array  # the nodes by colour, then position
-    bounds: Array  # task t has the places from bounds[t] to before bounds[t + 1]
+    bounds: Array  # task t has the indexes from bounds[t] to before bounds[t + 1]
     firsts: Array  # by task: the first task of its colour
     lasts: Array  # by task: the last one
     counters: Array
@@ -125,7 +117,7 @@ class Schedule(NamedTuple):
 def next_task(schedule: Schedule) -> int:
     """Take a task, and wait until the colours before its own are done. -1 if none is left."""
     counters, firsts = schedule.counters, schedule.firsts
-    # Wait empty-handed, so that a thread that loses its core meanwhile holds up no other.
+    # Spin before taking a task, so that a thread descheduled while it waits blocks no other.
     task = observe(counters, _TAKEN)
     while task < len(firsts) and observe(counters, _OPEN) < firsts[task]:
         task = observe(counters, _TAKEN)

@@ -4,22 +4,18 @@ from __future__ import annotations
 
 import numpy as np
 
-from minigds.kernels.runtime.workers import Array, Workers, edges, kernel, prefetch
+from minigds.kernels.runtime.jit import Array, edges, kernel, prefetch
 
-_AHEAD = 8  # places in the queue
+_AHEAD = 8  # entries of the queue
 
 
-def core_numbers(offsets: Array, targets: Array, workers: Workers) -> Array:
+@kernel
+def core_numbers(offsets: Array, targets: Array) -> Array:
     """For each node of a symmetric graph, the largest k whose k-core holds it.
 
     Cost: O(n + m), as a node is scanned at no more levels than it has relationships.
     Paper: Dasari, Ranjan and Zubair, "ParK: An Efficient Algorithm for k-core Decomposition", 2014.
     """
-    return workers.run(_peel, offsets, targets)
-
-
-@kernel
-def _peel(offsets: Array, targets: Array) -> Array:
     node_count = len(offsets) - 1
     degrees, remaining = np.empty(node_count, np.uint32), np.empty(node_count, np.uint32)
     for node in range(node_count):
@@ -28,8 +24,8 @@ def _peel(offsets: Array, targets: Array) -> Array:
     head, tail, left, level = 0, 0, node_count, 0
     while tail < node_count:
         first, kept = tail, 0
-        for place in range(left):
-            candidate = remaining[place]
+        for index in range(left):
+            candidate = remaining[index]
             degree = np.int64(degrees[candidate])
             queue[tail] = remaining[kept] = candidate
             tail += int(degree == level)
@@ -50,7 +46,7 @@ def _peel(offsets: Array, targets: Array) -> Array:
                 queue[np.uint64(tail)] = target
                 tail += int(degree == level)
             head += 1
-        for place in range(first, tail):
-            cores[queue[place]] = level
+        for index in range(first, tail):
+            cores[queue[index]] = level
         level += 1
     return cores

@@ -14,10 +14,11 @@ from typing import NamedTuple
 import numpy as np
 
 from minigds.kernels.centrality.betweenness import betweenness
-from minigds.kernels.community.partitions import Network, modularity, volumes_of
+from minigds.kernels.community.partitions import modularity, volumes_of
 from minigds.kernels.community.weak_components import weak_components
-from minigds.kernels.runtime.workers import Array, Workers
-from minigds.kernels.structures.adjacency import build_adjacency
+from minigds.kernels.runtime.jit import Array
+from minigds.kernels.runtime.workers import Workers
+from minigds.kernels.structures.adjacency import Adjacency, build_adjacency, sources_of
 
 _TIED = 1 - 1e-9
 _NEVER = np.iinfo(np.int64).max
@@ -52,15 +53,15 @@ class _Part:
         self.scores: Array = np.empty(0)
 
     def _remaining(self) -> tuple[Array, Array, Array]:
-        places = np.flatnonzero(self.present[self._edges])
-        return places.searchsorted(self._offsets), self._targets[places], self._edges[places]
+        indexes = np.flatnonzero(self.present[self._edges])
+        return indexes.searchsorted(self._offsets), self._targets[indexes], self._edges[indexes]
 
     def rescore(self) -> float:
         """Gives the highest score."""
         offsets, targets, edges = self._remaining()
         sources = np.arange(len(self.nodes))
         both_ways = betweenness(
-            offsets, targets, None, sources, self._workers, of_relationships=True
+            Adjacency(offsets, targets), sources, self._workers, of_relationships=True
         )
         self.scores = np.bincount(edges, both_ways, len(self.weights))
         with np.errstate(divide="ignore", over="ignore"):
@@ -88,9 +89,9 @@ class _Part:
 
 
 class _Search:
-    def __init__(self, network: Network, workers: Workers) -> None:
+    def __init__(self, network: Adjacency, workers: Workers) -> None:
         count, targets = network.node_count, network.targets
-        sources = np.repeat(np.arange(count), np.diff(network.offsets))
+        sources = sources_of(network.offsets).astype(np.int64)
         weights = network.weights if len(network.weights) else np.ones(len(targets))
         upward = sources < targets
         ends = np.array([sources[upward], targets[upward]])
@@ -99,7 +100,7 @@ class _Search:
         self._volumes, self._community_volumes = volumes_of(network, workers), np.zeros(count)
         self._inner = self._total = float(weights.sum())
         self._queue: list[tuple[float, int, _Part]] = []
-        self._tickets = itertools.count()
+        self._tie_breakers = itertools.count()
         whole = _Part(
             np.arange(count), ends, weights[upward], np.ones(ends.shape[1], bool), workers
         )
@@ -109,14 +110,14 @@ class _Search:
     def step(self) -> None:
         """Remove the edges of highest score. Only the parts that last changed are scored again."""
         for part in self._unscored:
-            heapq.heappush(self._queue, (-part.rescore(), next(self._tickets), part))
+            heapq.heappush(self._queue, (-part.rescore(), next(self._tie_breakers), part))
         self._unscored, before = [], self.community_count
         bar = -self._queue[0][0] * _TIED
         while self._queue and -self._queue[0][0] >= bar:
             part = heapq.heappop(self._queue)[2]
-            going = part.present & (part.scores >= bar)
-            part.present &= ~going
-            self.removed += int(np.count_nonzero(going))
+            removed = part.present & (part.scores >= bar)
+            part.present &= ~removed
+            self.removed += int(np.count_nonzero(removed))
             labels = part.components()
             self._unscored += self._split(part, labels) if labels.any() else [part]
         if self.community_count > before:
@@ -140,7 +141,7 @@ class _Search:
         self.splits.modularities.append(score)
 
 
-def girvan_newman(network: Network, enough: int, workers: Workers) -> Splits:
+def girvan_newman(network: Adjacency, enough: int, workers: Workers) -> Splits:
     """Split a symmetric graph until it has enough communities, or no edge is left.
 
     An edge's score is its betweenness by hops over its weight. Cost: O(n m^2) at worst.

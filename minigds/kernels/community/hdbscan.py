@@ -10,9 +10,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from minigds.kernels.community.reachability_tree import reachability_tree
+from minigds.kernels.community.mutual_reachability import reachability_tree
 from minigds.kernels.community.weak_components import find_root, unite
-from minigds.kernels.runtime.workers import Array, Workers, kernel
+from minigds.kernels.runtime.jit import Array, kernel
+from minigds.kernels.runtime.workers import Workers
 
 NOISE = -1
 
@@ -22,10 +23,10 @@ def density_clusters(points: Array, samples: int, min_size: int, workers: Worker
     workers.expect(points.size * min(len(points), 200 + samples))
     ends, lengths, cores = reachability_tree(points, samples, workers)
     order = np.argsort(lengths)
-    above, sizes = workers.run(_dendrogram, ends[order].astype(np.uint32))
+    merge_of, sizes = workers.run(_dendrogram, ends[order].astype(np.uint32))
     with np.errstate(divide="ignore"):
         densities = 1 / np.sqrt(np.concatenate((cores, lengths[order])))
-    return workers.run(_select, above, sizes, densities, min_size)
+    return workers.run(_select, merge_of, sizes, densities, min_size)
 
 
 @kernel
@@ -33,36 +34,39 @@ def _dendrogram(ends: Array) -> tuple[Array, Array]:
     """The merge above each point or merge, and their sizes. Merges are numbered after points."""
     count = len(ends) + 1
     parent, latest = np.arange(count, dtype=np.uint32), np.arange(count)
-    above, sizes = np.full(2 * count - 1, -1), np.full(2 * count - 1, 1)
+    merge_of, sizes = np.full(2 * count - 1, -1), np.full(2 * count - 1, 1)
     for edge in range(count - 1):
         left, right = find_root(parent, ends[edge, 0]), find_root(parent, ends[edge, 1])
-        above[latest[left]] = above[latest[right]] = count + edge
+        merge_of[latest[left]] = merge_of[latest[right]] = count + edge
         sizes[count + edge] = sizes[latest[left]] + sizes[latest[right]]
         latest[unite(parent, left, right)] = count + edge
-    return above, sizes
+    return merge_of, sizes
 
 
 @kernel
-def _select(above: Array, sizes: Array, densities: Array, min_size: int) -> Array:
-    """A part falls apart at its density. Cluster 0 holds everything, from the density 0 on."""
-    root, count = len(above) - 1, (len(above) + 1) // 2
-    heirs, viable = np.full(root + 1, 0), np.full(root + 1, 0)
+def _select(merge_of: Array, sizes: Array, densities: Array, min_size: int) -> Array:
+    """Condense the dendrogram, and choose clusters by excess of mass. Cluster 0 is the root.
+
+    A part's density is that at which it splits.
+    """
+    root, count = len(merge_of) - 1, (len(merge_of) + 1) // 2
+    child_counts, viable = np.full(root + 1, 0), np.full(root + 1, 0)
     for part in range(root - 1, -1, -1):
-        merge = above[part]
-        if merge != root and densities[merge] == densities[above[merge]]:
-            merge = above[part] = above[merge]
+        merge = merge_of[part]
+        if merge != root and densities[merge] == densities[merge_of[merge]]:
+            merge = merge_of[part] = merge_of[merge]
         viable[part] = sizes[part] >= min_size and densities[part] > densities[merge]
-        heirs[merge] += viable[part]
+        child_counts[merge] += viable[part]
 
     cluster_of, parents, clusters = np.full(root + 1, 0), np.full(root + 1, 0), 1
     births, stabilities = np.zeros(root + 1), np.zeros(root + 1)
     viable[root] = 1
     for part in range(root - 1, -1, -1):
-        merge = above[part]
+        merge = merge_of[part]
         cluster = cluster_of[part] = cluster_of[merge]
         if not viable[merge] or (part >= count and densities[part] == densities[merge]):
             continue
-        if not viable[part] or heirs[merge] > 1:
+        if not viable[part] or child_counts[merge] > 1:
             stabilities[cluster] += sizes[part] * (densities[merge] - births[cluster])
             if viable[part]:
                 parents[clusters], births[clusters] = cluster, densities[merge]

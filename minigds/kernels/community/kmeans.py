@@ -11,7 +11,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from minigds.kernels.runtime.workers import Array, PerThread, Workers, in_place_kernel, kernel
+from minigds.kernels.runtime.jit import Array, in_place_kernel, kernel
+from minigds.kernels.runtime.workers import PerThread, Workers, fixed_ranges
 from minigds.kernels.structures.distances import distances_along, squared_distance
 from minigds.kernels.structures.randomness import (
     new_generator,
@@ -23,7 +24,7 @@ from minigds.kernels.structures.randomness import (
 BLOCK = 1 << 19  # the most numbers in a block of points, or of their products with centroids
 _LANES = 8
 NARROW = 8  # up to this width, measuring every distance is quicker than a matrix product
-_RUN = 512  # distances that stay in the nearest cache
+_TILE = 512  # distances that stay in the nearest cache
 
 
 def first_centroids(
@@ -91,21 +92,21 @@ def lloyd(
     Between the first round and the last, the sums of wide points change only by those that move.
     """
     labels, clusters = np.full(len(points), -1), len(centroids)
-    screen = _Screen(points, clusters) if points.shape[1] > NARROW else None
+    wide = _WideAssigner(points, clusters) if points.shape[1] > NARROW else None
     totals = np.empty(0)
     for number in range(1, max_rounds + 1):
         before = labels.copy()
-        if screen is None:
+        if wide is None:
             totals = _totals(points, labels, centroids, workers, assigns=True)
         else:
-            screen.assign(centroids, labels, workers)
+            wide.assign(centroids, labels, workers)
         moved = np.flatnonzero(labels != before)
         last = len(moved) <= settled or number == max_rounds
-        if screen and screen.even and not last and 6 * len(moved) < len(points):
+        if wide and wide.no_outliers and not last and 6 * len(moved) < len(points):
             movers = points.take(moved, 0)
             totals += _totals(movers, labels[moved], centroids, workers)
             totals -= _totals(movers, before[moved], centroids, workers)
-        elif screen:
+        elif wide:
             totals = _totals(points, labels, centroids, workers)
         sums, sizes = totals[:, :-1], totals[:, -1:]
         centroids = np.divide(sums, sizes, out=centroids.copy(), where=sizes > 0)
@@ -117,16 +118,16 @@ def lloyd(
 def _totals(
     points: Array, labels: Array, centroids: Array, workers: Workers, assigns: bool = False
 ) -> Array:
-    """Each cluster's sum, then its size. They are added in lanes that threads do not change."""
+    """Each cluster's sum, then its size. The partial sums do not depend on the threads."""
     count, (clusters, width) = len(points), centroids.shape
-    lanes = max(min(_LANES, count // max(4 * clusters, 4 * _RUN)), 1)
+    lanes = max(min(_LANES, count // max(4 * clusters, 4 * _TILE)), 1)
     bounds, sums = np.arange(lanes + 1) * count // lanes, np.zeros((lanes, clusters, width + 1))
-    workers.map(_gather, lanes, bounds, points, centroids, assigns, labels, sums, workers.stop)
+    workers.map(_add_to_sums, lanes, bounds, points, centroids, assigns, labels, sums, workers.stop)
     totals: Array = sums.sum(axis=0)
     return totals
 
 
-class _Screen:
+class _WideAssigner:
     """Finds the nearest centroids of wide points, ruling out most by a matrix product.
 
     Those within its rounding error of the best are measured exactly, so the labels do not depend
@@ -142,16 +143,18 @@ class _Screen:
         with np.errstate(all="ignore"):
             self.squares = np.einsum("ij,ij->i", points, points).astype(float) + precision.tiny
         # Taking a huge outlier out of a sum again would leave its rounding error behind.
-        self.even = self.squares.max() < 1e6 * np.median(self.squares[:: len(points) // 99 + 1])
-        self.leads = np.full(len(points), -1.0)  # by at least how far the nearest is nearest
+        self.no_outliers = self.squares.max() < 1e6 * np.median(
+            self.squares[:: len(points) // 99 + 1]
+        )
+        self.gaps = np.full(len(points), -1.0)  # at most: second nearest less nearest
         self.previous: Array | None = None
 
     def assign(self, centroids: Array, labels: Array, workers: Workers) -> None:
         if self.previous is not None:
             moves = np.linalg.norm(centroids - self.previous, axis=1) * (1 + self.error)
-            self.leads -= (moves + moves.max())[labels]
+            self.gaps -= (moves + moves.max())[labels]
         self.previous, halves = centroids, np.square(centroids).sum(axis=1) / 2
-        unsure = np.flatnonzero(self.leads <= 0)
+        unsure = np.flatnonzero(self.gaps <= 0)
         with np.errstate(all="ignore"):
             columns = np.ascontiguousarray(centroids.T, self.points.dtype)
             for start in range(0, len(unsure), self.rows):
@@ -163,7 +166,7 @@ class _Screen:
                 if not margins.max() < self.error * self.safe:
                     products[:], margins[:] = 0, np.inf
                 scores = (products, halves, squares, margins)
-                workers.map(_pick, 1, rows, block, centroids, *scores, labels, self.leads)
+                workers.map(_pick_nearest, 1, rows, block, centroids, scores, labels, self.gaps)
 
 
 def silhouettes(points: Array, labels: Array, workers: Workers) -> Array:
@@ -175,8 +178,8 @@ def silhouettes(points: Array, labels: Array, workers: Workers) -> Array:
     else:
         workers.expect(len(points) * points.size)
         columns = np.ascontiguousarray(points[order].T, np.float64)
-        ranges = np.append(np.arange(0, len(points), 1 + (1 << 25) // points.size), len(points))
-        scratch = PerThread(lambda: np.empty(_RUN))
+        ranges = fixed_ranges(len(points), 1 + (1 << 25) // points.size)
+        scratch = PerThread(lambda: np.empty(_TILE))
         workers.map(_silhouettes, ranges, columns, bounds, order, scores, scratch, reports=True)
     return scores
 
@@ -190,20 +193,18 @@ def _squares_to(
 
 
 @in_place_kernel
-def _pick(
+def _pick_nearest(
     _start: int,
     _stop: int,
     rows: Array,
     points: Array,
     centroids: Array,
-    products: Array,
-    halves: Array,
-    squares: Array,
-    margins: Array,
+    scores: tuple[Array, ...],
     labels: Array,
-    leads: Array,
+    gaps: Array,
 ) -> None:
-    """A score is half of what a squared distance has beyond the point's own square."""
+    """A centroid c scores |c|^2 / 2 - x.c for a point x, which ranks them as distance does."""
+    products, halves, squares, margins = scores
     for point in range(len(points)):
         least, second, best = np.inf, np.inf, 0
         for centroid in range(len(centroids)):
@@ -211,7 +212,7 @@ def _pick(
             best = centroid if score < least else best
             second = min(second, max(score, least))
             least = min(least, score)
-        margin, nearest, lead = margins[point], np.inf, -1.0
+        margin, nearest, gap = margins[point], np.inf, -1.0
         if second <= least + margin:
             for centroid in range(len(centroids)):
                 if halves[centroid] - products[point, centroid] <= least + margin:
@@ -219,13 +220,13 @@ def _pick(
                     if square < nearest:
                         nearest, best = square, centroid
         else:
-            lead = np.sqrt(max(squares[point] + 2 * second - margin, 0.0))
-            lead -= np.sqrt(max(squares[point] + 2 * least + margin, 0.0))
-        labels[rows[point]], leads[rows[point]] = best, lead
+            gap = np.sqrt(max(squares[point] + 2 * second - margin, 0.0))
+            gap -= np.sqrt(max(squares[point] + 2 * least + margin, 0.0))
+        labels[rows[point]], gaps[rows[point]] = best, gap
 
 
 @kernel
-def _gather(
+def _add_to_sums(
     first_lane: int,
     end_lane: int,
     bounds: Array,
@@ -238,28 +239,28 @@ def _gather(
 ) -> None:
     """Add the points to their clusters' sums. If it `assigns`, it finds their labels first."""
     width = points.shape[1]
-    columns = np.empty((width if assigns else 0, _RUN + 1))  # a run of points, then a centroid
-    squares, least, best = np.empty(_RUN), np.empty(_RUN), np.zeros(_RUN, np.int64)
+    columns = np.empty((width if assigns else 0, _TILE + 1))  # a run of points, then a centroid
+    squares, least, best = np.empty(_TILE), np.empty(_TILE), np.zeros(_TILE, np.int64)
     for lane in range(first_lane, end_lane):
-        for first in range(bounds[lane], bounds[lane + 1], _RUN):
+        for first in range(bounds[lane], bounds[lane + 1], _TILE):
             if stop[0]:
                 return
-            count = min(_RUN, bounds[lane + 1] - first)
+            count = min(_TILE, bounds[lane + 1] - first)
             if assigns:
-                for place in range(count):
-                    least[place] = np.inf
+                for index in range(count):
+                    least[index] = np.inf
                     for axis in range(width):
-                        columns[axis, place] = points[np.uint64(first + place), axis]
+                        columns[axis, index] = points[np.uint64(first + index), axis]
                 for centroid in range(len(centroids)):
                     for axis in range(width):
-                        columns[axis, _RUN] = centroids[centroid, axis]
-                    distances_along(columns, _RUN, 0, count, squares)
-                    for place in range(count):
-                        square, so_far, label = squares[place], least[place], best[place]
-                        best[place] = centroid if square < so_far else label
-                        least[place] = square if square < so_far else so_far
-                for place in range(count):
-                    labels[np.uint64(first + place)] = best[place]
+                        columns[axis, _TILE] = centroids[centroid, axis]
+                    distances_along(columns, _TILE, 0, count, squares)
+                    for index in range(count):
+                        square, so_far, label = squares[index], least[index], best[index]
+                        best[index] = centroid if square < so_far else label
+                        least[index] = square if square < so_far else so_far
+                for index in range(count):
+                    labels[np.uint64(first + index)] = best[index]
             for point in range(np.uint64(first), np.uint64(first + count)):
                 cluster = np.uint64(labels[point])
                 sums[lane, cluster, width] += 1
@@ -275,13 +276,13 @@ def _silhouettes(
         inside, outside, alone = 0.0, np.inf, False
         for cluster in range(len(bounds) - 1):
             low, high, total = bounds[cluster], bounds[cluster + 1], 0.0
-            for first in range(low, high, _RUN):
-                count = min(_RUN, high - first)
+            for first in range(low, high, _TILE):
+                count = min(_TILE, high - first)
                 distances_along(columns, point, first, count, run)
-                for place in range(count):
-                    run[place] = np.sqrt(run[place])
-                for place in range(count):
-                    total += run[place]
+                for index in range(count):
+                    run[index] = np.sqrt(run[index])
+                for index in range(count):
+                    total += run[index]
             if low <= point < high:
                 inside, alone = total / max(high - low - 1, 1), high - low == 1
             else:

@@ -8,13 +8,20 @@ from __future__ import annotations
 
 import numpy as np
 
-from minigds.kernels.community.partitions import Network
-from minigds.kernels.community.tallies import Tally, add_up, list_others, prefetch_listed, tallies
-from minigds.kernels.runtime.workers import Array, Workers, edges, in_place_kernel
+from minigds.kernels.community.neighbour_weights import (
+    Tally,
+    add_up,
+    list_others,
+    prefetch_listed,
+    tallies,
+)
+from minigds.kernels.runtime.jit import Array, edges, in_place_kernel
+from minigds.kernels.runtime.workers import Workers
+from minigds.kernels.structures.adjacency import Adjacency
 
 
 def propagate_labels(
-    network: Network,
+    network: Adjacency,
     symmetric: bool,
     first_labels: Array,
     node_weights: Array | None,
@@ -39,8 +46,8 @@ def propagate_labels(
 
 
 @in_place_kernel
-def _vote(network: Network, skips: bool, labels: Array, stale: Array, tally: Tally) -> bool:
-    """One pass by position; whether a label changed. A node's vote can change if it is `stale`."""
+def _vote(network: Adjacency, skips: bool, labels: Array, stale: Array, tally: Tally) -> bool:
+    """One pass, in node order, over the `stale` nodes. Gives whether any label changed."""
     offsets, targets, _ = network
     listed, _, sums = tally
     changed = False

@@ -12,21 +12,24 @@ from typing import NamedTuple
 import numpy as np
 
 from minigds.kernels.community.louvain import ROUNDING, Graph
+from minigds.kernels.community.neighbour_weights import (
+    Tally,
+    add_up,
+    list_others,
+    prefetch_listed,
+    tallies,
+)
 from minigds.kernels.community.partitions import (
-    Network,
     inward_weights,
     look_ahead,
     modularity,
     renumber,
     sorted_rows,
     volumes_of,
-    weight_at,
 )
-from minigds.kernels.community.tallies import Tally, add_up, list_others, prefetch_listed, tallies
 from minigds.kernels.community.weak_components import find_root, unite
-from minigds.kernels.runtime.workers import (
+from minigds.kernels.runtime.jit import (
     Array,
-    Workers,
     edges,
     hot_helper,
     in_place_kernel,
@@ -34,6 +37,8 @@ from minigds.kernels.runtime.workers import (
     prefetch,
     widened,
 )
+from minigds.kernels.runtime.workers import Workers
+from minigds.kernels.structures.adjacency import Adjacency, weight_at
 from minigds.kernels.structures.randomness import (
     lcg_fraction,
     lcg_seed,
@@ -64,7 +69,7 @@ class Hierarchy(NamedTuple):
 class _Level(NamedTuple):
     graph: Graph
     labels: Array
-    homes: Array  # for each original node, the node of this graph that holds it
+    node_of: Array  # for each original node, the node of this graph that holds it
     inner: float  # the weight inside its communities
 
 
@@ -78,14 +83,14 @@ class _Parts(NamedTuple):
 
 
 def leiden(
-    network: Network, first_labels: Array, settings: Settings, workers: Workers
+    network: Adjacency, first_labels: Array, settings: Settings, workers: Workers
 ) -> Hierarchy:
     """From labels that are below the number of nodes."""
     # Self-loops stay in the first graph, where they count towards staying put.
     graph = Graph(network, volumes_of(network, workers), 0.0, symmetric=True)
-    labels, homes = first_labels.astype(np.uint32), np.arange(len(first_labels), dtype=np.uint32)
+    labels, node_of = first_labels.astype(np.uint32), np.arange(len(first_labels), dtype=np.uint32)
     total = float(graph.volumes.sum())
-    price = settings.gamma * (1 / total) if total else 0.0
+    resolution = settings.gamma * (1 / total) if total else 0.0
     levels: list[Array] = []
     scores: list[float] = []
 
@@ -94,7 +99,11 @@ def leiden(
 
     while True:
         group_volumes = np.bincount(labels, graph.volumes, len(labels))
-        moved = _move(graph, labels, group_volumes, price, workers)
+        state, tally = (labels, graph.volumes, group_volumes), tallies(graph.network).of(0)
+        queue = np.arange(len(labels) + 1, dtype=np.uint32), np.ones(len(labels), bool)
+        moved = workers.run(
+            _move_nodes, graph.network, state, queue, resolution, tally, workers.stop
+        )
         if levels and not moved:
             converged = True
             break
@@ -105,73 +114,48 @@ def leiden(
         if gain < 0:
             converged = False
             break
-        last = _Level(graph, labels, homes, inner)
-        levels.append(labels.take(homes))
+        last = _Level(graph, labels, node_of, inner)
+        levels.append(labels.take(node_of))
         scores.append(score)
         converged = not (moved and gain >= settings.tolerance)
         if converged or len(levels) == settings.max_levels:
             break
         workers.progress(1 - 0.5 ** len(levels))
-        parts = _refined(graph, labels, group_volumes, inward, price, settings, workers)
-        groups, labels = _next_nodes(parts, labels, workers)
-        graph, homes = graph.condensed(groups, len(labels), workers), groups.take(homes)
+        alone = np.arange(len(labels), dtype=np.uint32)
+        parts = _Parts(alone, graph.volumes.copy(), inward, np.ones(len(labels), bool))
+        chance = settings.theta, settings.seed, new_generator()
+        workers.run(_refine, graph.network, state, parts, resolution, chance, tally)
+        groups, labels = _next_nodes(parts.labels, labels, workers)
+        graph, node_of = graph.condensed(groups, len(labels), workers), groups.take(node_of)
         graph = graph._replace(network=sorted_rows(graph.network, workers))
 
-    # A node that leaves can cut its community in two. Parting the two only gains.
+    # A move can disconnect a community. Splitting it into components never lowers modularity.
     pieces, _ = workers.run(renumber, workers.run(_piece_roots, last.graph.network, last.labels))
     scores[-1] = score_of(last.graph, pieces, last.inner)
-    return Hierarchy(levels, scores, converged, pieces.take(last.homes))
-
-
-def _move(
-    graph: Graph, labels: Array, group_volumes: Array, price: float, workers: Workers
-) -> bool:
-    """Change the labels and the volumes of their communities. Gives whether any node moved."""
-    waiting = np.arange(len(labels) + 1, dtype=np.uint32), np.ones(len(labels), bool)
-    state, tally = (labels, graph.volumes, group_volumes, *waiting), tallies(graph.network).of(0)
-    return workers.run(_move_nodes, graph.network, *state, price, tally, workers.stop)
-
-
-def _refined(
-    graph: Graph,
-    labels: Array,
-    group_volumes: Array,
-    inward: Array,
-    price: float,
-    settings: Settings,
-    workers: Workers,
-) -> Array:
-    """For each node, the node that its part grew from."""
-    count, tally = len(labels), tallies(graph.network).of(0)
-    single = np.ones(count, bool)
-    parts = _Parts(np.arange(count, dtype=np.uint32), graph.volumes.copy(), inward, single)
-    chance = settings.theta, settings.seed, new_generator()
-    workers.run(_refine, graph.network, labels, group_volumes, parts, price, *chance, tally)
-    return parts.labels
+    return Hierarchy(levels, scores, converged, pieces.take(last.node_of))
 
 
 def _next_nodes(parts: Array, labels: Array, workers: Workers) -> tuple[Array, Array]:
     """Each node's node in the next graph, and the labels there: each community's lowest node."""
     order, groups = stream_order(len(parts)), np.empty_like(parts)
-    groups[order], founders = workers.run(renumber, parts.take(order))
-    communities, lowest = labels.take(founders), np.full(len(labels), len(founders), np.uint32)
-    np.minimum.at(lowest, communities, np.arange(len(founders), dtype=np.uint32))
+    groups[order], roots = workers.run(renumber, parts.take(order))
+    communities, lowest = labels.take(roots), np.full(len(labels), len(roots), np.uint32)
+    np.minimum.at(lowest, communities, np.arange(len(roots), dtype=np.uint32))
     return groups, lowest.take(communities)
 
 
 @in_place_kernel
 def _move_nodes(
-    network: Network,
-    labels: Array,
-    volumes: Array,
-    group_volumes: Array,
-    queue: Array,
-    queued: Array,
-    price: float,
+    network: Adjacency,
+    state: tuple[Array, Array, Array],
+    waiting: tuple[Array, Array],
+    resolution: float,
     tally: Tally,
     stop: Array,
 ) -> bool:
-    """Move nodes to their best communities, first in first out, until none wants to."""
+    """The local moving phase, from a FIFO queue until it is empty. Gives whether any node moved."""
+    labels, volumes, group_volumes = state
+    queue, queued = waiting
     offsets, targets, _ = network
     first, room = np.uint64(0), np.uint64(len(queue))
     head, tail, moved = first, np.uint64(len(labels)), False
@@ -186,16 +170,16 @@ def _move_nodes(
         end, inside = list_others(network, labels, node, tally, first)
         own, volume = labels[node], volumes[node]
         group_volumes[own] -= volume
-        best, best_worth = own, inside - volume * group_volumes[own] * price
-        # Often no community, however small, could draw it with all its other weight.
-        if volume * ROUNDING - inside >= best_worth:
+        best, best_gain = own, inside - volume * group_volumes[own] * resolution
+        # Skip the node if even all its outside weight, on an empty community, could not win.
+        if volume * ROUNDING - inside >= best_gain:
             prefetch_listed(tally, end, group_volumes)
             for item in range(add_up(tally, first, end)):
                 label = tally.listed[item]
-                worth = tally.sums[label] - volume * group_volumes[label] * price
+                gain = tally.sums[label] - volume * group_volumes[label] * resolution
                 tally.sums[label] = 0
-                if worth >= best_worth and (worth > best_worth or (worth > 0 and label < best)):
-                    best, best_worth = label, worth
+                if gain >= best_gain and (gain > best_gain or (gain > 0 and label < best)):
+                    best, best_gain = label, gain
         group_volumes[best] += volume
         if best != own:
             labels[node], group_volumes[own], moved = best, max(group_volumes[own], 0.0), True
@@ -211,17 +195,16 @@ def _move_nodes(
 
 @in_place_kernel
 def _refine(
-    network: Network,
-    labels: Array,
-    group_volumes: Array,
+    network: Adjacency,
+    state: tuple[Array, Array, Array],
     parts: _Parts,
-    price: float,
-    theta: float,
-    seed: int,
-    generator: Array,
+    resolution: float,
+    chance: tuple[float, int, Array],
     tally: Tally,
 ) -> None:
-    """Grow parts inside the communities. All draw from one generator, so nodes go by position."""
+    """The refinement phase. All draws share one generator, so nodes go in order, on one thread."""
+    labels, _, group_volumes = state
+    theta, seed, generator = chance
     offsets, targets, weights = network
     part_of, volumes, outward, single = parts
     listed, gains, sums = tally
@@ -230,26 +213,26 @@ def _refine(
     for node in range(len(labels)):
         own, volume = labels[node], volumes[node]
         whole = group_volumes[own]
-        if not single[node] or outward[node] < price * volume * (whole - volume):
+        if not single[node] or outward[node] < resolution * volume * (whole - volume):
             continue
-        fellows, count = 0, 0
+        inner_count, count = 0, 0
         for edge in edges(offsets, node):
-            listed[fellows], gains[fellows] = targets[edge], weight_at(weights, edge)
-            fellows += labels[targets[edge]] == own
-        for slot in range(fellows):
+            listed[inner_count], gains[inner_count] = targets[edge], weight_at(weights, edge)
+            inner_count += labels[targets[edge]] == own
+        for slot in range(inner_count):
             part = listed[slot] = part_of[listed[slot]]
             prefetch(sums, part)
             prefetch(volumes, part)
             prefetch(outward, part)
-        for slot in range(fellows):
+        for slot in range(inner_count):
             part = listed[slot]
-            if outward[part] >= price * volumes[part] * (whole - volumes[part]):
+            if outward[part] >= resolution * volumes[part] * (whole - volumes[part]):
                 listed[count] = part
                 count += sums[part] < 0
                 sums[part] = max(sums[part], 0.0) + gains[slot]
         offered = 0.0
         for slot in range(count):
-            gains[slot] = sums[listed[slot]] - volume * volumes[listed[slot]] * price
+            gains[slot] = sums[listed[slot]] - volume * volumes[listed[slot]] * resolution
             offered += sums[listed[slot]]
         chosen = _draw(gains, count, theta, generator)
         if chosen >= 0 and listed[chosen] != node:
@@ -264,7 +247,7 @@ def _refine(
 
 @hot_helper
 def _draw(gains: Array, count: int, theta: float, generator: Array) -> int:
-    """A slot whose gain is not negative, with odds exp(gain / theta), or -1. Spoils `gains`.
+    """A slot whose gain is not negative, with odds exp(gain / theta), or -1. Overwrites `gains`.
 
     Where the odds overflow, it is the first slot of the largest gain, and nothing is drawn.
     """
@@ -288,7 +271,7 @@ def _draw(gains: Array, count: int, theta: float, generator: Array) -> int:
 
 
 @kernel
-def _piece_roots(network: Network, labels: Array) -> Array:
+def _piece_roots(network: Adjacency, labels: Array) -> Array:
     """For each node, the lowest that it reaches inside its community."""
     offsets, targets, _ = network
     parent = np.arange(len(labels), dtype=np.uint32)

@@ -18,8 +18,14 @@ from minigds.kernels.community.colouring import (
     next_task,
     open_next_colour,
 )
+from minigds.kernels.community.neighbour_weights import (
+    Tally,
+    add_up,
+    list_others,
+    prefetch_listed,
+    tallies,
+)
 from minigds.kernels.community.partitions import (
-    Network,
     condense,
     inward_weights,
     look_ahead,
@@ -28,16 +34,9 @@ from minigds.kernels.community.partitions import (
     volumes_of,
     without_loops,
 )
-from minigds.kernels.community.tallies import Tally, add_up, list_others, prefetch_listed, tallies
-from minigds.kernels.runtime.workers import (
-    Array,
-    PerThread,
-    Workers,
-    edges,
-    helper,
-    in_place_kernel,
-    prefetch,
-)
+from minigds.kernels.runtime.jit import Array, edges, helper, in_place_kernel, prefetch
+from minigds.kernels.runtime.workers import PerThread, Workers
+from minigds.kernels.structures.adjacency import Adjacency
 
 ROUNDING = 1 + 1e-6  # more than sums of the same weights in two orders can differ by
 
@@ -53,12 +52,12 @@ class Hierarchy(NamedTuple):
     """By level. A level's communities, numbered from 0, are the nodes of the next."""
 
     groups: list[Array]  # each node's community
-    names: list[Array]  # the first label that each community grew from
+    origins: list[Array]  # the first label that each community grew from
     modularities: list[float]
 
-    def labels(self, level: int, meanings: Array) -> Array:
-        """For each original node, what the name of its community at a level stands for."""
-        labels = meanings.take(self.names[level])
+    def labels(self, level: int, ids: Array) -> Array:
+        """Each original node's community at a level, as the entry of `ids` for its origin."""
+        labels = ids.take(self.origins[level])
         for groups in self.groups[level::-1]:
             labels = labels.take(groups)
         return labels
@@ -67,13 +66,13 @@ class Hierarchy(NamedTuple):
 class Graph(NamedTuple):
     """A level's graph. Self-loops never move between communities, so only their weight is kept."""
 
-    network: Network
+    network: Adjacency
     volumes: Array
     loops: float
     symmetric: bool
 
     @classmethod
-    def of(cls, network: Network, symmetric: bool, workers: Workers) -> Graph:
+    def of(cls, network: Adjacency, symmetric: bool, workers: Workers) -> Graph:
         loopless, loops = without_loops(network, workers)
         return cls(loopless, volumes_of(network, workers), loops, symmetric)
 
@@ -89,11 +88,11 @@ class _State(NamedTuple):
     labels: Array
     volumes: Array
     group_volumes: Array
-    movers: Array  # from the first place of each task: the nodes that are about to move
-    choices: Array  # beside them: where to
+    movers: Array  # the nodes that are about to move, from each task's first index on
+    choices: Array  # the community that each of those moves to
     # A visit that cannot move the node is skipped, which changes no result.
-    leads: Array  # by place: at most its weight into its own community, less the most into another
-    stale: Array  # whether a neighbour has moved in a way that could shrink that lead
+    margins: Array  # by index: a lower bound on (weight into own) - (most into any other)
+    stale: Array  # whether a neighbour has moved in a way that could shrink that margin
 
     @classmethod
     def of(cls, labels: Array, volumes: Array) -> _State:
@@ -106,13 +105,13 @@ class _State(NamedTuple):
 class _Visits(NamedTuple):
     """The nodes of one task that may move."""
 
-    places: Array
+    indexes: Array
     ends: Array  # of their other communities in the tally
     insides: Array  # their weight into their own
 
 
 def _sweeps(graph: Graph, state: _State, workers: Workers) -> Iterator[float]:
-    """Sweep again and again, and give the inner weight that each wins in a symmetric graph."""
+    """Sweep without end. Yields each sweep's gain in inner weight, if the graph is symmetric."""
     network, total, tracks = graph.network, float(graph.volumes.sum()), False
     schedule = Schedule.by_colour(network.offsets, network.targets, graph.symmetric, workers)
     kinds = np.int64, np.uint64, np.float64
@@ -123,7 +122,7 @@ def _sweeps(graph: Graph, state: _State, workers: Workers) -> Iterator[float]:
         yield 2 * float(schedule.run(_sweep, workers, *arguments, tracks).sum())
         if not tracks:
             state.stale[:] = True
-        # Telling neighbours of each move pays only once few nodes move.
+        # Marking a mover's neighbours as stale costs more than it saves until few nodes move.
         tracks = graph.symmetric and bool(moved_edges.sum() < len(network.targets) // 4)
 
 
@@ -152,16 +151,16 @@ def louvain(
     workers: Workers,
 ) -> Hierarchy:
     found = Hierarchy([], [], [])
-    names = np.arange(len(first_labels), dtype=np.uint32)
+    origins = np.arange(len(first_labels), dtype=np.uint32)
     while True:
         level = optimise_modularity(graph, first_labels, max_sweeps, tolerance, workers)
         groups, old = workers.run(renumber, level.labels)
         settled, scores = len(old) in (1, len(groups)), found.modularities
         if scores and (settled or not level.modularity - scores[-1] > tolerance):
             return found
-        names = names.take(old)
+        origins = origins.take(old)
         found.groups.append(groups)
-        found.names.append(names)
+        found.origins.append(origins)
         scores.append(level.modularity)
         if settled or len(scores) == max_levels:
             return found
@@ -175,7 +174,7 @@ def _sweep(
     _stop: int,
     schedule: Schedule,
     gains: Array,
-    network: Network,
+    network: Adjacency,
     state: _State,
     total: float,
     move_ends: Array,
@@ -184,65 +183,65 @@ def _sweep(
     visits: _Visits,
     tracks: bool,
 ) -> None:
-    """A task goes in steps, each over all its nodes, so that their cache misses overlap."""
+    """The local moving phase. A task's nodes are handled in stages, so cache misses overlap."""
     offsets, targets, _ = network
-    labels, volumes, group_volumes, movers, choices, leads, stale = state
+    labels, volumes, group_volumes, movers, choices, margins, stale = state
     order, bounds = schedule.order, schedule.bounds
     while True:
         task = next_task(schedule)
         if task < 0:
             return
         count, end = 0, np.uint64(0)
-        for place in range(bounds[task], bounds[task + 1]):
-            node = order[place]
-            if stale[node] or leads[place] * total < volumes[node] * _rest(state, node):
-                look_ahead(network, order, place)
+        for index in range(bounds[task], bounds[task + 1]):
+            node = order[index]
+            if stale[node] or margins[index] * total < volumes[node] * _volume_without(state, node):
+                look_ahead(network, order, index)
                 prefetch(volumes, node)
                 prefetch(group_volumes, labels[node])
                 end, visits.insides[count] = list_others(network, labels, node, tally, end)
-                visits.places[count], visits.ends[count] = place, end
+                visits.indexes[count], visits.ends[count] = index, end
                 count += 1
         prefetch_listed(tally, end, group_volumes)
-        gained, moved, told, end = 0.0, bounds[task], 0, np.uint64(0)
+        gained, moved, degrees, end = 0.0, bounds[task], 0, np.uint64(0)
         for visit in range(count):
-            place, inside = visits.places[visit], visits.insides[visit]
-            node, first, end = order[place], end, visits.ends[visit]
-            own, volume, rest = labels[node], volumes[node], _rest(state, node)
+            index, inside = visits.indexes[visit], visits.insides[visit]
+            node, first, end = order[index], end, visits.ends[visit]
+            own, volume, rest = labels[node], volumes[node], _volume_without(state, node)
             best, best_value, best_weight = own, 0.0, inside
-            rival = volume * ROUNDING - inside  # as if all its other weight went one way
-            if (inside - rival) * total < volume * rest:
-                rival = 0.0
+            best_other = volume * ROUNDING - inside  # as if all its other weight went one way
+            if (inside - best_other) * total < volume * rest:
+                best_other = 0.0
                 for item in range(first, add_up(tally, first, end)):
                     label = tally.listed[item]
                     weight = tally.sums[label]
-                    tally.sums[label], rival = 0, max(rival, weight)
+                    tally.sums[label], best_other = 0, max(best_other, weight)
                     # As GDS writes it, since its rounding decides between equal moves.
                     price = 2 * volume * rest - 2 * volume * group_volumes[label]
                     value = (weight - inside) / (total / 2) + price / (total * total)
                     if value >= best_value and value > 0 and (value > best_value or label < best):
                         best, best_value, best_weight = label, value, weight
             if tracks:
-                leads[place], stale[node] = inside - rival, best != own
+                margins[index], stale[node] = inside - best_other, best != own
             if best != own:
                 movers[moved], choices[moved] = node, best
                 gained, moved = gained + (best_weight - inside), moved + 1
-                told += offsets[node + 1] - offsets[node]
+                degrees += offsets[node + 1] - offsets[node]
                 if tracks:
                     for edge in edges(offsets, node):
                         if not stale[targets[edge]] and labels[targets[edge]] != best:
                             stale[targets[edge]] = True
-        gains[task], move_ends[task], moved_edges[task] = gained, moved, told
+        gains[task], move_ends[task], moved_edges[task] = gained, moved, degrees
         if finish_task(schedule, task):
             for done in range(schedule.firsts[task], schedule.lasts[task] + 1):
-                for place in range(bounds[done], move_ends[done]):
-                    node = movers[place]
+                for index in range(bounds[done], move_ends[done]):
+                    node = movers[index]
                     group_volumes[labels[node]] -= volumes[node]
-                    group_volumes[choices[place]] += volumes[node]
-                    labels[node] = choices[place]
+                    group_volumes[choices[index]] += volumes[node]
+                    labels[node] = choices[index]
             open_next_colour(schedule, task)
 
 
 @helper
-def _rest(state: _State, node: Any) -> Any:
+def _volume_without(state: _State, node: Any) -> Any:
     """The volume of a node's community without it."""
     return state.group_volumes[state.labels[node]] - state.volumes[node]

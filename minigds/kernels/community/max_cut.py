@@ -11,16 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minigds.kernels.community.partitions import Network, weight_at
-from minigds.kernels.runtime.workers import (
-    Array,
-    Workers,
-    edges,
-    helper,
-    hot_helper,
-    kernel,
-    widened,
-)
+from minigds.kernels.runtime.jit import Array, edges, helper, hot_helper, kernel, widened
+from minigds.kernels.runtime.workers import Workers
+from minigds.kernels.structures.adjacency import Adjacency, weight_at
 from minigds.kernels.structures.randomness import (
     new_generator,
     splitmix_below32,
@@ -34,27 +27,22 @@ _IDLE_PASSES = 100  # a search ends after so many passes with only such gains
 _FREE, _MOVING, _HELD = 0, 1, 2
 
 
-class Cuttable(NamedTuple):
-    stored: Network  # each node's relationships, type by type
+class CutGraph(NamedTuple):
+    stored: Adjacency  # each node's relationships, type by type
     types: Array  # beside them: the number of their type
-    both: Network  # every relationship in both directions
+    both: Adjacency  # every relationship in both directions
 
 
 class _Search(NamedTuple):
     labels: Array
-    wishes: Array  # the side that each node has the least weight to
+    preferred: Array  # the side that each node has the least weight to
     stale: Array  # whether a neighbour has moved since that was worked out
-    turns: Array  # in this pass: free, moving, or held by a neighbour
-    pulls: Array  # by side
+    states: Array  # in this pass: free, moving, or held by a neighbour
+    weight_to: Array  # by side
 
 
 def max_cut(
-    graph: Cuttable,
-    sides: int,
-    starts: int,
-    max_shake: int,
-    seed: int,
-    workers: Workers,
+    graph: CutGraph, sides: int, starts: int, max_shake: int, seed: int, workers: Workers
 ) -> tuple[Array, float]:
     """Each node's side and the stored weight that is cut, from the first of the best starts."""
     count = graph.stored.node_count
@@ -64,15 +52,17 @@ def max_cut(
     best, most = np.zeros(count, np.uint8), 0.0
     for start in range(starts):
         workers.progress(start / starts)
-        labels, cut = workers.run(_start, graph, sides, max_shake, generator, workers.stop)
+        labels, cut = workers.run(
+            _solve_from_random, graph, sides, max_shake, generator, workers.stop
+        )
         if cut > most:
             best, most = labels, cut
     return best, float(most)
 
 
 @kernel
-def _start(
-    graph: Cuttable, sides: int, max_shake: int, generator: Array, stop: Array
+def _solve_from_random(
+    graph: CutGraph, sides: int, max_shake: int, generator: Array, stop: Array
 ) -> tuple[Array, float]:
     """The labels of one start, and their cut.
 
@@ -81,101 +71,98 @@ def _start(
     """
     stored, _, both = graph
     labels = _random_sides(len(stored.offsets) - 1, sides, generator)
-    stale, turns = np.ones(len(labels), np.bool_), np.zeros(len(labels), np.uint8)
-    search = _Search(labels, labels.copy(), stale, turns, np.zeros(sides))
-    _settle(graph, search, stop)
+    stale, states = np.ones(len(labels), np.bool_), np.zeros(len(labels), np.uint8)
+    search = _Search(labels, labels.copy(), stale, states, np.zeros(sides))
+    _local_search(graph, search, stop)
     kept, most, shake = labels.copy(), _cut(stored, labels), 1
     while shake < max_shake and not stop[0]:
         for _ in range(shake):
             node = splitmix_below64(generator, len(labels))
             side = (widened(labels[node]) + 1 + splitmix_below32(generator, sides - 1)) % sides
-            _put(both, search, node, side)
-        _settle(graph, search, stop)
+            _move(both, search, node, side)
+        _local_search(graph, search, stop)
         cut = _cut(stored, labels)
         if cut > most:
             kept, most, shake = labels.copy(), cut, 1
         else:
             for node in np.flatnonzero(labels != kept):
-                _put(both, search, widened(node), widened(kept[node]))
+                _move(both, search, widened(node), widened(kept[node]))
             shake += 1
     return kept, most
 
 
 @helper
 def _random_sides(count: int, sides: int, parent: Array) -> Array:
-    generator, order, labels = (
-        new_generator(),
-        np.zeros(count, np.uint32),
-        np.empty(count, np.uint8),
-    )
+    generator = new_generator()
+    order, labels = np.zeros(count, np.uint32), np.empty(count, np.uint8)
     splitmix_split(parent, generator)
     for node in range(count):
-        place = splitmix_below64(generator, node + 1)
-        order[node], order[place] = order[place], node
-    for place in range(count):
-        labels[order[place]] = splitmix_below32(generator, sides)
+        index = splitmix_below64(generator, node + 1)
+        order[node], order[index] = order[index], node
+    for index in range(count):
+        labels[order[index]] = splitmix_below32(generator, sides)
     return labels
 
 
 @hot_helper
-def _put(both: Network, search: _Search, node: int, side: int) -> None:
+def _move(both: Adjacency, search: _Search, node: int, side: int) -> None:
     search.labels[node], search.stale[node] = side, True
     for edge in edges(both.offsets, node):
         search.stale[both.targets[edge]] = True
 
 
 @hot_helper
-def _settle(graph: Cuttable, search: _Search, stop: Array) -> None:
+def _local_search(graph: CutGraph, search: _Search, stop: Array) -> None:
     """Move nodes in passes, by position. No two neighbours move in the same pass."""
     stored, types, both = graph
-    labels, wishes, _, turns, _ = search
+    labels, preferred, _, states, _ = search
     moved, idle_passes = True, 0
     while moved and idle_passes < _IDLE_PASSES and not stop[0]:
-        idle_passes += not _update_wishes(both, search)
+        idle_passes += not _update_preferred(both, search)
         moved = False
         for node in range(len(labels)):
-            if wishes[node] == labels[node] or turns[node] != _FREE:
+            if preferred[node] == labels[node] or states[node] != _FREE:
                 continue
-            turns[node], given_up = _MOVING, -1
+            states[node], given_up = _MOVING, -1
             for edge in edges(stored.offsets, node):
                 target = stored.targets[edge]
                 if target == node or types[edge] == given_up:
                     continue
-                if turns[target] == _MOVING:  # GDS still holds the neighbours of later types
-                    turns[node], given_up = _HELD, widened(types[edge])
+                if states[target] == _MOVING:  # GDS still holds the neighbours of later types
+                    states[node], given_up = _HELD, widened(types[edge])
                 else:
-                    turns[target] = _HELD
-            if turns[node] == _MOVING:
-                _put(both, search, node, widened(wishes[node]))
+                    states[target] = _HELD
+            if states[node] == _MOVING:
+                _move(both, search, node, widened(preferred[node]))
                 moved = True
 
 
 @hot_helper
-def _update_wishes(both: Network, search: _Search) -> bool:
-    """Begin a pass. Gives whether a new wish gains more than rounding could."""
+def _update_preferred(both: Adjacency, search: _Search) -> bool:
+    """Begin a pass. Gives whether a node can gain more by moving than rounding could explain."""
     offsets, targets, weights = both
-    labels, wishes, stale, turns, pulls = search
+    labels, preferred, stale, states, weight_to = search
     gains = False
     for node in range(len(labels)):
-        turns[node] = _FREE
+        states[node] = _FREE
         if not stale[node]:
             continue
         best, total = widened(labels[node]), 0.0
-        for side in range(len(pulls)):
-            pulls[side] = 0.0
+        for side in range(len(weight_to)):
+            weight_to[side] = 0.0
         for edge in edges(offsets, node):
             if targets[edge] != node:
-                pulls[labels[targets[edge]]] += weight_at(weights, edge)
+                weight_to[labels[targets[edge]]] += weight_at(weights, edge)
                 total += abs(weight_at(weights, edge))
-        for side in range(len(pulls)):
-            best = side if pulls[side] < pulls[best] else best
-        gains |= pulls[labels[node]] - pulls[best] > _ROUNDING * total
-        wishes[node], stale[node] = best, False
+        for side in range(len(weight_to)):
+            best = side if weight_to[side] < weight_to[best] else best
+        gains |= weight_to[labels[node]] - weight_to[best] > _ROUNDING * total
+        preferred[node], stale[node] = best, False
     return gains
 
 
 @hot_helper
-def _cut(stored: Network, labels: Array) -> float:
+def _cut(stored: Adjacency, labels: Array) -> float:
     offsets, targets, weights = stored
     total = 0.0
     for node in range(len(labels)):

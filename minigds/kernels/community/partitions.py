@@ -2,55 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import NamedTuple
-
 import numpy as np
 
-from minigds.kernels.runtime.workers import (
-    Array,
-    PerThread,
-    Workers,
-    balanced_ranges,
-    edges,
-    hot_helper,
-    kernel,
-    prefetch,
-)
-
-
-class Network(NamedTuple):
-    """A graph whose targets may be in any order."""
-
-    offsets: Array
-    targets: Array
-    weights: Array  # empty if all are 1, so that one compiled kernel serves both cases
-
-    @classmethod
-    def of(cls, offsets: Array, targets: Array, weights: Array | None) -> Network:
-        return cls(offsets, targets, np.empty(0) if weights is None else weights)
-
-    @property
-    def node_count(self) -> int:
-        return len(self.offsets) - 1
-
-    def longest(self) -> int:
-        """The most relationships that a node has."""
-        return int(np.diff(self.offsets).max(initial=0))
+from minigds.kernels.catalog.subgraph import induce
+from minigds.kernels.runtime.jit import Array, edges, hot_helper, kernel, prefetch
+from minigds.kernels.runtime.workers import PerThread, Workers, balanced_ranges
+from minigds.kernels.structures.adjacency import Adjacency, sources_of, weight_at
 
 
 @hot_helper
-def weight_at(weights: Array, edge: int | np.uint64) -> float:
-    return weights[edge] if len(weights) else 1.0
-
-
-@hot_helper
-def look_ahead(network: Network, order: Array, place: int) -> None:
-    """Start to load the relationships of the nodes that come soon after this place of `order`."""
+def look_ahead(network: Adjacency, order: Array, index: int) -> None:
+    """Start to load the relationships of the nodes that come soon after this index of `order`."""
     offsets, targets, weights = network
-    if place + 20 < len(order):
-        prefetch(offsets, order[place + 20])
-        first = offsets[order[place + 10]]
+    if index + 20 < len(order):
+        prefetch(offsets, order[index + 20])
+        first = offsets[order[index + 10]]
         for line in range(4):
             prefetch(targets, first + 16 * line)
         if len(weights):
@@ -58,16 +24,20 @@ def look_ahead(network: Network, order: Array, place: int) -> None:
                 prefetch(weights, first + 8 * line)
 
 
-def without_loops(network: Network, workers: Workers) -> tuple[Network, float]:
+def without_loops(network: Adjacency, workers: Workers) -> tuple[Adjacency, float]:
     """The graph without its self-loops, and their weight."""
     ranges = balanced_ranges(network.offsets, 8)
     if not (weight := float(np.sum(workers.map(_loop_weight, ranges, network)))):
         return network, 0.0
-    return Network(*workers.run(_drop_loops, network)), weight
+    everyone, others = (
+        np.ones(network.node_count, bool),
+        sources_of(network.offsets) != network.targets,
+    )
+    return induce(network, everyone, others, workers), weight
 
 
 @kernel
-def _loop_weight(start: int, stop: int, network: Network) -> float:
+def _loop_weight(start: int, stop: int, network: Adjacency) -> float:
     offsets, targets, weights = network
     total = 0.0
     for node in range(start, stop):
@@ -77,29 +47,14 @@ def _loop_weight(start: int, stop: int, network: Network) -> float:
     return total
 
 
-@kernel
-def _drop_loops(network: Network) -> tuple[Array, Array, Array]:
-    offsets, targets, weights = network
-    new_offsets, new_targets = np.zeros(len(offsets), np.int64), np.empty(len(targets), np.uint32)
-    new_weights, count = np.empty(len(weights)), 0
-    for node in range(len(offsets) - 1):
-        for edge in edges(offsets, node):
-            new_targets[count] = targets[edge]
-            if len(weights):
-                new_weights[count] = weights[edge]
-            count += targets[edge] != node
-        new_offsets[node + 1] = count
-    return new_offsets, new_targets[:count], new_weights[:count]
-
-
-def volumes_of(network: Network, workers: Workers) -> Array:
+def volumes_of(network: Adjacency, workers: Workers) -> Array:
     """The weight that leaves each node, added up in the order of its relationships."""
     if not len(network.weights):
         return np.diff(network.offsets).astype(np.float64)
     return inward_weights(network, np.zeros(network.node_count, np.uint32), workers)
 
 
-def inward_weights(network: Network, labels: Array, workers: Workers) -> Array:
+def inward_weights(network: Adjacency, labels: Array, workers: Workers) -> Array:
     """Each node's weight to the nodes that have its label."""
     inward = np.empty(network.node_count)
     workers.map(_inward_weights, balanced_ranges(network.offsets, 16), network, labels, inward)
@@ -107,7 +62,9 @@ def inward_weights(network: Network, labels: Array, workers: Workers) -> Array:
 
 
 @kernel
-def _inward_weights(start: int, stop: int, network: Network, labels: Array, inward: Array) -> None:
+def _inward_weights(
+    start: int, stop: int, network: Adjacency, labels: Array, inward: Array
+) -> None:
     offsets, targets, weights = network
     for node in range(start, stop):
         own, inside = labels[node], 0.0
@@ -154,33 +111,26 @@ def members_of(labels: Array, count: int, offsets: Array) -> tuple[Array, Array,
     return members, starts[:-1], costs
 
 
-def sorted_rows(network: Network, workers: Workers) -> Network:
+def sorted_rows(network: Adjacency, workers: Workers) -> Adjacency:
     """A symmetric, weighted graph with each node's targets ascending."""
-    return Network(network.offsets, *workers.run(_transposed, network))
+    return Adjacency(network.offsets, *workers.run(_transposed, network))
 
 
 @kernel
-def _transposed(network: Network) -> tuple[Array, Array]:
+def _transposed(network: Adjacency) -> tuple[Array, Array]:
     offsets, targets, weights = network
     ends, new_targets, new_weights = offsets.copy(), np.empty_like(targets), np.empty_like(weights)
     for node in range(len(offsets) - 1):
         for edge in edges(offsets, node):
-            place = np.uint64(ends[targets[edge]])
-            new_targets[place], new_weights[place] = node, weights[edge]
+            index = np.uint64(ends[targets[edge]])
+            new_targets[index], new_weights[index] = node, weights[edge]
             ends[targets[edge]] += 1
     return new_targets, new_weights
 
 
-def joined(degrees: Array, pieces: Sequence[Array]) -> tuple[Array, Array]:
-    """Offsets and targets from the pieces that ranges of nodes made."""
-    offsets = np.zeros(len(degrees) + 1, np.int64)
-    np.cumsum(degrees, out=offsets[1:])
-    return offsets, np.concatenate(pieces or [np.empty(0, np.uint32)])
-
-
 def condense(
-    network: Network, labels: Array, count: int, workers: Workers
-) -> tuple[Network, float]:
+    network: Adjacency, labels: Array, count: int, workers: Workers
+) -> tuple[Adjacency, float]:
     """The graph of groups 0 to count - 1, where weights add up, and the weight inside groups."""
     members, starts, costs = workers.run(members_of, labels, count, network.offsets)
     degrees, sums = np.empty(count, np.int64), PerThread(lambda: np.zeros(count))
@@ -188,14 +138,17 @@ def condense(
     arguments = network, labels, members, starts, costs, degrees, sums, seen
     pieces = workers.map(_condense, balanced_ranges(costs, 16), *arguments)
     targets, weights, inner = zip(*pieces, strict=True)
-    return Network(*joined(degrees, targets), np.concatenate(weights)), float(np.sum(inner))
+    offsets = np.append(0, degrees.cumsum())
+    return Adjacency(offsets, np.concatenate(targets), np.concatenate(weights)), float(
+        np.sum(inner)
+    )
 
 
 @kernel
 def _condense(
     start: int,
     stop: int,
-    network: Network,
+    network: Adjacency,
     labels: Array,
     members: Array,
     starts: Array,
@@ -211,19 +164,19 @@ def _condense(
     for group in range(start, stop):
         first = count
         seen[group] = group + 1  # so that no self-loop is listed
-        for place in range(starts[group], starts[group + 1]):
-            look_ahead(network, members, place)
-            for edge in edges(offsets, members[min(place + 1, len(members) - 1)]):
+        for index in range(starts[group], starts[group + 1]):
+            look_ahead(network, members, index)
+            for edge in edges(offsets, members[min(index + 1, len(members) - 1)]):
                 prefetch(labels, targets[edge])
-            for edge in edges(offsets, members[place]):
+            for edge in edges(offsets, members[index]):
                 label = labels[targets[edge]]
                 new_targets[count] = label
                 count += seen[label] != group + 1
                 seen[label] = group + 1
                 sums[label] += weight_at(weights, edge)
-        for place in range(first, count):
-            new_weights[place] = sums[new_targets[place]]
-            sums[new_targets[place]] = 0
+        for index in range(first, count):
+            new_weights[index] = sums[new_targets[index]]
+            sums[new_targets[index]] = 0
         inner += sums[group]
         degrees[group], sums[group] = count - first, 0
     return new_targets[:count].copy(), new_weights[:count].copy(), inner

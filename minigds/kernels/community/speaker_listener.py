@@ -4,19 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from minigds.kernels.runtime.workers import (
-    Array,
-    PerThread,
-    Workers,
-    balanced_ranges,
-    edges,
-    kernel,
-)
+from minigds.kernels.runtime.jit import Array, edges, kernel
+from minigds.kernels.runtime.workers import PerThread, Workers, balanced_ranges
+from minigds.kernels.structures.adjacency import Adjacency, weight_at
 
 
-def speaker_listener(
-    offsets: Array, speakers: Array, weights: Array | None, rounds: int, workers: Workers
-) -> Array:
+def speaker_listener(incoming: Adjacency, rounds: int, workers: Workers) -> Array:
     """The labels that each node has heard, as a row for each node. The first is its own number.
 
     In a round every node says one label from its memory at random, and then remembers the one
@@ -24,17 +17,17 @@ def speaker_listener(
     Paper: Xie, Szymanski and Liu, "SLPA: Uncovering Overlapping Communities in Social Networks
     via a Speaker-listener Interaction Dynamic Process", 2011.
     """
-    node_count = len(offsets) - 1
-    workers.expect(rounds * (node_count + len(speakers)))
+    node_count = incoming.node_count
+    workers.expect(rounds * (node_count + len(incoming.targets)))
     random, nodes = np.random.default_rng(0), np.arange(node_count)
     memory = np.empty((rounds, node_count), np.uint32)
     memory[:1] = nodes
-    ranges, votes = balanced_ranges(offsets, 16), PerThread(lambda: np.zeros(node_count))
+    ranges, votes = balanced_ranges(incoming.offsets, 16), PerThread(lambda: np.zeros(node_count))
     for done in range(1, rounds):
         workers.progress(done / rounds)
         said = memory[random.integers(done, size=node_count), nodes]
-        lots = random.integers(1 << 31, size=node_count, dtype=np.uint32)
-        workers.map(_listen, ranges, offsets, speakers, weights, said, lots, votes, memory[done])
+        ties = random.integers(1 << 31, size=node_count, dtype=np.uint32)
+        workers.map(_listen, ranges, incoming, said, ties, votes, memory[done])
     return memory.T
 
 
@@ -52,25 +45,18 @@ def frequent_labels(memory: Array, share: float) -> tuple[Array, Array]:
 
 @kernel
 def _listen(
-    start: int,
-    stop: int,
-    offsets: Array,
-    speakers: Array,
-    weights: Array | None,
-    said: Array,
-    lots: Array,
-    votes: Array,
-    heard: Array,
+    start: int, stop: int, incoming: Adjacency, said: Array, ties: Array, votes: Array, heard: Array
 ) -> None:
+    offsets, speakers, weights = incoming
     for node in range(start, stop):
         for edge in edges(offsets, node):
-            votes[said[speakers[edge]]] += 1.0 if weights is None else weights[edge]
+            votes[said[speakers[edge]]] += weight_at(weights, edge)
         best, most = said[node], 0.0
         for edge in edges(offsets, node):
             label = said[speakers[edge]]
             count, votes[label] = votes[label], 0.0
             if count > most or (
-                count == most > 0 and lots[label] ^ lots[node] > lots[best] ^ lots[node]
+                count == most > 0 and ties[label] ^ ties[node] > ties[best] ^ ties[node]
             ):
                 best, most = label, count
         heard[node] = best

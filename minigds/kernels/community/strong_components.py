@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from minigds.kernels.runtime.workers import Array, edges, hot_helper, kernel, prefetch
+from minigds.kernels.runtime.jit import Array, edges, hot_helper, kernel, prefetch
 
 _FINISHED = 0xFFFFFFFF  # later than every entry time, so it lowers nothing
 
 
 @hot_helper
-def _look_around(offsets: Array, targets: Array, entered: Array, node: Any) -> None:
-    """Ask for the lists of the neighbours that the search has yet to enter, all at once."""
+def _prefetch_unvisited(offsets: Array, targets: Array, entered: Array, node: Any) -> None:
+    """Prefetch the adjacency lists of the neighbours that the search has not entered."""
     for edge in edges(offsets, node):
         target = targets[edge]
         prefetch(targets, offsets[np.uint32(target * (entered[target] == 0))])
@@ -29,7 +29,7 @@ def strong_components(offsets: Array, targets: Array) -> Array:
     """
     node_count = len(offsets) - 1
     labels = np.empty(node_count, np.int64)
-    entered = np.zeros(node_count, np.uint32)  # the place in `waiting` plus 1; 0 before the visit
+    entered = np.zeros(node_count, np.uint32)  # the index in `waiting` plus 1; 0 before the visit
     waiting = np.empty(node_count, np.uint32)
     # The search's own stack: each node, its next relationship, and the earliest entry it reaches.
     path, resume = np.empty(node_count, np.uint32), np.empty(node_count, np.int64)
@@ -40,7 +40,7 @@ def strong_components(offsets: Array, targets: Array) -> Array:
         node, edge = np.int64(source), offsets[source + 1] - 1
         depth, waiting_count, low = 0, 1, np.int64(1)
         waiting[0], entered[source] = source, 1
-        _look_around(offsets, targets, entered, node)
+        _prefetch_unvisited(offsets, targets, entered, node)
         while True:
             first = offsets[node]
             while edge >= first and entered[targets[edge]]:
@@ -54,7 +54,7 @@ def strong_components(offsets: Array, targets: Array) -> Array:
                 waiting_count += 1
                 entered[node] = waiting_count
                 edge, low = offsets[node + 1] - 1, np.int64(waiting_count)
-                _look_around(offsets, targets, entered, node)
+                _prefetch_unvisited(offsets, targets, entered, node)
                 continue
             if low == entered[node]:
                 while waiting_count >= low:

@@ -14,17 +14,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from minigds.kernels.runtime.workers import (
-    Array,
-    PerThread,
-    Workers,
-    balanced_ranges,
-    edges,
-    in_place_kernel,
-    kernel,
-    nodes,
-    prefetch,
-)
+from minigds.kernels.runtime.jit import Array, edges, in_place_kernel, kernel, nodes, prefetch
+from minigds.kernels.runtime.workers import PerThread, Workers, balanced_ranges
 
 _BATCH = 1 << 16
 

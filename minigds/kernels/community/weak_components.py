@@ -4,14 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from minigds.kernels.runtime.workers import (
-    Array,
-    Workers,
-    hot_helper,
-    in_place_kernel,
-    kernel,
-    nodes,
-)
+from minigds.kernels.runtime.jit import Array, hot_helper, in_place_kernel, kernel, nodes
+from minigds.kernels.runtime.workers import Workers
 
 _SAMPLED_NEIGHBOURS = 2
 _SAMPLED_NODES = 1000

@@ -14,24 +14,17 @@ from typing import Any
 
 import numpy as np
 
-from minigds.kernels.runtime.rows import add_row, padded
-from minigds.kernels.runtime.workers import (
-    Array,
-    Workers,
-    balanced_ranges,
-    edges,
-    helper,
-    hot_helper,
-    kernel,
-    prefetch,
-)
+from minigds.kernels.runtime.jit import Array, edges, helper, hot_helper, kernel, prefetch
+from minigds.kernels.runtime.simd import add_row, padded
+from minigds.kernels.runtime.workers import Workers, balanced_ranges
+from minigds.kernels.structures.adjacency import Adjacency
 from minigds.kernels.structures.randomness import new_generator, ran_bits, ran_seed, ran_step
 
 _AHEAD = 6  # relationships
 _STEPS_PER_RANGE = 1 << 23
 _STEPS_PER_DRAW = 20
-_GENERATORS_ABREAST = 64  # so that their steps compile to vector instructions
-_NORMS_ABREAST = 8  # each is one chain of additions, and the processor overlaps several
+_SIMD_GENERATORS = 64  # so that their steps compile to vector instructions
+_INTERLEAVED_NORMS = 8  # each is one chain of additions, and the processor overlaps several
 _SIXTH, _THIRD = math.ceil(2**53 * (1 / 6)), math.ceil(2**53 * (1 / 3))
 
 
@@ -55,9 +48,7 @@ def project_features(features: Array, width: int, seed: int, size: Any, workers:
 
 
 def propagate(
-    offsets: Array,
-    targets: Array,
-    weights: Array | None,
+    graph: Adjacency,
     vectors: Array,
     size: Any,
     step_weights: Sequence[float],
@@ -69,6 +60,7 @@ def propagate(
     The first vectors are float32, or int8 signs that stand for `size`. Overflow gives NaN.
     Cost: O((n + m) x dimension) for each step, and at most three matrices.
     """
+    offsets, targets, _ = graph
     steps = np.trim_zeros(np.array(step_weights, float), "b")
     workers.expect((len(targets) + len(vectors)) * vectors.shape[1] * max(len(steps), 1))
     width = vectors.shape[1]
@@ -76,18 +68,16 @@ def propagate(
         vectors = np.pad(vectors, ((0, 0), (0, padded(width) - width)))
     embedding = np.zeros(vectors.shape, np.float32)
     nothing: Array = np.empty((0, vectors.shape[1]), np.float32)
-    unweighted = np.empty(0)
     if self_weight:  # a step on the graph in which each node's one neighbour is itself
-        own = np.arange(len(vectors) + 1), np.arange(len(vectors), dtype=np.uint32), unweighted
+        own = Adjacency(np.arange(len(vectors) + 1), np.arange(len(vectors), dtype=np.uint32))
         arguments = vectors, size, nothing, float(self_weight), True, embedding
-        workers.map(_step, len(vectors), *own, *arguments)
-    graph = offsets, targets, unweighted if weights is None else weights
+        workers.map(_step, len(vectors), own, *arguments)
     ranges, spare = balanced_ranges(offsets, 4 + len(targets) * width // _STEPS_PER_RANGE), None
     for number, weight in enumerate(steps.tolist(), 1):
         following = nothing
         if number < len(steps):
             following = np.empty(vectors.shape, np.float32) if spare is None else spare
-        workers.map(_step, ranges, *graph, vectors, size, following, weight, False, embedding)
+        workers.map(_step, ranges, graph, vectors, size, following, weight, False, embedding)
         spare, vectors, size = vectors if number > 1 else None, following, np.float32(1)
         workers.progress(number / len(steps))
     return np.ascontiguousarray(embedding[:, :width])
@@ -98,11 +88,11 @@ def _draw_signs(start: int, stop: int, ids: Array, seed: int, signs: Array) -> N
     state = new_generator()
     ran_seed(state, seed)
     key = np.int64(ran_bits(state))
-    words = np.empty(3 * _GENERATORS_ABREAST, np.uint64)
-    drawn = np.empty(_GENERATORS_ABREAST, np.int8)
-    second, third = _GENERATORS_ABREAST, 2 * _GENERATORS_ABREAST
-    for block in range(start, stop, _GENERATORS_ABREAST):
-        count = min(_GENERATORS_ABREAST, stop - block)
+    words = np.empty(3 * _SIMD_GENERATORS, np.uint64)
+    drawn = np.empty(_SIMD_GENERATORS, np.int8)
+    second, third = _SIMD_GENERATORS, 2 * _SIMD_GENERATORS
+    for block in range(start, stop, _SIMD_GENERATORS):
+        count = min(_SIMD_GENERATORS, stop - block)
         for lane in range(count):
             ran_seed(state, key ^ ids[block + lane])
             words[lane], words[second + lane], words[third + lane] = state[0], state[1], state[2]
@@ -138,9 +128,9 @@ def _add_directions(
 
     GDS rounds the factor in another way for a node's `own` vector.
     """
-    squares = np.zeros(_NORMS_ABREAST, np.float32)
+    squares = np.zeros(_INTERLEAVED_NORMS, np.float32)
     for column in range(means.shape[1]):
-        for row in range(_NORMS_ABREAST):
+        for row in range(_INTERLEAVED_NORMS):
             squares[row] += means[row, column] * means[row, column]
     for row in range(count):
         norm = np.sqrt(squares[row])
@@ -153,9 +143,7 @@ def _add_directions(
 def _step(
     start: int,
     stop: int,
-    offsets: Array,
-    targets: Array,
-    weights: Array,
+    graph: Adjacency,
     vectors: Array,
     size: Any,
     following: Array,
@@ -163,11 +151,12 @@ def _step(
     own: bool,
     embedding: Array,
 ) -> None:
+    offsets, targets, weights = graph
     width, flat, item_bytes = vectors.shape[1], vectors.reshape(-1), vectors.itemsize
-    means, last = np.zeros((_NORMS_ABREAST, width), np.float32), len(targets) - 1
+    means, last = np.zeros((_INTERLEAVED_NORMS, width), np.float32), len(targets) - 1
     lines = min(width * item_bytes // 64 + 1, 16)
     for node in range(start, stop):
-        row = (node - start) % _NORMS_ABREAST
+        row = (node - start) % _INTERLEAVED_NORMS
         for column in range(width):
             means[row, column] = 0
         for edge in edges(offsets, node):
@@ -184,5 +173,5 @@ def _step(
             means[row, column] *= share
         for column in range(width if len(following) else 0):
             following[node, column] = means[row, column]
-        if step_weight and (row == _NORMS_ABREAST - 1 or node == stop - 1):
+        if step_weight and (row == _INTERLEAVED_NORMS - 1 or node == stop - 1):
             _add_directions(means, row + 1, step_weight, own, embedding, node - row)

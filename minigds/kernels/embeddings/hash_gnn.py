@@ -12,7 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from minigds.kernels.runtime.workers import Array, Workers, edges, kernel, prefetch
+from minigds.kernels.runtime.jit import Array, edges, kernel, prefetch
+from minigds.kernels.runtime.workers import Workers
 from minigds.kernels.structures.randomness import (
     lcg_below,
     lcg_bits,
@@ -109,13 +110,16 @@ def hash_round(
     Cost: O(density x (m + the features that are set)).
     """
     node_count, width = bits.shape
-    places = np.flatnonzero(bits)
-    own = places.searchsorted(np.arange(node_count + 1) * width), (places % width).astype(np.uint32)
+    indexes = np.flatnonzero(bits)
+    own = (
+        indexes.searchsorted(np.arange(node_count + 1) * width),
+        (indexes % width).astype(np.uint32),
+    )
     degree = sum(len(targets) for _, targets in graphs) / node_count
-    workers.expect(density * (len(places) * (1 + len(graphs)) + (degree + 1) * node_count))
+    workers.expect(density * (len(indexes) * (1 + len(graphs)) + (degree + 1) * node_count))
     # So that, for a typical node, an offer wins `influence` times as often as an own feature.
     offered = width * (1 - (1 - 1 / width) ** degree)
-    odds = influence * len(places) / node_count / offered if offered else 1.0
+    odds = influence * len(indexes) / node_count / offered if offered else 1.0
     chosen, none = np.zeros((node_count, width + 1), bool), 2 * width
     for first in range(0, density, HASHES_AT_ONCE):
         draws = range(first, min(first + HASHES_AT_ONCE, density))

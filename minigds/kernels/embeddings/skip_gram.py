@@ -15,8 +15,8 @@ from typing import NamedTuple
 import numpy as np
 
 from minigds.kernels.paths.random_walks import ENDED
-from minigds.kernels.runtime.rows import LANES, add_row, dot_rows, padded
-from minigds.kernels.runtime.workers import Array, kernel, prefetch
+from minigds.kernels.runtime.jit import Array, kernel, prefetch
+from minigds.kernels.runtime.simd import LANES, add_row, dot_rows, padded
 from minigds.kernels.structures.randomness import random_below, random_bits, random_fraction
 
 _REACH, _SLOTS_PER_UNIT = 8, 64  # the table of the logistic function
@@ -75,23 +75,23 @@ def train(
             for draw in range(negatives):
                 samples[count] = noise[random_below(own_key, draw + 1, len(noise))]
                 count += samples[count] != centre
-            for place in range(count):
+            for index in range(count):
                 for column in range(0, width, LANES):
-                    prefetch(flat, samples[place] * width + column)
+                    prefetch(flat, samples[index] * width + column)
             for near in range(max(step - window // 2, 0), min(step + (window + 1) // 2, length)):
                 node = walks[row, near]
                 if near == step or node == ENDED:
                     continue
-                for place in range(count):
-                    score = np.float64(dot_rows(vectors, node, contexts, samples[place]))
+                for index in range(count):
+                    score = np.float64(dot_rows(vectors, node, contexts, samples[index]))
                     position = (score + _REACH) * _SLOTS_PER_UNIT
                     slot = np.uint64(np.int64(min(position, last)) if position > 0 else 0)
-                    slot = np.uint64(last) - slot if place == 0 else slot
-                    gains[place] = np.float64(_LOGISTIC[slot]) * (rate if place == 0 else -rate)
+                    slot = np.uint64(last) - slot if index == 0 else slot
+                    gains[index] = np.float64(_LOGISTIC[slot]) * (rate if index == 0 else -rate)
                     loss += _LOSSES[slot]
                 before[:] = 0
                 add_row(before, 0, vectors, node, np.float32(1))
-                for place in range(count):
-                    add_row(vectors, node, contexts, samples[place], gains[place])
-                    add_row(contexts, samples[place], before, 0, gains[place])
+                for index in range(count):
+                    add_row(vectors, node, contexts, samples[index], gains[index])
+                    add_row(contexts, samples[index], before, 0, gains[index])
     return loss

@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 
 from minigds.kernels.catalog.sampling import links_to
-from minigds.kernels.runtime.workers import Array, kernel
+from minigds.kernels.runtime.jit import Array, kernel
 from minigds.kernels.structures.randomness import (
     lcg_fraction,
     lcg_seed,
@@ -28,9 +28,9 @@ def hold_out(count: int, fraction: float, copies: int, seed: int) -> Array:
     held, state = np.zeros(count, np.bool_), new_generator()
     lcg_seed(state, seed)
     wanted = int(count * copies * fraction)
-    for place in range(count):
-        if wanted > 0 and lcg_fraction(state) < wanted / ((count - place) * copies):
-            held[place], wanted = True, wanted - copies
+    for index in range(count):
+        if wanted > 0 and lcg_fraction(state) < wanted / ((count - index) * copies):
+            held[index], wanted = True, wanted - copies
     return held
 
 
@@ -43,8 +43,8 @@ def unlinked_pairs(
     splitmix_seed(state, seed)
     starts = np.empty(min(wanted, len(sources) * count), np.uint32)
     ends = np.empty_like(starts)
-    for place, node in enumerate(sources):
-        share, degree = (wanted - found) / (len(sources) - place), offsets[node + 1] - offsets[node]
+    for index, node in enumerate(sources):
+        share, degree = (wanted - found) / (len(sources) - index), offsets[node + 1] - offsets[node]
         due = int(share) + int(splitmix_fraction(state) < share - int(share))
         due, retries = min(due, count - 1 - degree), _RETRIES
         while due > 0:

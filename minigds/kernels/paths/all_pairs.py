@@ -7,16 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minigds.kernels.paths.dijkstra import Lists, Search, forget, new_search, settle
-from minigds.kernels.runtime.workers import Array, Workers, edges, kernel
+from minigds.kernels.paths.dijkstra import Search, forget, new_search, settle
+from minigds.kernels.runtime.jit import Array, edges, kernel
+from minigds.kernels.runtime.workers import Workers
+from minigds.kernels.structures.adjacency import Adjacency, EdgeList, new_edge_list
 from minigds.kernels.structures.bits import bit, lowest_bit
 
 _ROWS = 1 << 18
 _LANES = 64
-_Rows = tuple[Array, Array, Array]  # sources, targets and distances
 
 
-class _Wave(NamedTuple):
+class _Searches(NamedTuple):
     """Breadth-first searches from 64 sources at once. A node has a bit for each."""
 
     seen: Array
@@ -24,54 +25,48 @@ class _Wave(NamedTuple):
     arriving: Array  # at the next
 
 
-def all_distances(
-    offsets: Array, targets: Array, weights: Array | None, workers: Workers
-) -> Iterator[_Rows]:
+def all_distances(graph: Adjacency, weighted: bool, workers: Workers) -> Iterator[EdgeList]:
     """The rows in GDS's order. Only with weights is a node its own target.
 
     With weights they go by source and target. Without, each 64 sources' rows go by distance,
     target and source.
     """
-    nodes = len(offsets) - 1
-    workers.expect(nodes * (nodes + len(targets)))
-    if weights is not None:
-        lists, search, source = Lists(offsets, targets, weights), new_search(nodes), 0
+    nodes = graph.node_count
+    workers.expect(nodes * (nodes + len(graph.targets)))
+    if weighted:
+        search, source = new_search(nodes), 0
         while source < nodes:
             workers.progress(source / nodes)
-            rows = _room(min(_ROWS, nodes * nodes) + nodes)
-            source, size = workers.run(_by_weight, lists, source, rows, search, workers.stop)
+            rows = new_edge_list(min(_ROWS, nodes * nodes) + nodes)
+            source, size = workers.run(_by_weight, graph, source, rows, search, workers.stop)
             yield rows[0][:size], rows[1][:size], rows[2][:size]
         return
-    wave = _Wave(*np.zeros((3, nodes), np.uint64))
+    searches = _Searches(*np.zeros((3, nodes), np.uint64))
     frontier, state = np.empty(0, np.uint32), (-_LANES, 0, 0)
     while state[0] < nodes:
         workers.progress(max(state[0], 0) / nodes)
-        rows = _room(min(_ROWS, nodes * nodes) + _LANES)
-        frontier, state, size = workers.run(_by_hops, offsets, targets, wave, frontier, state, rows)
+        rows = new_edge_list(min(_ROWS, nodes * nodes) + _LANES)
+        frontier, state, size = workers.run(_by_hops, graph, searches, frontier, state, rows)
         yield rows[0][:size], rows[1][:size], rows[2][:size]
-
-
-def _room(count: int) -> _Rows:
-    return np.empty(count, np.uint32), np.empty(count, np.uint32), np.empty(count)
 
 
 @kernel
 def _by_hops(
-    offsets: Array,
-    targets: Array,
-    wave: _Wave,
+    graph: Adjacency,
+    searches: _Searches,
     frontier: Array,
     state: tuple[int, int, int],
-    rows: _Rows,
+    rows: EdgeList,
 ) -> tuple[Array, tuple[int, int, int], int]:
-    """Go on until the rows are full. `state` is the first source, depth and place in `frontier`."""
+    """Go on until the rows are full. `state` is the first source, depth and index in `frontier`."""
+    offsets, targets, _ = graph
     starts, ends, distances = rows
-    seen, arrived, arriving = wave
-    first, depth, place = state
+    seen, arrived, arriving = searches
+    first, depth, index = state
     nodes, size, met = len(seen), 0, np.empty(len(seen) + 1, np.uint32)
     while first < nodes and size + _LANES <= len(starts):
-        if place < len(frontier):
-            node, place = frontier[place], place + 1
+        if index < len(frontier):
+            node, index = frontier[index], index + 1
             lanes = arrived[node]
             while lanes:
                 starts[size], ends[size], distances[size] = first + lowest_bit(lanes), node, depth
@@ -89,24 +84,24 @@ def _by_hops(
             for node in frontier:
                 seen[node] |= arriving[node]
                 arrived[node], arriving[node] = arriving[node], 0
-            depth, place = depth + 1, 0
+            depth, index = depth + 1, 0
         else:
             first, depth, seen[:] = first + _LANES, 0, 0
             frontier = np.arange(first, min(first + _LANES, nodes)).astype(np.uint32)
-            place = len(frontier)
-            for lane in range(place):
+            index = len(frontier)
+            for lane in range(index):
                 seen[first + lane] = arrived[first + lane] = bit(lane)
-    return frontier, (first, depth, place), size
+    return frontier, (first, depth, index), size
 
 
 @kernel
 def _by_weight(
-    lists: Lists, source: int, rows: _Rows, search: Search, stop: Array
+    graph: Adjacency, source: int, rows: EdgeList, search: Search, stop: Array
 ) -> tuple[int, int]:
     starts, ends, distances = rows
     nodes, size = len(search.costs), 0
     while source < nodes and size + nodes <= len(starts):
-        count, _ = settle(lists, lists.weights[:0], search, source, 0, stop)
+        count, _ = settle(graph, graph.weights[:0], search, source, 0, stop)
         reached = search.order[:count]
         many = count > nodes // 32
         for node in np.flatnonzero(search.settled).astype(np.uint32) if many else np.sort(reached):

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minigds.kernels.paths.dijkstra import Lists
-from minigds.kernels.runtime.workers import Array, Workers, edges, helper, kernel
+from minigds.kernels.runtime.jit import Array, edges, helper, kernel
+from minigds.kernels.runtime.workers import Workers
+from minigds.kernels.structures.adjacency import Adjacency
 
 _ROUNDING = 2.0**-50
 _SHORT_QUEUE = 1000
@@ -24,22 +25,22 @@ class Relaxed(NamedTuple):
     cycles: Array  # a node on each negative cycle found
 
 
-def bellman_ford(lists: Lists, source: int, workers: Workers) -> Relaxed:
+def bellman_ford(graph: Adjacency, source: int, workers: Workers) -> Relaxed:
     """Where there is a choice of paths or cycles, GDS's.
 
     GDS's order can take far more steps than first in, first out, so it is followed only where the
     order matters. It notices a cycle only once a path has n relationships. If that takes too long,
     or leaves it with no cycle to show, the cycles that were found first stand.
     """
-    count, size = len(lists.offsets) - 1, len(lists.targets)
+    count, size = len(graph.offsets) - 1, len(graph.targets)
     workers.expect(min(count, 30) * size)
-    found = Relaxed(*workers.run(_first_in_first_out, lists, source, workers.stop))
+    found = Relaxed(*workers.run(_first_in_first_out, graph, source, workers.stop))
     if not len(found.cycles):
-        if not workers.run(_has_ties, lists, found.costs, found.parents):
+        if not workers.run(_has_ties, graph, found.costs, found.parents):
             return found
-        return Relaxed(*workers.run(_in_gds_order, lists, source, 1 << 62, workers.stop))
+        return Relaxed(*workers.run(_in_gds_order, graph, source, 1 << 62, workers.stop))
     workers.expect(count * size)
-    chosen = Relaxed(*workers.run(_in_gds_order, lists, source, _CYCLE_STEPS, workers.stop))
+    chosen = Relaxed(*workers.run(_in_gds_order, graph, source, _CYCLE_STEPS, workers.stop))
     return chosen if len(chosen.cycles) else found
 
 
@@ -67,14 +68,14 @@ def _on_cycles(parents: Array) -> tuple[Array, Array]:
 
 @kernel
 def _first_in_first_out(
-    lists: Lists, source: int, stop: Array
+    graph: Adjacency, source: int, stop: Array
 ) -> tuple[Array, Array, Array, Array]:
     """Costs, parents, the weights from the parents, and a node on each negative cycle found.
 
     A path must also be cheaper with its sums rounded up, or rounding alone could make a cycle
     such as 0.1, -0.1 negative.
     """
-    offsets, targets, weights = lists
+    offsets, targets, weights = graph
     count = len(offsets) - 1
     costs, parents, steps = np.full(count, np.inf), np.full(count, -1, np.int32), np.zeros(count)
     ring, queued = np.empty(count, np.uint32), np.zeros(count, np.bool_)
@@ -101,8 +102,8 @@ def _first_in_first_out(
 
 
 @kernel
-def _has_ties(lists: Lists, costs: Array, parents: Array) -> bool:
-    offsets, targets, weights = lists
+def _has_ties(graph: Adjacency, costs: Array, parents: Array) -> bool:
+    offsets, targets, weights = graph
     for node in range(len(costs)):
         if costs[node] < np.inf:
             for edge in edges(offsets, node):
@@ -114,10 +115,10 @@ def _has_ties(lists: Lists, costs: Array, parents: Array) -> bool:
 
 @kernel
 def _in_gds_order(
-    lists: Lists, source: int, allowed_steps: int, stop: Array
+    graph: Adjacency, source: int, allowed_steps: int, stop: Array
 ) -> tuple[Array, Array, Array, Array]:
     """Passes over a queue; but while the next pass's queue is short, it is taken from its end."""
-    offsets, targets, weights = lists
+    offsets, targets, weights = graph
     count, signed = len(offsets) - 1, weights.min() < 0
     costs, parents, steps = np.full(count, np.inf), np.full(count, -1, np.int32), np.zeros(count)
     current, following = np.empty(count, np.uint32), np.empty(count, np.uint32)

@@ -1,8 +1,8 @@
-"""The cheapest of the greatest flows for whole costs and capacities, by cost scaling.
+"""Minimum-cost maximum flow for whole costs and capacities, by cost scaling.
 
 Paper: Goldberg, "An Efficient Implementation of a Scaling Minimum-Cost Flow Algorithm", 1997.
-A flow is within `slack` of the cheapest if no arc with room has a reduced cost below `-slack`.
-With costs multiplied by more than the node count, a slack of 1 leaves no negative cycle.
+A flow is within `epsilon` of the cheapest if no arc with room has a reduced cost below `-epsilon`.
+With costs multiplied by more than the node count, an epsilon of 1 leaves no negative cycle.
 """
 
 from __future__ import annotations
@@ -10,7 +10,8 @@ from __future__ import annotations
 import numpy as np
 
 from minigds.kernels.paths.residual import Residual
-from minigds.kernels.runtime.workers import Array, Workers, edges, helper, kernel, widened
+from minigds.kernels.runtime.jit import Array, edges, helper, kernel, widened
+from minigds.kernels.runtime.workers import Workers
 
 _SHRINK = 12
 _PROOF_PASSES = 8
@@ -36,19 +37,19 @@ def scale_costs(network: Residual, costs: Array, workers: Workers) -> bool:
         return False
     room[unlimited] = ample
     scaled, prices = costs.astype(np.int64) * (count + 1), np.zeros(count, np.int64)
-    slack = int(largest) * (count + 1)
-    while slack > 1:
-        slack = max(slack // _SHRINK, 1)
-        workers.run(_refine, (offsets, heads, mates, room, scaled), prices, slack, workers.stop)
-        # The flow is as a rule the cheapest soon after the slack is below one unit of cost.
+    epsilon = int(largest) * (count + 1)
+    while epsilon > 1:
+        epsilon = max(epsilon // _SHRINK, 1)
+        workers.run(_refine, (offsets, heads, mates, room, scaled), prices, epsilon, workers.stop)
+        # The flow is as a rule the cheapest soon after epsilon is below one unit of cost.
         whole_prices = prices // (count + 1) * (count + 1)
-        if 1 < slack < count / 4 and workers.run(_proves, network, scaled, whole_prices):
+        if 1 < epsilon < count / 4 and workers.run(_is_optimal, network, scaled, whole_prices):
             break
     return True
 
 
 @kernel
-def _proves(network: Residual, costs: Array, prices: Array) -> bool:
+def _is_optimal(network: Residual, costs: Array, prices: Array) -> bool:
     """Whether a few passes of Bellman and Ford's method leave no negative reduced cost."""
     offsets, heads, _, room, _, _ = network
     due, budget, settled = np.ones(len(prices), np.bool_), _PROOF_PASSES * len(heads), False
@@ -66,8 +67,8 @@ def _proves(network: Residual, costs: Array, prices: Array) -> bool:
 
 
 @helper
-def _reprice(arcs: tuple[Array, ...], prices: Array, excess: Array, slack: int) -> None:
-    """Lower each price by its distance, in slacks, to a node that lacks flow. Dial's search."""
+def _global_update(arcs: tuple[Array, ...], prices: Array, excess: Array, epsilon: int) -> None:
+    """Lower each price by its distance, in epsilons, to a node that lacks flow. Dial's search."""
     offsets, heads, mates, room, costs = arcs
     count = len(prices)
     ranks, firsts = np.empty(count, np.int32), np.empty(count, np.int32)
@@ -94,16 +95,16 @@ def _reprice(arcs: tuple[Array, ...], prices: Array, excess: Array, slack: int) 
             far = heads[arc]
             if ranks[far] > rank:
                 cost = prices[far] - prices[near] - costs[arc]
-                if cost < (widened(ranks[far]) - rank - 1) * slack and room[mates[arc]] > 0:
-                    new = rank + (cost // slack + 1 if cost >= 0 else 0)
+                if cost < (widened(ranks[far]) - rank - 1) * epsilon and room[mates[arc]] > 0:
+                    new = rank + (cost // epsilon + 1 if cost >= 0 else 0)
                     ranks[far], nodes[size], links[size], firsts[new] = new, far, firsts[new], size
                     size += 1
     for node in range(count):
-        prices[node] -= slack * min(widened(ranks[node]), rank)
+        prices[node] -= epsilon * min(widened(ranks[node]), rank)
 
 
 @kernel
-def _refine(arcs: tuple[Array, ...], prices: Array, slack: int, stop: Array) -> None:
+def _refine(arcs: tuple[Array, ...], prices: Array, epsilon: int, stop: Array) -> None:
     """Fill the arcs that are too cheap, then push the excess on until all nodes balance."""
     offsets, heads, mates, room, costs = arcs
     count = len(prices)
@@ -115,34 +116,34 @@ def _refine(arcs: tuple[Array, ...], prices: Array, slack: int, stop: Array) -> 
                 excess[heads[arc]] += room[arc]
                 room[mates[arc]] += room[arc]
                 room[arc] = 0
-    queue, first, last, patience = np.empty(count + 1, np.uint32), 0, 0, -1
+    queue, first, last, work_left = np.empty(count + 1, np.uint32), 0, 0, -1
     for node in range(count):
         if excess[node] > 0:
             queue[last] = node
             last += 1
     while first != last and not stop[0]:
-        if patience < 0:
-            _reprice(arcs, prices, excess, slack)
-            patience = count
+        if work_left < 0:
+            _global_update(arcs, prices, excess, epsilon)
+            work_left = count
             for node in range(count):
                 current[node] = offsets[node]
         tail = queue[first]
         first = first + 1 if first < count else 0
         left, price, start = excess[tail], prices[tail], current[tail]
         while True:
-            for place in range(start, offsets[tail + 1]):
-                head = heads[place]
-                if costs[place] + price < prices[head] and room[place] > 0:
-                    amount = min(left, room[place])
-                    room[place] -= amount
-                    room[mates[place]] += amount
+            for index in range(start, offsets[tail + 1]):
+                head = heads[index]
+                if costs[index] + price < prices[head] and room[index] > 0:
+                    amount = min(left, room[index])
+                    room[index] -= amount
+                    room[mates[index]] += amount
                     if excess[head] <= 0 < excess[head] + amount:
                         queue[last] = head
                         last = last + 1 if last < count else 0
                     excess[head] += amount
                     left -= amount
                     if left == 0:
-                        current[tail] = place
+                        current[tail] = index
                         break
             if left == 0:
                 break
@@ -150,7 +151,7 @@ def _refine(arcs: tuple[Array, ...], prices: Array, slack: int, stop: Array) -> 
             for arc in edges(offsets, tail):
                 offer = prices[heads[arc]] - costs[arc]
                 highest = max(highest, offer if room[arc] > 0 else highest)
-            price, start = highest - slack, offsets[tail]
+            price, start = highest - epsilon, offsets[tail]
             prices[tail] = price
-            patience -= 1
+            work_left -= 1
         excess[tail] = 0

@@ -11,15 +11,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from minigds.kernels.paths.dijkstra import NO_NODES, Lists, prefetch_edges
-from minigds.kernels.runtime.workers import (
-    Array,
-    Workers,
-    edges,
-    hot_helper,
-    in_place_kernel,
-    prefetch,
-)
+from minigds.kernels.paths.dijkstra import NO_NODES, prefetch_edges
+from minigds.kernels.runtime.jit import Array, edges, hot_helper, in_place_kernel, prefetch
+from minigds.kernels.runtime.workers import Workers
+from minigds.kernels.structures.adjacency import Adjacency
 from minigds.kernels.structures.heap import heap_pop, heap_push
 from minigds.kernels.structures.indexed_heap import Heap, new_heap, remove_least, sift_up
 
@@ -43,7 +38,7 @@ class Tree(NamedTuple):
 class _Terminals(NamedTuple):
     wanted: Array
     nearest: Heap
-    tallies: Array
+    counts: Array
 
 
 class _Queue(NamedTuple):
@@ -96,28 +91,28 @@ def _dequeue(queue: _Queue) -> Any:
 
 @in_place_kernel
 def _search(
-    lists: Lists, delta: float, tree: Tree, terminals: _Terminals, queue: _Queue, stop: Array
+    graph: Adjacency, delta: float, tree: Tree, terminals: _Terminals, queue: _Queue, stop: Array
 ) -> bool:
     """Whether it has finished. If not, the queue needs more room."""
-    offsets, targets, weights = lists
+    offsets, targets, weights = graph
     costs, parents, steps, joined, changed = tree
-    wanted, nearest, tallies = terminals
+    wanted, nearest, counts = terminals
     state, room = queue.state, len(queue.nodes)
     while not stop[0]:
         if state[_USED] + state[_MARGIN] > room:
             return False
         bucket = queue.buckets[0] if state[_SIZE] else -1
         is_final = bucket < 0 or nearest.keys[0] < bucket * delta
-        if tallies[_REACHED] and bucket != state[_CURRENT] and is_final:
+        if counts[_REACHED] and bucket != state[_CURRENT] and is_final:
             end = np.int64(nearest.nodes[0])
-            tallies[_REACHED] = remove_least(nearest, tallies[_REACHED])
-            tallies[_MISSING] -= 1
+            counts[_REACHED] = remove_least(nearest, counts[_REACHED])
+            counts[_MISSING] -= 1
             wanted[end], state[_CURRENT] = False, 0
             while not joined[end]:
                 costs[end], joined[end], changed[end] = 0.0, True, True
                 _enqueue(queue, end, 0)
                 end = np.int64(parents[end])
-            if not tallies[_MISSING]:
+            if not counts[_MISSING]:
                 break
             continue
         if bucket < 0:
@@ -125,7 +120,7 @@ def _search(
         node, state[_CURRENT] = _dequeue(queue), bucket
         if state[_SIZE]:
             ahead = queue.heads[0] & ((1 << _ENTRY_BITS) - 1)
-            prefetch_edges(lists, queue.nodes[ahead])
+            prefetch_edges(graph, queue.nodes[ahead])
             prefetch(offsets, queue.nodes[max(queue.links[ahead], 0)])
         if not changed[node]:
             continue
@@ -135,9 +130,9 @@ def _search(
             if cost < costs[target]:
                 if len(wanted) and wanted[target]:
                     is_new = costs[target] == np.inf
-                    place = tallies[_REACHED] if is_new else np.int64(nearest.places[target])
-                    tallies[_REACHED] += int(is_new)
-                    sift_up(nearest, place, cost, target)
+                    index = counts[_REACHED] if is_new else np.int64(nearest.indexes[target])
+                    counts[_REACHED] += int(is_new)
+                    sift_up(nearest, index, cost, target)
                 costs[target], parents[target], changed[target] = cost, node, True
                 if len(wanted):
                     steps[target] = weights[edge]
@@ -146,14 +141,14 @@ def _search(
 
 
 def delta_stepping(
-    lists: Lists, source: int, delta: float, workers: Workers, terminals: Array = NO_NODES
+    graph: Adjacency, source: int, delta: float, workers: Workers, terminals: Array = NO_NODES
 ) -> Tree:
     """Search from the source. The terminals, if any, are distinct and do not include it.
 
     Whenever the nearest terminal is certain, the path to it is joined: its nodes are queued again
     at cost 0. The search then ends with the last terminal.
     """
-    count = len(lists.offsets) - 1
+    count = len(graph.offsets) - 1
     joined, changed = np.zeros((2, count), np.bool_)
     tree = Tree(
         np.full(count, np.inf), np.full(count, -1, np.int32), np.zeros(count), joined, changed
@@ -162,14 +157,14 @@ def delta_stepping(
     wanted = np.zeros(count if len(terminals) else 0, np.bool_)
     wanted[terminals] = True
     goals = _Terminals(wanted, new_heap(len(wanted)), np.array([0, len(terminals)], np.int64))
-    margin = max(count, int(np.diff(lists.offsets).max()))  # the most that one step adds
+    margin = max(count, int(np.diff(graph.offsets).max()))  # the most that one step adds
     kinds = np.uint32, np.int32, np.int64, np.int64
     entries = [np.zeros(4 * margin, kind) for kind in kinds]
     entries[0][0], entries[1][0] = source, -1
     table = np.full(_SLOTS, -1, np.int64), np.full(_SLOTS, -1, np.int64)
     state = np.array([1, 1, -1, 0, 0, margin], np.int64)
     while not workers.run(
-        _search, lists, delta, tree, goals, _Queue._make((*entries, *table, state)), workers.stop
+        _search, graph, delta, tree, goals, _Queue._make((*entries, *table, state)), workers.stop
     ):
         entries = [np.concatenate((array, array)) for array in entries]
     return tree

@@ -1,4 +1,4 @@
-"""Cheapest paths from one node, for weights that are not negative.
+"""Shortest paths from one node, for weights that are not negative.
 
 Paper: Dijkstra, "A Note on Two Problems in Connexion with Graphs", 1959. With estimates it is A*:
 Hart, Nilsson and Raphael, "A Formal Basis for the Heuristic Determination of Minimum Cost Paths".
@@ -10,26 +10,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from minigds.kernels.runtime.workers import (
-    Array,
-    Workers,
-    edges,
-    hot_helper,
-    in_place_kernel,
-    prefetch,
-)
+from minigds.kernels.runtime.jit import Array, edges, hot_helper, in_place_kernel, prefetch
+from minigds.kernels.runtime.workers import Workers
+from minigds.kernels.structures.adjacency import Adjacency
 from minigds.kernels.structures.indexed_heap import Heap, new_heap, remove_least, sift_up
 
 NO_ESTIMATES: Array = np.empty(0)
 NO_NODES: Array = np.empty(0, np.int64)
-
-
-class Lists(NamedTuple):
-    """Weighted adjacency lists."""
-
-    offsets: Array
-    targets: Array
-    weights: Array
 
 
 class Search(NamedTuple):
@@ -37,7 +24,7 @@ class Search(NamedTuple):
 
     costs: Array
     parents: Array  # -1 for the source; unset where the cost is infinite
-    settled: Array  # set beforehand, it bars a node
+    settled: Array  # a node that is marked before the search is never entered
     goals: Array
     order: Array  # the nodes as they were settled, and then those that were still waiting
     heap: Heap
@@ -50,8 +37,8 @@ def new_search(node_count: int) -> Search:
 
 
 @hot_helper
-def prefetch_edges(lists: Lists, node: Any) -> None:
-    offsets, targets, weights = lists
+def prefetch_edges(graph: Adjacency, node: Any) -> None:
+    offsets, targets, weights = graph
     first = offsets[node]
     prefetch(targets, first)
     prefetch(targets, first + 16)
@@ -62,13 +49,13 @@ def prefetch_edges(lists: Lists, node: Any) -> None:
 
 @hot_helper
 def settle(
-    lists: Lists, estimates: Array, search: Search, source: Any, goal_count: int, stop: Array
+    graph: Adjacency, estimates: Array, search: Search, source: Any, goal_count: int, stop: Array
 ) -> tuple[int, int]:
     """Settle nodes until that many goals are among them (0: all).
 
     Gives the number of nodes settled, and the number reached.
     """
-    offsets, targets, weights = lists
+    offsets, targets, weights = graph
     costs, parents, settled, goals, order, heap = search
     costs[source], parents[source] = 0.0, -1
     sift_up(heap, 0, 0.0, np.uint32(source))
@@ -76,7 +63,7 @@ def settle(
     while size and not stop[0]:
         node = heap.nodes[0]
         size = remove_least(heap, size)
-        prefetch_edges(lists, heap.nodes[0])
+        prefetch_edges(graph, heap.nodes[0])
         if size > 2:
             prefetch(offsets, heap.nodes[1])
             prefetch(offsets, heap.nodes[2])
@@ -91,10 +78,10 @@ def settle(
             target, cost = targets[edge], reached + weights[edge]
             if cost < costs[target] and not settled[target]:
                 is_new = costs[target] == np.inf
-                place = size if is_new else np.int64(heap.places[target])
+                index = size if is_new else np.int64(heap.indexes[target])
                 size += int(is_new)
                 costs[target], parents[target] = cost, node
-                sift_up(heap, place, cost + estimates[target] if guided else cost, target)
+                sift_up(heap, index, cost + estimates[target] if guided else cost, target)
     for waiting in range(size):
         order[count + waiting] = heap.nodes[waiting]
     return count, count + size
@@ -103,20 +90,20 @@ def settle(
 @hot_helper
 def forget(search: Search, reached: int) -> None:
     """Undo a search, at a cost in proportion to the nodes that it reached."""
-    for place in range(reached):
-        node = search.order[place]
+    for index in range(reached):
+        node = search.order[index]
         search.costs[node], search.settled[node] = np.inf, False
 
 
 @in_place_kernel
 def _search(
-    lists: Lists, estimates: Array, search: Search, source: int, goal_count: int, stop: Array
+    graph: Adjacency, estimates: Array, search: Search, source: int, goal_count: int, stop: Array
 ) -> int:
-    return settle(lists, estimates, search, source, goal_count, stop)[0]
+    return settle(graph, estimates, search, source, goal_count, stop)[0]
 
 
 def dijkstra(
-    lists: Lists,
+    graph: Adjacency,
     source: int,
     workers: Workers,
     goals: Array = NO_NODES,
@@ -126,7 +113,7 @@ def dijkstra(
 
     `order` is cut to the settled nodes.
     """
-    search = new_search(len(lists.offsets) - 1)
+    search = new_search(len(graph.offsets) - 1)
     search.goals[goals] = True
-    count = workers.run(_search, lists, estimates, search, int(source), len(goals), workers.stop)
+    count = workers.run(_search, graph, estimates, search, int(source), len(goals), workers.stop)
     return search._replace(order=search.order[:count])

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from minigds.kernels.paths.dijkstra import Lists
-from minigds.kernels.runtime.workers import Array, edges, hot_helper, kernel
+from minigds.kernels.runtime.jit import Array, edges, hot_helper, kernel
+from minigds.kernels.structures.adjacency import Adjacency
 
 _EARTH_RADIUS = 6371  # in kilometres
 _MILES_PER_KILOMETRE = 0.539957
@@ -33,12 +33,12 @@ def distances_to(latitudes: Array, longitudes: Array, goal: int) -> Array:
 
 
 @kernel
-def safe_scale(lists: Lists, distances: Array) -> float:
+def safe_scale(graph: Adjacency, distances: Array) -> float:
     """The largest factor, up to 1, by which no relationship gains more distance than it weighs.
 
     A* finds a cheapest path if its estimates are scaled so.
     """
-    offsets, targets, weights = lists
+    offsets, targets, weights = graph
     scale = 1.0
     for node in range(len(distances)):
         for edge in edges(offsets, node):

@@ -1,4 +1,4 @@
-"""The greatest flow between two nodes, by shortest augmenting paths with distance labels.
+"""Maximum flow between two nodes, by shortest augmenting paths with distance labels.
 
 Paper: Ahuja and Orlin, "Distance-Directed Augmenting Path Algorithms for Maximum Flow and
 Parametric Maximum Flow Problems", 1991. It is the quicker while paths are short. Unlike
@@ -12,7 +12,8 @@ import numpy as np
 
 from minigds.kernels.paths.push_relabel import push_flow
 from minigds.kernels.paths.residual import Residual, measure_hops, reduced
-from minigds.kernels.runtime.workers import Array, Workers, edges, kernel, widened
+from minigds.kernels.runtime.jit import Array, edges, kernel, widened
+from minigds.kernels.runtime.workers import Workers
 
 _SHORT_PATH = 16  # hops; past that, pushing is several times quicker
 _FULL, _UNLIMITED, _LONG_PATHS = range(3)
@@ -37,10 +38,10 @@ def _augment(network: Residual, longest: int, stop: Array) -> int:
     source, sink = np.uint32(count - 2), np.uint32(count - 1)
     labels, current = np.empty(count, np.int32), np.empty(count, np.uint32)
     queue, path = np.empty(count, np.uint32), np.empty(count, np.uint32)
-    node, length, patience = source, 0, -1
+    node, length, work_left = source, 0, -1
     while not stop[0]:
-        if patience < 0:
-            patience = count + measure_hops(network, labels, current, queue)
+        if work_left < 0:
+            work_left = count + measure_hops(network, labels, current, queue)
             node, length = source, 0
         if labels[source] >= count:
             break
@@ -71,7 +72,7 @@ def _augment(network: Residual, longest: int, stop: Array) -> int:
                     if labels[heads[other]] < lowest and room[other] > 0:
                         lowest, current[node] = widened(labels[heads[other]]), other
                 labels[node] = lowest + 1
-                patience -= 4 * (4 + widened(end - offsets[node]))
+                work_left -= 4 * (4 + widened(end - offsets[node]))
                 length = max(length - 1, 0)
         node = heads[path[length - 1]] if length else source
     return _FULL

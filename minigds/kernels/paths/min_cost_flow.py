@@ -1,4 +1,4 @@
-"""The cheapest of the greatest flows: the network simplex method on a greatest flow's residue.
+"""Minimum-cost maximum flow: network simplex on the residual network of a maximum flow.
 
 Papers: Cunningham, "A Network Simplex Method", 1976, for the leaving arc that rules out cycling;
 Grigoriadis, "An Efficient Implementation of the Network Simplex Method", 1986, for block pricing.
@@ -13,13 +13,14 @@ import numpy as np
 from minigds.kernels.paths.cost_scaling import scale_costs
 from minigds.kernels.paths.push_relabel import return_excess
 from minigds.kernels.paths.residual import Residual, reduced
-from minigds.kernels.runtime.workers import Array, Workers, hot_helper, in_place_kernel, widened
+from minigds.kernels.runtime.jit import Array, hot_helper, in_place_kernel, widened
+from minigds.kernels.runtime.workers import Workers
 
 _EPSILON = 2.0**-52
 
 
 class _Tree(NamedTuple):
-    """The basis, by node. At first all hang from an added root, by arcs that never carry flow."""
+    """The basis, by node. All start as children of an artificial root, on arcs without flow."""
 
     parents: Array
     arcs: Array  # the residual arc to the parent, or -1 for the root's children
@@ -32,9 +33,9 @@ class _Tree(NamedTuple):
     errors: Array  # a bound on the potential's rounding error
 
 
-def cheapen(network: Residual, costs: Array, workers: Workers) -> bool:
+def minimise_cost(network: Residual, costs: Array, workers: Workers) -> bool:
     """Send flow round cycles until none has a negative cost. False if one has no limit."""
-    offsets, heads, mates, room, reverses, _ = network
+    offsets, heads, mates, _, reverses, _ = network
     count = len(offsets) - 1
     own = np.empty(len(heads))
     own[reverses], own[mates[reverses]] = -costs, costs
@@ -46,7 +47,7 @@ def cheapen(network: Residual, costs: Array, workers: Workers) -> bool:
     tree = _Tree._make([*links, *np.zeros((3, count + 1))])
     tree.depths[count] = 0
     block = max(int(len(heads) ** 0.5) // 2, 16)
-    return workers.run(_pivot, offsets, heads, mates, room, own, tree, block, workers.stop)
+    return workers.run(_pivot, network, own, tree, block, workers.stop)
 
 
 @hot_helper
@@ -56,7 +57,7 @@ def _send(room: Array, mates: Array, arc: int, amount: float) -> None:
 
 
 @hot_helper
-def _hang(tree: _Tree, node: Any, parent: Any) -> None:
+def _set_parent(tree: _Tree, node: Any, parent: Any) -> None:
     before, after = tree.preceding[node], tree.following[node]
     if before >= 0:
         tree.following[before] = after
@@ -72,7 +73,7 @@ def _hang(tree: _Tree, node: Any, parent: Any) -> None:
 
 
 @hot_helper
-def _refresh(tree: _Tree, top: Any) -> None:
+def _update_potentials(tree: _Tree, top: Any) -> None:
     """Work out a subtree's potentials from its parent's, so that errors never build up."""
     parents, _, depths, children, following, _, steps, potentials, errors = tree
     node = top
@@ -91,17 +92,9 @@ def _refresh(tree: _Tree, top: Any) -> None:
 
 
 @in_place_kernel
-def _pivot(
-    offsets: Array,
-    heads: Array,
-    mates: Array,
-    room: Array,
-    costs: Array,
-    tree: _Tree,
-    block: int,
-    stop: Array,
-) -> bool:
+def _pivot(network: Residual, costs: Array, tree: _Tree, block: int, stop: Array) -> bool:
     """An arc outside the tree may have room both ways, and then may enter either way."""
+    offsets, heads, mates, room, _, _ = network
     parents, arcs, depths, _, _, _, steps, potentials, errors = tree
     count, priced = len(offsets) - 1, 0
     while not stop[0]:
@@ -159,10 +152,10 @@ def _pivot(
             node = top
             while True:
                 above, old = widened(parents[node]), arcs[node]
-                _hang(tree, node, parent)
+                _set_parent(tree, node, parent)
                 arcs[node], steps[node] = link, costs[link]
                 if node == leaving:
                     break
                 node, parent, link = above, node, widened(mates[old])
-            _refresh(tree, top)
+            _update_potentials(tree, top)
     return True

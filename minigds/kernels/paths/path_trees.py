@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from minigds.kernels.runtime.workers import Array, kernel
+from minigds.kernels.runtime.jit import Array, kernel
 
 
 @kernel
@@ -28,11 +28,11 @@ def path_lengths(parents: Array, ends: Array) -> Array:
 
 @kernel
 def trace_paths(parents: Array, ends: Array, offsets: Array) -> Array:
-    """The steps of each path from its root, in the stretches that the offsets mark."""
+    """The steps of each path from its root, in the ranges that the offsets mark."""
     steps = np.empty(offsets[-1], np.int64)
     for row in range(len(ends)):
         step = np.int64(ends[row])
-        for place in range(offsets[row + 1] - 1, offsets[row] - 1, -1):
-            steps[place] = step
+        for index in range(offsets[row + 1] - 1, offsets[row] - 1, -1):
+            steps[index] = step
             step = np.int64(parents[step])
     return steps

@@ -1,4 +1,4 @@
-"""The greatest flow by pushing excess towards the sink, which moves it along long paths in bulk.
+"""Maximum flow by push-relabel, which is quick where augmenting paths are long.
 
 Paper: Cherkassky and Goldberg, "On Implementing the Push-Relabel Method for the Maximum Flow
 Problem", 1997: the first-in first-out order, global relabelling, and the second stage.
@@ -11,17 +11,18 @@ import math
 import numpy as np
 
 from minigds.kernels.paths.residual import Residual, measure_hops
-from minigds.kernels.runtime.workers import Array, Workers, edges, kernel, widened
+from minigds.kernels.runtime.jit import Array, edges, kernel, widened
+from minigds.kernels.runtime.workers import Workers
 
-# In grains, which are 2**-51 of all that the sources offer, or less.
-_DUST, _LEAST_ROOM, _LEAST_FLOW = 2.0**8, 2.0**16, 2.0**36
+# In quanta. A quantum is at most 2**-51 of the total supply.
+_NEGLIGIBLE, _LEAST_ROOM, _LEAST_FLOW = 2.0**8, 2.0**16, 2.0**36
 _NEW, _OPEN, _DONE = range(3)
 
 
 def push_flow(network: Residual, may_round: bool, workers: Workers) -> bool:
     """Make the flow the greatest. False, with nothing changed, if rounding could spoil it.
 
-    A node may hold all that the sources offer. So capacities are rounded to a grain at which such
+    A node may hold all that the sources offer. So capacities are rounded to a quantum at which such
     sums are exact, which as a rule leaves whole numbers as they are. Cost: O(n^3) at worst.
     """
     offsets, heads, mates, given, _, _ = network
@@ -32,21 +33,21 @@ def push_flow(network: Residual, may_round: bool, workers: Workers) -> bool:
         if not 2.0**-900 < (offered := float(offers.sum())) < 2.0**900:
             return False
     ceiling = 2.0 ** math.ceil(math.log2(2 * offered))
-    grain, room, offers = ceiling * 2.0**-52, given + ceiling, offers + ceiling - ceiling
+    quantum, room, offers = ceiling * 2.0**-52, given + ceiling, offers + ceiling - ceiling
     room -= ceiling
     exact = np.array_equal(room, given)
-    if not exact and (not may_round or ((given > 0) & (given < _LEAST_ROOM * grain)).any()):
+    if not exact and (not may_round or ((given > 0) & (given < _LEAST_ROOM * quantum)).any()):
         return False
     unused = (room[supplies] - offers).clip(0)
     room[supplies], excess[heads[supplies]] = 0, offers
     room[mates[supplies]] += offers
     rounded = network._replace(room=room)
     workers.run(_push, rounded, excess, workers.stop)
-    if not exact and room[offsets[-2] :].sum() < _LEAST_FLOW * grain:
+    if not exact and room[offsets[-2] :].sum() < _LEAST_FLOW * quantum:
         return False
     workers.run(return_excess, rounded, excess, workers.stop)
     room[supplies] += unused
-    np.multiply(room, exact or room >= _DUST * grain, out=given)
+    np.multiply(room, exact or room >= _NEGLIGIBLE * quantum, out=given)
     return True
 
 
@@ -57,15 +58,15 @@ def _push(network: Residual, excess: Array, stop: Array) -> None:
     count = len(excess)
     labels, current = np.empty(count, np.int32), np.empty(count, np.uint32)
     searched, queue = np.empty(count, np.uint32), np.empty(count + 1, np.uint32)
-    first, last, patience = 0, 0, -1
+    first, last, work_left = 0, 0, -1
     for node in range(count):
         if excess[node] > 0:
             queue[last] = node
             last += 1
     excess[count - 1] = np.inf  # so the sink is never queued
     while first != last and not stop[0]:
-        if patience < 0:
-            patience = count + measure_hops(network, labels, current, searched)
+        if work_left < 0:
+            work_left = count + measure_hops(network, labels, current, searched)
         tail = queue[first]
         first = first + 1 if first < count else 0
         left, label, start = excess[tail], widened(labels[tail]), current[tail]
@@ -89,10 +90,10 @@ def _push(network: Residual, excess: Array, stop: Array) -> None:
             lowest = count - 1
             for other in edges(offsets, tail):
                 lowest = min(lowest, widened(labels[heads[other]]) if room[other] > 0 else lowest)
-                patience -= 3
+                work_left -= 3
             label, start = lowest + 1, offsets[tail]
             labels[tail] = label
-            patience -= 12
+            work_left -= 12
         excess[tail] = left
     excess[count - 1] = 0
 
@@ -132,8 +133,8 @@ def return_excess(network: Residual, excess: Array, stop: Array) -> None:
                     depth = step if room[used] == 0 else depth
                 for step in range(depth + 1, end + 1):
                     states[path[step]] = _NEW
-    for place in range(done - 1, -1, -1):
-        near = finished[place]
+    for index in range(done - 1, -1, -1):
+        near = finished[index]
         for back in range(offsets[near], middles[near] if excess[near] > 0 else offsets[near]):
             amount = min(excess[near], room[back])
             room[back] -= amount

@@ -11,41 +11,31 @@ from typing import Any
 import numpy as np
 
 from minigds.kernels.catalog.sampling import links_to, picked_edge, running_weights
-from minigds.kernels.runtime.workers import (
-    Array,
-    PerThread,
-    Workers,
-    hot_helper,
-    in_place_kernel,
-    kernel,
-    prefetch,
-)
+from minigds.kernels.runtime.jit import Array, hot_helper, in_place_kernel, kernel, prefetch
+from minigds.kernels.runtime.workers import PerThread, Workers
+from minigds.kernels.structures.adjacency import Adjacency
 from minigds.kernels.structures.randomness import splitmix_fraction, splitmix_seed
 
 ENDED = -1
 _TRIES = 100  # rejected steps, after which any is taken
-_ABREAST = 64  # walks that advance in turn, so that their cache misses overlap
+_INTERLEAVED = 64  # walks that advance in turn, so that their cache misses overlap
 
 
 class Walker:
-    """A step weighs 1 / `back` times as much if it returns to the node before, and 1 / `away`
-    times if that node has no relationship to where it leads."""
+    """Draws node2vec's walks.
 
-    def __init__(
-        self,
-        offsets: Array,
-        targets: Array,
-        weights: Array | None,
-        back: float,
-        away: float,
-        workers: Workers,
-    ) -> None:
+    A step's weight is divided by `back` if it returns to the previous node, and by `away` if the
+    previous node has no relationship to its target.
+    """
+
+    def __init__(self, graph: Adjacency, back: float, away: float, workers: Workers) -> None:
+        offsets, targets, weights = graph
         with np.errstate(all="ignore"):  # with a factor of 0 every step is rejected, as in GDS
             odds = 1 / np.array([back, 1.0, away])
             self._odds = odds / odds.max()
         self._workers = workers
-        totals = np.empty(0) if weights is None else workers.run(running_weights, offsets, weights)
-        self._graph = offsets, targets, totals
+        totals = workers.run(running_weights, offsets, weights) if len(weights) else weights
+        self._graph = Adjacency(offsets, targets, totals)
 
     def generators(self, starts: Array, seed: int) -> Array:
         """One for all the walks from each start."""
@@ -57,8 +47,8 @@ class Walker:
         """The next `count` walks from each start: a row each, with ENDED after a dead end."""
         walks = np.empty((len(starts), count, length), np.int32)
         walks[:, :, 0] = starts[:, None]
-        taken = PerThread(lambda: np.empty(_ABREAST, np.int64))
-        self._workers.map(_walk, len(starts), *self._graph, self._odds, generators, taken, walks)
+        taken = PerThread(lambda: np.empty(_INTERLEAVED, np.int64))
+        self._workers.map(_walk, len(starts), self._graph, self._odds, generators, taken, walks)
         return walks.reshape(-1, length)
 
 
@@ -81,19 +71,18 @@ def _odds_of(offsets: Array, targets: Array, odds: Array, before: Any, candidate
 def _walk(
     start: int,
     stop: int,
-    offsets: Array,
-    targets: Array,
-    totals: Array,
+    graph: Adjacency,
     odds: Array,
     generators: Array,
     taken: Array,
     walks: Array,
 ) -> None:
-    surely = min(odds[0], odds[1], odds[2]) if odds[1] > 0 else 0.0
-    for block in range(start, stop, _ABREAST):
+    offsets, targets, totals = graph
+    least_odds = min(odds[0], odds[1], odds[2]) if odds[1] > 0 else 0.0
+    for block in range(start, stop, _INTERLEAVED):
         for number in range(walks.shape[1]):
             for step in range(1, walks.shape[2]):
-                for row in range(block, min(block + _ABREAST, stop)):
+                for row in range(block, min(block + _INTERLEAVED, stop)):
                     node, state = np.int64(walks[row, number, step - 1]), generators[row]
                     low = offsets[0 if node == ENDED else node]
                     degree = offsets[node + 1] - low
@@ -102,19 +91,19 @@ def _walk(
                         continue
                     edge = picked_edge(totals, low, degree, splitmix_fraction(state))
                     tries = _TRIES if step > 1 and degree > 1 else 0
-                    if tries and surely == 1:
+                    if tries and least_odds == 1:
                         tries = 0
                         splitmix_fraction(state)  # drawn as in GDS, though any value accepts
                     for _ in range(tries):
-                        bar, before = splitmix_fraction(state), walks[row, number, step - 2]
-                        if bar < surely or bar < _odds_of(
+                        draw, before = splitmix_fraction(state), walks[row, number, step - 2]
+                        if draw < least_odds or draw < _odds_of(
                             offsets, targets, odds, before, targets[edge]
                         ):
                             break
                         edge = picked_edge(totals, low, degree, splitmix_fraction(state))
                     prefetch(targets, edge)
                     taken[row - block] = edge
-                for row in range(block, min(block + _ABREAST, stop)):
+                for row in range(block, min(block + _INTERLEAVED, stop)):
                     edge = taken[row - block]
                     node = np.int64(targets[edge]) if edge != ENDED else np.int64(ENDED)
                     walks[row, number, step] = node

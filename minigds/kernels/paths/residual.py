@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minigds.kernels.runtime.workers import Array, Workers, edges, hot_helper, in_place_kernel
+from minigds.kernels.runtime.jit import Array, edges, hot_helper, in_place_kernel
+from minigds.kernels.runtime.workers import Workers
 
 _ROUNDING = 2.0**-48
 
@@ -19,9 +20,9 @@ class Residual(NamedTuple):
 
     offsets: Array
     heads: Array
-    mates: Array  # the place of the opposite arc
-    room: Array
-    reverses: Array  # for each arc as it was given, the place of its reverse
+    mates: Array  # the index of the opposite arc
+    room: Array  # the residual capacity
+    reverses: Array  # for each arc as it was given, the index of its reverse
     middles: Array  # where a node's reverse arcs end, and its own begin
 
 

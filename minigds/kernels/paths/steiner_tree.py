@@ -8,40 +8,35 @@ from __future__ import annotations
 import numpy as np
 
 from minigds.kernels.paths.delta_stepping import delta_stepping
-from minigds.kernels.paths.dijkstra import Lists
-from minigds.kernels.runtime.workers import Array, Workers, edges, kernel, widened
+from minigds.kernels.runtime.jit import Array, edges, kernel, widened
+from minigds.kernels.runtime.workers import Workers
+from minigds.kernels.structures.adjacency import Adjacency
 
 _REROUTING_PASSES = 16
 _CLEARLY_LESS = 1 - 2.0**-40
 
 
 def join_terminals(
-    lists: Lists, root: int, terminals: Array, delta: float, workers: Workers
+    graph: Adjacency, root: int, terminals: Array, delta: float, workers: Workers
 ) -> tuple[Array, Array]:
     """Each node's parent, or -1 outside the tree, and the weight from it.
 
     One search serves all t terminals. It costs t searches at worst, and log t as a rule.
     """
-    tree = delta_stepping(lists, root, delta, workers, terminals[terminals != root])
+    tree = delta_stepping(graph, root, delta, workers, terminals[terminals != root])
     tree.parents[root] = root
     return np.where(tree.joined, tree.parents, np.int32(-1)), np.where(tree.joined, tree.steps, 0.0)
 
 
 @kernel
 def reroute(
-    offsets: Array,
-    targets: Array,
-    weights: Array,
-    terminals: Array,
-    parents: Array,
-    own: Array,
-    whole_paths: bool,
-    stop: Array,
+    graph: Adjacency, terminals: Array, parents: Array, own: Array, whole_paths: bool, stop: Array
 ) -> None:
     """Give nodes other parents in the tree where that is lighter, and drop what then leads nowhere.
 
     With `whole_paths`, the new relationship need only beat all that would be dropped.
     """
+    offsets, targets, weights = graph
     count = len(parents)
     children = np.zeros(count, np.int32)  # the root is one of its own, so it is never dropped
     for node in range(count):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from minigds.kernels.runtime.workers import Array, edges, kernel, prefetch
+from minigds.kernels.runtime.jit import Array, edges, kernel, prefetch
 
 
 @kernel

@@ -39,7 +39,7 @@ class KernelCache(FunctionCache):  # type: ignore[misc]
 
 
 class _CheckedFiles:
-    """One file for each signature. Its checksum covers the source too, so stale is as damaged."""
+    """One file for each signature. The checksum covers the source, so a stale file fails too."""
 
     def __init__(self, base: Path, source_digest: bytes) -> None:
         self._base = base

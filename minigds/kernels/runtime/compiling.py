@@ -13,9 +13,9 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic, overload, register_jitable
 
-from minigds.kernels.runtime import workers
+from minigds.kernels.runtime import jit
 from minigds.kernels.runtime.caching import KernelCache
-from minigds.kernels.runtime.compiling_rows import register_row_functions
+from minigds.kernels.runtime.compiling_simd import register_row_functions
 
 _INLINE = {"forceinline": True, "_nrt": False}
 _registering = threading.Lock()
@@ -24,8 +24,8 @@ _registering = threading.Lock()
 def compile_kernel(function: Callable[..., Any], allocates: bool = True) -> Callable[..., Any]:
     """A function that compiles at its first call, or loads what an earlier process compiled."""
     with _registering:
-        while workers.unregistered_helpers:
-            helper, owns_arrays = workers.unregistered_helpers.pop()
+        while jit.unregistered_helpers:
+            helper, owns_arrays = jit.unregistered_helpers.pop()
             # Left unset, a helper counts references only if its kernel does.
             options = {} if owns_arrays else {"_nrt": False}
             register_jitable(error_model="numpy", forceinline=True, **options)(helper)
@@ -37,8 +37,8 @@ def compile_kernel(function: Callable[..., Any], allocates: bool = True) -> Call
 
 def _compiled_edges(offsets: Any, node: Any) -> Any:
     def edges(offsets: Any, node: Any) -> range:
-        place = np.uint64(node)
-        return range(np.uint64(offsets[place]), np.uint64(offsets[place + np.uint64(1)]))
+        index = np.uint64(node)
+        return range(np.uint64(offsets[index]), np.uint64(offsets[index + np.uint64(1)]))
 
     return edges
 
@@ -46,8 +46,8 @@ def _compiled_edges(offsets: Any, node: Any) -> Any:
 def _prefetch_instruction(typing_context: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        place = context.cast(builder, arguments[1], signature.args[1], types.intp)
-        address = builder.bitcast(builder.gep(data, [place]), cgutils.voidptr_t)
+        at = context.cast(builder, arguments[1], signature.args[1], types.intp)
+        address = builder.bitcast(builder.gep(data, [at]), cgutils.voidptr_t)
         word = ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
         instruction = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
@@ -79,20 +79,20 @@ def _atomic_load(typing_context: Any, counters: Any, index: Any) -> Any:
 
 
 _fetch_add, _observe = intrinsic(_atomic_add), intrinsic(_atomic_load)
-overload(workers.fetch_add, jit_options=_INLINE)(
+overload(jit.fetch_add, jit_options=_INLINE)(
     lambda counters, index, amount: (
         lambda counters, index, amount: _fetch_add(counters, index, amount)
     )
 )
-overload(workers.observe, jit_options=_INLINE)(
+overload(jit.observe, jit_options=_INLINE)(
     lambda counters, index: lambda counters, index: _observe(counters, index)
 )
 _prefetch = intrinsic(_prefetch_instruction)
-overload(workers.edges, jit_options=_INLINE)(_compiled_edges)
-overload(workers.nodes, jit_options=_INLINE)(
+overload(jit.edges, jit_options=_INLINE)(_compiled_edges)
+overload(jit.nodes, jit_options=_INLINE)(
     lambda start, stop: lambda start, stop: range(np.uint64(start), np.uint64(stop))
 )
-overload(workers.prefetch, jit_options=_INLINE)(
+overload(jit.prefetch, jit_options=_INLINE)(
     lambda array, index: lambda array, index: _prefetch(array, index)
 )
 register_row_functions()

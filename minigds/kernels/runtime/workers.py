@@ -1,26 +1,17 @@
-"""Running kernels: uncompiled when the work is small, compiled and on threads when it is not.
-
-One source serves both ways, so a kernel must give the same result in both. NumPy scalars wrap
-where numba's would widen: do arithmetic on a narrow element only after `np.int64(...)`.
-"""
+"""Running kernels: as plain Python when the work is small, compiled and on threads otherwise."""
 
 from __future__ import annotations
 
 import functools
 import os
 import threading
-import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from typing import Any, Generic, ParamSpec, TypeAlias, TypeVar
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
-P = ParamSpec("P")
-R = TypeVar("R")
-F = TypeVar("F", bound=Callable[..., Any])
+from minigds.kernels.runtime.jit import Array, Kernel, P, R
 
 COMPILE_ABOVE = 100_000
 """Elementary steps, about what Python does in the time that it takes to load a compiled kernel."""
@@ -28,76 +19,6 @@ COMPILE_ABOVE = 100_000
 _PATIENCE_SECONDS = 0.5  # a kernel that has run this long uncompiled is compiled after all
 _POLL_SECONDS = 0.05
 _RANGES_PER_THREAD = 8
-
-unregistered_helpers: list[tuple[Callable[..., Any], bool]] = []  # and if it may own arrays
-
-
-def helper(function: F) -> F:
-    """Mark a function that kernels call, so that it is compiled along with them."""
-    unregistered_helpers.append((function, True))
-    return function
-
-
-def hot_helper(function: F) -> F:
-    """A `helper` that neither makes nor returns an array, and so need not count references.
-
-    Counting is atomic, and in an inner loop it makes threads wait for each other.
-    """
-    unregistered_helpers.append((function, False))
-    return function
-
-
-def edges(offsets: Array, node: Any) -> range:
-    """The places of a node's relationships. Compiled, they are unsigned: no wrap-around test."""
-    return range(offsets[node], offsets[node + 1])
-
-
-def nodes(start: Any, stop: Any) -> range:
-    """A range of positions, which are likewise unsigned when compiled."""
-    return range(start, stop)
-
-
-def prefetch(array: Array, index: Any) -> None:
-    """Ask the processor for an element that will be read soon. Uncompiled, it does nothing."""
-
-
-def fetch_add(counters: Array, index: int, amount: int) -> int:
-    """Add to an int64 that threads share, and give what it was. It publishes earlier writes."""
-    counters[index] += amount  # uncompiled kernels never run on threads
-    return int(counters[index] - amount)
-
-
-def observe(counters: Array, index: int) -> int:
-    """Read such a counter, and with it whatever threads wrote before they added to it."""
-    return int(counters[index])
-
-
-class Kernel(Generic[P, R]):
-    def __init__(self, function: Callable[P, R], allocates: bool = True) -> None:
-        self.function = function
-        self.allocates = allocates
-        self.compiled: Callable[P, R] | None = None
-        self.seconds_uncompiled = 0.0
-
-    def uncompiled(self, *arguments: P.args, **named: P.kwargs) -> R:
-        started = time.perf_counter()
-        with np.errstate(all="ignore"):  # compiled code overflows and divides by zero silently
-            result = self.function(*arguments, **named)
-        self.seconds_uncompiled += time.perf_counter() - started
-        return result
-
-
-def kernel(function: Callable[P, R]) -> Kernel[P, R]:
-    """Mark a function for `Workers.run` or `Workers.map`."""
-    return Kernel(function)
-
-
-def in_place_kernel(function: Callable[P, R]) -> Kernel[P, R]:
-    """A kernel that makes and returns no array, so numba need not count references.
-
-    Those counts are atomic, and can cost more than the work where helpers take many arrays.
-    """
-    return Kernel(function, allocates=False)
 
 
 class PerThread:
@@ -196,22 +117,22 @@ class Workers:
             bounds = ranges.tolist()
         else:
             count = max(min(ranges, threads * _RANGES_PER_THREAD), 1)
-            bounds = [ranges * place // count for place in range(count + 1)]
+            bounds = [ranges * index // count for index in range(count + 1)]
         results: list[Any] = [None] * (len(bounds) - 1)
-        places, taking = iter(range(len(results))), threading.Lock()
+        pending, lock = iter(range(len(results))), threading.Lock()
 
         def work(thread: int) -> None:
             own = [a.of(thread) if isinstance(a, PerThread) else a for a in arguments]
             while not self.stop[0]:
-                with taking:
-                    place = next(places, None)
-                if place is None:
+                with lock:
+                    index = next(pending, None)
+                if index is None:
                     return
                 if thread == 0:
-                    self._progress = place / len(results) if reports else self._progress
+                    self._progress = index / len(results) if reports else self._progress
                     self._report(compiled and self._note(compiled), self._progress)
-                results[place] = (compiled or kernel.uncompiled)(
-                    bounds[place], bounds[place + 1], *own
+                results[index] = (compiled or kernel.uncompiled)(
+                    bounds[index], bounds[index + 1], *own
                 )
 
         others = [_pool(os.getpid()).submit(work, t) for t in range(1, min(threads, len(results)))]
@@ -236,11 +157,12 @@ class Workers:
 def balanced_ranges(offsets: Array, count: int = 64) -> Array:
     """Boundaries of node ranges with about equal numbers of nodes plus relationships."""
     node_count = len(offsets) - 1
-    places = np.linspace(0, node_count, min(node_count, 64 * count) + 1).astype(np.int64)
-    costs = offsets[places] + places
-    cuts = places[costs.searchsorted(np.linspace(0, costs[-1], count + 1)[1:-1])]
+    indexes = np.linspace(0, node_count, min(node_count, 64 * count) + 1).astype(np.int64)
+    costs = offsets[indexes] + indexes
+    cuts = indexes[costs.searchsorted(np.linspace(0, costs[-1], count + 1)[1:-1])]
     return np.unique(np.concatenate(([0], cuts, [node_count])))
 
 
-widened: Callable[[Any], int] = np.int64  # type: ignore[assignment]
-"""An array's element as an index of one type: compiled, `int` would leave a uint32 unsigned."""
+def fixed_ranges(count: int, size: int) -> Array:
+    """Boundaries of ranges of `size` items each, but for the last."""
+    return np.append(np.arange(0, count, size), count)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from minigds.kernels.runtime.workers import Array, edges, kernel
+from minigds.kernels.runtime.jit import Array, edges, kernel
 
 
 @kernel
@@ -13,7 +13,7 @@ def shared_items(
 ) -> tuple[Array, Array]:
     """The pair and the item of each match. `room` is the total length of the shorter lists.
 
-    `holders` starts as zeros, with a place for each item, and notes 1 + a list that holds it.
+    `holders` starts as zeros, with an index for each item, and notes 1 + a list that holds it.
     Pairs come grouped by their longer list, which is read once, so a hub costs little.
     """
     pairs, shared, count = np.empty(room, np.int64), np.empty(room, np.int64), 0

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from minigds.kernels.runtime.workers import Array, Workers, hot_helper, kernel, prefetch
-from minigds.kernels.structures.ranking import VACANT, empty_rankings, offer, sort_best_first
+from minigds.kernels.runtime.jit import Array, hot_helper, kernel, prefetch
+from minigds.kernels.runtime.workers import Workers, fixed_ranges
+from minigds.kernels.structures.top_k import VACANT, new_top_k, offer, sort_best_first
 
 COSINE, EUCLIDEAN, JACCARD, OVERLAP = range(4)
 _STEPS_PER_RANGE = 1 << 24
@@ -89,9 +90,9 @@ def rank(
     steps = steps_per_pair(features) * (len(targets) if candidates is None else candidates.shape[1])
     workers.expect(steps * len(sources))
     step = max(min(_STEPS_PER_RANGE // max(steps, 1), len(sources) // 16), 1)
-    bounds = np.append(np.arange(0, len(sources), step), len(sources))
+    bounds = fixed_ranges(len(sources), step)
     given = np.empty((len(sources), 0), np.int32) if candidates is None else candidates
-    scores, nodes = empty_rankings(len(sources), count)
+    scores, nodes = new_top_k(len(sources), count)
     arguments = features, sources, targets, given, scores, nodes
     workers.map(_rank, bounds, *arguments, reports=candidates is None)
     return scores, nodes
@@ -112,16 +113,16 @@ def _rank(
     flat = features.numbers.reshape(-1)
     for row in range(start, stop):
         source, scored = sources[row], 0
-        for place in range(given if row + 1 < stop else 0):
+        for index in range(given if row + 1 < stop else 0):
             for column in range(0, width, 16):
-                prefetch(flat, np.int64(max(candidates[row + 1, place], 0)) * width + column)
-        for place in range(given + len(targets)):
-            if place < given:
-                other = np.int64(candidates[row, place])
+                prefetch(flat, np.int64(max(candidates[row + 1, index], 0)) * width + column)
+        for index in range(given + len(targets)):
+            if index < given:
+                other = np.int64(candidates[row, index])
             elif given and scored >= size:
                 break
             else:
-                other = targets[place - given]
+                other = targets[index - given]
                 for earlier in range(given):
                     if candidates[row, earlier] == other:
                         other = source

@@ -11,22 +11,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from minigds.kernels.runtime.workers import (
-    Array,
-    Workers,
-    hot_helper,
-    in_place_kernel,
-    kernel,
-    widened,
-)
+from minigds.kernels.runtime.jit import Array, hot_helper, in_place_kernel, kernel, widened
+from minigds.kernels.runtime.workers import Workers, fixed_ranges
 from minigds.kernels.similarity.feature_similarity import closeness
-from minigds.kernels.structures.ranking import (
-    VACANT,
-    empty_rankings,
-    is_worse,
-    offer,
-    sort_best_first,
-)
+from minigds.kernels.structures.top_k import VACANT, is_worse, new_top_k, offer, sort_best_first
 
 TREE_WIDTH = 6  # with more columns, a search opens too many boxes
 _LEAF = 16
@@ -40,8 +28,8 @@ class _Boxes(NamedTuple):
     highs: Array
     firsts: Array  # the lowest node inside, or VACANT
     axes: Array  # the column that is cut
-    points: Array  # by leaf, column and place
-    nodes: Array  # by leaf and place
+    points: Array  # by leaf, column and index
+    nodes: Array  # by leaf and index
 
 
 class KdTree:
@@ -72,9 +60,9 @@ class KdTree:
         rows = np.concatenate((rows[rows >= 0], row_of[row_of >= 0]))  # neighbours in turn
         queries = self._numbers[sources[rows]].astype(np.float64, copy=False)
         queries[~np.isfinite(queries)] = -np.inf
-        rankings = empty_rankings(len(sources), count)
+        rankings = new_top_k(len(sources), count)
         step = max(min(_SOURCES_PER_RANGE, len(rows) // 4), 1)
-        bounds = np.append(np.arange(0, len(rows), step), len(rows))
+        bounds = fixed_ranges(len(rows), step)
         arguments = queries, rows, sources, self._columns, self._boxes, rankings
         return *rankings, sum(self._workers.map(_search, bounds, *arguments, reports=True))
 
@@ -88,9 +76,9 @@ def _select(keys: Array, order: Array, start: int, stop: int, middle: int) -> No
         chosen, last, below = start + draw % (stop - start), stop - 1, np.uint64(start)
         pivot, pivot_node = keys[chosen], order[chosen]
         keys[chosen], order[chosen] = keys[last], order[last]
-        for place in range(np.uint64(start), np.uint64(last)):
-            key, node = keys[place], order[place]
-            keys[place], order[place] = keys[below], order[below]
+        for index in range(np.uint64(start), np.uint64(last)):
+            key, node = keys[index], order[index]
+            keys[index], order[index] = keys[below], order[below]
             keys[below], order[below] = key, node
             below += np.uint64((key < pivot) | ((key == pivot) & (node < pivot_node)))
         keys[last], order[last] = keys[below], order[below]
@@ -118,20 +106,20 @@ def _cut(
         for start in range(0, len(order), size):
             box, stop, widest = level + start // size, min(start + size, len(order)), -1.0
             first = order[start]
-            for place in range(np.uint64(start), np.uint64(stop)):
-                first = min(first, order[place])
+            for index in range(np.uint64(start), np.uint64(stop)):
+                first = min(first, order[index])
             firsts[box] = first
             for turn in range(width):
                 column, low, high = np.uint64((depth + turn) % width), np.inf, -np.inf
-                for place in range(np.uint64(start), np.uint64(stop)):
-                    value = values[order[place], column]
+                for index in range(np.uint64(start), np.uint64(stop)):
+                    value = values[order[index], column]
                     low, high = min(low, value), max(high, value)
                 lows[box, column], highs[box, column] = low, high
                 if high > low and min(high - low, ample) > widest:
                     widest, axes[box] = min(high - low, ample), column
             if size > _LEAF:
-                for place in range(np.uint64(start), np.uint64(stop)):
-                    keys[place] = values[order[place], axes[box]]
+                for index in range(np.uint64(start), np.uint64(stop)):
+                    keys[index] = values[order[index], axes[box]]
                 _select(keys, order, start, stop, start + size // 2)
         level, size, depth = 2 * level, size // 2, depth + 1
 
@@ -180,20 +168,20 @@ def _search(
                 waiting[depth] = box ^ 1
                 depth += int(both)
             leaf, pairs = np.uint32(box - first_leaf), pairs + _LEAF
-            for place in range(_LEAF):
-                totals[place] = 0.0
+            for index in range(_LEAF):
+                totals[index] = 0.0
             for group in range(groups):
-                for place in range(_LEAF):
-                    squares[place] = 0.0
+                for index in range(_LEAF):
+                    squares[index] = 0.0
                 for column in range(np.uint64(columns[group]), np.uint64(columns[group + 1])):
                     value = queries[query, column]
-                    for place in range(_LEAF):
-                        gap = value - points[leaf, column, place]
-                        squares[place] += gap * gap
-                for place in range(_LEAF):
-                    totals[place] += closeness(squares[place])
-            for place in range(_LEAF):
-                score, node = totals[place] / groups, nodes[leaf, place]
+                    for index in range(_LEAF):
+                        gap = value - points[leaf, column, index]
+                        squares[index] += gap * gap
+                for index in range(_LEAF):
+                    totals[index] += closeness(squares[index])
+            for index in range(_LEAF):
+                score, node = totals[index] / groups, nodes[leaf, index]
                 if score >= scores[row, 0] and node != VACANT and node != sources[row]:
                     offer(scores, found, row, size, score, node)
         sort_best_first(scores, found, row, size)

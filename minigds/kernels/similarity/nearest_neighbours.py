@@ -7,14 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minigds.kernels.runtime.workers import COMPILE_ABOVE, Array, Workers
-from minigds.kernels.similarity.cell_search import (
-    EXACT_NODES,
-    EXACT_SOURCES,
-    RECALL,
-    SAMPLE,
-    VectorSearch,
-)
+from minigds.kernels.runtime.jit import Array
+from minigds.kernels.runtime.workers import COMPILE_ABOVE, Workers
 from minigds.kernels.similarity.feature_similarity import (
     COSINE,
     EUCLIDEAN,
@@ -23,11 +17,19 @@ from minigds.kernels.similarity.feature_similarity import (
     rank,
     steps_per_pair,
 )
+from minigds.kernels.similarity.inverted_file import (
+    EXACT_NODES,
+    EXACT_SOURCES,
+    RECALL,
+    SAMPLE,
+    VectorSearch,
+)
 from minigds.kernels.similarity.kd_tree import TREE_WIDTH, KdTree
 from minigds.kernels.similarity.neighbour_descent import descend, list_size
-from minigds.kernels.similarity.set_similarity import Sets, similar_sets
+from minigds.kernels.similarity.set_similarity import similar_sets
+from minigds.kernels.structures.adjacency import Adjacency
 from minigds.kernels.structures.randomness import sample_of
-from minigds.kernels.structures.ranking import empty_rankings
+from minigds.kernels.structures.top_k import new_top_k
 
 FEW_STEPS = 20_000_000  # comparing every pair takes less time than loading the vector search
 _LEAF_PAIRS_PER_PAIR = 1.5  # a k-d tree scores so many pairs in the time that descent scores one
@@ -87,7 +89,7 @@ class NeighbourSearch:
         search = VectorSearch(features.numbers, unit, self.key, self.workers)
         candidates = search.candidates(self.sources, self.targets, self.count)
         scores, nodes = self._rank(self.sources, candidates)
-        rows = search.blurred(self.sources, scores[:, -1])
+        rows = search.imprecise(self.sources, scores[:, -1])
         if not unit and len(rows) > _SCANS_PER_TREE:  # it opens little beyond a source's cluster
             tree = KdTree(features.numbers, features.columns, self.targets, self.workers)
             scores[rows], nodes[rows], _ = tree.nearest(self.sources[rows], self.count)
@@ -108,10 +110,10 @@ class NeighbourSearch:
     def _by_shared_items(self) -> Neighbours:
         """Exact, for one list of integers, unless its items are too common."""
         offsets, items = self.features.item_offsets[0], self.features.items
-        node_count, places = len(offsets) - 1, np.arange(len(items))
+        node_count, indexes = len(offsets) - 1, np.arange(len(items))
         first = np.ones(len(items) + 1, bool)
         first[1:-1], first[offsets] = items[1:] != items[:-1], True
-        repeats = places - np.maximum.accumulate(np.where(first[:-1], places, 0))
+        repeats = indexes - np.maximum.accumulate(np.where(first[:-1], indexes, 0))
         # The second 7 of a list is an item of its own, which only other second 7s match.
         codes = np.unique(items, return_inverse=True)[1] + repeats * len(items)
         _, codes, holders = np.unique(codes, return_inverse=True, return_counts=True)
@@ -122,8 +124,8 @@ class NeighbourSearch:
         is_target = np.zeros(len(offsets) - 1, bool)
         is_target[self.targets] = True
         metric = "JACCARD" if self.features.metrics[0] == JACCARD else "OVERLAP"
-        sets = Sets(offsets, codes.astype(np.uint32), np.empty(0))
-        scores, nodes = empty_rankings(len(self.sources), self.count)
+        sets = Adjacency(offsets, codes.astype(np.uint32), np.empty(0))
+        scores, nodes = new_top_k(len(self.sources), self.count)
         for sources, targets, found in similar_sets(
             sets, self.sources, is_target, metric, self.count, 0.0, self.workers, stable=True
         ):
@@ -144,14 +146,14 @@ class NeighbourSearch:
         pairs, number = 0, 0
         if self._descent_pays():
             sample = sample_of(self.sources, SAMPLE * max(10 // self.count, 1), self.key)
-            bars = self._rank(sample, None)[0][:, -1:]
+            thresholds = self._rank(sample, None)[0][:, -1:]
             joins = min(self.random_joins, len(self.targets))
             rounds = descend(
                 self.features, self.sources, self.targets, self.count, joins, self.key, self.workers
             )
             for number, (candidates, changes, compared) in enumerate(rounds, 1):
                 pairs += compared
-                recall = float((self._rank(sample, candidates[sample])[0] >= bars).mean())
+                recall = float((self._rank(sample, candidates[sample])[0] >= thresholds).mean())
                 self.workers.progress(recall)
                 if recall >= RECALL:
                     return self._ranked(candidates[self.sources], pairs, number)

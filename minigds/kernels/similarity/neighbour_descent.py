@@ -1,4 +1,4 @@
-"""Nearest neighbours under any similarity: a neighbour's neighbour is likely to be a neighbour.
+"""NN-descent: approximate nearest neighbours, found among the neighbours' neighbours.
 
 In a round each node reads the lists of the last round and changes only its own, so threads cannot
 affect the result.
@@ -13,10 +13,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from minigds.kernels.runtime.workers import Array, PerThread, Workers, kernel
+from minigds.kernels.runtime.jit import Array, kernel
+from minigds.kernels.runtime.workers import PerThread, Workers, fixed_ranges
 from minigds.kernels.similarity.feature_similarity import Features, similarity
 from minigds.kernels.structures.randomness import random_below, random_bits
-from minigds.kernels.structures.ranking import VACANT, empty_rankings, offer
+from minigds.kernels.structures.top_k import VACANT, new_top_k, offer
 
 _NODES_PER_RANGE = 1024
 
@@ -37,8 +38,8 @@ def descend(
     """After each round: every node's candidates, how many are new, and the pairs compared."""
     node_count, size = len(features.numbers), list_size(count)
     active = np.union1d(sources, targets)
-    bounds = np.append(np.arange(0, len(active), _NODES_PER_RANGE), len(active))
-    scores, nodes = empty_rankings(node_count, size)
+    bounds = fixed_ranges(len(active), _NODES_PER_RANGE)
+    scores, nodes = new_top_k(node_count, size)
     links = np.full((node_count, 2 * size), VACANT, np.int32)
     fresh = np.zeros(links.shape, np.bool_)
     seen = PerThread(lambda: np.full(node_count, -1, np.int64))
@@ -69,14 +70,14 @@ def _improve(
     for node in active[start:stop]:
         stamp = number * len(seen) + node
         seen[node], count = stamp, 0
-        for place in range(size):
-            if nodes[node, place] != VACANT:
-                seen[nodes[node, place]] = stamp
-        for place in range(width):
-            near = np.int64(links[node, place])
+        for index in range(size):
+            if nodes[node, index] != VACANT:
+                seen[nodes[node, index]] = stamp
+        for index in range(width):
+            near = np.int64(links[node, index])
             for further in range(-1, width if near != VACANT else -1):
                 other = near if further < 0 else np.int64(links[near, further])
-                if other != VACANT and (fresh[node, place] or fresh[near, further]):
+                if other != VACANT and (fresh[node, index] or fresh[near, further]):
                     pending[count] = other
                     count += seen[other] != stamp
                     seen[other] = stamp
@@ -98,23 +99,23 @@ def _link(
     """Give each node its list and a fair sample of the targets that list it; mark what is new."""
     size, changes = nodes.shape[1], 0
     for node in range(len(nodes)):
-        for place in range(size):
+        for index in range(size):
             known = False
             for earlier in range(size):
-                known |= links[node, earlier] == nodes[node, place]
-            fresh[node, place] = not known
+                known |= links[node, earlier] == nodes[node, index]
+            fresh[node, index] = not known
             changes += not known
-        for place in range(size):
-            links[node, place], links[node, size + place] = nodes[node, place], VACANT
+        for index in range(size):
+            links[node, index], links[node, size + index] = nodes[node, index], VACANT
     listings = np.zeros(len(nodes), np.int64)
     for node in targets:
         own_key = random_bits(key, number * len(nodes) + node)
-        for place in range(size):
-            other = nodes[node, place]
+        for index in range(size):
+            other = nodes[node, index]
             if other != VACANT:
                 slot = listings[other]
                 listings[other] += 1
-                slot = slot if slot < size else random_below(own_key, place, slot + 1)
+                slot = slot if slot < size else random_below(own_key, index, slot + 1)
                 if slot < size:
-                    links[other, size + slot], fresh[other, size + slot] = node, fresh[node, place]
+                    links[other, size + slot], fresh[other, size + slot] = node, fresh[node, index]
     return changes

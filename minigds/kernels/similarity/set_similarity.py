@@ -1,4 +1,4 @@
-"""The most similar sets of each set, found through the items that they share."""
+"""The most similar sets of each set, through an inverted index. A set is a node's targets."""
 
 from __future__ import annotations
 
@@ -8,22 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from minigds.kernels.runtime.workers import (
-    Array,
-    PerThread,
-    Workers,
-    edges,
-    helper,
-    hot_helper,
-    kernel,
-    widened,
-)
-from minigds.kernels.similarity.best_lists import insert
-from minigds.kernels.structures.adjacency import transpose
+from minigds.kernels.runtime.jit import Array, edges, helper, hot_helper, kernel, widened
+from minigds.kernels.runtime.workers import PerThread, Workers
+from minigds.kernels.similarity.gds_top_k import insert
+from minigds.kernels.structures.adjacency import Adjacency, sources_of, transpose
 from minigds.kernels.structures.bits import bit, lowest_bit
 
 METRICS = ("JACCARD", "OVERLAP", "COSINE")
-PAIRS_PER_WAVE = 1 << 21
+PAIRS_PER_BATCH = 1 << 21
 _JACCARD, _OVERLAP, _COSINE = range(3)
 _STEPS_PER_RANGE = 1 << 19
 _NO_ITEM = 1 << 32
@@ -31,32 +23,25 @@ _ROUNDING = 1e-9  # more than the order of a sum can change a score
 _LONGEST_MERGE = 1024  # items, or 16 times the source's, so that hubs cost no more than others
 
 
-class Sets(NamedTuple):
-    """Set `u` is `items[offsets[u]:offsets[u + 1]]`. If weighted, its items ascend."""
+class _VisitOrder(NamedTuple):
+    """Sort keys that put a source's targets in the order in which GDS offers them.
 
-    offsets: Array
-    items: Array
-    weights: Array  # empty if there are none
-
-
-class _Peers(NamedTuple):
-    """Each target has an early turn, its position, and a late one. `of_turn` names the target.
-
-    A source meets those below its pivot in their early turn, and the others in their late one.
-    `turns[starts[u]:stops[u]]` are those of the targets in the group of `u`, ascending.
+    A target below the source's pivot has its position as key, and any other has
+    `late_keys[target]`, which is above all positions. `keys[starts[u]:stops[u]]` are the keys of
+    both kinds of the targets in the group of `u`, ascending.
     """
 
     groups: Array
     starts: Array
     stops: Array
-    turns: Array
-    of_turn: Array
-    late_turns: Array
+    keys: Array
+    node_of_key: Array
+    late_keys: Array
     pivots: Array
 
 
 def similar_sets(
-    sets: Sets,
+    sets: Adjacency,
     sources: Array,
     is_target: Array,
     metric: str,
@@ -69,28 +54,32 @@ def similar_sets(
     order: tuple[Array, Array] | None = None,
     stable: bool = False,
 ) -> Iterator[tuple[Array, Array, Array]]:
-    """Each source's `count` best targets in its group, as waves of sources, targets and scores.
+    """Each source's `count` best targets in its group, as batches of sources, targets and scores.
 
-    Cost: O(sum over items of the sources times the targets that hold it), and O(n + m) space
-    beside the result. Pairs that share nothing are never compared: if the cutoff lets their
-    zeros in, the lowest positions fill up the list. Targets are offered to a list of `best_lists`
-    by ascending position; or, given an `order` of all nodes and a pivot for each, only those below
-    the source's pivot are, and the rest follow in that order. With `symmetric`, `u` holds `v` just
-    when `v` holds `u`. With `stable`, the earlier target wins every tie.
+    Weighted sets must be sorted. Pairs that share nothing are never compared: if the cutoff admits
+    their zeros, the lowest positions fill up the list. `symmetric` says that `u` holds `v` just
+    when `v` holds `u`.
+
+    Ties depend on the order in which targets are offered (see `gds_top_k`), which is by position.
+    Given an `order` of all nodes and a pivot for each, only those below the source's pivot go by
+    position, and the rest follow in that order. With `stable`, the earlier target wins every tie.
+
+    Cost: O(sum over items of the sources times the targets that hold it), and O(n + m) space beside
+    the result.
     """
     sizes = np.diff(sets.offsets)
     own_inverse = symmetric and not len(sets.weights) and not sizes[~is_target].any()
-    holders = sets if own_inverse else _holders(sets, is_target, workers)
-    steps = _sums(np.diff(holders.offsets).take(sets.items), sets.offsets)[sources]
+    inverted = sets if own_inverse else _inverted_index(sets, is_target, workers)
+    steps = _sums(np.diff(inverted.offsets).take(sets.targets), sets.offsets)[sources]
     totals: Array = sizes.astype(np.float64)
     if len(sets.weights):
         powers = sets.weights**2 if metric == "COSINE" else sets.weights
-        totals = np.bincount(np.repeat(np.arange(len(sizes)), sizes), powers, len(sizes))
+        totals = np.bincount(sources_of(sets.offsets), powers, len(sizes))
     if metric == "COSINE":
         totals = np.sqrt(totals)
     count = min(count, int(is_target.sum()))
     room = np.minimum(steps, count) if cutoff > 0 else np.full(len(sources), count)
-    peers = _peers(groups, is_target, order)
+    visit_order = _visit_order(groups, is_target, order)
     costs = np.cumsum(steps + 8 * room)
     workers.expect(costs[-1] if len(costs) else 0)
     scratch = PerThread(
@@ -103,9 +92,9 @@ def similar_sets(
         )
     )
     rule = METRICS.index(metric), cutoff, -1.0 if worst else 1.0, stable
-    arguments = sources, room, sets, holders, totals, peers, rule, scratch
+    arguments = (sources, room, sets, inverted, totals), visit_order, rule, scratch
     ranges = _cuts(costs, _STEPS_PER_RANGE)
-    for start, stop in itertools.pairwise(_cuts(np.cumsum(room), PAIRS_PER_WAVE)):
+    for start, stop in itertools.pairwise(_cuts(np.cumsum(room), PAIRS_PER_BATCH)):
         bounds = np.unique(ranges.clip(start, stop))
         counts, targets, scores = map(
             np.concatenate, zip(*workers.map(_rank, bounds, *arguments), strict=True)
@@ -125,30 +114,34 @@ def _cuts(running_totals: Array, step: int) -> Array:
     return np.unique(np.concatenate(([0], inner, [len(running_totals)])))
 
 
-def _holders(sets: Sets, is_target: Array, workers: Workers) -> Sets:
+def _inverted_index(sets: Adjacency, is_target: Array, workers: Workers) -> Adjacency:
     """For each item, the targets that hold it."""
     sizes = np.diff(sets.offsets)
     kept = np.repeat(is_target, sizes)
     offsets = np.concatenate(([0], np.cumsum(sizes * is_target)))
-    further_items = max(int(sets.items.max(initial=0)) + 1 - len(sizes), 0)
+    further_items = max(int(sets.targets.max(initial=0)) + 1 - len(sizes), 0)
     offsets = np.pad(offsets, (0, further_items), "edge")  # as `transpose` takes a square matrix
-    offsets, nodes, order = transpose(offsets, sets.items[kept], workers)
-    return Sets(offsets, nodes, sets.weights[kept][order] if len(sets.weights) else sets.weights)
+    offsets, nodes, order = transpose(offsets, sets.targets[kept], workers)
+    return Adjacency(
+        offsets, nodes, sets.weights[kept][order] if len(sets.weights) else sets.weights
+    )
 
 
-def _peers(groups: Array | None, is_target: Array, order: tuple[Array, Array] | None) -> _Peers:
+def _visit_order(
+    groups: Array | None, is_target: Array, order: tuple[Array, Array] | None
+) -> _VisitOrder:
     count = len(is_target)
     late, pivots = order or (np.empty(0, np.int64), np.full(count, count))
-    of_turn = np.concatenate((np.arange(count), late)).astype(np.uint32)
-    turns = np.flatnonzero(is_target[of_turn])
-    turns = turns[(turns >= count) | (turns < pivots.max(initial=0))]
-    schedule = of_turn, count + np.argsort(late), pivots
+    node_of_key = np.concatenate((np.arange(count), late)).astype(np.uint32)
+    keys = np.flatnonzero(is_target[node_of_key])
+    keys = keys[(keys >= count) | (keys < pivots.max(initial=0))]
+    schedule = node_of_key, count + np.argsort(late), pivots
     if groups is None:
         zeros = np.zeros(count, np.int64)
-        return _Peers(zeros, zeros, zeros + len(turns), turns, *schedule)
-    turns = turns[np.argsort(groups[of_turn[turns]], kind="stable")]
-    starts, stops = (groups[of_turn[turns]].searchsorted(groups, s) for s in ("left", "right"))
-    return _Peers(groups, starts, stops, turns, *schedule)
+        return _VisitOrder(zeros, zeros, zeros + len(keys), keys, *schedule)
+    keys = keys[np.argsort(groups[node_of_key[keys]], kind="stable")]
+    starts, stops = (groups[node_of_key[keys]].searchsorted(groups, s) for s in ("left", "right"))
+    return _VisitOrder(groups, starts, stops, keys, *schedule)
 
 
 @helper
@@ -163,7 +156,7 @@ def _score(metric: int, shared: Any, total: Any, other_total: Any) -> Any:
 
 
 @hot_helper
-def _merged_jaccard(sets: Sets, node: Any, other: Any) -> float:
+def _merged_jaccard(sets: Adjacency, node: Any, other: Any) -> float:
     """Weighted Jaccard summed item by item, which rounds, and so ties, as in GDS."""
     offsets, items, weights = sets
     own, theirs, least, most = offsets[node], offsets[other], 0.0, 0.0
@@ -190,10 +183,10 @@ def _sort_distinct(nodes: Array, count: Any, words: Array, used_words: Array) ->
     for group in range(first, last + 1):
         used, used_words[group] = used_words[group], 0
         while used:
-            place = np.uint64(group * 64 + lowest_bit(used))
-            word, words[place] = words[place], 0
+            at = np.uint64(group * 64 + lowest_bit(used))
+            word, words[at] = words[at], 0
             while word:
-                nodes[written] = np.int64(place) * 64 + lowest_bit(word)
+                nodes[written] = np.int64(at) * 64 + lowest_bit(word)
                 word, written = word & (word - one), written + one
             used &= used - one
 
@@ -202,28 +195,25 @@ def _sort_distinct(nodes: Array, count: Any, words: Array, used_words: Array) ->
 def _rank(
     start: int,
     stop: int,
-    sources: Array,
-    room: Array,
-    sets: Sets,
-    holders: Sets,
-    totals: Array,
-    peers: _Peers,
+    job: tuple[Array, Array, Adjacency, Adjacency, Array],
+    visit_order: _VisitOrder,
     rule: tuple[int, float, float, bool],
     scratch: tuple[Array, Array, Array, Array, Array],
 ) -> tuple[Array, Array, Array]:
+    sources, room, sets, inverted, totals = job
     metric, cutoff, sign, stable = rule
     shared, sums, touched, words, used_words = scratch
     offsets, items, weights = sets
-    holder_offsets, holder_nodes, holder_weights = holders
-    groups, first_peers, last_peers, turns, of_turn, late_turns, pivots = peers
+    holder_offsets, holder_nodes, holder_weights = inverted
+    groups, starts, stops, keys, node_of_key, late_keys, pivots = visit_order
     weighted, capacity, written = len(weights) > 0, 0, 0
     merges = weighted and metric == _JACCARD
-    for place in range(start, stop):
-        capacity += room[place]
+    for at in range(start, stop):
+        capacity += room[at]
     counts = np.zeros(stop - start, np.int64)
     targets, scores = np.empty(capacity, np.int32), np.empty(capacity, np.float64)
-    for place in range(start, stop):
-        node, size, met = sources[place], room[place], np.uint64(0)
+    for at in range(start, stop):
+        node, size, met = sources[at], room[at], np.uint64(0)
         if size == 0:
             continue
         for edge in edges(offsets, node):
@@ -238,33 +228,33 @@ def _rank(
                     part = own * theirs if metric == _COSINE else min(own, theirs)
                     sums[holder_nodes[holding]] += part
         pivot = pivots[node]
-        for index in range(np.int64(met) if len(late_turns) else 0):
+        for index in range(np.int64(met) if len(late_keys) else 0):
             if touched[index] >= pivot:
-                touched[index] = late_turns[touched[index]]
-        peer, zeros = first_peers[node], size if cutoff <= 0 else 0
-        while zeros > 0 and peer < last_peers[node]:
-            other = of_turn[turns[peer]]
-            is_due = (other < pivot) == (turns[peer] == other)
+                touched[index] = late_keys[touched[index]]
+        cursor, zeros = starts[node], size if cutoff <= 0 else 0
+        while zeros > 0 and cursor < stops[node]:
+            other = node_of_key[keys[cursor]]
+            is_due = (other < pivot) == (keys[cursor] == other)
             if is_due and shared[other] == 0 and other != node:
-                touched[met] = turns[peer]
+                touched[met] = keys[cursor]
                 met, zeros = met + np.uint64(1), zeros - 1
-            peer += 1
+            cursor += 1
         _sort_distinct(touched, met, words, used_words)
         best_scores, best_nodes = scores[written : written + size], targets[written:]
-        total, bar, filled = totals[node], -np.inf, 0
+        total, threshold, filled = totals[node], -np.inf, 0
         longest = max(_LONGEST_MERGE, 16 * (offsets[node + 1] - offsets[node]))
         for index in range(met):
-            other = of_turn[touched[index]] if len(late_turns) else touched[index]
+            other = node_of_key[touched[index]] if len(late_keys) else touched[index]
             common, shared[other] = np.float64(shared[other]), 0
             if weighted:
                 common, sums[other] = sums[other], 0.0
             score = _score(metric, common, total, totals[other])
-            if merges and sign * score > bar - _ROUNDING and score > cutoff - _ROUNDING:
+            if merges and sign * score > threshold - _ROUNDING and score > cutoff - _ROUNDING:
                 is_short = offsets[np.int64(other) + 1] - offsets[other] <= longest
                 score = _merged_jaccard(sets, node, np.int64(other)) if is_short else score
-            wanted = sign * score > bar and score >= cutoff
+            wanted = sign * score > threshold and score >= cutoff
             if wanted and other != node and groups[other] == groups[node]:
                 filled = insert(best_scores, best_nodes, filled, sign * score, other, stable)
-                bar = best_scores[size - 1] if filled == size else bar
-        counts[place - start], written = filled, written + filled
+                threshold = best_scores[size - 1] if filled == size else threshold
+        counts[at - start], written = filled, written + filled
     return counts, targets[:written], sign * scores[:written]

@@ -2,25 +2,52 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
-from minigds.kernels.runtime.workers import COMPILE_ABOVE, Array, Workers, kernel
+from minigds.kernels.runtime.jit import Array, hot_helper, kernel
+from minigds.kernels.runtime.workers import COMPILE_ABOVE, Workers
 
 _FIELD_BITS = 21  # below this size, NumPy has sorted before the compiled kernels have loaded
 _BUCKET_BITS = 9
 _DIGIT_BITS = 11
 
 
+EdgeList = tuple[Array, Array, Array]  # sources, targets and weights
+
+
+class Adjacency(NamedTuple):
+    """A graph in compressed sparse rows (CSR), as one argument of a kernel."""
+
+    offsets: Array
+    targets: Array
+    weights: Array = np.empty(0)  # empty if all are 1, so one compiled kernel serves both cases
+
+    @property
+    def node_count(self) -> int:
+        return len(self.offsets) - 1
+
+
+@hot_helper
+def weight_at(weights: Array, edge: int | np.uint64) -> float:
+    return weights[edge] if len(weights) else 1.0
+
+
+def new_edge_list(count: int) -> EdgeList:
+    return np.empty(count, np.uint32), np.empty(count, np.uint32), np.empty(count)
+
+
 def build_adjacency(
     node_count: int, sources: Array, targets: Array, workers: Workers
 ) -> tuple[Array, Array, Array]:
-    """Offsets, sorted targets, and for each place the relationship that it came from."""
+    """Offsets, sorted targets, and for each index the relationship that it came from."""
     origins = np.arange(len(sources), dtype=np.uint32)
     return sort_relationships(node_count, sources, targets, origins, workers)
 
 
 def transpose(offsets: Array, targets: Array, workers: Workers) -> tuple[Array, Array, Array]:
-    """The reversed graph, with sorted targets, and for each place the one that it came from."""
+    """The reversed graph, with sorted targets, and for each index the one that it came from."""
     return build_adjacency(len(offsets) - 1, targets, sources_of(offsets), workers)
 
 
@@ -39,40 +66,35 @@ def sort_relationships(
     """Offsets, sorted targets, and the values beside them (none, if none were given).
 
     Parallel relationships keep their order. `both_ways` adds the reverse of each, after them all.
-    Cost: O(n + m). The relationships are dealt into buckets of consecutive sources, straight into
-    the result, and then each bucket is radix-sorted while it fits in the processor's cache.
+    Cost: O(n + m). The relationships are scattered into buckets of consecutive sources, straight
+    into the result, and then each bucket is radix-sorted while it fits in the processor's cache.
     """
     sources, targets = _as_positions(sources), _as_positions(targets)
     values = _read_only(np.empty(0) if values is None else values)
     size = len(sources) * (1 + both_ways)
-    small = max(size, node_count) < (COMPILE_ABOVE if _deal.compiled else 1 << _FIELD_BITS)
+    small = max(size, node_count) < (COMPILE_ABOVE if _scatter.compiled else 1 << _FIELD_BITS)
     if small and not workers.force_compiled:
         return _sort_at_once(node_count, sources, targets, values, both_ways)
     workers.expect(size + node_count + 1)
     bits = max(node_count - 1, 1).bit_length()
     shift = min(max(bits - _BUCKET_BITS, 0), 16)
     bucket_count = (node_count >> shift) + 1
-    shares = np.linspace(0, len(sources), 2 * workers.threads + 1).astype(np.int64)
-    directions = [(sources, targets), (targets, sources)][: 1 + both_ways]
-    places = np.zeros((len(directions) * (len(shares) - 1), bucket_count), np.int64)
-    dealings = [
-        (np.arange(len(shares)), shares, starts, shift, own_places)
-        for (starts, _), own_places in zip(directions, np.split(places, 1 + both_ways), strict=True)
-    ]
-    for dealing in dealings:
-        workers.map(_count_buckets, *dealing)
-    ends = places.T.cumsum().reshape(bucket_count, -1).T
-    places[:] = ends - places
-    bounds = np.append(places[0], size)
+    chunks = np.linspace(0, len(sources), 2 * workers.threads + 1).astype(np.int64)
+    cursors = np.zeros((1 + both_ways, len(chunks) - 1, bucket_count), np.int64)
+    job = np.arange(len(chunks)), chunks, (sources, targets, values), shift, cursors
+    workers.map(_count_buckets, *job)
+    # Within a bucket, the given direction comes first, chunk by chunk, and then the reverse.
+    counts = cursors.reshape(-1, bucket_count).T
+    counts[:] = counts.cumsum().reshape(counts.shape) - counts
+    bounds = np.append(cursors[0, 0], size)
     low_bits, sorted_targets = np.empty(size, np.uint16), np.empty(size, np.uint32)
     sorted_values = np.empty(size if len(values) else 0, values.dtype)
-    dealt = low_bits, sorted_targets, sorted_values
-    for dealing, (_, far_ends) in zip(dealings, directions, strict=True):
-        workers.map(_deal, *dealing, far_ends, values, *dealt)
+    scattered = low_bits, sorted_targets, sorted_values
+    workers.map(_scatter, *job, scattered)
     offsets = np.empty((bucket_count << shift) + 1, np.int64)
     passes = -(-bits // _DIGIT_BITS)
     width = -(-bits // passes)
-    workers.map(_sort_buckets, bucket_count, bounds, shift, passes, width, *dealt, offsets)
+    workers.map(_sort_buckets, bucket_count, bounds, (shift, passes, width), scattered, offsets)
     return offsets[: node_count + 1], sorted_targets, sorted_values
 
 
@@ -103,41 +125,35 @@ def _sort_at_once(
 
 @kernel
 def _count_buckets(
-    start: int,
-    stop: int,
-    shares: Array,
-    sources: Array,
-    shift: int,
-    counts: Array,
+    chunk: int, _: int, chunks: Array, given: EdgeList, shift: int, counts: Array
 ) -> None:
-    own = counts[start]
-    for source in sources[shares[start] : shares[stop]]:
-        own[np.uint64(np.int64(source) >> shift)] += 1
+    for direction in range(len(counts)):
+        own, starts = counts[direction, chunk], given[1] if direction else given[0]
+        for source in starts[chunks[chunk] : chunks[chunk + 1]]:
+            own[np.uint64(np.int64(source) >> shift)] += 1
 
 
 @kernel
-def _deal(
-    start: int,
-    stop: int,
-    shares: Array,
-    sources: Array,
-    shift: int,
-    places: Array,
-    targets: Array,
-    values: Array,
-    low_bits: Array,
-    dealt_targets: Array,
-    dealt_values: Array,
+def _scatter(
+    chunk: int, _: int, chunks: Array, given: EdgeList, shift: int, cursors: Array, out: EdgeList
 ) -> None:
-    cursors, mask, has_values = places[start], (1 << shift) - 1, len(values) > 0
-    for row in range(np.uint64(shares[start]), np.uint64(shares[stop])):
-        source = np.int64(sources[row])
-        bucket = np.uint64(source >> shift)
-        place = np.uint64(cursors[bucket])
-        cursors[bucket] += 1
-        low_bits[place], dealt_targets[place] = source & mask, targets[row]
+    """Of a source, only the bits that its bucket does not imply are written."""
+    (sources, targets, values), (low_bits, out_targets, out_values) = given, out
+    forward, backward, mask = cursors[0, chunk], cursors[-1, chunk], (1 << shift) - 1
+    both_ways, has_values = len(cursors) > 1, len(values) > 0
+    for row in range(np.uint64(chunks[chunk]), np.uint64(chunks[chunk + 1])):
+        source, target = np.int64(sources[row]), np.int64(targets[row])
+        index = np.uint64(forward[np.uint64(source >> shift)])
+        forward[np.uint64(source >> shift)] += 1
+        low_bits[index], out_targets[index] = source & mask, target
         if has_values:
-            dealt_values[place] = values[row]
+            out_values[index] = values[row]
+        if both_ways:
+            index = np.uint64(backward[np.uint64(target >> shift)])
+            backward[np.uint64(target >> shift)] += 1
+            low_bits[index], out_targets[index] = target & mask, source
+            if has_values:
+                out_values[index] = values[row]
 
 
 @kernel
@@ -145,18 +161,16 @@ def _sort_buckets(
     start: int,
     stop: int,
     bounds: Array,
-    shift: int,
-    passes: int,
-    width: int,
-    low_bits: Array,
-    targets: Array,
-    values: Array,
+    bits: tuple[int, int, int],
+    scattered: EdgeList,
     offsets: Array,
 ) -> None:
+    shift, passes, width = bits
+    low_bits, targets, values = scattered
     most, has_values, mask = 0, len(values) > 0, (1 << width) - 1
     for bucket in range(start, stop):
         most = max(most, bounds[bucket + 1] - bounds[bucket])
-    keys, spare = np.empty(most, np.int64), np.empty(most, np.int64)  # target, then old place
+    keys, spare = np.empty(most, np.int64), np.empty(most, np.int64)  # target, then old index
     old_values = np.empty(most if has_values else 0, values.dtype)
     digits = np.empty(mask + 1, np.int64)
     for bucket in range(start, stop):
@@ -188,8 +202,8 @@ def _sort_buckets(
             cursors[node], total = total, total + cursors[node]
         for item in range(size):
             origin = np.uint64(keys[item] & 0xFFFFFFFF)
-            place = np.uint64(cursors[own_bits[origin]])
+            index = np.uint64(cursors[own_bits[origin]])
             cursors[own_bits[origin]] += 1
-            own_targets[place] = keys[item] >> 32
+            own_targets[index] = keys[item] >> 32
             if has_values:
-                own_values[place] = old_values[origin]
+                own_values[index] = old_values[origin]

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from minigds.kernels.runtime.workers import helper
+from minigds.kernels.runtime.jit import helper
 
 
 @helper
-def bit(place: Any) -> Any:
-    return np.uint64(1) << np.uint64(place)
+def bit(index: Any) -> Any:
+    return np.uint64(1) << np.uint64(index)
 
 
 @helper

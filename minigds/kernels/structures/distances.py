@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from minigds.kernels.runtime.workers import Array, hot_helper
+from minigds.kernels.runtime.jit import Array, hot_helper
 
 
 @hot_helper
@@ -28,10 +28,10 @@ def squared_distance(points: Array, row: Any, others: Array, other_row: Any) -> 
 @hot_helper
 def distances_along(columns: Array, point: Any, first: Any, count: Any, squares: Array) -> None:
     """From a point to `count` in a run. A point is a column, so the loop compiles to vectors."""
-    for place in range(count):
-        squares[place] = 0.0
+    for index in range(count):
+        squares[index] = 0.0
     for axis in range(len(columns)):
         own = columns[axis, point]
-        for place in range(count):
-            difference = columns[axis, np.uint64(first + place)] - own
-            squares[place] += difference * difference
+        for index in range(count):
+            difference = columns[axis, np.uint64(first + index)] - own
+            squares[index] += difference * difference

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from minigds.kernels.runtime.workers import Array, helper
+from minigds.kernels.runtime.jit import Array, helper
 
 
 @helper
@@ -17,14 +17,14 @@ def _precedes(key: Any, item: Any, other_key: Any, other_item: Any) -> Any:
 
 
 @helper
-def _sift_up(keys: Array, items: Array, place: int, key: Any, item: Any) -> None:
-    while place > 0:
-        parent = (place - 1) >> 1
+def _sift_up(keys: Array, items: Array, index: int, key: Any, item: Any) -> None:
+    while index > 0:
+        parent = (index - 1) >> 1
         if not _precedes(key, item, keys[parent], items[parent]):
             break
-        keys[place], items[place] = keys[parent], items[parent]
-        place = parent
-    keys[place], items[place] = key, item
+        keys[index], items[index] = keys[parent], items[parent]
+        index = parent
+    keys[index], items[index] = key, item
 
 
 @helper
@@ -39,11 +39,11 @@ def heap_pop(keys: Array, items: Array, size: int) -> int:
     """Remove the least entry, and give the new size."""
     size -= 1
     # The hole sinks to a leaf with no branch to mispredict; the last entry seldom rises far.
-    place, child = 0, 1
+    index, child = 0, 1
     while child < size:
         child += int(_precedes(keys[child + 1], items[child + 1], keys[child], items[child]))
-        keys[place], items[place] = keys[child], items[child]
-        place, child = child, 2 * child + 1
-    if place < size:
-        _sift_up(keys, items, place, keys[size], items[size])
+        keys[index], items[index] = keys[child], items[child]
+        index, child = child, 2 * child + 1
+    if index < size:
+        _sift_up(keys, items, index, keys[size], items[size])
     return size

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from minigds.kernels.runtime.workers import Array, hot_helper, prefetch
+from minigds.kernels.runtime.jit import Array, hot_helper, prefetch
 
 _ONE, _TWO = np.uint64(1), np.uint64(2)
 
@@ -21,7 +21,7 @@ _ONE, _TWO = np.uint64(1), np.uint64(2)
 class Heap(NamedTuple):
     keys: Array
     nodes: Array
-    places: Array  # by node, while it is in the heap
+    indexes: Array  # by node, while it is in the heap
 
 
 def new_heap(node_count: int) -> Heap:
@@ -31,16 +31,16 @@ def new_heap(node_count: int) -> Heap:
 
 @hot_helper
 def sift_up(heap: Heap, start: Any, key: Any, node: Any) -> None:
-    """Add a node, if `start` is the size, or lower its key, if `start` is its place."""
-    keys, nodes, places = heap
-    place = np.uint64(start)
-    while place:
-        parent = (place - _ONE) >> _ONE
+    """Add a node, if `start` is the size, or lower its key, if `start` is its index."""
+    keys, nodes, indexes = heap
+    index = np.uint64(start)
+    while index:
+        parent = (index - _ONE) >> _ONE
         if not key < keys[parent]:
             break
-        keys[place], nodes[place], places[nodes[parent]] = keys[parent], nodes[parent], place
-        place = parent
-    keys[place], nodes[place], places[node] = key, node, place
+        keys[index], nodes[index], indexes[nodes[parent]] = keys[parent], nodes[parent], index
+        index = parent
+    keys[index], nodes[index], indexes[node] = key, node, index
 
 
 @hot_helper
@@ -50,20 +50,20 @@ def remove_least(heap: Heap, size: int) -> int:
     The hole sinks to a leaf with no branch to mispredict. The last entry then rises past all that
     are not less, which is where sinking from the root would have left it.
     """
-    keys, nodes, places = heap
+    keys, nodes, indexes = heap
     last = np.uint64(size - 1)
     key, node = keys[last], nodes[last]
-    place, child = np.uint64(0), _ONE
-    while child < last and keys[place] < key:  # among equal keys there is no need to sink
+    index, child = np.uint64(0), _ONE
+    while child < last and keys[index] < key:  # among equal keys there is no need to sink
         prefetch(keys, min(np.uint64(8) * child + np.uint64(7), last))
         child += np.uint64(keys[child + _ONE] < keys[child])
-        keys[place], nodes[place], places[nodes[child]] = keys[child], nodes[child], place
-        place, child = child, _TWO * child + _ONE
-    while place:
-        parent = (place - _ONE) >> _ONE
+        keys[index], nodes[index], indexes[nodes[child]] = keys[child], nodes[child], index
+        index, child = child, _TWO * child + _ONE
+    while index:
+        parent = (index - _ONE) >> _ONE
         if keys[parent] < key:
             break
-        keys[place], nodes[place], places[nodes[parent]] = keys[parent], nodes[parent], place
-        place = parent
-    keys[place], nodes[place], places[node] = key, node, place
+        keys[index], nodes[index], indexes[nodes[parent]] = keys[parent], nodes[parent], index
+        index = parent
+    keys[index], nodes[index], indexes[node] = key, node, index
     return size - 1

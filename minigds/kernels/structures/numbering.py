@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from minigds.kernels.runtime.workers import Array, kernel
+from minigds.kernels.runtime.jit import Array, kernel
 
 
 @kernel

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from minigds.kernels.runtime.workers import Array, hot_helper, widened
+from minigds.kernels.runtime.jit import Array, hot_helper, widened
 
 _CHILD, _NEXT, _BEFORE = 0, 1, 2  # before a first child comes its parent
 

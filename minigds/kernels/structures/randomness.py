@@ -1,6 +1,6 @@
 """Random numbers that are the same compiled or not, on whichever thread draws them.
 
-`random_bits` and its kin are pure functions of a key and a counter. For a stream of its own, give
+The `random_*` functions are pure functions of a key and a counter. For a stream of its own, give
 each node or round the key `random_bits(key, node)`. Outside kernels the counter may be an array.
 
 Where a seed must give GDS's answer, there are the three generators that GDS draws from: `ran_*`,
@@ -19,7 +19,7 @@ from typing import Any
 
 import numpy as np
 
-from minigds.kernels.runtime.workers import Array, helper, hot_helper
+from minigds.kernels.runtime.jit import Array, helper, hot_helper
 
 _FIXED_SEED = 42
 _STEP = np.uint64(0x9E3779B97F4A7C15)
@@ -29,7 +29,7 @@ _LCG_FACTOR = np.uint64(0x5DEECE66D)
 _LCG_MASK = np.uint64(2**48 - 1)
 
 
-def settled_seed(seed: int | None, varies: bool = False) -> int:
+def seed_or_default(seed: int | None, varies: bool = False) -> int:
     """A `randomSeed`. Without one it is fixed, or new each time if `varies`."""
     if seed is None:
         return secrets.randbits(63) if varies else _FIXED_SEED
@@ -37,8 +37,8 @@ def settled_seed(seed: int | None, varies: bool = False) -> int:
 
 
 def seed_key(seed: int | None, purpose: int = 0, varies: bool = False) -> np.uint64:
-    """The key for a `randomSeed`, as `settled_seed` reads it."""
-    seed = settled_seed(seed, varies)
+    """The key for a `randomSeed`, as `seed_or_default` reads it."""
+    seed = seed_or_default(seed, varies)
     with np.errstate(over="ignore"):
         return np.uint64(random_bits(np.uint64(seed % 2**64), purpose))
 
@@ -122,11 +122,6 @@ def ran_bits(state: Array) -> Any:
     """64 bits, unsigned."""
     state[0], state[1], state[2], bits = ran_step(state[0], state[1], state[2])
     return bits
-
-
-@hot_helper
-def ran_fraction(state: Array) -> float:
-    return _fraction_of(ran_bits(state) >> np.uint64(38), ran_bits(state) >> np.uint64(37))
 
 
 @hot_helper

@@ -19,8 +19,8 @@ def require_finite(graph: GraphView, csr: Csr, key: str | None) -> float:
         return 1.0
     heaviest = float(max(csr.weights.max(initial=0), -csr.weights.min(initial=0)))
     if heaviest == math.inf:
-        place = np.isinf(csr.weights).argmax()
-        source, target = graph.node_ids[[csr.sources()[place], csr.targets[place]]]
+        index = np.isinf(csr.weights).argmax()
+        source, target = graph.node_ids[[csr.sources()[index], csr.targets[index]]]
         raise ProcedureError(
             f"The relationship from node {source} to node {target} has an infinite `{key}`, which "
             "this algorithm cannot take. Project finite weights."

@@ -11,6 +11,7 @@ from minigds.engine.context import Context
 from minigds.errors import ProcedureError
 from minigds.kernels.catalog.planted_groups import planted_groups
 from minigds.kernels.structures.randomness import seed_key
+from minigds.procedures.gds.catalog.common import millis_since
 from minigds.registry.config import REQUIRED, Details, JobConfig, option
 from minigds.registry.estimates import ESTIMATE_COLUMNS, Size, estimate_row
 from minigds.registry.procedure import Row, catalog_of, procedure, workers_for
@@ -106,7 +107,7 @@ def generate_affiliation(context: Context, name: str, entries: Row | None) -> li
             "nodes": count,
             "relationships": 2 * len(sources),
             "communityCount": config.community_count,
-            "generateMillis": int((time.perf_counter() - started) * 1000),
+            "generateMillis": millis_since(started),
             "configuration": config.echo,
         }
     ]

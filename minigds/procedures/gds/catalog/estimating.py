@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from minigds.engine.context import Context
-from minigds.procedures.gds.catalog.native import NativeConfig, NativeSource
-from minigds.procedures.gds.catalog.two_queries import QueriesConfig, measure_queries
+from minigds.procedures.gds.catalog.legacy_projection import QueriesConfig, measure_queries
+from minigds.procedures.gds.catalog.native_projection import NativeConfig, NativeSource
 from minigds.registry.config import Details
 from minigds.registry.estimates import ESTIMATE_COLUMNS, Size, estimate_row
 from minigds.registry.procedure import Row, procedure

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from minigds.catalog.parallel import merged, merges
+from minigds.catalog.aggregation import merged, merges
 from minigds.catalog.projection import (
     ALL,
     NodeIds,
@@ -20,10 +20,10 @@ from minigds.engine.context import Context
 from minigds.errors import ProcedureError
 from minigds.kernels.catalog.random_graphs import draw_fractions, draw_partners
 from minigds.kernels.runtime.workers import Workers
-from minigds.kernels.structures.randomness import settled_seed
+from minigds.kernels.structures.randomness import seed_or_default
 from minigds.procedures.gds.catalog.common import LoadingConfig, millis_since
-from minigds.procedures.gds.catalog.mappings import ORIENTATIONS
-from minigds.procedures.gds.catalog.reshaping import read_aggregation
+from minigds.procedures.gds.catalog.orientation import read_aggregation
+from minigds.procedures.gds.catalog.projection_config import ORIENTATIONS
 from minigds.registry.config import REQUIRED, Config, Details, option, require_known
 from minigds.registry.procedure import Row, catalog_of, procedure, workers_for
 from minigds.values.arrays import Array, owners
@@ -130,7 +130,7 @@ def generate(
         raise ProcedureError("A single node can have only self-loops. Set `allowSelfLoops`.")
     if not config.sudo:
         context.reserve(_BYTES_PER_DRAW * count * degree, _NAME)
-    seed = settled_seed(config.relationship_seed, varies=True)
+    seed = seed_or_default(config.relationship_seed, varies=True)
     workers = workers_for(context, _NAME, config.job_id, config.read_concurrency, 0)
     workers.expect(_STEPS_PER_DRAW * count * degree)
     sources, targets = _relationships(count, degree, seed, config, workers)

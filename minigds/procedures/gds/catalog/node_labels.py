@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 
 from minigds.catalog.projection import Projection
@@ -20,7 +20,6 @@ from minigds.registry.outcomes import require_database_nodes
 from minigds.registry.procedure import Row, catalog_of, procedure
 from minigds.store.state import NODES
 from minigds.values.arrays import Mask
-from minigds.values.types import Value
 
 _LABEL_PARAMETERS = "graphName: String, nodeLabel: String, configuration: Map"
 _LABEL_COLUMNS = (
@@ -48,15 +47,26 @@ def _with_label(projection: Projection, label: str, mask: Mask) -> Projection:
     return projection.changed(labels=labels, node_properties=properties)
 
 
-def _label_row(
-    projection: Projection, label: str, count: int, echoed: Mapping[str, Value]
-) -> dict[str, Value]:
-    return {
+def _add_label(
+    context: Context, name: str, label: str, config: MutateLabelConfig | WriteLabelConfig
+) -> Iterator[Row]:
+    started = time.perf_counter()
+    require_name(label, "nodeLabel")
+    projection = catalog_of(context).get(name)
+    mask = Filter(context, projection, config.node_filter, "n", {}).nodes()
+    ids = projection.nodes.ids[mask]
+    if isinstance(config, WriteLabelConfig):
+        require_database_nodes(projection)
+        ids = ids[context.graph.column(NODES).contains(ids)]
+        context.graph.set_label(label, ids)
+    else:
+        catalog_of(context).update(projection, lambda current: _with_label(current, label, mask))
+    yield dict.fromkeys(("mutateMillis", "writeMillis"), millis_since(started)) | {
         "graphName": projection.name,
         "nodeLabel": label,
-        "nodeLabelsWritten": count,
+        "nodeLabelsWritten": len(ids),
         "nodeCount": projection.node_count,
-        "configuration": echoed,
+        "configuration": config.echo,
     }
 
 
@@ -69,13 +79,7 @@ def _label_row(
 )
 def mutate_label(context: Context, name: str, label: str, entries: Row | None) -> Iterator[Row]:
     """Add a label, in the projection, to the nodes that pass `nodeFilter`."""
-    started, config = time.perf_counter(), MutateLabelConfig.parse(entries)
-    require_name(label, "nodeLabel")
-    projection = catalog_of(context).get(name)
-    mask = Filter(context, projection, config.node_filter, "n", {}).nodes()
-    catalog_of(context).update(projection, lambda current: _with_label(current, label, mask))
-    row = _label_row(projection, label, int(mask.sum()), config.echo())
-    yield row | {"mutateMillis": millis_since(started)}
+    return _add_label(context, name, label, MutateLabelConfig.parse(entries))
 
 
 @procedure(
@@ -87,12 +91,4 @@ def mutate_label(context: Context, name: str, label: str, entries: Row | None) -
 )
 def write_label(context: Context, name: str, label: str, entries: Row | None) -> Iterator[Row]:
     """Add a label, in the database, to the projection's nodes that pass `nodeFilter`."""
-    started, config = time.perf_counter(), WriteLabelConfig.parse(entries)
-    require_name(label, "nodeLabel")
-    projection = catalog_of(context).get(name)
-    require_database_nodes(projection)
-    ids = projection.nodes.ids[Filter(context, projection, config.node_filter, "n", {}).nodes()]
-    ids = ids[context.graph.column(NODES).contains(ids)]
-    context.graph.set_label(label, ids)
-    row = _label_row(projection, label, len(ids), config.echo())
-    yield row | {"writeMillis": millis_since(started)}
+    return _add_label(context, name, label, WriteLabelConfig.parse(entries))

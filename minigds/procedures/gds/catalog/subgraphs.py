@@ -13,7 +13,7 @@ from minigds.catalog.subgraph import subgraph
 from minigds.catalog.view import GraphView
 from minigds.engine.context import Context
 from minigds.kernels.catalog.sampling import running_weights, sample_by_walks
-from minigds.kernels.structures.randomness import settled_seed
+from minigds.kernels.structures.randomness import seed_or_default
 from minigds.procedures.gds.catalog.common import (
     COUNT_COLUMNS,
     CatalogJobConfig,
@@ -116,7 +116,7 @@ def _sample(
         starts,
         config.restart_probability,
         avoid_common,
-        settled_seed(config.random_seed, varies=True),
+        seed_or_default(config.random_seed, varies=True),
         workers.stop,
     )
     nodes = np.zeros(origin.node_count, bool)

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from minigds.catalog.from_rows import node_ids
 from minigds.catalog.projection import NodeProperty, Projection
 from minigds.catalog.properties import value_type
-from minigds.catalog.rows import node_ids
 from minigds.cypher.signatures import READS_GRAPH
 from minigds.engine.context import Context
 from minigds.engine.library import pure_function as function

@@ -10,7 +10,7 @@ from minigds.errors import ProcedureError
 from minigds.kernels.centrality.betweenness import betweenness as shortest_path_shares
 from minigds.kernels.centrality.closeness import distance_sums
 from minigds.kernels.centrality.source_sample import sample_sources
-from minigds.kernels.runtime.workers import core_count
+from minigds.procedures.gds.community.results import thread_count
 from minigds.procedures.gds.community.undirected import require_one_orientation
 from minigds.registry.algorithm import algorithm
 from minigds.registry.config import StoresProperty, Weighted, option
@@ -75,7 +75,7 @@ class ClosenessConfig(StoresProperty):
 
 
 def _closeness_memory(size: Size, config: StoresProperty) -> float:
-    return (36 + 52 * min(config.concurrency, core_count())) * size.nodes
+    return (36 + 52 * thread_count(config)) * size.nodes
 
 
 @algorithm("gds.closeness", ClosenessConfig, memory=_closeness_memory, **_COLUMNS)
@@ -110,7 +110,7 @@ class BetweennessConfig(Weighted, StoresProperty):
 def _betweenness_memory(size: Size, config: BetweennessConfig) -> float:
     per_node = 32 if config.relationship_weight_property is None else 64
     own = per_node * size.nodes + 8 * size.relationships
-    return 24 * size.nodes + own * min(config.concurrency, core_count())
+    return 24 * size.nodes + own * thread_count(config)
 
 
 def _sample(graph: GraphView, degrees: Array, config: BetweennessConfig) -> Array:
@@ -126,12 +126,12 @@ def betweenness(graph: GraphView, config: BetweennessConfig) -> NodeValues:
     """Score each node by its share of the shortest paths between each pair of other nodes.
 
     Pairs are ordered unless the graph is undirected. Parallel relationships make distinct paths.
-    One of weight 0 counts only towards a node that the search settles later. A sample of sources
-    is GDS's for that seed: it favours nodes that have a high degree or come early in the
-    projection. Its result is not scaled up.
+    A relationship of weight 0 counts only if the search reaches its source before its target.
+    `samplingSize` draws the sources as GDS does, favouring nodes that have a high degree or come
+    early in the projection. Sampled scores are not scaled up.
     """
     require_one_orientation(graph)
     csr = graph.csr(config.relationship_weight_property, negative_weights=False, by_type=True)
     sources = _sample(graph, csr.degrees(), config)
-    scores = shortest_path_shares(csr.offsets, csr.targets, csr.weights, sources, graph.workers)
+    scores = shortest_path_shares(csr.adjacency, sources, graph.workers)
     return centralities(scores / 2 if graph.undirected else scores)

@@ -13,7 +13,7 @@ from minigds.engine.context import Context
 from minigds.kernels.centrality.influence import live_relationships, most_influential
 from minigds.kernels.structures.randomness import seed_key
 from minigds.procedures.gds.community.results import thread_count
-from minigds.procedures.gds.repeats import Randomised
+from minigds.procedures.gds.randomised import Randomised
 from minigds.registry.algorithm import algorithm
 from minigds.registry.config import REQUIRED, StoresProperty, option
 from minigds.registry.estimates import Size

@@ -75,7 +75,7 @@ _DETAILS: dict[str, Value] = {
 def _inflow(graph: GraphView, csr: Csr, rounds: int) -> Inflow:
     graph.workers.expect(min(rounds, 50) * (graph.node_count + len(csr.targets)))
     incoming = csr if graph.undirected else csr.reversed(graph.workers)
-    return Inflow(incoming.offsets, incoming.targets, incoming.weights, graph.workers)
+    return Inflow(incoming.adjacency, graph.workers)
 
 
 def _biases(graph: GraphView, config: RankConfig) -> Array:
@@ -192,7 +192,7 @@ def hits(graph: GraphView, config: HitsConfig) -> NodeValues:
     if any(graph.projection.relationships[name].undirected for name in graph.types):
         raise ProcedureError("HITS needs directed relationships. Project them as `NATURAL`.")
     csr, rounds = graph.csr(), config.hits_iterations
-    outflow = Inflow(csr.offsets, csr.targets, None, graph.workers)
+    outflow = Inflow(csr.adjacency, graph.workers)
     scores = power_iteration.hits(_inflow(graph, csr, rounds), outflow, graph.node_count, rounds)
     fields: dict[str, Vector] = {
         config.auth_property: Primitives(scores[0]),

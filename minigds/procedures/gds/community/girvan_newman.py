@@ -8,7 +8,6 @@ from minigds.catalog.view import GraphView
 from minigds.errors import ProcedureError
 from minigds.kernels.centrality.betweenness import betweenness
 from minigds.kernels.community.girvan_newman import girvan_newman
-from minigds.kernels.community.partitions import Network
 from minigds.procedures.gds.community.results import (
     COMMUNITY_COLUMNS,
     Consecutive,
@@ -65,9 +64,7 @@ def edge_betweenness_scores(graph: GraphView, config: EdgeBetweennessConfig) -> 
             "0.0, so its shortest paths cannot be counted. Use positive weights."
         )
     starts = np.arange(graph.node_count)
-    scores = betweenness(
-        csr.offsets, targets, csr.weights, starts, graph.workers, of_relationships=True
-    )
+    scores = betweenness(csr.adjacency, starts, graph.workers, of_relationships=True)
     if graph.undirected:
         # One direction carries each unordered pair once.
         rows = sources < targets
@@ -122,8 +119,7 @@ def girvan_newman_communities(graph: GraphView, config: GirvanNewmanConfig) -> N
     """
     weight = config.relationship_weight_property
     csr = rescaled(graph, undirected_csr(graph, weight), weight)
-    network = Network.of(csr.offsets, csr.targets, csr.weights)
-    splits = girvan_newman(network, config.community_count or graph.node_count, graph.workers)
+    splits = girvan_newman(csr.adjacency, config.community_count or graph.node_count, graph.workers)
     scores = np.array(splits.modularities)
     best = int(np.argmax(scores >= scores.max() - 1e-12))
     chosen = len(scores) - 1 if config.community_count else best

@@ -95,7 +95,7 @@ def _merges(graph: GraphView, config: DendrogramConfig) -> tuple[Array, Array, A
 def _distances(csr: Csr, workers: Workers) -> Array:
     matrix = np.full((csr.node_count, csr.node_count), np.inf)
     for sources, targets, distances in all_distances(
-        csr.offsets, csr.targets, csr.weights, workers
+        csr.adjacency, csr.weights is not None, workers
     ):
         matrix[sources, targets] = distances
     np.fill_diagonal(matrix, 0)

@@ -23,5 +23,5 @@ def kcore(graph: GraphView, config: StoresProperty) -> NodeValues:
     Parallel relationships and self-loops count towards the degree. `degeneracy` is the largest k.
     """
     csr = graph.csr()
-    cores = core_numbers(csr.offsets, csr.targets, graph.workers)
+    cores = graph.workers.run(core_numbers, csr.offsets, csr.targets)
     return NodeValues({"coreValue": cores}, summary={"degeneracy": lambda: int(cores.max())})

@@ -6,7 +6,6 @@ import numpy as np
 
 from minigds.catalog.view import GraphView
 from minigds.kernels.community.label_propagation import propagate_labels
-from minigds.kernels.community.partitions import Network
 from minigds.procedures.gds.community.results import (
     COMMUNITY_COLUMNS,
     Consecutive,
@@ -28,7 +27,7 @@ class LabelPropagationConfig(Weighted, Seeded, Consecutive, MinCommunitySize):
 
 
 def _first_labels(graph: GraphView, config: Seeded) -> tuple[Array, Array]:
-    """The labels that nodes start with, ascending, and the place of each node's among them."""
+    """The labels that nodes start with, ascending, and the index of each node's among them."""
     seeds = seeds_of(graph, config)
     labels = graph.node_ids if seeds is None else seeds.filled(graph.node_ids)
     if (labels[1:] > labels[:-1]).all():
@@ -59,7 +58,7 @@ def label_propagation(graph: GraphView, config: LabelPropagationConfig) -> NodeV
     names, start = _first_labels(graph, config)
     graph.workers.expect(3 * len(csr.targets))
     labels, passes, converged = propagate_labels(
-        Network.of(csr.offsets, csr.targets, csr.weights),
+        csr.adjacency,
         graph.undirected,
         start,
         None if node_weights is None else node_weights.astype(np.float64),

@@ -10,7 +10,8 @@ from minigds.catalog.view import GraphView
 from minigds.errors import ProcedureError
 from minigds.kernels.community import leiden as leiden_kernels
 from minigds.kernels.community import louvain as louvain_kernels
-from minigds.kernels.community.partitions import Network, renumber
+from minigds.kernels.community.partitions import renumber
+from minigds.kernels.structures.adjacency import Adjacency
 from minigds.procedures.gds.community.results import (
     COMMUNITY_COLUMNS,
     LEVELS_STREAM,
@@ -60,8 +61,8 @@ class LouvainConfig(LevelsConfig):
 
 class LeidenConfig(LevelsConfig):
     gamma: float = option(1.0, "The resolution: a higher one gives smaller communities.")
-    theta: float = option(0.01, "How much chance there is in dividing communities into parts.")
-    random_seed: int | None = option(None, "Seeds that chance. Without it, the seed is 0.")
+    theta: float = option(0.01, "The randomness of the refinement phase.")
+    random_seed: int | None = option(None, "Seeds the refinement. Without it, the seed is 0.")
 
     def check(self) -> None:
         super().check()
@@ -71,11 +72,11 @@ class LeidenConfig(LevelsConfig):
             raise ProcedureError("`theta` must be positive. The default is 0.01.")
 
 
-def _network(graph: GraphView, config: ModularityConfig) -> Network:
+def _network(graph: GraphView, config: ModularityConfig) -> Adjacency:
     key = config.relationship_weight_property
     csr = rescaled(graph, graph.csr(key, negative_weights=False, by_type=True), key)
     graph.workers.expect(_SWEEPS * len(csr.targets))
-    return Network.of(csr.offsets, csr.targets, csr.weights)
+    return csr.adjacency
 
 
 def _graph(graph: GraphView, config: ModularityConfig) -> louvain_kernels.Graph:
@@ -93,9 +94,8 @@ def _first_communities(graph: GraphView, config: ModularityConfig) -> tuple[Arra
 
 
 def _memory(size: Size, config: ModularityConfig, per_node: int, per_relationship: int) -> int:
-    return (
-        per_node + 8 * thread_count(config)
-    ) * size.nodes + per_relationship * size.relationships
+    per_node += 8 * thread_count(config)
+    return per_node * size.nodes + per_relationship * size.relationships
 
 
 @algorithm(
@@ -135,10 +135,10 @@ def louvain(graph: GraphView, config: LouvainConfig) -> NodeValues:
 def modularity_optimization(graph: GraphView, config: OptimizationConfig) -> NodeValues:
     """Move each node to the neighbouring community that raises modularity most, in sweeps.
 
-    Nodes start alone, or with those of the same seed; a node without a seed then has the largest
-    seed plus its own id. A sweep takes in turn the colours that five rounds of `gds.k1coloring`
-    give, and the nodes of one colour choose at once. Ties go to the community whose first node
-    came first. In a directed graph, neighbours and volumes are the outgoing ones.
+    Each node starts in a community of its own, or in that of its seed. Where others have a seed and
+    it has none, its id is the largest seed plus its node id. A sweep colours the graph with five
+    rounds of `gds.k1coloring`, then moves the nodes of each colour together. Ties go to the
+    community whose first node came first. In a directed graph only outgoing relationships count.
     """
     names, start = _first_communities(graph, config)
     limits = config.max_iterations, config.tolerance

@@ -5,10 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from minigds.catalog.view import GraphView
-from minigds.kernels.community.max_cut import Cuttable, max_cut
-from minigds.kernels.community.partitions import Network
+from minigds.kernels.community.max_cut import CutGraph, max_cut
 from minigds.procedures.gds.community.results import MinCommunitySize, communities
-from minigds.procedures.gds.repeats import Randomised
+from minigds.procedures.gds.randomised import Randomised
 from minigds.procedures.gds.weights import require_summable
 from minigds.registry.algorithm import USUAL_TAIL, algorithm
 from minigds.registry.config import Weighted, option
@@ -21,7 +20,7 @@ class MaxCutConfig(MinCommunitySize, Weighted, Randomised):
     k: int = option(2, "The number of communities.", min=2, max=127)
     iterations: int = option(8, "Random starts to keep the best of. At most a million.", min=1)
     vns_max_neighborhood_order: int = option(
-        0, "Move fewer nodes than this at random, to get out of a local optimum.", min=0
+        0, "To escape a local optimum, move up to this many nodes, less one, at random.", min=0
     )
 
     def check(self) -> None:
@@ -35,7 +34,7 @@ def _memory(size: Size, config: MaxCutConfig) -> int:
 
 
 def _type_numbers(graph: GraphView) -> Array:
-    """For each relationship of `graph.csr(by_type=True)`, the place of its type."""
+    """For each relationship of `graph.csr(by_type=True)`, the index of its type."""
     degrees = np.zeros((graph.node_count, len(graph.types)), np.int64)
     for number, name in enumerate(graph.types):
         view = GraphView(graph.projection, graph.workers, graph.labels, [name])
@@ -64,9 +63,8 @@ def maxkcut(graph: GraphView, config: MaxCutConfig) -> NodeValues:
     stored = graph.csr(key, by_type=True)
     require_summable(graph, stored, key)
     both = stored if graph.undirected else graph.csr(key, "both")
-    networks = [Network.of(csr.offsets, csr.targets, csr.weights) for csr in (stored, both)]
     labels, cut = max_cut(
-        Cuttable(networks[0], _type_numbers(graph), networks[1]),
+        CutGraph(stored.adjacency, _type_numbers(graph), both.adjacency),
         config.k,
         config.iterations,
         config.vns_max_neighborhood_order,

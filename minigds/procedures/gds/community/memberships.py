@@ -18,7 +18,7 @@ from minigds.values.vectors import Lists, Primitives, Vector
 
 @dataclass(frozen=True)
 class Memberships:
-    """Pairs of a node and a community, in ascending order. A community is a place in `labels`."""
+    """Pairs of a node and a community, in ascending order. A community is an index in `labels`."""
 
     node_count: int
     nodes: Array
@@ -53,9 +53,8 @@ class Memberships:
 
     def weigh(self, csr: Csr, graph: GraphView) -> Weights:
         inner, leaving, covered = inner_weights(
-            csr.offsets, csr.targets, csr.weights, offsets_of(self.counts), self.communities,
-            graph.workers,
-        )  # fmt: skip
+            csr.adjacency, offsets_of(self.counts), self.communities, graph.workers
+        )
         total = len(csr.targets) if csr.weights is None else csr.weights.sum()
         inner, leaving = (
             np.bincount(self.communities, part, len(self.labels)) for part in (inner, leaving)

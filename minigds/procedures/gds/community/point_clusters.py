@@ -14,7 +14,7 @@ from minigds.kernels.community import kmeans as means
 from minigds.kernels.community.hdbscan import NOISE, density_clusters
 from minigds.procedures.gds.community.results import communities, consecutive
 from minigds.procedures.gds.features import feature_width, property_matrix
-from minigds.procedures.gds.repeats import Randomised
+from minigds.procedures.gds.randomised import Randomised
 from minigds.registry.algorithm import algorithm
 from minigds.registry.config import REQUIRED, StoresProperty, option
 from minigds.registry.estimates import Size

@@ -61,7 +61,7 @@ def sllpa(graph: GraphView, config: SllpaConfig) -> NodeValues:
     """
     csr = graph.csr(config.relationship_weight_property, "in", negative_weights=False)
     rounds = config.max_iterations
-    memory = speaker_listener(csr.offsets, csr.targets, csr.weights, rounds, graph.workers)
+    memory = speaker_listener(csr.adjacency, rounds, graph.workers)
     counts, labels = frequent_labels(memory, config.min_association_strength)
     lists = Lists(offsets_of(counts), Primitives(labels.astype(np.int64)))
     return NodeValues(

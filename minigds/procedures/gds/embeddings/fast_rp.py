@@ -9,8 +9,8 @@ import numpy as np
 from minigds.catalog.view import GraphView
 from minigds.errors import ProcedureError
 from minigds.kernels.embeddings.fast_rp import node_signs, project_features, propagate
-from minigds.kernels.runtime.rows import padded
-from minigds.kernels.structures.randomness import settled_seed
+from minigds.kernels.runtime.simd import padded
+from minigds.kernels.structures.randomness import seed_or_default
 from minigds.procedures.gds.embeddings.results import (
     STREAM,
     SUMMARY,
@@ -34,7 +34,9 @@ class FastRpConfig(Weighted, EmbeddingConfig):
     node_self_influence: float = option(
         0, "How much a node's own vector counts.", type="Number", min=0.0
     )
-    normalization_strength: float = option(0.0, "Scales a node's vector by its degree to this.")
+    normalization_strength: float = option(
+        0.0, "Scales a node's first vector by its degree to this power."
+    )
     feature_properties: list[str] = option([], "The node properties to mix in.")
     property_ratio: float = option(
         0.0, "The share of the dimensions that come from the properties.", min=0.0, max=1.0
@@ -57,10 +59,8 @@ class FastRpConfig(Weighted, EmbeddingConfig):
 
 
 def _memory(size: Size, config: FastRpConfig) -> float:
-    width, features = (
-        padded(config.embedding_dimension),
-        feature_width(size, config.feature_properties),
-    )
+    width = padded(config.embedding_dimension)
+    features = feature_width(size, config.feature_properties)
     matrices = min(max(len(config.iteration_weights), 1), 3)
     per_node = width * (4 * matrices + (5 if features or config.normalization_strength else 1))
     shares = 8 * size.relationships if config.relationship_weight_property else 0
@@ -82,10 +82,11 @@ def fast_rp(graph: GraphView, config: FastRpConfig) -> NodeValues:
     heaviest = require_finite(graph, csr, config.relationship_weight_property)
     first = _first_vectors(graph, csr.degrees(), config)
     steps = config.iteration_weights, config.node_self_influence
-    embedding = propagate(csr.offsets, csr.targets, csr.weights, *first, *steps, graph.workers)
+    embedding = propagate(csr.adjacency, *first, *steps, graph.workers)
     if csr.weights is not None and heaviest > 1 and not _is_finite(embedding):
-        weights = csr.weights / heaviest  # only directions count, so a common factor is free
-        embedding = propagate(csr.offsets, csr.targets, weights, *first, *steps, graph.workers)
+        # Only directions count, so a common factor changes nothing.
+        scaled = csr.adjacency._replace(weights=csr.weights / heaviest)
+        embedding = propagate(scaled, *first, *steps, graph.workers)
     if not _is_finite(embedding):
         raise ProcedureError(
             "The embedding overflowed 32-bit floats. Scale down the `featureProperties`, the "
@@ -102,7 +103,7 @@ def _first_vectors(
     graph: GraphView, degrees: Array, config: FastRpConfig
 ) -> tuple[Array, np.float32]:
     """The vectors and their common factor, which lets plain ones fit in a byte."""
-    width, seed = config.embedding_dimension, settled_seed(config.random_seed)
+    width, seed = config.embedding_dimension, seed_or_default(config.random_seed)
     features = feature_matrix(graph, config.feature_properties)
     mixed = int(config.property_ratio * width)
     signs = node_signs(graph.node_ids, width - mixed, seed, graph.workers)

@@ -85,15 +85,10 @@ class HashGnnConfig(EmbeddingConfig):
 
 
 def _memory(size: Size, config: HashGnnConfig) -> float:
-    inputs, made = (
-        feature_width(size, config.feature_properties),
-        config.generating or config.binarizing,
-    )
+    inputs = feature_width(size, config.feature_properties)
+    made, density = config.generating or config.binarizing, config.embedding_density
     width, outputs = made.dimension if made else inputs, config.output_dimension or 0
-    hashes, set_bits = (
-        min(config.embedding_density, HASHES_AT_ONCE),
-        min(config.embedding_density, width),
-    )
+    hashes, set_bits = min(density, HASHES_AT_ONCE), min(density, width)
     per_node = 16 * inputs + (14 if config.binarizing else 6) * width + 12 * outputs
     tables = width * (120 * hashes + 30 * outputs + (40 * inputs if config.binarizing else 0))
     return size.nodes * (per_node + 8 * hashes + 16 * set_bits) + tables

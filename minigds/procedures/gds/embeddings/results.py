@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from minigds.errors import ProcedureError
-from minigds.registry.config import StoresProperty, option
+from minigds.procedures.gds.randomised import Randomised
+from minigds.registry.config import StoresProperty
 
 STREAM = "nodeId: Integer, embedding: List of Float"
 SUMMARY = "nodeCount: Integer, nodePropertiesWritten, pre, compute, millis, configuration"
 MOST_DIMENSIONS = 1 << 20
 
 
-class EmbeddingConfig(StoresProperty):
-    random_seed: int | None = option(None, "Seeds the random choices. Unset, it is fixed.")
+class EmbeddingConfig(StoresProperty, Randomised):
+    pass
 
 
 def require_sane_dimension(key: str, dimension: int) -> None:

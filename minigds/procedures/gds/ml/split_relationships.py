@@ -12,7 +12,7 @@ from minigds.catalog.view import GraphView, selected
 from minigds.engine.context import Context
 from minigds.errors import ProcedureError
 from minigds.kernels.ml.edge_split import hold_out, unlinked_pairs
-from minigds.kernels.structures.randomness import settled_seed
+from minigds.kernels.structures.randomness import seed_or_default
 from minigds.procedures.gds.similarity.results import node_mask
 from minigds.registry.algorithm import algorithm
 from minigds.registry.config import REQUIRED, Weighted, option
@@ -29,7 +29,7 @@ class SplitConfig(Weighted):
     )
     holdout_relationship_type: str = option(REQUIRED, "The type to add for the holdout set.")
     remaining_relationship_type: str = option(REQUIRED, "The type to add for the rest.")
-    node_labels: list[str] = option(["*"], "The next two keys take its place.", modes=[])
+    node_labels: list[str] = option(["*"], "Replaced by the next two keys.", modes=[])
     source_node_labels: list[str] = option(["*"], "Use only the pairs that start at these.")
     target_node_labels: list[str] = option(["*"], "Use only the pairs that end at these.")
     non_negative_relationship_types: list[str] = option(
@@ -91,19 +91,19 @@ def split_relationships(graph: GraphView, config: SplitConfig) -> Outcome:
         kept = is_source | is_target
         graph = GraphView(graph.projection, graph.workers, sorted(set(labels)), graph.types)
         is_source, is_target = is_source[kept], is_target[kept]
-    weight, seed = config.relationship_weight_property, settled_seed(config.random_seed)
+    weight, seed = config.relationship_weight_property, seed_or_default(config.random_seed)
     csr = graph.csr(weight, by_type=True)
     sources, targets = csr.sources(), csr.targets
     valid = forwards = is_source[sources] & is_target[targets]
     if graph.undirected:
         valid = (sources < targets) & (forwards | is_source[targets] & is_target[sources])
-    places = np.flatnonzero(valid)
-    ends = np.where(forwards, (sources, targets), (targets, sources))[:, places]
+    indexes = np.flatnonzero(valid)
+    ends = np.where(forwards, (sources, targets), (targets, sources))[:, indexes]
     copies = 1 + graph.undirected
-    held = graph.workers.run(hold_out, len(places), config.holdout_fraction, copies, seed)
+    held = graph.workers.run(hold_out, len(indexes), config.holdout_fraction, copies, seed)
     negatives = _negatives(graph, config, is_source, is_target, int(held.sum()), seed)
     marks = {"label": np.repeat([1.0, 0.0], [held.sum(), len(negatives[0])])}
-    weights = {weight: csr.weights[places[~held]]} if weight and csr.weights is not None else {}
+    weights = {weight: csr.weights[indexes[~held]]} if weight and csr.weights is not None else {}
     holdout = _distinct(graph, np.hstack((ends[:, held], negatives)), marks, False)
     remaining = _distinct(graph, ends[:, ~held], weights, graph.undirected)
     return _NewTypes({names[0]: holdout, names[1]: remaining})

@@ -10,17 +10,11 @@ import numpy as np
 from minigds.catalog.view import GraphView
 from minigds.errors import ProcedureError
 from minigds.kernels.paths.max_flow import max_flow
-from minigds.kernels.paths.min_cost_flow import cheapen
+from minigds.kernels.paths.min_cost_flow import minimise_cost
 from minigds.kernels.paths.residual import Residual, residual_network
 from minigds.procedures.gds.features import node_amounts
 from minigds.registry.algorithm import algorithm
-from minigds.registry.config import (
-    REQUIRED,
-    Option,
-    StoresProperty,
-    StoresRelationships,
-    option,
-)
+from minigds.registry.config import REQUIRED, Option, StoresProperty, StoresRelationships, option
 from minigds.registry.estimates import Size
 from minigds.registry.outcomes import NewRelationships
 from minigds.values.arrays import Array
@@ -80,8 +74,8 @@ class MinCostConfig(MaxFlowConfig):
 def _amounts(graph: GraphView, items: list[Value], key: str, limits: Array) -> tuple[Array, Array]:
     """The distinct terminals, and how much each may give or take."""
     pairs: list[list[Any]] = [item if isinstance(item, list) else [item, np.inf] for item in items]
-    nodes, places = np.unique(graph.positions([p[0] for p in pairs], key), return_inverse=True)
-    return nodes, np.minimum(np.bincount(places, [p[1] for p in pairs]), limits[nodes])
+    nodes, indexes = np.unique(graph.positions([p[0] for p in pairs], key), return_inverse=True)
+    return nodes, np.minimum(np.bincount(indexes, [p[1] for p in pairs]), limits[nodes])
 
 
 @dataclass
@@ -107,7 +101,7 @@ class _Flow:
             )
         csr = graph.csr(config.capacity_property, negative_weights=False)
         sources = csr.sources()
-        # A node with a limit gets a twin that its flow leaves from, and the limit lies between.
+        # Node splitting: a node with a capacity becomes two, joined by an arc of that capacity.
         limits[starts] = limits[ends] = np.inf
         limited = np.flatnonzero(limits < np.inf)
         exits, source = np.arange(count, dtype=np.uint32), count + len(limited)
@@ -126,7 +120,7 @@ class _Flow:
             capacities,
             graph.workers,
         )
-        # Rounded room would leave the search for cheaper cycles specks of flow to move.
+        # With rounded capacities, the min-cost search would spend its time on rounding residues.
         if not max_flow(network, not isinstance(config, MinCostConfig), graph.workers):
             raise ProcedureError(
                 "The flow has no limit: a path from a source to a target has infinite "
@@ -195,7 +189,7 @@ def cheapest_maximum_flow(graph: GraphView, config: MinCostConfig) -> NewRelatio
     flow = _Flow.greatest(graph, config)
     graph.workers.expect(200 * len(costs))
     padded = np.pad(costs, (0, len(flow.network.reverses) - len(costs)))
-    if not cheapen(flow.network, padded, graph.workers):
+    if not minimise_cost(flow.network, padded, graph.workers):
         raise ProcedureError(
             f"The cost has no lower limit: a cycle of negative `{key}` has infinite "
             f"`{config.capacity_property}` throughout. Give it a finite capacity."

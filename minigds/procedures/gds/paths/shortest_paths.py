@@ -13,9 +13,10 @@ from minigds.errors import ProcedureError
 from minigds.kernels.paths.all_pairs import all_distances
 from minigds.kernels.paths.bellman_ford import bellman_ford as relax_all
 from minigds.kernels.paths.delta_stepping import delta_stepping as relax_by_buckets
-from minigds.kernels.paths.dijkstra import NO_ESTIMATES, NO_NODES, Lists, dijkstra
+from minigds.kernels.paths.dijkstra import NO_ESTIMATES, NO_NODES, dijkstra
 from minigds.kernels.paths.great_circle import distances_to, safe_scale
 from minigds.kernels.paths.yens import cheapest_paths
+from minigds.kernels.structures.adjacency import Adjacency
 from minigds.procedures.gds.features import node_numbers
 from minigds.procedures.gds.paths.results import (
     PATH_COLUMNS,
@@ -55,22 +56,22 @@ def _details(*more_modes: str, **changed: Any) -> dict[str, Any]:
     return usual | changed
 
 
-def weighted(graph: GraphView, config: Weighted, negative: bool = False) -> Lists:
+def weighted(graph: GraphView, config: Weighted, negative: bool = False) -> Adjacency:
     """Offsets, targets and weights, which are 1 if the config names none."""
     csr = graph.csr(config.relationship_weight_property, negative_weights=negative, by_type=True)
     weights = np.ones(len(csr.targets)) if csr.weights is None else csr.weights
-    return Lists(csr.offsets, csr.targets, weights)
+    return Adjacency(csr.offsets, csr.targets, weights)
 
 
 def _tree(
     graph: GraphView,
     config: PathConfig,
-    lists: Lists,
+    adjacency: Adjacency,
     goals: Array = NO_NODES,
     estimates: Array = NO_ESTIMATES,
 ) -> Paths:
     source = config.source(graph)
-    search = dijkstra(lists, source, graph.workers, goals, estimates)
+    search = dijkstra(adjacency, source, graph.workers, goals, estimates)
     ends = search.order[search.goals[search.order]] if len(goals) else search.order
     return Paths(parents=search.parents, costs=search.costs, ends=ends, sources=source)
 
@@ -96,10 +97,11 @@ class DeltaConfig(PathConfig):
 def delta_stepping(graph: GraphView, config: DeltaConfig) -> Paths:
     """Find the cheapest path to each node that the source reaches, in the projection's order.
 
-    Nodes wait in buckets of costs, so `delta` decides between equally cheap paths.
+    The search handles nodes in buckets of width `delta`, which can change the choice between
+    equally cheap paths.
     """
-    lists, source, workers = weighted(graph, config), config.source(graph), graph.workers
-    costs, parents, *_ = relax_by_buckets(lists, source, config.delta, workers)
+    adjacency, source, workers = weighted(graph, config), config.source(graph), graph.workers
+    costs, parents, *_ = relax_by_buckets(adjacency, source, config.delta, workers)
     return Paths(parents=parents, costs=costs, ends=np.flatnonzero(costs < np.inf), sources=source)
 
 
@@ -134,18 +136,18 @@ class AStarConfig(ToTarget):
 def a_star(graph: GraphView, config: AStarConfig) -> Paths:
     """Find the cheapest path to the target, guided by great-circle distance in nautical miles.
 
-    Weights in a larger unit can mislead that guide. A second search with the guide scaled down
-    then checks the path, and replaces it if there is a cheaper one, so any unit will do.
+    If weights are in a larger unit, that heuristic can overestimate and miss the cheapest path. A
+    second search with a scaled-down heuristic then finds it, so any unit will do.
     """
-    lists, goal = weighted(graph, config), config.target(graph)
+    adjacency, goal = weighted(graph, config), config.target(graph)
     north, east = (
         node_numbers(graph, key, "Coordinate").astype(np.float64)
         for key in (config.latitude_property, config.longitude_property)
     )
     distances, goals = graph.workers.run(distances_to, north, east, goal), np.array([goal])
-    found = _tree(graph, config, lists, goals, distances)
-    if len(found.ends) and (scale := graph.workers.run(safe_scale, lists, distances)) < 1:
-        checked = _tree(graph, config, lists, goals, scale * distances)
+    found = _tree(graph, config, adjacency, goals, distances)
+    if len(found.ends) and (scale := graph.workers.run(safe_scale, adjacency, distances)) < 1:
+        checked = _tree(graph, config, adjacency, goals, scale * distances)
         if checked.costs[goal] < found.costs[goal] * (1 - _ROUNDING):
             return checked
     return found
@@ -165,11 +167,10 @@ def yens(graph: GraphView, config: YensConfig) -> Paths:
 
     Of equally cheap paths it gives those that GDS does, in its order.
     """
-    lists, source, goal = weighted(graph, config), config.source(graph), config.target(graph)
-    back = Csr(*lists) if graph.undirected else Csr(*lists).reversed(graph.workers)
-    assert back.weights is not None
-    remaining = dijkstra(Lists(back.offsets, back.targets, back.weights), goal, graph.workers).costs
-    return Paths.of(cheapest_paths(lists, remaining, source, goal, config.k, graph.workers))
+    adjacency, source, goal = weighted(graph, config), config.source(graph), config.target(graph)
+    back = Csr(*adjacency) if graph.undirected else Csr(*adjacency).reversed(graph.workers)
+    remaining = dijkstra(back.adjacency, goal, graph.workers).costs
+    return Paths.of(cheapest_paths(adjacency, remaining, source, goal, config.k, graph.workers))
 
 
 @algorithm(
@@ -181,15 +182,11 @@ def yens(graph: GraphView, config: YensConfig) -> Paths:
 )
 def all_pairs(graph: GraphView, config: Weighted) -> Table:
     """Give the distance from each node to each that it reaches; with weights, to itself too."""
-    csr, ids = (
-        graph.csr(config.relationship_weight_property, negative_weights=False),
-        graph.node_ids,
-    )
+    csr = graph.csr(config.relationship_weight_property, negative_weights=False)
+    ids, has_weights = graph.node_ids, csr.weights is not None
 
     def batches() -> Iterator[tuple[int, dict[str, Lazy]]]:
-        for starts, ends, costs in all_distances(
-            csr.offsets, csr.targets, csr.weights, graph.workers
-        ):
+        for starts, ends, costs in all_distances(csr.adjacency, has_weights, graph.workers):
             pairs = {"sourceNodeId": ids.take(starts), "targetNodeId": ids.take(ends)}
             yield len(costs), {**pairs, "distance": costs}
 
@@ -232,8 +229,8 @@ def bellman_ford(graph: GraphView, config: BellmanFordConfig) -> Paths:
     If it reaches a negative cycle, the result is one or more such cycles instead. Mutate and write
     mode store them only if asked to. A cycle whose weights cancel but for rounding is not negative.
     """
-    lists, source = weighted(graph, config, True), config.source(graph)
-    costs, parents, steps, cycles = relax_all(lists, source, graph.workers)
+    adjacency, source = weighted(graph, config, True), config.source(graph)
+    costs, parents, steps, cycles = relax_all(adjacency, source, graph.workers)
     shown: dict[str, Any] = {
         "path_column": "route",
         "constants": {"isNegativeCycle": len(cycles) > 0},

@@ -5,18 +5,12 @@ from __future__ import annotations
 import numpy as np
 
 from minigds.catalog.view import GraphView
+from minigds.kernels.paths.k_spanning_tree import light_subtree
 from minigds.kernels.paths.spanning_tree import spanning_tree as grow_tree
-from minigds.kernels.paths.subtrees import light_subtree
 from minigds.procedures.gds.paths.results import FromSource
 from minigds.procedures.gds.paths.shortest_paths import weighted
 from minigds.registry.algorithm import algorithm
-from minigds.registry.config import (
-    REQUIRED,
-    StoresProperty,
-    StoresRelationships,
-    Weighted,
-    option,
-)
+from minigds.registry.config import REQUIRED, StoresProperty, StoresRelationships, Weighted, option
 from minigds.registry.outcomes import NewRelationships, NodeValues
 from minigds.values.arrays import Array
 
@@ -91,10 +85,10 @@ def k_spanning_tree(graph: GraphView, config: KSpanningTreeConfig) -> NodeValues
     """
     root, heaviest, workers = config.source(graph), config.objective == "maximum", graph.workers
     workers.expect(4 * graph.relationship_count + 40 * graph.node_count)
-    lists = weighted(graph, config, True)
-    parents, weights = grow_tree(lists, root, heaviest, workers)
+    adjacency = weighted(graph, config, True)
+    parents, weights = grow_tree(adjacency, root, heaviest, workers)
     own = -weights if heaviest else weights
-    kept = light_subtree(lists.offsets, lists.targets, parents, own, root, config.k, workers)
+    kept = light_subtree(adjacency, parents, own, root, config.k, workers)
     top = root if kept[root] else (kept & ~kept.take(parents)).argmax()
     trees = np.where(kept, top, np.arange(graph.node_count))
     return NodeValues({"tree": trees}, summary={"effectiveNodeCount": int(kept.sum())})

@@ -6,7 +6,7 @@ import numpy as np
 
 from minigds.catalog.view import GraphView
 from minigds.errors import ProcedureError
-from minigds.kernels.paths.prize_tree import prize_tree
+from minigds.kernels.paths.prize_steiner_tree import prize_tree
 from minigds.kernels.paths.steiner_tree import join_terminals, reroute
 from minigds.procedures.gds.features import node_amounts
 from minigds.procedures.gds.paths.results import FromSource, target_nodes_option
@@ -57,19 +57,19 @@ def steiner_tree(graph: GraphView, config: SteinerConfig) -> NewRelationships:
     counted.
 
     Rerouting gives a node another parent in the tree where that relationship is lighter than its
-    own, or, if all types have an inverse index, lighter than the whole path that it makes needless.
+    own, or, if all types have an inverse index, lighter than the whole path that it replaces.
     In the stream the source is its own parent. Stored relationships point from parent to child.
     """
     root, workers = config.source(graph), graph.workers
     wanted = np.unique(graph.positions(config.target_nodes, "targetNodes"))
     terminals = np.zeros(graph.node_count, bool)
     terminals[wanted] = terminals[root] = True
-    lists = weighted(graph, config)
-    workers.expect(len(lists[1]) * len(wanted).bit_length())
-    parents, weights = join_terminals(lists, root, wanted, config.delta, workers)
+    adjacency = weighted(graph, config)
+    workers.expect(len(adjacency.targets) * len(wanted).bit_length())
+    parents, weights = join_terminals(adjacency, root, wanted, config.delta, workers)
     if config.apply_rerouting:
         indexed = all(graph.projection.relationships[name].inverse_indexed for name in graph.types)
-        workers.run(reroute, *lists, terminals, parents, weights, indexed, workers.stop)
+        workers.run(reroute, adjacency, terminals, parents, weights, indexed, workers.stop)
     reached, with_root = int((parents[wanted[wanted != root]] >= 0).sum()), config.mode == "stream"
     return tree_outcome(parents, weights, with_root, effectiveTargetNodesCount=reached)
 

@@ -11,7 +11,7 @@ import numpy as np
 from minigds.catalog.view import GraphView
 from minigds.engine.batch import Batch
 from minigds.engine.context import Context
-from minigds.kernels.paths.acyclic import longest_paths, topological_order
+from minigds.kernels.paths.topological_sort import longest_paths, topological_order
 from minigds.kernels.paths.traversal import breadth_first, depth_first
 from minigds.procedures.gds.paths.results import (
     PATH_COLUMNS,
@@ -131,7 +131,7 @@ def topological_sort(graph: GraphView, config: TopologicalSortConfig) -> Table:
     order, _ = graph.workers.run(topological_order, csr.offsets, csr.targets)
     distances: Lazy = Constant(None, len(order))
     if config.compute_max_distance_from_source:
-        hops = graph.workers.run(longest_paths, csr.offsets, csr.targets, np.empty(0), order)[0]
+        hops = graph.workers.run(longest_paths, csr.adjacency, order)[0]
         distances = hops[order]
     columns = {"nodeId": graph.node_ids[order], "maxDistanceFromSource": distances}
     return Table([(len(order), columns)])
@@ -148,15 +148,12 @@ def topological_sort(graph: GraphView, config: TopologicalSortConfig) -> Table:
 def longest_path(graph: GraphView, config: Weighted) -> Paths:
     """Find the costliest path to each node from one with no incoming relationship.
 
-    No path goes on from a node that is on or after a cycle. Such a node has a row only if one that
-    is not points at it.
+    No path goes on from a node that is on or after a cycle. Such a node has a row only if a node
+    of the acyclic part points at it.
     """
     csr = graph.csr(config.relationship_weight_property, by_type=True)
-    weights = np.empty(0) if csr.weights is None else csr.weights
     _, order = graph.workers.run(topological_order, csr.offsets, csr.targets)
-    costs, parents, starts = graph.workers.run(
-        longest_paths, csr.offsets, csr.targets, weights, order
-    )
+    costs, parents, starts = graph.workers.run(longest_paths, csr.adjacency, order)
     listed = parents >= 0
     listed[order] = True
     ends = np.flatnonzero(listed)

@@ -8,7 +8,6 @@ import numpy as np
 
 from minigds.catalog.view import GraphView
 from minigds.errors import ProcedureError, listing
-from minigds.kernels.similarity.cell_search import EXACT_NODES, SAMPLE
 from minigds.kernels.similarity.feature_similarity import (
     COSINE,
     EUCLIDEAN,
@@ -16,11 +15,12 @@ from minigds.kernels.similarity.feature_similarity import (
     OVERLAP,
     Features,
 )
+from minigds.kernels.similarity.inverted_file import EXACT_NODES, SAMPLE
 from minigds.kernels.similarity.kd_tree import TREE_WIDTH
 from minigds.kernels.similarity.nearest_neighbours import NeighbourSearch
 from minigds.kernels.similarity.neighbour_descent import list_size
 from minigds.kernels.structures.randomness import seed_key
-from minigds.kernels.structures.ranking import VACANT
+from minigds.kernels.structures.top_k import VACANT
 from minigds.procedures.gds.features import feature_width, property_matrix
 from minigds.procedures.gds.similarity.results import (
     STREAM,
@@ -62,7 +62,7 @@ def _read_properties(value: Value) -> dict[str, str]:
 
 
 def _read_sampler(value: Value) -> str:
-    """Scripts often name the random-walk start, which is as good as any here."""
+    """Accept `randomWalk`, which scripts often give. No sampler changes the result here."""
     return "UNIFORM" if str(value).upper() == "RANDOMWALK" else str(value)
 
 

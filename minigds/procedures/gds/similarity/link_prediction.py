@@ -50,14 +50,14 @@ class Pairs:
         self, context: Context, config: NeighbourConfig, left: Array, right: Array
     ) -> None:
         self._graph, self._job, self._config = context.graph, context.job, config
-        nodes, places = np.unique(np.concatenate((left, right)), return_inverse=True)
-        self.left, self.right = places[: len(left)], places[len(left) :]
+        nodes, indexes = np.unique(np.concatenate((left, right)), return_inverse=True)
+        self.left, self.right = indexes[: len(left)], indexes[len(left) :]
         self.nodes = nodes
 
     def _incident(self, nodes: Array) -> tuple[Array, Array]:
-        """For each relationship of these nodes, the node's place and the other end."""
+        """For each relationship of these nodes, the node's index and the other end."""
         graph, name = self._graph, self._config.relationship_query
-        places, others = [], []
+        indexes, others = [], []
         for number, (near, far) in enumerate(_ENDS[self._config.direction]):
             rows, ids = graph.column(near).find(Primitives(nodes))
             ends = as_array(graph.ends(far, ids))
@@ -65,9 +65,9 @@ class Pairs:
             if name is not None:
                 codes = [code for code, known in enumerate(graph.type_names()) if known == name]
                 kept &= has_type(graph, ids, codes)
-            places.append(rows[kept].astype(np.int64))
+            indexes.append(rows[kept].astype(np.int64))
             others.append(ends[kept])
-        return np.concatenate(places), np.concatenate(others)
+        return np.concatenate(indexes), np.concatenate(others)
 
     @functools.cached_property
     def _own_incident(self) -> tuple[Array, Array]:
@@ -79,11 +79,11 @@ class Pairs:
     def common_sums(self, worth: Callable[[Array], Array] | None = None) -> Array:
         """As in GDS, a self-loop makes the second node, but not the first, its own neighbour."""
         sums = self.neighbour_sums(worth)[0]
-        places, others = self._own_incident
-        looped = np.isin(self.right, places[others == self.nodes[places]])
+        indexes, others = self._own_incident
+        looped = np.isin(self.right, indexes[others == self.nodes[indexes]])
         if len(rows := np.flatnonzero(looped & (self.left != self.right))):
             span, second = int(others.max()) + 1, self.nodes[self.right[rows]]
-            joined = np.isin(self.left[rows] * span + second, places * span + others)
+            joined = np.isin(self.left[rows] * span + second, indexes * span + others)
             degrees = self.degrees(second[joined]).astype(np.float64)
             sums[rows[joined]] += 1 if worth is None else worth(degrees)
         return sums
@@ -91,9 +91,9 @@ class Pairs:
     def neighbour_sums(self, worth: Callable[[Array], Array] | None = None) -> tuple[Array, Array]:
         """For each pair the sum of `worth(degree)`, or of 1, over the neighbours of both; and for
         each node its number of neighbours."""
-        places, others = self._own_incident
+        indexes, others = self._own_incident
         span = int(others.max(initial=0)) + 1
-        keys = sorted_unique((places * span + others)[others != self.nodes[places]])
+        keys = sorted_unique((indexes * span + others)[others != self.nodes[indexes]])
         sizes = np.bincount(keys // span, minlength=len(self.nodes))
         starts, neighbours = offsets_of(sizes), keys % span
         swapped = sizes[self.left] > sizes[self.right]

@@ -12,8 +12,8 @@ from minigds.catalog.view import GraphView
 from minigds.errors import ProcedureError
 from minigds.kernels.community.weak_components import weak_components
 from minigds.kernels.runtime.workers import Workers
-from minigds.kernels.similarity.best_lists import best_of, contenders
-from minigds.kernels.similarity.set_similarity import METRICS, PAIRS_PER_WAVE, Sets, similar_sets
+from minigds.kernels.similarity.gds_top_k import contenders, top_indexes
+from minigds.kernels.similarity.set_similarity import METRICS, PAIRS_PER_BATCH, similar_sets
 from minigds.kernels.structures.randomness import stream_order
 from minigds.procedures.gds.community.undirected import distinct_neighbours
 from minigds.procedures.gds.similarity.results import (
@@ -79,7 +79,7 @@ class FilteredNodeSimilarityConfig(NodeSimilarityConfig, FiltersPairs):
 def _memory(size: Size, config: NodeSimilarityConfig) -> float:
     sources, targets = min(size.nodes, size.relationships), size.nodes
     pairs = float(sources * min(config.per_node, targets))
-    if size.graph is not None and pairs > PAIRS_PER_WAVE:  # worth a closer look
+    if size.graph is not None and pairs > PAIRS_PER_BATCH:  # worth a closer look
         csr = size.graph.csr()
         ends = [mask & (csr.degrees() > 0) for mask in pair_ends(size.graph, config)]
         sources, targets = (int(mask.sum()) for mask in ends)
@@ -87,7 +87,7 @@ def _memory(size: Size, config: NodeSimilarityConfig) -> float:
         if config.similarity_cutoff > 0:
             pairs = min(pairs, np.square(np.bincount(csr.targets), dtype=float).sum())
     if limit := config.top_n or config.bottom_n:
-        pairs = min(pairs, 3 * limit + PAIRS_PER_WAVE)
+        pairs = min(pairs, 3 * limit + PAIRS_PER_BATCH)
     return 130 * size.nodes + 28 * size.relationships + 36 * pairs
 
 
@@ -117,8 +117,8 @@ def node_similarity(graph: GraphView, config: NodeSimilarityConfig) -> NewRelati
     eligible = (sizes >= config.degree_cutoff) & (sizes <= config.upper_degree_cutoff)
     is_source, is_target = pair_ends(graph, config)
     sources = np.flatnonzero(is_source & eligible)
-    waves = similar_sets(
-        Sets(csr.offsets, _items(graph, csr), np.empty(0) if csr.weights is None else csr.weights),
+    batches = similar_sets(
+        csr.adjacency._replace(targets=_items(graph, csr)),
         sources,
         is_target & eligible,
         config.similarity_metric,
@@ -130,7 +130,7 @@ def node_similarity(graph: GraphView, config: NodeSimilarityConfig) -> NewRelati
         graph.undirected and len(graph.types) == 1,
         _order_in_components(graph.node_count, config) if config.use_components else None,
     )
-    return similar_pairs(*_limited(waves, config, graph.workers), nodesCompared=len(sources))
+    return similar_pairs(*_limited(batches, config, graph.workers), nodesCompared=len(sources))
 
 
 @algorithm("gds.nodeSimilarity.filtered", FilteredNodeSimilarityConfig, **_declaration())
@@ -182,16 +182,16 @@ def _order_in_components(count: int, config: NodeSimilarityConfig) -> tuple[Arra
 
 
 def _limited(
-    waves: Iterable[tuple[Array, ...]], config: NodeSimilarityConfig, workers: Workers
+    batches: Iterable[tuple[Array, ...]], config: NodeSimilarityConfig, workers: Workers
 ) -> list[Array]:
-    """All the pairs, or the `topN` or `bottomN`, which are narrowed down as the waves come."""
-    columns = [np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0)]
+    """All the pairs, or the `topN` or `bottomN`, which are narrowed down batch by batch."""
+    columns: list[Array] = [np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0)]
     limit, sign = config.top_n or config.bottom_n, 1 if config.top_n else -1
     if not limit:
-        return [np.concatenate(parts) for parts in zip(columns, *waves, strict=True)]
-    for wave in waves:
-        columns = [np.concatenate(parts) for parts in zip(columns, wave, strict=True)]
+        return [np.concatenate(parts) for parts in zip(columns, *batches, strict=True)]
+    for batch in batches:
+        columns = [np.concatenate(parts) for parts in zip(columns, batch, strict=True)]
         kept = contenders(sign * columns[2], limit)
         columns = [column[kept] for column in columns]
-    order = best_of(sign * columns[2], limit, workers)
+    order = top_indexes(sign * columns[2], limit, workers)
     return [column[order] for column in columns]

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 import minigds
 from minigds.kernels.centrality.betweenness import betweenness
 from minigds.kernels.runtime.workers import Workers
+from minigds.kernels.structures.adjacency import Adjacency
 from minigds.procedures.gds.ml.scalers import parse_scaler, scale
 from tests.graphs import Graph, graphs
 
@@ -103,7 +104,7 @@ def test_more_shortest_paths_than_a_float_can_count(both_ways):
     count = 1100  # a chain of doubled relationships has 2**1099 paths from end to end
     targets = np.arange(1, count, dtype=np.uint32).repeat(2)
     offsets = np.minimum(2 * np.arange(count + 1), len(targets))
-    found = betweenness(offsets, targets, None, np.array([0]), Workers())
+    found = betweenness(Adjacency(offsets, targets), np.array([0]), Workers())
     assert found == pytest.approx([0, *range(count - 2, -1, -1)])
 
 

@@ -4,14 +4,15 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from minigds.kernels.paths.boruvka import only_spanning_tree
+from minigds.kernels.paths.boruvka import unique_spanning_tree
 from minigds.kernels.runtime.workers import Workers
+from minigds.kernels.structures.adjacency import Adjacency
 
 
 def tree_of(graph, root, sign):
     matrix = nx.to_scipy_sparse_array(graph, nodelist=range(len(graph)), dtype=float)
     csr = matrix.indptr.astype(np.int64), matrix.indices.astype(np.uint32), matrix.data
-    return only_spanning_tree(*csr, root, sign, Workers())
+    return unique_spanning_tree(Adjacency(*csr), root, sign, Workers())
 
 
 @pytest.mark.parametrize("sign", [1.0, -1.0])

@@ -5,7 +5,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 import minigds
-from minigds.kernels.similarity import cell_search, nearest_neighbours
+from minigds.kernels.similarity import inverted_file, nearest_neighbours
 from tests.procedures.gds.similarity.inputs import project_properties
 
 
@@ -74,7 +74,7 @@ def test_exact_searches_match_brute_force(db, both_ways, monkeypatch, metric, fe
 @pytest.mark.parametrize("metric", ["COSINE", "EUCLIDEAN"])
 @pytest.mark.parametrize("spread", [0.6, 1.5, 100], ids=["clusters", "blurred", "noise"])
 def test_approximate_vector_search_keeps_its_recall(db, monkeypatch, metric, spread):
-    monkeypatch.setattr(cell_search, "EXACT_NODES", 100)
+    monkeypatch.setattr(inverted_file, "EXACT_NODES", 100)
     random, nodes = np.random.default_rng(2), np.arange(2500)
     values = random.normal(size=(50, 20))[nodes % 50] + spread * random.normal(size=(2500, 20))
     project_properties(db, p=values)

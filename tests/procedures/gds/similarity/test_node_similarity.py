@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import minigds
 from minigds.kernels.runtime.workers import Workers
-from minigds.kernels.similarity.best_lists import best_of, contenders
+from minigds.kernels.similarity.gds_top_k import contenders, top_indexes
 from tests.graphs import Graph, graphs
 
 
@@ -40,7 +40,7 @@ def test_the_best_of_all_pairs_are_those_of_one_list(scores, size, cut):
     expected = best([(index, 0, score) for index, score in enumerate(scores)], size, 1)
     scores, kept = np.array(scores, float), np.ones(len(scores), bool)
     kept[:cut] = contenders(scores[:cut], size)
-    found = np.flatnonzero(kept)[best_of(scores[kept], size, Workers())]
+    found = np.flatnonzero(kept)[top_indexes(scores[kept], size, Workers())]
     assert found.tolist() == [index for index, _, _ in expected]
 
 

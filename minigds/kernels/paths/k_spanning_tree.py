@@ -4,18 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
-from minigds.kernels.runtime.workers import Array, Workers, edges, kernel
+from minigds.kernels.runtime.jit import Array, edges, kernel
+from minigds.kernels.runtime.workers import Workers
+from minigds.kernels.structures.adjacency import Adjacency
 from minigds.kernels.structures.indexed_heap import Heap, new_heap, remove_least, sift_up
 
 
 def light_subtree(
-    offsets: Array,
-    targets: Array,
-    parents: Array,
-    weights: Array,
-    root: int,
-    size: int,
-    workers: Workers,
+    graph: Adjacency, parents: Array, weights: Array, root: int, size: int, workers: Workers
 ) -> Array:
     """Marks its nodes. Cost: O(m + n log n).
 
@@ -23,28 +19,23 @@ def light_subtree(
     heaviest leaf, and only if it is lighter.
     """
     heaps = new_heap(len(parents)), new_heap(2 * len(parents))
-    return workers.run(_grow, offsets, targets, parents, weights, root, size, *heaps)
+    return workers.run(_grow, graph, parents, weights, root, size, heaps)
 
 
 @kernel
 def _grow(
-    offsets: Array,
-    targets: Array,
+    graph: Adjacency,
     parents: Array,
     weights: Array,
     root: int,
     wanted: int,
-    frontier: Heap,
-    leaves: Heap,
+    heaps: tuple[Heap, Heap],
 ) -> Array:
-    """`leaves` has negated weights, and keeps a node that is no leaf until it comes to the top."""
+    """`leaves` is a max-heap, by negated weights. Entries that are no longer leaves are skipped."""
+    frontier, leaves = heaps
     count = len(parents)
-    kept, met, is_leaf = (
-        np.zeros(count, np.bool_),
-        np.zeros(count, np.bool_),
-        np.zeros(count, np.bool_),
-    )
-    degrees = np.zeros(count, np.int64)
+    kept, met = np.zeros(count, np.bool_), np.zeros(count, np.bool_)
+    is_leaf, degrees = np.zeros(count, np.bool_), np.zeros(count, np.int64)
     neighbours = np.zeros(count, np.int64)  # xored together, so a leaf is left with its only one
     sift_up(frontier, 0, 0.0, np.uint32(root))
     met[root], waiting, listed, size = True, 1, 0, 0
@@ -73,8 +64,8 @@ def _grow(
             neighbours[parent] ^= node
         sift_up(leaves, listed, -weight, np.uint32(node))
         kept[node], is_leaf[node], listed, size = True, True, listed + 1, size + 1
-        for edge in edges(offsets, node):
-            child = targets[edge]
+        for edge in edges(graph.offsets, node):
+            child = graph.targets[edge]
             if parents[child] == node and not met[child]:
                 sift_up(frontier, waiting, weights[child], child)
                 met[child], waiting = True, waiting + 1

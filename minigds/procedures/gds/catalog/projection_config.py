@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TypeVar
 
-from minigds.catalog.parallel import AGGREGATIONS, merges
+from minigds.catalog.aggregation import AGGREGATIONS, merges
+from minigds.catalog.from_rows import check_inverse_index
 from minigds.catalog.projection import ALL
-from minigds.catalog.rows import check_inverse_index
 from minigds.errors import ProcedureError
 from minigds.registry.config import Config, option
 from minigds.values.types import Value, is_number, type_name

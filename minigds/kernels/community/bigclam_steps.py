@@ -2,7 +2,7 @@
 
 Nodes u and v are joined with probability 1 - exp(-rate), where the rate is the dot product of
 their strengths plus a background. Strengths are sparse: node u has `counts[u]` of them, from
-place `slots[u]` of `groups` and `strengths`. A model does not see the edges of its own fold.
+index `slots[u]` of `groups` and `strengths`. A model does not see the edges of its own fold.
 """
 
 from __future__ import annotations
@@ -12,12 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minigds.kernels.runtime.workers import Array, edges, helper, kernel
+from minigds.kernels.runtime.jit import Array, edges, helper, kernel
 
 _LEAST_EDGES = 0.1  # a falling strength that explains fewer edges than this becomes 0
 _ENTRY_EDGES = 0.5  # the most edges that a new strength is sized to explain
 _TINY = 1e-9
-_GUESSWORK = 0.05  # the share of held-out edges that no model is expected to foresee
+_SMOOTHING = 0.05  # the share of held-out edges that no model is expected to foresee
 
 
 class Fits(NamedTuple):
@@ -57,14 +57,14 @@ def seed(start: int, stop: int, fits: Fits, orders: Array, group_counts: Array) 
 def _join(
     node: int, group: int, slots: Array, counts: Array, groups: Array, strengths: Array
 ) -> None:
-    place = slots[node] + counts[node]
-    if place < slots[np.int64(node) + 1]:
-        groups[place], strengths[place] = group, 0.5
+    index = slots[node] + counts[node]
+    if index < slots[np.int64(node) + 1]:
+        groups[index], strengths[index] = group, 0.5
         counts[node] += 1
 
 
 @helper
-def _places(slots: Array, counts: Array, node: int) -> range:
+def _entries(slots: Array, counts: Array, node: int) -> range:
     return range(np.uint64(slots[node]), np.uint64(slots[node] + counts[node]))
 
 
@@ -72,8 +72,8 @@ def _places(slots: Array, counts: Array, node: int) -> range:
 def _totals(slots: Array, counts: Array, groups: Array, strengths: Array, size: int) -> Array:
     totals = np.zeros(size)
     for node in range(len(counts)):
-        for place in _places(slots, counts, node):
-            totals[groups[place]] += strengths[place]
+        for index in _entries(slots, counts, node):
+            totals[groups[index]] += strengths[index]
     return totals
 
 
@@ -96,23 +96,23 @@ def improve(start: int, stop: int, fits: Fits, alive: Array, cancelled: Array) -
         for node in range(node_count):
             if cancelled[0]:
                 return
-            for place in _places(slots, counts, node):
-                own[groups[place]] = strengths[place]
-                totals[groups[place]] -= strengths[place]
+            for at in _entries(slots, counts, node):
+                own[groups[at]] = strengths[at]
+                totals[groups[at]] -= strengths[at]
             found = 0
             for edge in edges(offsets, node):
                 if folds[edge] == model:
                     continue
                 rate = background
-                for place in _places(slots, counts, targets[edge]):
-                    rate += own[groups[place]] * strengths[place]
-                surprise = 1.0 / _probability(rate)
-                background_pull += surprise
-                for place in _places(slots, counts, targets[edge]):
-                    group = groups[place]
+                for at in _entries(slots, counts, targets[edge]):
+                    rate += own[groups[at]] * strengths[at]
+                inverse = 1.0 / _probability(rate)
+                background_pull += inverse
+                for at in _entries(slots, counts, targets[edge]):
+                    group = groups[at]
                     touched[found] = group
                     found += int(pulls[group] == 0.0)
-                    pulls[group] += strengths[place] * surprise
+                    pulls[group] += strengths[at] * inverse
             entrant, best_ratio, entry = 0, 1.0, 0.0
             for index in range(found):
                 group = touched[index]
@@ -121,8 +121,8 @@ def improve(start: int, stop: int, fits: Fits, alive: Array, cancelled: Array) -
                     entrant, best_ratio = int(group), pulls[group] / cost
                     entry = min(_ENTRY_EDGES * (1 - 1 / best_ratio) / cost, 1.0)
             free = slots[node]
-            for place in _places(slots, counts, node):
-                group = groups[place]
+            for at in _entries(slots, counts, node):
+                group = groups[at]
                 cost, explained = max(totals[group], _TINY), own[group] * pulls[group]
                 own[group] = 0.0
                 if living[group] and (explained > _LEAST_EDGES or pulls[group] > cost):
@@ -134,8 +134,8 @@ def improve(start: int, stop: int, fits: Fits, alive: Array, cancelled: Array) -
             counts[node] = free - slots[node]
             for index in range(found):
                 pulls[touched[index]] = 0.0
-            for place in _places(slots, counts, node):
-                totals[groups[place]] += strengths[place]
+            for at in _entries(slots, counts, node):
+                totals[groups[at]] += strengths[at]
         fits.backgrounds[model] = max(background * background_pull, 1.0) / pairs
 
 
@@ -150,7 +150,7 @@ def assess(start: int, stop: int, fits: Fits, all_worths: Array, scores: Array) 
     offsets, targets, folds, slots = fits.offsets, fits.targets, fits.folds, fits.slots
     node_count, size = len(offsets) - 1, all_worths.shape[1]
     pairs = node_count * (node_count - 1) / 2
-    guess = _GUESSWORK * len(targets) / 2 / pairs
+    guess = _SMOOTHING * len(targets) / 2 / pairs
     own = np.zeros(size)
     for model in range(start, stop):
         counts, groups, strengths = fits.counts[model], fits.groups[model], fits.strengths[model]
@@ -159,27 +159,27 @@ def assess(start: int, stop: int, fits: Fits, all_worths: Array, scores: Array) 
         likelihood, held_out = -background * pairs, 0.0
         worths[:] = 0.0
         for node in range(node_count):
-            for place in _places(slots, counts, node):
-                own[groups[place]] = strengths[place]
-                expected = strengths[place] * (totals[groups[place]] - strengths[place]) / 2
-                worths[groups[place]] -= expected
+            for index in _entries(slots, counts, node):
+                own[groups[index]] = strengths[index]
+                expected = strengths[index] * (totals[groups[index]] - strengths[index]) / 2
+                worths[groups[index]] -= expected
                 likelihood -= expected
             for edge in edges(offsets, node):
                 if targets[edge] > node:
                     break
                 rate = background
-                for place in _places(slots, counts, targets[edge]):
-                    rate += own[groups[place]] * strengths[place]
+                for index in _entries(slots, counts, targets[edge]):
+                    rate += own[groups[index]] * strengths[index]
                 probability = _probability(rate)
                 if folds[edge] == model:
                     held_out += math.log(probability + guess)
                     continue
                 likelihood += math.log(probability) + rate
-                for place in _places(slots, counts, targets[edge]):
-                    share = own[groups[place]] * strengths[place]
+                for index in _entries(slots, counts, targets[edge]):
+                    share = own[groups[index]] * strengths[index]
                     if share > 0:
                         without = _probability(max(rate - share, 0.0)) + guess
-                        worths[groups[place]] += math.log((probability + guess) / without) + share
-            for place in _places(slots, counts, node):
-                own[groups[place]] = 0.0
+                        worths[groups[index]] += math.log((probability + guess) / without) + share
+            for index in _entries(slots, counts, node):
+                own[groups[index]] = 0.0
         scores[model, 0], scores[model, 1] = likelihood, held_out

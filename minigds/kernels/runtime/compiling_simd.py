@@ -1,4 +1,4 @@
-"""The compiled forms of the functions in `rows`."""
+"""The compiled forms of the functions in `simd`."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic, overload
 
-from minigds.kernels.runtime.rows import LANES, add_row, dot_rows
+from minigds.kernels.runtime.simd import LANES, add_row, dot_rows
 
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 
@@ -18,14 +18,12 @@ _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 @contextlib.contextmanager
 def _each_vector(context: Any, builder: Any, signature: Any, arguments: Any) -> Iterator[list[Any]]:
     """A loop along two rows, which gives a pointer into each."""
-    starts, kinds = (
-        [],
-        [ir.VectorType(context.get_data_type(m.dtype), LANES) for m in signature.args[:3:2]],
-    )
-    for place in (0, 2):
-        matrix = context.make_array(signature.args[place])(context, builder, arguments[place])
+    starts = []
+    kinds = [ir.VectorType(context.get_data_type(m.dtype), LANES) for m in signature.args[:3:2]]
+    for index in (0, 2):
+        matrix = context.make_array(signature.args[index])(context, builder, arguments[index])
         width = builder.extract_value(matrix.shape, 1)
-        row = context.cast(builder, arguments[place + 1], signature.args[place + 1], types.intp)
+        row = context.cast(builder, arguments[index + 1], signature.args[index + 1], types.intp)
         starts.append(builder.gep(matrix.data, [builder.mul(row, width)]))
     with cgutils.for_range_slice(builder, width.type(0), width, width.type(LANES)) as (column, _):
         yield [

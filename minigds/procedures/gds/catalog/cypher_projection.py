@@ -9,8 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from minigds.catalog.projection import NodeIds, Projection
-from minigds.catalog.rows import (
+from minigds.catalog.from_rows import (
     RelationshipRows,
     fields_of,
     having_key,
@@ -19,6 +18,7 @@ from minigds.catalog.rows import (
     node_property,
     numbered,
 )
+from minigds.catalog.projection import NodeIds, Projection
 from minigds.engine.context import Context
 from minigds.engine.library import LIBRARY, aggregator
 from minigds.errors import ProcedureError, did_you_mean, listing

@@ -1,4 +1,4 @@
-"""A tree whose prizes most exceed its weight: moats grow into a forest, which is then pruned.
+"""Prize-collecting Steiner tree: grow a forest by the primal-dual (moat) method, then prune it.
 
 Papers: Goemans and Williamson, "A General Approximation Technique for Constrained Forest
 Problems", 1995; Hegde, Indyk and Schmidt, "A Fast, Adaptive Variant of the Goemans-Williamson
@@ -12,7 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from minigds.kernels.runtime.workers import Array, Workers, hot_helper, kernel, widened
+from minigds.kernels.runtime.jit import Array, hot_helper, kernel, widened
+from minigds.kernels.runtime.workers import Workers
 from minigds.kernels.structures.heap import heap_pop, heap_push
 from minigds.kernels.structures.pairing_heap import lower, meld, new_heaps, without_top
 
@@ -147,8 +148,8 @@ def _prune(ends: Array, weights: Array, prizes: Array, chosen: Array) -> tuple[A
     parents, own = np.full(count, -1, np.int32), np.zeros(count)
     root = gains.argmax()
     parents[root] = root
-    for place in range(folded - 1, -1, -1):
-        node = order[place]
+    for index in range(folded - 1, -1, -1):
+        node = order[index]
         half = remaining[node]
         if parents[ends[half ^ 1]] >= 0 and gains[node] > weights[half >> 1]:
             parents[node], own[node] = ends[half ^ 1], weights[half >> 1]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from minigds.catalog.view import GraphView
-from minigds.kernels.centrality import cuts
+from minigds.kernels.centrality import biconnectivity
 from minigds.registry.algorithm import algorithm
 from minigds.registry.config import AlgorithmConfig, StoresProperty
 from minigds.registry.outcomes import NodeValues, Table
@@ -23,7 +23,7 @@ from minigds.values.vectors import Maps, Primitives, Vector
 def bridges(graph: GraphView, config: AlgorithmConfig) -> Table:
     """Find the relationships whose removal splits a component, and the size of each end's side."""
     csr = graph.csr(by_type=True)
-    starts, ends, sides = cuts.bridges(csr.offsets, csr.targets, graph.workers)
+    starts, ends, sides = biconnectivity.bridges(csr.offsets, csr.targets, graph.workers)
     columns = {"from": graph.node_ids[starts], "to": graph.node_ids[ends], "remainingSizes": sides}
     return Table([(len(starts), columns)])
 
@@ -43,7 +43,7 @@ def articulation_points(graph: GraphView, config: StoresProperty) -> NodeValues:
     The stream has only those nodes. Mutate and write store 1 for them, and 0 for the others.
     """
     csr = graph.csr(by_type=True)
-    counts, least, most = cuts.pieces(csr.offsets, csr.targets, graph.workers)
+    counts, least, most = biconnectivity.pieces(csr.offsets, csr.targets, graph.workers)
     splits = counts > 1
     fields: dict[str, Vector] = {
         "count": Primitives(counts),

@@ -5,8 +5,8 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator
 
+from minigds.catalog.from_rows import RelationshipRows, label_masks, node_ids, node_property
 from minigds.catalog.projection import ALL, NodeIds, Projection, RelationshipSet
-from minigds.catalog.rows import RelationshipRows, label_masks, node_ids, node_property
 from minigds.catalog.sizes import relationship_bytes
 from minigds.engine.batch import Batch
 from minigds.engine.context import Context
@@ -19,7 +19,7 @@ from minigds.errors import (
     listing,
 )
 from minigds.procedures.gds.catalog.common import COUNT_COLUMNS, ProjectConfig, publish
-from minigds.procedures.gds.catalog.native import dangling
+from minigds.procedures.gds.catalog.native_projection import dangling
 from minigds.registry.config import Details, option
 from minigds.registry.procedure import Row, catalog_of, procedure, workers_for
 from minigds.values.arrays import NO_ROWS

@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from minigds.kernels.runtime.workers import Array, Workers, kernel
+from minigds.kernels.runtime.jit import Array, kernel
+from minigds.kernels.runtime.workers import Workers
 
 
 def bridges(offsets: Array, targets: Array, workers: Workers) -> tuple[Array, Array, Array]:

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from minigds.catalog.parallel import AGGREGATIONS, merged, merges
+from minigds.catalog.aggregation import AGGREGATIONS, merged, merges
 from minigds.catalog.projection import ALL, Projection, RelationshipSet
 from minigds.catalog.sizes import relationship_bytes
 from minigds.catalog.view import selected

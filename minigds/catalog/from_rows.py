@@ -92,12 +92,12 @@ def named_rows(names: Vector, what: str) -> Iterator[tuple[str, Array | None]]:
     groups = group_rows([names], len(names))
     order = stable_order(groups.codes) if groups.count > 1 else None
     offsets = offsets_of(groups.sizes())
-    for place, name in enumerate(names.take(groups.firsts).to_list()):
+    for index, name in enumerate(names.take(groups.firsts).to_list()):
         if name is not None and not isinstance(name, str):
             raise _wrong_type(what, "String", name)
         if name in ("", "*"):
             raise ProcedureError(f"A name in `{what}` cannot be empty or `*`. Give null for none.")
-        rows = None if order is None else order[offsets[place] : offsets[place + 1]]
+        rows = None if order is None else order[offsets[index] : offsets[index + 1]]
         yield ALL if name is None else name, rows
 
 

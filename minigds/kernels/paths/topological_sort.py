@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from minigds.kernels.runtime.workers import Array, edges, kernel, prefetch
+from minigds.kernels.runtime.jit import Array, edges, kernel, prefetch
+from minigds.kernels.structures.adjacency import Adjacency, weight_at
 
 
 @kernel
@@ -42,19 +43,18 @@ def topological_order(offsets: Array, targets: Array) -> tuple[Array, Array]:
 
 
 @kernel
-def longest_paths(
-    offsets: Array, targets: Array, weights: Array, order: Array
-) -> tuple[Array, Array, Array]:
+def longest_paths(graph: Adjacency, order: Array) -> tuple[Array, Array, Array]:
     """By node, the cost, last parent and start of the longest path from a node with no parent."""
+    offsets, targets, weights = graph
     count = len(offsets) - 1
     costs, parents, starts = np.zeros(count), np.full(count, -1, np.int32), np.arange(count)
-    for place, node in enumerate(order):
-        if place + 16 < len(order):
-            prefetch(offsets, order[place + 16])
-            prefetch(targets, offsets[order[place + 8]])
-            prefetch(weights, offsets[order[place + 8]])
+    for index, node in enumerate(order):
+        if index + 16 < len(order):
+            prefetch(offsets, order[index + 16])
+            prefetch(targets, offsets[order[index + 8]])
+            prefetch(weights, offsets[order[index + 8]])
         for edge in edges(offsets, node):
-            target, cost = targets[edge], costs[node] + (weights[edge] if len(weights) else 1.0)
+            target, cost = targets[edge], costs[node] + weight_at(weights, edge)
             if cost > costs[target] or parents[target] < 0:
                 costs[target], parents[target], starts[target] = cost, node, starts[node]
     return costs, parents, starts

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from minigds.kernels.runtime.workers import Array
+from minigds.kernels.runtime.jit import Array
 
 LANES = 16
 

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from minigds.kernels.community.weak_components import find_root, unite
-from minigds.kernels.runtime.workers import Array, PerThread, Workers, hot_helper, kernel
+from minigds.kernels.runtime.jit import Array, hot_helper, kernel
+from minigds.kernels.runtime.workers import PerThread, Workers, fixed_ranges
 from minigds.kernels.structures.distances import distances_along
 from minigds.kernels.structures.heap import heap_pop, heap_push
 
@@ -36,22 +37,34 @@ def reachability_tree(points: Array, samples: int, workers: Workers) -> tuple[Ar
     count = len(points)
     order, tree = _build(points, workers)
     cores, leaf_size = np.empty(count), int(np.diff(tree.bounds).max())
-    ranges = np.append(np.arange(0, count, 256), count)
+    ranges = fixed_ranges(count, 256)
     workers.map(_cores, ranges, tree, leaf_size, min(samples + 1, count), cores, workers.stop)
     least_cores = _per_box(cores, tree.bounds, np.minimum)
-    parent, nearest, floors = np.arange(count, dtype=np.uint32), np.full(count, -1), cores.copy()
+    parent, nearest, lower_bounds = (
+        np.arange(count, dtype=np.uint32),
+        np.full(count, -1),
+        cores.copy(),
+    )
     ends, lengths, joined = np.empty((count - 1, 2), np.uint32), np.empty(count - 1), 0
     while joined < count - 1:
         workers.progress(joined / count)
         owners = _per_box(parent, tree.bounds, np.minimum).astype(np.int64)
         owners[owners != _per_box(parent, tree.bounds, np.maximum)] = _MIXED
-        # A point's nearest outsider stays so for as long as it is an outsider.
+        # A point's nearest in another component stays valid until the two components merge.
         nearest[parent[nearest] == parent] = -1
         shortest, known = np.full(count, np.inf), nearest >= 0
-        np.minimum.at(shortest, parent[known], floors[known])
-        state = (cores, least_cores, parent, owners, nearest, floors, PerThread(shortest.copy))
-        workers.map(_find_outsiders, ranges, tree, leaf_size, *state, workers.stop)
-        joined = workers.run(_join, parent, nearest, floors, ends, lengths, joined)
+        np.minimum.at(shortest, parent[known], lower_bounds[known])
+        state = (
+            cores,
+            least_cores,
+            parent,
+            owners,
+            nearest,
+            lower_bounds,
+            PerThread(shortest.copy),
+        )
+        workers.map(_nearest_outside, ranges, tree, leaf_size, *state, workers.stop)
+        joined = workers.run(_join, parent, nearest, lower_bounds, ends, lengths, joined)
     return order[ends], lengths, cores[np.argsort(order)]
 
 
@@ -105,11 +118,11 @@ def _cores(
     keys, items = np.empty(wanted + 1), np.empty(wanted + 1, np.int64)
     leaves = len(tree.bounds) - 1
     for point in range(start, end):
-        boxes[0], gaps[0], top, size, bar = 1, 0.0, 1, 0, np.inf
+        boxes[0], gaps[0], top, size, bound = 1, 0.0, 1, 0, np.inf
         while top and not stop[0]:
             top -= 1
             box = boxes[top]
-            if gaps[top] >= bar:
+            if gaps[top] >= bound:
                 continue
             if box < leaves:
                 top = _push_halves(tree, point, box, boxes, gaps, top)
@@ -117,18 +130,18 @@ def _cores(
             first = tree.bounds[box - leaves]
             count = tree.bounds[box - leaves + 1] - first
             distances_along(tree.columns, point, first, count, squares)
-            for place in range(count):
-                if squares[place] < bar:
+            for index in range(count):
+                if squares[index] < bound:
                     if size == wanted:
                         size = heap_pop(keys, items, size)
-                    size = heap_push(keys, items, size, -squares[place], 0)
+                    size = heap_push(keys, items, size, -squares[index], 0)
                     if size == wanted:
-                        bar = -keys[0]
-        cores[point] = bar
+                        bound = -keys[0]
+        cores[point] = bound
 
 
 @kernel
-def _find_outsiders(
+def _nearest_outside(
     start: int,
     end: int,
     tree: Tree,
@@ -138,23 +151,23 @@ def _find_outsiders(
     parent: Array,
     owners: Array,
     nearest: Array,
-    floors: Array,
+    lower_bounds: Array,
     shortest: Array,
     stop: Array,
 ) -> None:
     """Find each point's nearest in another component, if that beats its component's shortest.
 
-    No outsider is nearer to a point than its floor, which is exact where `nearest` is set.
+    `lower_bounds` bounds each point's distance to other components, exactly where `nearest` is set.
     """
     boxes, gaps, squares = np.empty(_STACK, np.int64), np.empty(_STACK), np.empty(leaf_size)
     leaves = len(tree.bounds) - 1
     for point in range(start, end):
-        own, floor = parent[point], floors[point]
-        boxes[0], gaps[0], top, bar = 1, 0.0, 1, shortest[own]
-        while top and floor < bar and not stop[0]:
+        own, lower_bound = parent[point], lower_bounds[point]
+        boxes[0], gaps[0], top, bound = 1, 0.0, 1, shortest[own]
+        while top and lower_bound < bound and not stop[0]:
             top -= 1
             box = boxes[top]
-            if owners[box] == own or max(gaps[top], least_cores[box]) >= bar:
+            if owners[box] == own or max(gaps[top], least_cores[box]) >= bound:
                 continue
             if box < leaves:
                 top = _push_halves(tree, point, box, boxes, gaps, top)
@@ -162,30 +175,34 @@ def _find_outsiders(
             first = tree.bounds[box - leaves]
             count = tree.bounds[box - leaves + 1] - first
             distances_along(tree.columns, point, first, count, squares)
-            for place in range(count):
-                if squares[place] < bar and parent[first + place] != own:
-                    length = max(squares[place], cores[first + place], cores[point])
-                    if length < bar:
-                        bar, nearest[point] = length, first + place
-        floors[point], shortest[own] = max(floor, bar), bar
+            for index in range(count):
+                if squares[index] < bound and parent[first + index] != own:
+                    length = max(squares[index], cores[first + index], cores[point])
+                    if length < bound:
+                        bound, nearest[point] = length, first + index
+        lower_bounds[point], shortest[own] = max(lower_bound, bound), bound
 
 
 @kernel
 def _join(
-    parent: Array, nearest: Array, floors: Array, ends: Array, lengths: Array, joined: int
+    parent: Array, nearest: Array, lower_bounds: Array, ends: Array, lengths: Array, joined: int
 ) -> int:
-    """Add each component's shortest way out, unless a tie has joined its ends already."""
+    """Add each component's shortest outgoing edge, unless a tie has joined its ends already."""
     exits = np.full(len(parent), -1)
     for point in range(len(parent)):
         best = exits[parent[point]]
-        if nearest[point] >= 0 and (best < 0 or floors[point] < floors[best]):
+        if nearest[point] >= 0 and (best < 0 or lower_bounds[point] < lower_bounds[best]):
             exits[parent[point]] = point
     for point in exits:
         if point >= 0:
             root, other = find_root(parent, np.uint32(point)), np.uint32(nearest[point])
             if root != find_root(parent, other):
                 unite(parent, root, other)
-                ends[joined, 0], ends[joined, 1], lengths[joined] = point, other, floors[point]
+                ends[joined, 0], ends[joined, 1], lengths[joined] = (
+                    point,
+                    other,
+                    lower_bounds[point],
+                )
                 joined += 1
     for point in range(len(parent)):  # parent[u] <= u, so one ascending pass reaches every root
         parent[point] = parent[parent[point]]

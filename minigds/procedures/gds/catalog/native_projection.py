@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from minigds.catalog.parallel import NEUTRAL, merged
+from minigds.catalog.aggregation import NEUTRAL, merged
 from minigds.catalog.projection import (
     NodeIds,
     NodeProperty,
@@ -22,7 +22,7 @@ from minigds.engine.context import Context
 from minigds.errors import ProcedureError
 from minigds.kernels.runtime.workers import Workers
 from minigds.procedures.gds.catalog.common import COUNT_COLUMNS, ProjectConfig, publish
-from minigds.procedures.gds.catalog.mappings import (
+from minigds.procedures.gds.catalog.projection_config import (
     Label,
     RelationshipKey,
     Type,

@@ -1,17 +1,26 @@
-"""Summing floats over many searches on threads, in an order that the threads do not change."""
+"""A parallel reduction of floats whose result does not depend on the number of threads."""
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from minigds.kernels.runtime.workers import COMPILE_ABOVE, Array, Kernel, Workers
+from minigds.kernels.runtime.jit import Array, Kernel
+from minigds.kernels.runtime.workers import COMPILE_ABOVE, Workers
 
 STEPS_PER_TURN = 1 << 24
 """After this many steps a kernel returns, so that progress is reported and Ctrl-C is heard."""
 
 _LANES = 16
+
+
+class Lanes(NamedTuple):
+    """The lanes that are running. Lane i takes the tasks `cursors[i]`, `cursors[i] + stride`..."""
+
+    cursors: Array
+    stride: int
+    sums: Array  # a row for each
 
 
 def sum_over_lanes(
@@ -24,9 +33,9 @@ def sum_over_lanes(
 ) -> Array:
     """The sum of what all tasks add to a vector of this width.
 
-    Tasks are dealt to a fixed number of lanes, each with a sum of its own. The kernel is called
-    as `kernel(row, _, cursors, stride, sums, *arguments)`: it adds the tasks `cursors[row]`,
-    `cursors[row] + stride`... to `sums[row]` for one turn, and moves the cursor on.
+    Tasks go round-robin to a fixed number of lanes, each with a partial sum. A call `kernel(lane,
+    _, lanes, *arguments)` runs that lane's next tasks for about `STEPS_PER_TURN` steps, adds their
+    results to its sum, and advances its cursor.
     """
     steps = task_count * task_steps
     workers.expect(steps)
@@ -39,7 +48,7 @@ def sum_over_lanes(
         while cursors.min() < task_count:
             if not brief:
                 workers.progress(float(first + np.minimum(cursors / task_count, 1).sum()) / lanes)
-            workers.map(kernel, len(cursors), cursors, lanes, sums, *arguments)
+            workers.map(kernel, len(cursors), Lanes(cursors, lanes, sums), *arguments)
         for row in sums:
             total += row
     return total

@@ -11,9 +11,9 @@ from minigds.catalog.csr import Csr, chain
 from minigds.catalog.view import GraphView
 from minigds.engine.context import Context
 from minigds.errors import ProcedureError
-from minigds.kernels.catalog.composition import step_on
+from minigds.kernels.catalog.sparse_product import masked_product
 from minigds.procedures.gds.catalog.common import require_name
-from minigds.procedures.gds.catalog.reshaping import MILLIS, NEW_TYPE, PARAMETERS, report
+from minigds.procedures.gds.catalog.orientation import MILLIS, NEW_TYPE, PARAMETERS, report
 from minigds.registry.config import REQUIRED, AlgorithmConfig, Details, option, require_known
 from minigds.registry.outcomes import add_relationships
 from minigds.registry.procedure import Row, job_view, procedure
@@ -61,8 +61,7 @@ def collapse_path(context: Context, name: str, entries: Row | None) -> Iterator[
     def follow(reached: Csr, step: Csr, seen: Csr) -> Csr:
         """The product in pieces, so that one too large is refused before it is all made."""
         pieces, size = [(NO_ROWS, reached.targets[:0])], held + len(seen.targets)
-        lists = [(own.offsets, own.targets) for own in (reached, step, seen)]
-        for piece in step_on(lists[0], lists[1], lists[2], workers):
+        for piece in masked_product(reached.adjacency, step.adjacency, seen.adjacency, workers):
             pieces.append(piece)
             size += len(piece[1])
             if not config.sudo:

@@ -1,4 +1,4 @@
-"""Nearest vectors by matrix products, over all targets or only those in nearby k-means cells.
+"""Nearest vectors by matrix products: brute force, or an inverted file (IVF) of k-means cells.
 
 How many cells a search must visit is measured on a sample of the sources, whose true neighbours
 are found first. So the recall holds for any data, and hard data ends in the exact search.
@@ -15,25 +15,28 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from minigds.kernels.runtime.workers import Array, Workers, kernel
+from minigds.kernels.runtime.jit import Array, kernel
+from minigds.kernels.runtime.workers import Workers, fixed_ranges
 from minigds.kernels.similarity.kd_tree import TREE_WIDTH, KdTree
 from minigds.kernels.structures.randomness import random_bits, sample_of
-from minigds.kernels.structures.ranking import VACANT, empty_rankings, offer, sort_best_first
+from minigds.kernels.structures.top_k import VACANT, new_top_k, offer, sort_best_first
 
 RECALL = 0.975  # on the sample, which leaves a margin over the promised 0.95
 SAMPLE = 512
 # With no more nodes, sources or targets than these, cells do not repay their cost.
 EXACT_NODES, EXACT_SOURCES, _EXACT_TARGETS = 5000, 2000, 1000
 _SPARE = 4  # candidates beyond those wanted: for the source itself, and for rounding
-_BLUR = 512  # roundings of a product; squared distances that are less may come in the wrong order
+_ERROR_ULPS = (
+    512  # roundings of a product; squared distances that are less may come in the wrong order
+)
 _TRAINING_ROUNDS = 3
 _TRAINING_PER_CELL = 24
 _QUERY_TILE, _POINT_TILE, _LANES = 256, 512, 32
-_RANGES_PER_WAVE = 16
+_RANGES_PER_BATCH = 16
 _PAIRS_PER_RANGE = 1 << 28
-# Times a lone bit, this constant has a different number in its top five bits for each place.
+# Times a lone bit, this constant has a different number in its top five bits for each index.
 _DE_BRUIJN = np.uint32(0x077CB531)
-_BIT_PLACES = np.argsort(_DE_BRUIJN << np.arange(32, dtype=np.uint32) >> 27)
+_BIT_INDEXES = np.argsort(_DE_BRUIJN << np.arange(32, dtype=np.uint32) >> 27)
 
 
 class _Cells(NamedTuple):
@@ -56,7 +59,7 @@ class VectorSearch:
         self._numbers, self._unit, self._key, self._workers = numbers, unit, key, workers
         self._dtype = np.float32 if unit and numbers.shape[1] > 16 else numbers.dtype
         self._centre = np.zeros(numbers.shape[1])
-        self._blurs = np.zeros(len(numbers))
+        self._error_bounds = np.zeros(len(numbers))
         self.pairs = 0
 
     def candidates(self, sources: Array, targets: Array, count: int) -> Array:
@@ -76,14 +79,14 @@ class VectorSearch:
                     self._fill(found, rows, sources[rows], targets, count)
         return found
 
-    def blurred(self, sources: Array, bars: Array) -> Array:
+    def imprecise(self, sources: Array, thresholds: Array) -> Array:
         """Which sources have neighbours too near for products to order, given their last scores.
 
         That happens in a tight cluster far from the centre, as when one column is a date.
         """
         with np.errstate(divide="ignore", over="ignore"):
-            squares = 4 * (1 - bars) if self._unit else (1 / bars - 1) ** 2
-        return np.flatnonzero((bars < 1) & (squares < self._blurs[sources]))
+            squares = 4 * (1 - thresholds) if self._unit else (1 / thresholds - 1) ** 2
+        return np.flatnonzero((thresholds < 1) & (squares < self._error_bounds[sources]))
 
     def _fill_from_tree(self, found: Array, rows: Array, sources: Array, targets: Array) -> None:
         points = self._points(np.arange(len(self._numbers)))[:, :-1]
@@ -95,31 +98,35 @@ class VectorSearch:
         many = len(sources) > EXACT_SOURCES and len(targets) > max(_EXACT_TARGETS, 50 * count)
         if many and max(len(sources), len(targets)) > EXACT_NODES:
             centroids = self._centroids(targets)
-            homes = np.zeros(len(self._numbers), np.int32)
-            for wave in self._waves(len(targets), len(centroids.points)):
-                homes[targets[wave]] = self._best(self._points(targets[wave]), centroids, 1)[:, 0]
-            targets = targets[np.argsort(homes[targets], kind="stable")]
+            cell_of = np.zeros(len(self._numbers), np.int32)
+            for batch in self._batches(len(targets), len(centroids.points)):
+                cell_of[targets[batch]] = self._best(self._points(targets[batch]), centroids, 1)[
+                    :, 0
+                ]
+            targets = targets[np.argsort(cell_of[targets], kind="stable")]
         cells = _Cells.single(self._points(targets), targets)
         scanned = len(targets)
         if centroids is not None:
-            sizes = np.bincount(homes[targets], minlength=len(centroids.points))
-            probes, cost = self._probes_needed(sources, cells, centroids, homes, sizes, count)
+            sizes = np.bincount(cell_of[targets], minlength=len(centroids.points))
+            probes, cost = self._probes_needed(sources, cells, centroids, cell_of, sizes, count)
             if cost < 0.7 * len(targets):
                 cells, scanned = cells._replace(offsets=np.append(0, sizes.cumsum())), cost
-                order = np.argsort(homes[sources], kind="stable")
+                order = np.argsort(cell_of[sources], kind="stable")
                 rows, sources = rows[order], sources[order]
             else:
                 centroids = None
-        for wave in self._waves(len(sources), scanned):
-            queries = self._points(sources[wave])
-            self._blurs[sources[wave]] = -_BLUR * np.finfo(self._dtype).eps * queries[:, -1]
+        for batch in self._batches(len(sources), scanned):
+            queries = self._points(sources[batch])
+            self._error_bounds[sources[batch]] = (
+                -_ERROR_ULPS * np.finfo(self._dtype).eps * queries[:, -1]
+            )
             visited = None if centroids is None else self._best(queries, centroids, probes)
-            found[rows[wave]] = self._best(queries, cells, found.shape[1], visited)
-            self._workers.progress(min(wave.stop / len(sources), 1))
+            found[rows[batch]] = self._best(queries, cells, found.shape[1], visited)
+            self._workers.progress(min(batch.stop / len(sources), 1))
         self.pairs = scanned * len(sources)
 
-    def _waves(self, count: int, scanned: int) -> list[slice]:
-        size = _RANGES_PER_WAVE * min(max(_PAIRS_PER_RANGE // scanned, 64), 1 << 14)
+    def _batches(self, count: int, scanned: int) -> list[slice]:
+        size = _RANGES_PER_BATCH * min(max(_PAIRS_PER_RANGE // scanned, 64), 1 << 14)
         return [slice(start, start + size) for start in range(0, count, size)]
 
     def _fingerprints(self, nodes: Array) -> Array:
@@ -137,10 +144,10 @@ class VectorSearch:
         self, queries: Array, cells: _Cells, count: int, visited: Array | None = None
     ) -> Array:
         """The labels of the nearest points in the cells that each query visits, nearest first."""
-        scores, labels = empty_rankings(len(queries), count, self._dtype)
+        scores, labels = new_top_k(len(queries), count, self._dtype)
         visited = np.zeros((len(queries), 1), np.int32) if visited is None else visited
-        step = max(-(-len(queries) // _RANGES_PER_WAVE), 64)
-        bounds = np.append(np.arange(0, len(queries), step), len(queries))
+        step = max(-(-len(queries) // _RANGES_PER_BATCH), 64)
+        bounds = fixed_ranges(len(queries), step)
         self._workers.map(_search, bounds, queries, visited, cells, scores, labels)
         return labels
 
@@ -152,10 +159,10 @@ class VectorSearch:
         points = self._points(sample_of(targets, _TRAINING_PER_CELL * count, self._key))
         centroids = points[:count]
         for _ in range(_TRAINING_ROUNDS):
-            homes = self._best(points, _Cells.single(centroids), 1)[:, 0].clip(0)
+            cell_of = self._best(points, _Cells.single(centroids), 1)[:, 0].clip(0)
             ones = np.ones(len(points), self._dtype)
-            sums = sparse.csr_array((ones, (homes, np.arange(len(points))))) @ points
-            sizes = np.bincount(homes)
+            sums = sparse.csr_array((ones, (cell_of, np.arange(len(points))))) @ points
+            sizes = np.bincount(cell_of)
             means = sums[sizes > 0, :-1] / sizes[sizes > 0, None]
             if self._unit:
                 means += self._centre
@@ -168,7 +175,7 @@ class VectorSearch:
         sources: Array,
         everything: _Cells,
         centroids: _Cells,
-        homes: Array,
+        cell_of: Array,
         sizes: Array,
         count: int,
     ) -> tuple[int, int]:
@@ -180,7 +187,7 @@ class VectorSearch:
         order = np.argsort(
             -(queries[:, :-1] @ centroids.points[:, :-1].T + centroids.points[:, -1])
         )
-        ranks = np.take_along_axis(np.argsort(order), homes[truth], 1)
+        ranks = np.take_along_axis(np.argsort(order), cell_of[truth], 1)
         wanted = ranks[others & (others.cumsum(1) <= count)]
         probes = int(np.quantile(wanted, RECALL, method="higher")) + 1
         return probes, int(sizes[order[:, :probes]].sum(1).mean()) + len(sizes)
@@ -257,18 +264,18 @@ def _search(
                 np.dot(tile[:height], points[low : low + length].T, block)
                 for line in range(height):
                     row = visitors[first + line]
-                    bar = scores[row, 0]
+                    threshold = scores[row, 0]
                     for lane in range(0, length, _LANES):
                         base, hits = np.uint64(line * length + lane), np.uint32(0)
                         for step in range(_LANES):  # a bit for each: one vector comparison
-                            hit = products[base + np.uint64(step)] >= bar
+                            hit = products[base + np.uint64(step)] >= threshold
                             hits = np.uint32(hits | np.uint32(hit) << np.uint32(step))
                         while hits:
-                            step = _BIT_PLACES[np.uint32((hits & -hits) * _DE_BRUIJN) >> 27]
+                            step = _BIT_INDEXES[np.uint32((hits & -hits) * _DE_BRUIJN) >> 27]
                             hits = np.uint32(hits & (hits - np.uint32(1)))
                             score = products[base + np.uint64(step)]
-                            if lane + step < length and score >= bar:
+                            if lane + step < length and score >= threshold:
                                 offer(scores, found, row, size, score, labels[low + lane + step])
-                                bar = scores[row, 0]
+                                threshold = scores[row, 0]
     for row in range(start, stop):
         sort_best_first(scores, found, row, size)
