@@ -21,6 +21,7 @@ from minigds.errors import (
 from minigds.procedures.gds.catalog.common import COUNT_COLUMNS, ProjectConfig, publish
 from minigds.procedures.gds.catalog.native_projection import dangling
 from minigds.registry.config import Details, option
+from minigds.registry.estimates import ESTIMATE_COLUMNS, Size, estimate_row
 from minigds.registry.procedure import Row, catalog_of, procedure, workers_for
 from minigds.values.arrays import NO_ROWS
 from minigds.values.grouping import group_rows
@@ -59,10 +60,17 @@ def _rows(context: Context, query: Value, config: QueriesConfig, kind: str, *nee
     return rows
 
 
-def measure_queries(
-    context: Context, node_query: Value, relationship_query: Value, entries: Row | None
-) -> tuple[int, int, float]:
-    """The nodes, relationships and bytes. This runs the queries, unless the counts are given."""
+@procedure(
+    "gds.graph.project.cypher.estimate",
+    "nodeQuery: String, relationshipQuery: String, configuration: Map = {}",
+    ESTIMATE_COLUMNS,
+    deprecated_by="gds.graph.project",
+    details=Details(QueriesConfig),
+)
+def estimate_queries(
+    context: Context, node_query: str, relationship_query: str, entries: Row | None
+) -> Iterator[Row]:
+    """The memory that `gds.graph.project.cypher` needs. Runs the queries, unless given counts."""
     config = QueriesConfig.parse(entries)
     nodes, relationships, node_keys, keys = config.node_count, config.relationship_count, 0, 0
     if nodes < 0:
@@ -72,7 +80,8 @@ def measure_queries(
         rows = _rows(context, relationship_query, config, "relationship", "source", "target")
         relationships, keys = rows.size, len(rows.columns.keys() - {"source", "target", "type"})
     held = 8 * (nodes * (1 + node_keys) + relationships * (2 + keys))
-    return nodes, relationships, held + relationship_bytes(nodes, relationships, keys)
+    needed = held + relationship_bytes(nodes, relationships, keys)
+    yield estimate_row(context, Size(nodes, relationships), {"graph": needed})
 
 
 @procedure(

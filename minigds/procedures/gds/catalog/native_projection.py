@@ -31,6 +31,7 @@ from minigds.procedures.gds.catalog.projection_config import (
     read_types,
 )
 from minigds.registry.config import Details, option, require_known
+from minigds.registry.estimates import ESTIMATE_COLUMNS, Size, estimate_row
 from minigds.registry.procedure import Row, catalog_of, procedure, workers_for
 from minigds.store.graph import Graph
 from minigds.store.state import NODES, SOURCES, TARGETS, TYPES, ColumnKey
@@ -236,3 +237,16 @@ def project(
         config.echo() | echoed | {"nodeProperties": {}, "relationshipProperties": {}},  # merged in
     )
     yield publish(context, projection, started) | echoed
+
+
+@procedure(
+    "gds.graph.project.estimate",
+    "nodeProjection: Any, relationshipProjection: Any, configuration: Map = {}",
+    ESTIMATE_COLUMNS,
+    details=Details(NativeConfig),
+)
+def estimate(context: Context, labels: Value, types: Value, entries: Row | None) -> Iterator[Row]:
+    """The memory that `gds.graph.project` needs, for this database or for the counts given."""
+    source = NativeSource(context.graph, labels, types, NativeConfig.parse(entries))
+    nodes, relationships, needed = source.measure()
+    yield estimate_row(context, Size(nodes, relationships), {"graph": needed})
