@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from minigds.database import connect as connect
     from minigds.database import restore as restore
     from minigds.errors import Error as Error
+    from minigds.extensions.algorithms import Graph as Graph
+    from minigds.extensions.calling import Caller as Caller
     from minigds.result import Record as Record
     from minigds.result import Result as Result
     from minigds.transaction import Transaction as Transaction
@@ -23,8 +25,10 @@ __version__ = "0.1.0"
 
 # Loaded on first use, so that importing minigds costs nothing.
 _MODULES = {
+    "Caller": "extensions.calling",
     "Database": "database",
     "Error": "errors",
+    "Graph": "extensions.algorithms",
     "Node": "values.entities",
     "Path": "values.entities",
     "Record": "result",

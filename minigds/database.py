@@ -7,14 +7,17 @@ import numbers
 import os
 import threading
 import weakref
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from minigds.cypher.parser.tokens import split_script
+from minigds.engine.library import Function, Procedure
+from minigds.engine.plan_cache import PlanCache
 from minigds.engine.statement import Statement
 from minigds.errors import ArgumentError, Error
 from minigds.jobs import Job, Settings
+from minigds.procedures import library
 from minigds.result import Result
 from minigds.store import backup
 from minigds.store.checking import Checked, check
@@ -27,6 +30,8 @@ if TYPE_CHECKING:
     from minigds.drawing.picture import Picture
     from minigds.exchange.report import Report
     from minigds.values.arrays import Array
+
+F = TypeVar("F", bound=Callable[..., Any])
 
 _MEMORY_SHARE = 0.75
 
@@ -189,6 +194,71 @@ class Database:
         with self._listing:
             self._explicit.add(transaction)
         return transaction
+
+    def function(
+        self, name: str, *, volatile: bool = True, override: bool = False
+    ) -> Callable[[F], F]:
+        """Declare a Python function for this database's queries. Its annotations give the types.
+
+        It is called for every row. With `volatile=False`, one call may stand for many with the same
+        arguments. `override` lets it take the name of a built-in function.
+        """
+        from minigds.extensions.routines import user_function
+
+        return self._declaring(name, override, lambda code: [user_function(name, code, volatile)])
+
+    def procedure(
+        self,
+        name: str,
+        *,
+        columns: Mapping[str, Any] | None = None,
+        writes: bool = False,
+        override: bool = False,
+    ) -> Callable[[F], F]:
+        """Declare a generator of rows, for CALL.
+
+        Its columns are `columns`, or the fields of `Row` in its annotation `-> Iterator[Row]`. A
+        first parameter of type `Caller` runs queries, which may write only if it `writes`.
+        """
+        from minigds.extensions.routines import user_procedure
+
+        return self._declaring(
+            name, override, lambda code: [user_procedure(name, code, columns, writes)]
+        )
+
+    def algorithm(
+        self, name: str, *, column: str = "value", override: bool = False
+    ) -> Callable[[F], F]:
+        """Declare a function from a `Graph` to a value for each node, in all four modes.
+
+        Its other parameters are config keys. Stream mode yields `nodeId` and the `column`.
+        """
+        from minigds.extensions.algorithms import user_algorithm
+
+        return self._declaring(name, override, lambda code: user_algorithm(name, code, column))
+
+    def _declaring(
+        self, name: str, override: bool, entries_of: Callable[[F], Iterable[Function | Procedure]]
+    ) -> Callable[[F], F]:
+        from minigds.extensions.names import require_free, require_name
+
+        require_name(name)
+
+        def declare(code: F) -> F:
+            entries = list(entries_of(code))
+            for entry in entries:
+                require_free(entry, library(), override)
+            with self._listing:
+                self.shared.plans = PlanCache(self.shared.plans.library.extended(*entries))
+            return code
+
+        return declare
+
+    def load_plugin(self, path: str | os.PathLike[str]) -> None:
+        """Run a Python file in which `db` is this database, as `--plugin` does."""
+        from minigds.extensions.plugins import run_plugin
+
+        run_plugin(_path("path", path), self)
 
     def check(self) -> Checked:
         """Verify the whole file, and count its nodes and relationships. Damage is an error."""

@@ -140,7 +140,7 @@ class Transaction:
     def _use(self, graph: Graph) -> None:
         self.graph, state = graph, graph.base
         identity = self._shared.store.identity
-        self._origin = Origin(identity, state.next_node_id, state.next_relationship_id)
+        self.origin = Origin(identity, state.next_node_id, state.next_relationship_id)
 
     def take_write_lock(self, job: Job) -> None:
         """Take the write lock, move to the latest snapshot, and validate what was read so far."""
@@ -221,7 +221,7 @@ class Transaction:
         values = {}
         for name, value in parameters.items():
             try:
-                values[name] = from_python(value, self._origin)
+                values[name] = from_python(value, self.origin)
             except EntityNotFoundError:
                 if name in statement.plan.parameters:  # a shell passes all that it has
                     raise
@@ -233,7 +233,7 @@ class Transaction:
         rows, plan = statement.run_as_asked(context)
         allowance = admit(context, rows)
         for name, vector in rows.columns.items():
-            rows.columns[name] = materialise(self.graph, vector, self._origin)
+            rows.columns[name] = materialise(self.graph, vector, self.origin)
         return rows, plan, allowance
 
     def _logged_answer(
@@ -280,7 +280,7 @@ class Transaction:
             store = self._require_open()
             try:
                 self.catalog.commit(functools.partial(store.commit, self.graph))
-                self._origin.committed = True
+                self.origin.committed = True
             finally:
                 self.rollback()
 
@@ -296,7 +296,7 @@ class Transaction:
         if self._showed_new_ids and not self.auto_commit:
             # A caller may still hold the rolled-back ids, so they must not be given out again.
             self._showed_new_ids = False
-            if not self._origin.committed:
+            if not self.origin.committed:
                 state = self.graph.state
                 self._shared.store.ids_shown = (state.next_node_id, state.next_relationship_id)
         store.close()

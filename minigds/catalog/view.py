@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from typing import Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from minigds.kernels.runtime.workers import Workers
 from minigds.values.arrays import Array, Mask, as_array
 from minigds.values.text import float_text
 from minigds.values.vectors import Vector
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 Direction: TypeAlias = Literal["out", "in", "both"]
 
@@ -97,6 +100,16 @@ class GraphView:
                 parts.append(csr if symmetric else csr.reversed(self.workers))
         csr = (chain if by_type else union)(parts, self.node_count, self.workers)
         return csr if parts or weight is None else Csr(csr.offsets, csr.targets, np.empty(0))
+
+    def matrix(self, weight: str | None) -> csr_array[Any]:
+        """A copy of the relationships as an adjacency matrix. Parallel entries add up."""
+        from scipy.sparse import csr_array
+
+        csr, size = self.csr(weight), self.node_count
+        values = np.ones(len(csr.targets)) if csr.weights is None else csr.weights
+        matrix = csr_array((values, csr.targets, csr.offsets), shape=(size, size), copy=True)
+        matrix.sum_duplicates()
+        return matrix
 
     def _of_type(self, name: str, weight: str | None) -> Csr:
         stored = self.projection.relationships[name]

@@ -127,7 +127,9 @@ class CypherCompleter(Completer):
     def _in_string(self, before: list[Word], typed: str) -> Iterator[_Suggestion]:
         opened = _open_brackets(before)
         if opened and opened[-1] == len(before) - 1 and before[-1].text == "(":
-            if _name_before(before, opened[-1]).startswith(("gds.", "minigds.")):
+            called = _called(self._session.library, before, opened[-1])
+            is_gds = _name_before(before, opened[-1]).startswith(("gds.", "minigds."))
+            if is_gds or (called and reference.algorithm_of(called)):
                 yield _Suggestion(typed, self._names("graph"), "graph")
             return
         procedure = next(

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
+import click
+
 from minigds.cli.script import entries, read_script
 from minigds.database import Database, connect
 from minigds.errors import ArgumentError, Error, did_you_mean
@@ -12,6 +14,8 @@ from minigds.errors import ArgumentError, Error, did_you_mean
 def require_file_or_write(database: Path | None, script: str, source: Path | None) -> None:
     if database is None or str(database) == ":memory:" or database.expanduser().exists():
         return
+    if click.get_current_context().params.get("plugins"):
+        return  # only running them would tell what writes
     if database.expanduser().parent.is_dir() and not _writes(script, source, set(), connect()):
         neighbours = (file.name for file in database.parent.glob(f"*{database.suffix}"))
         raise ArgumentError(

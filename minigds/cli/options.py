@@ -73,6 +73,14 @@ _OPTIONS = {
         metavar="SECONDS",
         help="Stop a statement that runs for longer.",
     ),
+    "plugins": click.option(
+        "--plugin",
+        "plugins",
+        type=EXISTING_FILE,
+        multiple=True,
+        metavar="FILE.py",
+        help="A Python file that declares functions, procedures and algorithms on `db`.",
+    ),
     "read_only": click.option("--read-only", is_flag=True, help="Refuse every write."),
 }
 
@@ -88,12 +96,16 @@ def database_options(*names: str) -> Callable[[Callable[..., None]], Callable[..
         @functools.wraps(body)
         def with_connect(**arguments: Any) -> None:
             chosen = {name: arguments.pop(name) for name in names or _OPTIONS}
+            plugins = chosen.pop("plugins", ())
 
             def connect(path: Path | None, **overrides: Any) -> Database:
                 from minigds import database
 
                 opened = database.connect(path, **chosen | overrides)
-                return click.get_current_context().with_resource(opened)
+                click.get_current_context().with_resource(opened)
+                for plugin in plugins:
+                    opened.load_plugin(plugin)
+                return opened
 
             body(connect=connect, **arguments)
 

@@ -13,6 +13,7 @@ from minigds.catalog.catalog import CatalogTransaction
 from minigds.engine.batch import Batch
 from minigds.jobs import Job, Limits
 from minigds.store.graph import Graph
+from minigds.values.entities import Origin
 from minigds.values.types import Value
 
 if TYPE_CHECKING:
@@ -53,6 +54,7 @@ class Host(Protocol):
     auto_commit: bool
     read_only: bool  # whether the whole database is
     started_ns: int
+    origin: Origin  # of the nodes and relationships that it hands out
 
     @property
     def graph(self) -> Graph: ...

@@ -189,11 +189,5 @@ def _read_gml(path: Path) -> Any:
 
 
 def to_scipy(projection: Projection, weight: str | None) -> tuple[csr_array[Any], Array]:
-    from scipy.sparse import csr_array
-
     view = GraphView.whole(projection)
-    csr, size = view.csr(weight), view.node_count
-    values = np.ones(len(csr.targets)) if csr.weights is None else csr.weights
-    matrix = csr_array((values, csr.targets, csr.offsets), shape=(size, size), copy=True)
-    matrix.sum_duplicates()
-    return matrix, view.node_ids.copy()
+    return view.matrix(weight), view.node_ids.copy()

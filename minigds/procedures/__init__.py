@@ -26,7 +26,10 @@ def library() -> Library:
 
 
 def _load(name: str | None) -> None:
-    """Import the modules most likely to declare the name, until one has."""
+    """Import the modules most likely to declare the name, until one has.
+
+    Names outside `apoc`, `gds` and `minigds` are all declared in `db/` or in `functions`.
+    """
     space, _, rest = (name or "").lower().partition(".")
     with _LOADING:
         if space in ("gds", "minigds"):
@@ -36,7 +39,8 @@ def _load(name: str | None) -> None:
         for module in _modules("apoc") if space == "apoc" else ():
             if rest.partition(".")[0] in module.removeprefix(f"{__name__}.apoc."):
                 importlib.import_module(module)
-        for family in sorted(_FAMILIES, key=lambda family: family != space):
+        is_ours = name is None or space in ("apoc", "gds", "minigds")
+        for family in sorted(_FAMILIES, key=lambda own: own != space) if is_ours else ["db"]:
             if not _is_declared(name):
                 _load_family(family)
 

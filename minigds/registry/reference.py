@@ -51,7 +51,7 @@ def _listed(procedure: Procedure) -> bool:
     return not procedure.deprecated_by and " " not in procedure.name
 
 
-def _algorithm_of(procedure: Procedure) -> str | None:
+def algorithm_of(procedure: Procedure) -> str | None:
     details = procedure.details
     return details.algorithm.name if isinstance(details, Details) and details.algorithm else None
 
@@ -61,7 +61,7 @@ def _families(library: Library) -> dict[str, list[Procedure]]:
     families: dict[str, list[Procedure]] = {}
     for name, procedure in library.procedures.items():
         if _listed(procedure):
-            family = _algorithm_of(procedure) or name.removesuffix(".estimate")
+            family = algorithm_of(procedure) or name.removesuffix(".estimate")
             families.setdefault(family, []).append(procedure)
     return {name: families[name] for name in sorted(families, key=str.lower)}
 
@@ -93,7 +93,7 @@ def _function_signature(function: Function) -> str:
 
 def _mode(procedure: Procedure) -> str:
     is_estimate = procedure.name.endswith(".estimate")
-    return procedure.details.mode if _algorithm_of(procedure) and not is_estimate else ""
+    return procedure.details.mode if algorithm_of(procedure) and not is_estimate else ""
 
 
 def _by_modes(items: Iterable[tuple[T, str]], modes: Sequence[str]) -> Iterator[tuple[T, str]]:
@@ -148,7 +148,7 @@ def _section(family: list[Procedure]) -> Iterator[_Block]:
     main = [p for p in family if p not in estimates] or family
     yield from dict.fromkeys(p.description for p in main if p.description)
     yield _Code([f"CALL {p.name}({_parameters(p.parameters)})" for p in main])
-    is_algorithm = _algorithm_of(main[0]) is not None
+    is_algorithm = algorithm_of(main[0]) is not None
     if (config := _config_table(main, _common_rows() if is_algorithm else ())).rows:
         yield config
     if is_algorithm:
@@ -218,7 +218,7 @@ def help_text(library: Library, topic: str) -> str:
     if function := library.functions.get(folded):
         blocks += filter(None, [function.description, _Code([_function_signature(function)])])
     if folded == "algorithms":
-        names = ", ".join(name for name, family in families.items() if _algorithm_of(family[0]))
+        names = ", ".join(name for name, family in families.items() if algorithm_of(family[0]))
         blocks += [names, *_common_section()]
     if blocks:
         return "\n\n".join(map(_as_text, blocks))
@@ -259,7 +259,7 @@ def _chapter(families: dict[str, list[Procedure]]) -> Iterator[_Block]:
 
 def markdown(library: Library) -> str:
     families = _families(library)
-    algorithms = {name: family for name, family in families.items() if _algorithm_of(family[0])}
+    algorithms = {name: family for name, family in families.items() if algorithm_of(family[0])}
     index = [
         [f"[{name}](#{name.lower().replace('.', '')})", _summary(family[0].description)]
         for name, family in algorithms.items()

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from minigds.cypher.signatures import Parameter, parse_parameters
 from minigds.engine.context import Context
-from minigds.engine.library import Function
+from minigds.engine.library import LIBRARY, Function
 from minigds.errors import CypherSyntaxError
 from minigds.registry.procedure import Row, procedure
 from minigds.store import schema_text
@@ -18,6 +18,7 @@ from minigds.values.types import Value
 
 _DATABASE = "neo4j"  # the name that scripts and clients take for granted
 _EXECUTABLE = r"(EXECUTABLE( BY (CURRENT USER|\S+))?)?"
+_PLUGINS = ("gds.", "apoc.", "minigds.")
 _ROLES = "+rolesExecution: List, +rolesBoostedExecution: List, +isDeprecated: Boolean"
 _Lister: TypeAlias = Callable[[Context, str], Iterable[Row]]
 
@@ -187,7 +188,9 @@ def _category(function: Function) -> str:
 )
 def _functions(context: Context, said: str) -> Iterator[Row]:
     for known in context.library.functions.values():
-        built_in = not known.name.startswith(("gds.", "apoc.", "minigds."))
+        built_in = known is LIBRARY.find_function(known.name) and not known.name.startswith(
+            _PLUGINS
+        )
         if not said.startswith("USER DEFINED" if built_in else "BUILT IN"):
             returns = str(known.returns)
             yield {
