@@ -12,6 +12,7 @@ from minigds.errors import EntityNotFoundError
 from minigds.store.graph import Graph
 from minigds.store.state import NODES, TYPES, ColumnKey, Kind
 from minigds.values.arrays import Array, Mask, Rows, as_array, as_list, pick
+from minigds.values.lifting import on_arrays
 from minigds.values.paths import Paths
 from minigds.values.types import (
     NodeRef,
@@ -32,6 +33,7 @@ from minigds.values.vectors import (
     Nodes,
     Plain,
     Primitives,
+    Records,
     Relationships,
     Vector,
     vector_of,
@@ -119,6 +121,8 @@ def property_of(graph: Graph, subjects: Vector, key: str) -> Vector:
         return Constant(property_value(graph, subjects.value, key), subjects.size)
     if isinstance(subjects, Maps):
         return subjects.field(key)
+    if isinstance(subjects, Records) and (components := _components(subjects, key)) is not None:
+        return components
     if isinstance(subjects, Entities):
         require_readable(graph, subjects.reference, subjects.ids)
         return graph.column((PROPERTY_KINDS[subjects.reference], key)).gather(subjects.ids)
@@ -126,6 +130,10 @@ def property_of(graph: Graph, subjects: Vector, key: str) -> Vector:
     if not graph.deleted and (ids := _node_ids(values)):
         return graph.column(("node_property", key)).gather(ids)
     return vector_of([property_value(graph, subject, key) for subject in values])
+
+
+def _components(records: Records, key: str) -> Vector | None:
+    return on_arrays(lambda value: value.component(key), records) if len(records) else None
 
 
 def _node_ids(values: list[Value]) -> list[int] | None:

@@ -19,14 +19,14 @@ from minigds.values.types import (
     VirtualNode,
     VirtualRelationship,
 )
-from minigds.values.vectors import Lists, Maps, Plain, Primitives, Strings, Vector
+from minigds.values.vectors import Lists, Maps, Plain, Primitives, Records, Strings, Vector
 
 _SIMPLE = {type(None), bool, int, float, str}
 
 
 def materialise(graph: Graph, vector: Vector, origin: Origin) -> Vector:
     """The vector with full entities, and with no list or map that the store shares."""
-    if isinstance(vector, Primitives | Strings):
+    if isinstance(vector, Primitives | Strings | Records):
         return vector
     if isinstance(vector, Lists):
         return Lists(vector.offsets, materialise(graph, vector.items, origin), vector.missing)

@@ -19,12 +19,22 @@ from minigds.values.arrays import Array, sorted_unique
 from minigds.values.paths import Paths
 from minigds.values.sizes import bytes_of
 from minigds.values.types import NodeRef, PathRef, RelationshipRef, Value
-from minigds.values.vectors import Constant, Entities, Lists, Maps, Primitives, Strings, Vector
+from minigds.values.vectors import (
+    Constant,
+    Entities,
+    Lists,
+    Maps,
+    Primitives,
+    Records,
+    Strings,
+    Vector,
+)
 
 POINTER_BYTES = 8
 LIST_BYTES = 64
 _NUMBER_BYTES = 32
 _STRING_BYTES = 56
+_RECORD_BYTES = 160
 # Measured, with the sets and lists that are needed only while the objects are built.
 _REFERENCE_BYTES = 96
 _NODE_BYTES = 480
@@ -71,6 +81,8 @@ def object_bytes(vector: Vector) -> int:
             return len(vector) * (POINTER_BYTES + _NUMBER_BYTES * (vector.kind != "b"))
         case Strings():
             return len(vector) * _STRING_BYTES + bytes_of(vector)
+        case Records():
+            return len(vector) * _RECORD_BYTES
         case Lists(items=items):
             return len(vector) * LIST_BYTES + len(items) * POINTER_BYTES + object_bytes(items)
         case Maps(fields=fields):
@@ -91,7 +103,7 @@ def copied_bytes(value: Value) -> int:
 def _materialised_bytes(graph: Graph, vector: Vector) -> float:
     """Within a column, each node and relationship is built once, however many rows have it."""
     match vector:
-        case Primitives() | Strings():
+        case Primitives() | Strings() | Records():
             return 0
         case Lists(items=items):
             return _materialised_bytes(graph, items)

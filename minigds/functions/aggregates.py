@@ -12,13 +12,15 @@ from minigds.engine.library import pure_aggregator as aggregator
 from minigds.errors import ArgumentError
 from minigds.functions.arithmetic import add, divide
 from minigds.functions.operands import operand
+from minigds.values.broadcasting import SAFE_INTEGER
 from minigds.values.compare import order_key
 from minigds.values.grouping import Groups, sort_ranks
+from minigds.values.lifting import on_arrays
 from minigds.values.temporal import Duration
 from minigds.values.temporal.calendar import DAY, quotient
 from minigds.values.text import literal
 from minigds.values.types import MAX_INTEGER, MIN_INTEGER, Value, is_number, type_mismatch
-from minigds.values.vectors import Constant, Primitives, Strings, Vector
+from minigds.values.vectors import Constant, Primitives, Records, Strings, Vector, vector_of
 
 
 @aggregator("count", "input: Any", "Integer", shortcut=lambda groups, _: Primitives(groups.sizes()))
@@ -34,6 +36,8 @@ def collect(values: list[Value]) -> list[Value]:
 
 
 def _sums(groups: Groups, vector: Vector) -> Vector | None:
+    if isinstance(vector, Records):
+        return _duration_sums(groups, vector)
     numbers = operand(vector)
     if numbers is None:
         return None
@@ -53,6 +57,19 @@ def _sums(groups: Groups, vector: Vector) -> Vector | None:
     return Primitives(totals)
 
 
+def _duration_sums(groups: Groups, durations: Records) -> Vector | None:
+    if durations.kind is not Duration or not groups.sizes().all():
+        return None
+    parts = [_sums(groups, part.typed()) for part in durations.parts]
+    lengths = operand(durations.sort_keys()[0])
+    if lengths is None or lengths.magnitude() * len(durations) > SAFE_INTEGER:
+        return None  # a partial sum might be too long, which is an error
+    if len(totals := [part for part in parts if part is not None]) < len(parts):
+        return None
+    months, days, seconds, nanos = totals
+    return on_arrays(Duration.of, months, days, nanos, seconds)
+
+
 @aggregator("sum", "input: Number or Duration", "Any", shortcut=_sums, folds=True)
 def total(values: list[Value]) -> Value:
     """The sum of numbers or durations. Integers whose sum passes 64 bits give a float."""
@@ -70,6 +87,8 @@ def _add_or_widen(left: Value, right: Value) -> Value:
 
 
 def _means(groups: Groups, vector: Vector) -> Vector | None:
+    if isinstance(vector, Records) and (sums := _duration_sums(groups, vector)) is not None:
+        return vector_of(list(map(_mean, sums.to_list(), groups.sizes().tolist())))
     if not isinstance(vector, Primitives) or vector.kind == "b":
         return None
     sizes = groups.sizes()
@@ -81,7 +100,11 @@ def _means(groups: Groups, vector: Vector) -> Vector | None:
 def average(values: list[Value]) -> Value:
     """The mean of numbers or durations."""
     terms = [float(value) if is_number(value) else value for value in values]
-    mean = divide(total(terms), len(values)) if values else None
+    return _mean(total(terms), len(values)) if values else None
+
+
+def _mean(summed: Value, count: int) -> Value:
+    mean = divide(summed, count)
     if isinstance(mean, Duration):  # as in Neo4j, 24 hours of a mean make a day
         days = quotient(mean.clock_nanos, DAY)
         return Duration.of(mean.months, mean.days + days, mean.clock_nanos - days * DAY)
@@ -90,7 +113,7 @@ def average(values: list[Value]) -> Value:
 
 def _declare_extreme(name: str, choose: Callable[..., Value], description: str) -> None:
     def on_arrays(groups: Groups, vector: Vector) -> Vector | None:
-        if not isinstance(vector, Primitives | Strings):
+        if not isinstance(vector, Primitives | Strings | Records):
             return None
         ranks = sort_ranks(vector) if choose is min else ~sort_ranks(vector)
         best = np.full(groups.count, MAX_INTEGER)

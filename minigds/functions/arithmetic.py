@@ -15,7 +15,8 @@ from minigds.functions.conversions import as_strings
 from minigds.functions.growth import concatenated
 from minigds.functions.operands import operand, spread, text_operand
 from minigds.values.arrays import arrow_strings, either
-from minigds.values.temporal import Instant
+from minigds.values.lifting import on_arrays
+from minigds.values.temporal import Duration, Instant
 from minigds.values.text import to_text
 from minigds.values.types import (
     MAX_INTEGER,
@@ -25,9 +26,27 @@ from minigds.values.types import (
     is_number,
     type_name,
 )
-from minigds.values.vectors import Strings, Vector
+from minigds.values.vectors import Constant, Records, Strings, Vector
 
 _TWO = "left: Any, right: Any"
+
+
+_PYTHON = {np.add: python.add, np.subtract: python.sub, np.multiply: python.mul}
+_PYTHON |= {np.divide: python.truediv}
+
+
+def _on_temporal(ufunc: Any, *sides: Vector) -> Vector | None:
+    def is_structured(side: Vector) -> bool:
+        return isinstance(side, Records) or (
+            isinstance(side, Constant) and isinstance(side.value, Structured)
+        )
+
+    if ufunc not in _PYTHON or not all(is_structured(s) or operand(s) is not None for s in sides):
+        return None
+    try:
+        return on_arrays(_PYTHON[ufunc], *sides)
+    except TypeError:  # the definition says which operands do not fit
+        return None
 
 
 def _on_arrays(
@@ -43,7 +62,7 @@ def _on_arrays(
     def shortcut(left: Vector, right: Vector) -> Vector | None:
         a, b = operand(left), operand(right)
         if a is None or b is None:
-            return None
+            return _on_temporal(floats, left, right)
         compute = floats
         if integers and b.kind == "i" and not np.all(b.values):
             return None
@@ -168,6 +187,8 @@ def power(base: float, exponent: float) -> float:
 
 def _negate_array(vector: Vector) -> Vector | None:
     a = operand(vector)
+    if isinstance(vector, Records) and vector.kind is Duration:
+        return on_arrays(python.neg, vector)
     if a is None or (a.kind == "i" and a.magnitude() > MAX_INTEGER):
         return None
     return spread(0 - a.values, len(vector), a.missing)

@@ -16,9 +16,10 @@ from minigds.functions.operands import primitives
 from minigds.values.arrays import arrow_array, numpy_values, string_bytes
 from minigds.values.compare import equals
 from minigds.values.concat import scatter
+from minigds.values.lifting import by_distinct
 from minigds.values.text import to_text
 from minigds.values.types import MAX_INTEGER, MIN_INTEGER, Value, type_name
-from minigds.values.vectors import Primitives, Strings, Vector
+from minigds.values.vectors import Primitives, Records, Strings, Vector
 
 _DIGITS = r"\d+(?:_\d+)*"
 _NUMBER = re.compile(
@@ -110,6 +111,8 @@ def to_boolean(value: Value) -> bool | None:
 def as_strings(vector: Vector) -> Vector | None:
     if isinstance(vector, Primitives) and vector.kind == "i":
         return Strings(arrow_array(vector.raw, vector.missing).cast(pa.large_string()))
+    if isinstance(vector, Records):
+        return by_distinct(to_text, vector)
     return vector if isinstance(vector, Strings) else None
 
 

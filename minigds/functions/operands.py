@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from minigds.values.arrays import Mask, arrow_strings, numpy_nulls, numpy_values
-from minigds.values.grouping import group_rows
-from minigds.values.types import Value
-from minigds.values.vectors import Constant, Primitives, Strings, Vector, vector_of
+from minigds.values.broadcasting import magnitude
+from minigds.values.vectors import Constant, Primitives, Strings, Vector
 
 EXACT_IN_FLOAT = 2**53
 _KINDS = {int: "i", float: "f", bool: "b"}
@@ -23,7 +21,7 @@ class Operand(NamedTuple):
 
     def magnitude(self) -> int:
         """The greatest absolute value of integers."""
-        return max(int(np.max(self.values, initial=0)), -int(np.min(self.values, initial=0)))
+        return magnitude(self.values)
 
 
 def operand(vector: Vector, kinds: str = "if") -> Operand | None:
@@ -49,12 +47,3 @@ def text_operand(vector: Vector) -> Any:
 
 def primitives(array: Any) -> Vector:
     return Primitives(numpy_values(array), numpy_nulls(array))
-
-
-def by_distinct_text(definition: Callable[[str], Value], texts: Vector) -> Vector | None:
-    """A shortcut by dictionary encoding: call a slow function once for each distinct string."""
-    if not isinstance(texts, Strings):
-        return None
-    groups = group_rows([texts], len(texts))
-    distinct = texts.gather(groups.firsts).to_list()
-    return vector_of([None if t is None else definition(t) for t in distinct]).gather(groups.codes)

@@ -13,7 +13,6 @@ from minigds.engine.context import Context
 from minigds.engine.library import pure_operator as operator
 from minigds.functions.operands import (
     EXACT_IN_FLOAT,
-    by_distinct_text,
     operand,
     primitives,
     spread,
@@ -21,11 +20,22 @@ from minigds.functions.operands import (
 )
 from minigds.functions.regular_expressions import matches
 from minigds.store.indexes.index import build_index
-from minigds.values.arrays import either
+from minigds.values.arrays import Array, either
 from minigds.values.compare import compare, equals, group_key
-from minigds.values.grouping import group_rows
+from minigds.values.concat import concat
+from minigds.values.grouping import group_rows, sort_ranks
+from minigds.values.lifting import by_distinct
 from minigds.values.types import Structured, Value
-from minigds.values.vectors import Constant, Entities, Plain, Primitives, Strings, Vector
+from minigds.values.vectors import (
+    Constant,
+    Entities,
+    Plain,
+    Primitives,
+    Records,
+    Strings,
+    Vector,
+    arrays_of,
+)
 
 _TWO = "left: Any, right: Any"
 _TWO_BOOLEANS = "left: Boolean, right: Boolean"
@@ -62,6 +72,33 @@ def _not_array(vector: Vector) -> Vector | None:
 operator("NOT", "operand: Boolean", "Boolean", shortcut=_not_array)(python.not_)
 
 
+def _signs(left: list[Vector], right: list[Vector]) -> Array:
+    """-1, 0 or 1 for each row, by lexicographic keys. Later keys are read only for the ties."""
+    a, b, size = operand(left[0]), operand(right[0]), len(left[0])
+    if a is not None and b is not None:
+        x, y = a.values, b.values
+    else:
+        x, y = sort_ranks(concat([left[0], right[0]]).typed()).reshape(2, -1)
+    signs: Array = np.subtract(x > y, x < y, out=np.empty(size, np.int8), dtype=np.int8)
+    if len(left) > 1 and len(ties := np.flatnonzero(signs == 0)):
+        signs[ties] = _signs(*([key.gather(ties) for key in keys[1:]] for keys in (left, right)))
+    return signs
+
+
+def _compare_records(
+    symbol: str, test: Callable[[Any, Any], Any], left: Vector, right: Vector
+) -> Vector | None:
+    if not (isinstance(left, Records) and isinstance(right, Records) and left.kind is right.kind):
+        return None
+    signs, missing = (
+        _signs(left.sort_keys(), right.sort_keys()),
+        either(left.missing, right.missing),
+    )
+    if not left.kind.comparable and symbol not in ("=", "<>"):
+        missing = either(missing, (signs != 0) | (symbol in ("<", ">")))
+    return Primitives(test(signs, 0), missing)
+
+
 def _declare_comparison(symbol: str, test: Callable[[Any, Any], Any], arrow_name: str) -> None:
     is_equality = symbol in ("=", "<>")
 
@@ -74,6 +111,8 @@ def _declare_comparison(symbol: str, test: Callable[[Any, Any], Any], arrow_name
             ):
                 return None
             return spread(test(a.values, b.values), len(left), either(a.missing, b.missing))
+        if isinstance(left, Records) or isinstance(right, Records):
+            return _compare_records(symbol, test, arrays_of(left), arrays_of(right))
         if isinstance(left, Strings) or isinstance(right, Strings):
             import pyarrow.compute as pc
 
@@ -134,6 +173,9 @@ def _in_one_list(items: Vector, lists: Vector) -> Vector | None:
     nulls = either(items.nulls(), None if members.nulls() is None else np.ones(len(items), bool))
     if isinstance(items, Entities) and isinstance(members, type(items)):
         found = np.isin(items.ids, members.ids) & items.present()
+    elif isinstance(items, Records) and isinstance(members, Records) and items.kind is members.kind:
+        codes = group_rows([concat([items, members]).typed()], len(items) + len(members)).codes
+        found = np.isin(codes[: len(items)], codes[len(items) :]) & items.present()
     elif isinstance(items, Primitives | Strings):
         found = np.zeros(len(items), bool)
         distinct = members.gather(group_rows([members], len(members)).firsts)
@@ -191,7 +233,9 @@ _declare_text_test("CONTAINS", python.contains, "match_substring")
 def _match_distinct(context: Context, texts: Vector, patterns: Vector) -> Vector | None:
     if not isinstance(patterns, Constant) or type(pattern := patterns.value) is not str:
         return None
-    return by_distinct_text(lambda text: matches(context.job, text, pattern), texts)
+    if not isinstance(texts, Strings):
+        return None
+    return by_distinct(lambda text: matches(context.job, text, pattern), texts)
 
 
 @operator("=~", _TWO, "Boolean", uses_context=True, effects=PURE, shortcut=_match_distinct)

@@ -5,18 +5,21 @@ from __future__ import annotations
 import functools
 import time
 from collections.abc import Callable
+from typing import TypeGuard
 
 from minigds.cypher.signatures import PURE, VOLATILE
 from minigds.engine import library
 from minigds.engine.context import Context
 from minigds.errors import Error, ProcedureError
-from minigds.functions.operands import by_distinct_text
+from minigds.functions.iso_text import parse_durations, parse_instants
+from minigds.functions.operands import operand
+from minigds.values.lifting import on_arrays
 from minigds.values.temporal import DateTime, Duration, Instant, between, fields
 from minigds.values.temporal.calendar import DAY, FIRST_DAY, LAST_DAY, MILLISECOND, SECOND, within
 from minigds.values.temporal.instants import INSTANT_TYPES
 from minigds.values.temporal.parsing import parse_duration, parse_instant
 from minigds.values.types import Value, type_mismatch
-from minigds.values.vectors import Vector
+from minigds.values.vectors import Constant, Maps, Records, Strings, Vector
 
 _INSTANT = " or ".join(kind.type_name for kind in INSTANT_TYPES)
 _CLOCKS: dict[str, tuple[Callable[[Context], int], str]] = {
@@ -38,17 +41,50 @@ def _invalid_call(what: str, expected: str, value: Value) -> Error:
 function = functools.partial(library.function, effects=PURE, mismatch=_invalid_call)
 
 
+def _are_instants(vector: Vector | None) -> TypeGuard[Vector]:
+    if isinstance(vector, Constant):
+        return isinstance(vector.value, Instant)
+    return isinstance(vector, Records) and issubclass(vector.kind, Instant)
+
+
+def _are_maps(vector: Vector) -> bool:
+    return isinstance(vector, Maps) or (isinstance(vector, Constant) and type(vector.value) is dict)
+
+
+def _on_integers(definition: Callable[..., Value], *vectors: Vector) -> Vector | None:
+    fits = all(operand(vector, "i") is not None for vector in vectors)
+    return on_arrays(definition, *vectors, takes_null=True) if fits else None
+
+
+def _on_instants(definition: Callable[..., Value], *vectors: Vector) -> Vector | None:
+    return on_arrays(definition, *vectors) if all(map(_are_instants, vectors)) else None
+
+
 def _declare_constructor(kind: type[Instant]) -> None:
-    def on_arrays(context: Context, texts: Vector | None = None) -> Vector | None:
-        parse = functools.partial(parse_instant, kind)
-        return None if texts is None else by_distinct_text(parse, texts)
+    def construct_all(context: Context, sources: Vector | None = None) -> Vector | None:
+        if isinstance(sources, Strings):
+            return parse_instants(kind, sources)
+        if isinstance(sources, Maps) or _are_instants(sources):
+            return on_arrays(functools.partial(construct, context), sources)
+        return None
+
+    def truncate_all(context: Context, *vectors: Vector) -> Vector | None:
+        if (
+            len(vectors) < 2
+            or not isinstance(vectors[0], Constant)
+            or not _are_instants(vectors[1])
+        ):
+            return None
+        if type(vectors[0].value) is not str or not all(map(_are_maps, vectors[2:])):
+            return None
+        return on_arrays(functools.partial(truncate, context), *vectors, takes_null=True)
 
     @function(
         kind.type_name.lower(),
         f"input: String or Map or {_INSTANT} = null",
         kind.type_name,
         uses_context=True,
-        shortcut=on_arrays,
+        shortcut=construct_all,
         description=f"A {kind.type_name} from ISO 8601 text, a map of fields or another temporal "
         "value. Without an argument, the one in UTC when the statement began.",
     )
@@ -67,6 +103,7 @@ def _declare_constructor(kind: type[Instant]) -> None:
         kind.type_name,
         uses_context=True,
         takes_null=True,
+        shortcut=truncate_all,
         description=f"The {kind.type_name} at the start of the unit, with smaller fields then set.",
     )
     def truncate(context: Context, unit: str | None, *others: Value) -> Value:
@@ -106,19 +143,29 @@ def _since_epoch(count: int | None, unit: int, nanoseconds: int | None) -> DateT
     if count is None or nanoseconds is None:
         raise _invalid_call("a time since 1970", "Integer", None)
     within("nanoseconds", nanoseconds, 0, SECOND - 1)
-    within("days since 1970", count * unit // DAY, FIRST_DAY, LAST_DAY)
-    return DateTime.from_epoch_nanos(count * unit + nanoseconds)
+    within("days since 1970", count // (DAY // unit), FIRST_DAY, LAST_DAY)
+    return fields.since_epoch(count, unit, nanoseconds)
 
 
 @function(
-    "datetime.fromepoch", "seconds: Integer, nanoseconds: Integer", "DateTime", takes_null=True
+    "datetime.fromepoch",
+    "seconds: Integer, nanoseconds: Integer",
+    "DateTime",
+    takes_null=True,
+    shortcut=lambda *vectors: _on_integers(from_epoch, *vectors),
 )
 def from_epoch(seconds: int, nanoseconds: int) -> DateTime:
     """The DateTime in UTC, this long after the start of 1970."""
     return _since_epoch(seconds, SECOND, nanoseconds)
 
 
-@function("datetime.fromepochmillis", "milliseconds: Integer", "DateTime", takes_null=True)
+@function(
+    "datetime.fromepochmillis",
+    "milliseconds: Integer",
+    "DateTime",
+    takes_null=True,
+    shortcut=lambda counts: _on_integers(from_epoch_millis, counts),
+)
 def from_epoch_millis(milliseconds: int) -> DateTime:
     """The DateTime in UTC, this many milliseconds after the start of 1970."""
     return _since_epoch(milliseconds, MILLISECOND, 0)
@@ -130,11 +177,17 @@ def timestamp(context: Context) -> int:
     return context.started_ns // MILLISECOND
 
 
+def _durations(sources: Vector) -> Vector | None:
+    if isinstance(sources, Strings):
+        return parse_durations(sources)
+    return on_arrays(duration, sources) if isinstance(sources, Maps) else None
+
+
 @function(
     "duration",
     "input: String or Map or Duration",
     "Duration",
-    shortcut=functools.partial(by_distinct_text, parse_duration),
+    shortcut=_durations,
 )
 def duration(source: Value) -> Value:
     """A Duration from ISO 8601 text or a map of amounts."""
@@ -153,5 +206,6 @@ for _name, _measure in {
         f"duration.{_name}",
         f"from: {_INSTANT}, to: {_INSTANT}",
         "Duration",
+        shortcut=functools.partial(_on_instants, _measure),
         description=f"The time from one temporal value to another. {_measure.__doc__}",
     )(_measure)

@@ -18,7 +18,15 @@ from minigds.values.cypher_type import parse_type, type_of
 from minigds.values.grouping import group_rows
 from minigds.values.text import literal
 from minigds.values.types import Value
-from minigds.values.vectors import FEW_ROWS, Primitives, Strings, Vector, arrays_of, rows_of
+from minigds.values.vectors import (
+    FEW_ROWS,
+    Primitives,
+    Records,
+    Strings,
+    Vector,
+    arrays_of,
+    rows_of,
+)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -156,7 +164,7 @@ def _repeats(ids: Rows, columns: list[Vector]) -> Iterator[tuple[int, int, list[
 
 
 def _wrong_type(rule: Rule, required: str, ids: Rows, values: Vector) -> str | None:
-    if isinstance(values, Primitives | Strings):
+    if isinstance(values, Primitives | Strings | Records):
         values = values.slice(0, 1)
     declared = parse_type(required)
     for row, value in enumerate(values.to_list()):

@@ -4,20 +4,20 @@ from __future__ import annotations
 
 from minigds.errors import CypherTypeError
 from minigds.values.types import Structured, Value, type_name
-from minigds.values.vectors import Constant, Lists, Plain, Primitives, Strings, Vector
+from minigds.values.vectors import Constant, Lists, Plain, Primitives, Records, Strings, Vector
 
 _SCALARS = (bool, int, float, str, Structured)
 
 
 def storable(key: str, values: Vector) -> Vector:
     """The values as property `key` will hold them. A list of integers and floats becomes floats."""
-    if isinstance(values, Primitives | Strings):
+    if isinstance(values, Primitives | Strings | Records):
         return values
     if isinstance(values, Constant):
         return Constant(_storable(key, values.value), len(values))
     if isinstance(values, Lists):
         items = values.items
-        if isinstance(items, Primitives | Strings) and items.nulls() is None:
+        if isinstance(items, Primitives | Strings | Records) and items.nulls() is None:
             return values
     return Plain([_storable(key, value) for value in values.to_list()])
 

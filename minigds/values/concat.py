@@ -19,6 +19,7 @@ from minigds.values.vectors import (
     Maps,
     Plain,
     Primitives,
+    Records,
     Strings,
     Vector,
     arrays_of,
@@ -104,6 +105,9 @@ def _concat_arrays(parts: Sequence[Any], size: int) -> Vector | None:
     if isinstance(first, Lists):
         offsets = offsets_of(np.concatenate([part.lengths() for part in parts]))
         return Lists(offsets, concat([part.items for part in parts]), _concat_nulls(parts))
+    if isinstance(first, Records) and all(part.kind is first.kind for part in parts):
+        columns = zip(*(part.parts for part in parts), strict=True)
+        return Records(first.kind, list(map(concat, columns)), _concat_nulls(parts))
     if isinstance(first, Paths):
         return Paths(concat([p.nodes for p in parts]), concat([p.relationships for p in parts]))
     if isinstance(first, Maps) and all(list(part.fields) == list(first.fields) for part in parts):

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 import math
+import operator
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 from minigds.errors import ArgumentError, CypherTypeError, listing
+from minigds.values.broadcasting import Numbers, is_array, least, real, scalar, some
 from minigds.values.text import float_text
 from minigds.values.types import Structured, Value, is_number, type_mismatch, type_name
 
@@ -23,12 +26,14 @@ class Point(Structured):
 
     type_name: ClassVar[str] = "Point"
     comparable: ClassVar[bool] = False
+    part_types: ClassVar[tuple[type, ...]] = (int, float, float, float)
+    tag_part: ClassVar[int] = 0
 
     srid: int
     coordinates: tuple[float, ...]
 
     @classmethod
-    def of(cls, srid: int, coordinates: tuple[float, ...]) -> Self:
+    def of(cls, srid: int, coordinates: tuple[Numbers, ...]) -> Self:
         """A checked point. A longitude past 180 degrees wraps around."""
         if srid not in _SYSTEMS:
             raise ArgumentError(
@@ -40,18 +45,19 @@ class Point(Structured):
                 f"Cannot create a point with CRS {_SYSTEMS[srid]} and {len(coordinates)} "
                 "coordinates. Use a '-3d' system for three coordinates, and only for three."
             )
-        if not all(map(math.isfinite, coordinates)):
+        if any(some((value != value) | (abs(value) == math.inf)) for value in coordinates):
             raise ArgumentError(
                 f"Cannot create a point with non-finite coordinate values: {list(coordinates)}."
             )
-        x, y, *z = map(float, coordinates)
+        x, y, *z = (value * 1.0 if is_array(value) else float(value) for value in coordinates)
         if _SYSTEMS[srid].startswith("wgs"):
-            if abs(y) > 90:
+            if some(abs(y) > 90):
                 raise ArgumentError(
                     f"Cannot create a WGS84 point with latitude {y}: the valid range is "
                     "[-90, 90]. Are latitude and longitude swapped?"
                 )
-            x = math.remainder(x, 360)
+            if some(abs(x) > 180):
+                x = math.remainder(scalar(x), 360)
         return cls(srid, (x, y, *z))
 
     @classmethod
@@ -66,7 +72,7 @@ class Point(Structured):
         axes = [*(_CARTESIAN_AXES if cartesian else _GEOGRAPHIC_AXES)[:2]]
         axes += [axis for axis in ("z", "height") if axis in fields][:1]
         for axis in axes:
-            if not is_number(fields[axis]):
+            if not (is_number(fields[axis]) or is_array(fields[axis])):
                 raise ArgumentError(
                     f"Cannot assign this {type_name(fields[axis])} to the point's `{axis}`. "
                     "Give a number (see toFloat)."
@@ -113,58 +119,60 @@ class Point(Structured):
             raise AttributeError(f"This point has no `{name}`.")
         return self._fields()[name]
 
-    def order_key(self) -> tuple[Any, ...]:
-        return (self.srid, self.coordinates)
-
-    def stored(self) -> str:
-        return " ".join(map(repr, (self.srid, *self.coordinates)))
+    def parts(self) -> tuple[Any, ...]:
+        return (self.srid, *self.coordinates, None)[:4]
 
     @classmethod
-    def from_stored(cls, text: str) -> Self:
-        srid, *coordinates = text.split()
-        return cls(int(srid), tuple(map(float, coordinates)))
+    def from_parts(cls, *parts: Any) -> Self:
+        return cls(parts[0], parts[1:3] if parts[-1] is None else parts[1:])
+
+    @staticmethod
+    def order_of(*parts: Any) -> tuple[Any, ...]:
+        return parts
 
     def __repr__(self) -> str:
         axes = zip(_CARTESIAN_AXES, self.coordinates, strict=False)
         coordinates = ", ".join(f"{axis}: {float_text(value)}" for axis, value in axes)
         return f"point({{{coordinates}, crs: '{self.crs}'}})"
 
-    def distance(self, other: Point) -> float | None:
+    def distance(self, other: Point) -> Numbers | None:
         """Straight on a plane, and in metres along the globe. None between different systems."""
         if self.srid != other.srid:
             return None
         a, b = self.coordinates, other.coordinates
         if not self.geographic:
-            return math.dist(a, b)
-        east, north, other_east, other_north = map(math.radians, (*a[:2], *b[:2]))
-        haversine = (
-            math.sin((other_north - north) / 2) ** 2
-            + math.cos(north) * math.cos(other_north) * math.sin((other_east - east) / 2) ** 2
-        )
-        angle = 2 * math.atan2(math.sqrt(haversine), math.sqrt(max(1 - haversine, 0)))
+            return _length(*(p - q for p, q in zip(a, b, strict=True)))
+        east, north, other_east, other_north = (v * (math.pi / 180) for v in (*a[:2], *b[:2]))
+        across, along = real("sin", (other_north - north) / 2), real("sin", (other_east - east) / 2)
+        haversine = across * across + real("cos", north) * real("cos", other_north) * along * along
+        angle = 2 * real("atan2", real("sqrt", haversine), real("sqrt", 1 - least(haversine, 1.0)))
         if len(a) == 2:
             return EARTH_RADIUS * angle
-        return math.hypot((EARTH_RADIUS + (a[2] + b[2]) / 2) * angle, a[2] - b[2])
+        return _length((EARTH_RADIUS + (a[2] + b[2]) / 2) * angle, a[2] - b[2])
 
-    def within(self, lower_left: Point, upper_right: Point) -> bool | None:
+    def within(self, lower_left: Point, upper_right: Point) -> Numbers | None:
         """On the globe, a box whose left side is east of its right one crosses the date line."""
         if not self.srid == lower_left.srid == upper_right.srid:
             return None
         axes = list(
             zip(lower_left.coordinates, self.coordinates, upper_right.coordinates, strict=True)
         )
-        inside = [low <= value <= high for low, value, high in axes]
+        inside = [(low <= value) & (value <= high) for low, value, high in axes]
         west, longitude, east = axes[0]
-        if self.geographic and west > east:
-            inside[0] = longitude >= west or longitude <= east
-        return all(inside)
+        if self.geographic:
+            inside[0] = inside[0] | ((west > east) & ((longitude >= west) | (longitude <= east)))
+        return functools.reduce(operator.and_, inside)
+
+
+def _length(*sides: Numbers) -> Numbers:
+    return real("sqrt", functools.reduce(operator.add, (side * side for side in sides)))
 
 
 def _srid(fields: dict[str, Value], usual: str) -> int:
     if "srid" in fields:
         if "crs" in fields:
             raise ArgumentError("Cannot specify both CRS and SRID. Leave one out.")
-        if type(srid := fields["srid"]) is not int:
+        if type(srid := scalar(fields["srid"])) is not int:
             raise type_mismatch("the point's `srid`", "Integer", srid)
         return srid
     name = str(fields.get("crs", usual))

@@ -6,6 +6,7 @@ relationships are references that hold an id; `entities` has the full objects th
 
 from __future__ import annotations
 
+import operator
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self, TypeAlias
@@ -62,6 +63,8 @@ class Structured(ABC):
     __slots__ = ()
     type_name: ClassVar[str]
     comparable: ClassVar[bool] = True  # whether `<` gives an answer; ORDER BY always does
+    part_types: ClassVar[tuple[type, ...]]
+    tag_part: ClassVar[int | None] = None  # the part that says how to read the others
     by_type_name: ClassVar[dict[str, type[Structured]]] = {}
 
     def __init_subclass__(cls) -> None:
@@ -73,20 +76,33 @@ class Structured(ABC):
         return str(self)
 
     @abstractmethod
+    def parts(self) -> tuple[Any, ...]:
+        """The numbers and names that make up the value. The last may be None."""
+
+    @classmethod
+    def from_parts(cls, *parts: Any) -> Self:
+        return cls(*parts)
+
+    @staticmethod
+    @abstractmethod
+    def order_of(*parts: Any) -> tuple[Any, ...]:
+        """The sort key of a value, or of arrays of parts. Only equal values share one."""
+
     def order_key(self) -> tuple[Any, ...]:
-        """Orders the values of this one type."""
+        *parts, last = self.parts()
+        return self.order_of(*parts, self.part_types[-1]() if last is None else last)
 
     @abstractmethod
     def component(self, name: str) -> Value:
         """The value of `value.name`."""
 
-    @abstractmethod
     def stored(self) -> str:
         """The text that the database file holds, from which `from_stored` restores the value."""
+        return " ".join([str(part) for part in self.parts() if part is not None])
 
     @classmethod
-    @abstractmethod
-    def from_stored(cls, text: str) -> Self: ...
+    def from_stored(cls, text: str) -> Self:
+        return cls.from_parts(*map(operator.call, cls.part_types, text.split()))
 
 
 _TYPE_NAMES: dict[type, str] = {

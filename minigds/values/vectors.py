@@ -24,13 +24,14 @@ from minigds.values.arrays import (
     as_array,
     as_list,
     either,
+    narrowed,
     numpy_nulls,
     offsets_of,
     ranges,
     string_bytes,
     validity_buffer,
 )
-from minigds.values.types import NodeRef, RelationshipRef, Value
+from minigds.values.types import NodeRef, RelationshipRef, Structured, Value
 
 FEW_ROWS = 24
 """Below this many rows, a Python loop beats NumPy's fixed cost per call."""
@@ -428,6 +429,79 @@ class Maps(_Nullable):
         return Maps(fields, len(rows), self._missing_at(rows))
 
 
+class Records(_Nullable):
+    """Temporal values or points of one type, as a vector for each of `Structured.parts`."""
+
+    __slots__ = ("kind", "parts")
+
+    def __init__(
+        self, kind: type[Structured], parts: Sequence[Vector], missing: Mask | None = None
+    ) -> None:
+        self.kind = kind
+        self.parts = parts
+        self.missing = _if_any(missing)
+
+    def compacted(self) -> Records:
+        """The same values in less memory: a date, for one, has only its days."""
+        return Records(self.kind, list(map(_compacted, self.parts)), self.missing)
+
+    def sort_keys(self) -> list[Vector]:
+        """Vectors without nulls that order the values lexicographically, as ORDER BY does."""
+        parts = map(_filled, self.parts, self.kind.part_types)
+        return [
+            Primitives(key)
+            if isinstance(key, np.ndarray)
+            else (key if isinstance(key, Vector) else Constant(key, len(self)))
+            for key in self.kind.order_of(*parts)
+        ]
+
+    def __len__(self) -> int:
+        return len(self.parts[0])
+
+    def get(self, row: int) -> Value:
+        if self.missing is not None and self.missing[row]:
+            return None
+        return self.kind.from_parts(*[part.get(row) for part in self.parts])
+
+    def to_list(self) -> list[Value]:
+        return self._with_nulls(list(map(self.kind.from_parts, *(p.to_list() for p in self.parts))))
+
+    def slice(self, start: int, stop: int) -> Vector:
+        parts = [part.slice(start, stop) for part in self.parts]
+        return Records(self.kind, parts, self._missing_at(np.s_[start:stop]))
+
+    def masked(self, missing: Mask) -> Vector:
+        return Records(self.kind, self.parts, either(self.missing, missing))
+
+    def gather(self, rows: Array) -> Vector:
+        return Records(self.kind, [p.gather(rows) for p in self.parts], self._missing_at(rows))
+
+
+def _compacted(part: Vector) -> Vector:
+    if isinstance(part, Constant) or not len(part):
+        return part
+    if not part.present().any():
+        return Constant(None, len(part))
+    if isinstance(part, Primitives) and part.kind == "i":
+        same = part.raw.min() == part.raw.max()
+        return Constant(part.get(0), len(part)) if same else Primitives(narrowed(part.raw))
+    if isinstance(part, Strings) and (first := part.get(0)) is not None:
+        is_same = part.array.equals(pa.repeat(part.array[0], len(part)))
+        return Constant(first, len(part)) if is_same else part
+    return part
+
+
+def _filled(part: Vector, kind: type) -> Value:
+    """A part as an array, a scalar or Strings, with 0 or the empty string for null."""
+    if isinstance(part, Constant):
+        return kind() if part.value is None else part.value
+    if isinstance(part := part.typed(), Primitives):
+        return part.values if part.missing is None else np.where(part.missing, 0, part.values)
+    if isinstance(part, Strings):
+        return Strings(part.array.fill_null(arrow_strings([""])[0]))
+    return kind()
+
+
 def rows_of(vectors: Sequence[Vector], size: int) -> list[tuple[Value, ...]]:
     if not vectors:
         return [()] * size
@@ -468,6 +542,10 @@ def _typed(values: list[Value]) -> Vector | None:
     if kind in (NodeRef, RelationshipRef):
         ids = np.array([-1 if value is None else value.id for value in values], np.int64)
         return Nodes(ids) if kind is NodeRef else Relationships(ids)
+    if issubclass(kind, Structured):
+        filler = next(value for value in values if value is not None).parts()
+        parts = zip(*[filler if v is None else v.parts() for v in values], strict=True)
+        return Records(kind, [Plain(list(part)).typed() for part in parts], missing).compacted()
     if kind is list:
         lists = [value or () for value in values]
         offsets = offsets_of(list(map(len, lists)))

@@ -20,6 +20,7 @@ from minigds.store.lsm.run import Run
 from minigds.values.arrays import (
     Array,
     arrow_array,
+    arrow_strings,
     chunks_by_weight,
     narrowed,
     numpy_values,
@@ -33,14 +34,17 @@ from minigds.values.vectors import (
     Lists,
     Plain,
     Primitives,
+    Records,
     Strings,
     Vector,
     arrays_of,
+    vector_of,
 )
 
 MAX_ROWS = 4096
 MAX_BYTES = 64 * 1024
 _WIDEST_BITMAP = 16  # ids spanned for each value
+_MANY_RECORDS = 256  # fewer are converted one by one, which spares importing `pyarrow.compute`
 _IPC = pa.ipc.IpcWriteOptions()  # given, so that no environment variable can change the format
 
 
@@ -48,7 +52,7 @@ def cut(run: Run) -> Iterator[Run]:
     """Cut a run into the ranges that each become a segment."""
     for start in range(0, run.size, MAX_ROWS):
         block = run.slice(start, start + MAX_ROWS)
-        if isinstance(block.values, Primitives) or block.size == 1:
+        if isinstance(block.values, Primitives | Records) or block.size == 1:
             yield block
         else:
             for first, stop in chunks_by_weight(_byte_sizes(block.values), MAX_BYTES):
@@ -62,6 +66,8 @@ def _byte_sizes(values: Vector) -> Array:
         return np.diff(string_bytes(values.array)[0]) + 4
     if isinstance(values, Lists):
         return np.diff(np.append(0, np.cumsum(_byte_sizes(values.items)))[values.offsets]) + 4
+    if isinstance(values, Records):
+        return np.full(len(values), 8)
     if isinstance(values, Constant):
         return np.full(len(values), _byte_size(values.value))
     return np.array([_byte_size(value) for value in values.to_list()], np.int64)
@@ -112,6 +118,8 @@ def _typed_arrays(values: Vector) -> dict[str, pa.Array]:
         return {"String": values.array}
     if isinstance(values, Lists) and isinstance(values.items, Primitives | Strings):
         return {_stored_type(values.items.slice(0, 1).to_list()): to_arrow(values)}
+    if isinstance(values, Records) and len(values) >= _MANY_RECORDS:
+        return {values.kind.type_name: _stored_texts(values)}
     by_type: dict[str, list[Value]] = defaultdict(lambda: [None] * len(values))
     for row, value in enumerate(values.to_list()):
         by_type[_stored_type(value)][row] = _primitive(value)
@@ -119,6 +127,35 @@ def _typed_arrays(values: Vector) -> dict[str, pa.Array]:
         name: pa.array(items, pa.binary()) if name == "ByteArray" else to_arrow(Plain(items))
         for name, items in by_type.items()
     }
+
+
+def _stored_texts(records: Records) -> pa.Array:
+    """`Structured.stored` of each value."""
+    import pyarrow.compute as pc
+
+    texts = []
+    for part in map(arrays_of, records.parts):
+        if isinstance(part, Primitives) and part.kind == "f":  # Arrow spells floats otherwise
+            texts.append(arrow_strings([None if v is None else str(v) for v in part.to_list()]))
+        elif part.present().any():
+            texts.append(pc.cast(to_arrow(part), pa.large_string()))
+    return pc.binary_join_element_wise(*texts, arrow_strings([" "])[0], null_handling="skip")
+
+
+def _records(kind: type[Structured], texts: Strings) -> Records:
+    """`Structured.from_stored` of each text."""
+    import pyarrow.compute as pc
+
+    lists = pc.split_pattern(texts.array, " ")
+    offsets, words = numpy_values(lists.offsets), Strings(lists.values)
+    parts: list[Vector] = []
+    for index, part_type in enumerate(kind.part_types):
+        rows = offsets[:-1] + index
+        part = words.take_or_null(np.where(rows < offsets[1:], rows, -1))
+        if isinstance(part, Strings) and part_type is not str:
+            part = from_arrow(part.array.cast(pa.int64() if part_type is int else pa.float64()))
+        parts.append(part)
+    return Records(kind, parts).compacted()
 
 
 def _stored_type(value: Value) -> str:
@@ -156,10 +193,8 @@ def _restored(stored_type: str, values: Vector) -> Vector:
     kind = Structured.by_type_name.get(stored_type.removeprefix("List<").removesuffix(">"))
     if kind is None:
         return values
-
-    def restore(item: Value) -> Value:
-        if isinstance(item, list):
-            return [restore(text) for text in item]
-        return None if item is None else kind.from_stored(item)
-
-    return Plain([restore(item) for item in values.to_list()])
+    if isinstance(values, Lists):
+        return Lists(values.offsets, _restored(stored_type, values.items), values.missing)
+    if isinstance(values, Strings) and len(values) >= _MANY_RECORDS and values.nulls() is None:
+        return _records(kind, values)
+    return vector_of([text and kind.from_stored(text) for text in values.to_list()])

@@ -12,7 +12,7 @@ from minigds.store.indexes.index import Index, build_index, scan_for
 from minigds.values.arrays import NO_ROWS, Array, narrowed
 from minigds.values.concat import concat
 from minigds.values.types import Value
-from minigds.values.vectors import Plain, Primitives, Vector
+from minigds.values.vectors import Plain, Primitives, Records, Vector
 
 _SCANS_BEFORE_INDEX = 4
 
@@ -39,6 +39,8 @@ class Run:
         values = values.typed()
         if isinstance(values, Primitives):
             values = Primitives(narrowed(values.raw), values.missing)
+        elif isinstance(values, Records):
+            values = values.compacted()
         return cls(ids, values)
 
     def ids(self) -> Array:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from minigds.errors import CypherTypeError
+from minigds.values.broadcasting import Numbers
 from minigds.values.temporal import calendar
 from minigds.values.temporal.calendar import quotient
 from minigds.values.temporal.duration import Duration
@@ -17,21 +18,24 @@ def _completed(value: Instant, other: Instant) -> DateTime:
     return DateTime.from_local(days, value.nanos, zoned.timezone, preferred)
 
 
-def _last_whole_day(start: DateTime, end: DateTime) -> int:
+def _last_whole_day(start: DateTime, end: DateTime) -> Numbers:
     """The date closest to `end` on which the start's time of day is not beyond it."""
-    if end.timezone != start.timezone:
-        end = DateTime.from_epoch_nanos(end.epoch_nanos, start.timezone)
-    if end.days > start.days and end.nanos < start.nanos:
-        return end.days - 1
-    return end.days + (end.days < start.days and end.nanos > start.nanos)
+    end = DateTime.from_epoch(*end.epoch, start.timezone)
+    falls_short = (end.days > start.days) & (end.nanos < start.nanos)
+    return end.days - falls_short + ((end.days < start.days) & (end.nanos > start.nanos))
 
 
-def _months(start: DateTime, end: DateTime) -> int:
-    def ordinal(days: int) -> int:
+def _months(start: DateTime, end: DateTime) -> Numbers:
+    def ordinal(days: Numbers) -> Numbers:
         year, month, day = calendar.civil(days)
         return (12 * year + month) * 32 + day
 
     return quotient(ordinal(_last_whole_day(start, end)) - ordinal(start.days), 32)
+
+
+def _elapsed(start: DateTime, end: DateTime, months: Numbers = 0, days: Numbers = 0) -> Duration:
+    (seconds, nanos), (end_seconds, end_nanos) = start.epoch, end.epoch
+    return Duration.of(months, days, end_nanos - nanos, end_seconds - seconds)
 
 
 def between(start: Instant, end: Instant) -> Duration:
@@ -43,7 +47,7 @@ def between(start: Instant, end: Instant) -> Duration:
         first += Duration(months=months)
         days = _last_whole_day(first, last) - first.days
         first += Duration(days=days)
-    return Duration.of(months, days, last.epoch_nanos - first.epoch_nanos)
+    return _elapsed(first, last, months, days)
 
 
 def _require_date(start: Instant, end: Instant) -> None:
@@ -67,4 +71,4 @@ def in_days(start: Instant, end: Instant) -> Duration:
 def in_seconds(start: Instant, end: Instant) -> Duration:
     """The seconds, with their fraction."""
     first, last = _completed(start, end), _completed(end, start)
-    return Duration.of(nanos=last.epoch_nanos - first.epoch_nanos)
+    return _elapsed(first, last)

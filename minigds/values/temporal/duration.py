@@ -7,23 +7,31 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from math import isfinite
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self, TypeAlias
 
 from minigds.errors import ArgumentError, CypherArithmeticError, CypherTypeError, did_you_mean
-from minigds.values.temporal.calendar import DAY, HOUR, MINUTE, SECOND, quotient, split
+from minigds.values.broadcasting import Numbers, divided, is_array, magnitude, scalar, times
+from minigds.values.temporal.calendar import DAY, DAY_SECONDS, HOUR, MINUTE, SECOND, quotient, split
 from minigds.values.types import MAX_INTEGER, Structured, checked_integer
 
-_MONTH = 2_629_746 * SECOND  # the mean over the calendar's 400 years
-Amount = int | Fraction
+_MONTH_SECONDS = 2_629_746  # the mean over the calendar's 400 years
+Amount: TypeAlias = Numbers
+"""An integer, a Fraction, or an array of integers."""
 
 
-def exact(number: float) -> Amount:
+def exact(number: Numbers) -> Amount:
     """A number as it is written, so that 0.1 seconds is a whole number of nanoseconds."""
-    if isinstance(number, int):
+    if isinstance(number, int) or (is_array(number) and number.dtype.kind == "i"):
         return number
-    if not isfinite(number):
+    if not isfinite(scalar(number)):
         raise ArgumentError(f"A duration cannot be computed from {number}. Give a finite number.")
     return Fraction(repr(number))
+
+
+def in_units(seconds: Numbers, nanos: Numbers, unit: int) -> Numbers:
+    """A time as a count of a unit that divides a second."""
+    count = times(seconds, SECOND // unit) + nanos // unit
+    return count if is_array(count) else checked_integer(count)
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -35,6 +43,7 @@ class Duration(Structured):
 
     type_name: ClassVar[str] = "Duration"
     comparable: ClassVar[bool] = False
+    part_types: ClassVar[tuple[type, ...]] = (int, int, int, int)
 
     months: int = 0
     days: int = 0
@@ -42,14 +51,19 @@ class Duration(Structured):
     nanos: int = 0
 
     @classmethod
-    def of(cls, months: Amount = 0, days: Amount = 0, nanos: Amount = 0) -> Self:
+    def of(
+        cls, months: Amount = 0, days: Amount = 0, nanos: Amount = 0, seconds: Amount = 0
+    ) -> Self:
         """Fractions of a month spill into days, and fractions of a day into seconds."""
-        if months != int(months):
-            days += (months - int(months)) * Fraction(_MONTH, DAY)
-        nanos += (days - int(days)) * DAY
-        duration = cls(int(months), int(days), *divmod(int(nanos), SECOND))
-        lengths = (duration.order_key()[0] // SECOND, int(months), int(days), duration.seconds)
-        if max(map(abs, lengths)) > MAX_INTEGER:
+        if Fraction in map(type, amounts := (months, days, nanos, seconds)):
+            months, days, nanos, seconds = map(scalar, amounts)
+            days += (months - int(months)) * Fraction(_MONTH_SECONDS, DAY_SECONDS)
+            nanos = int(nanos + seconds * SECOND + (days - int(days)) * DAY)
+            months, days, seconds = int(months), int(days), 0
+        carry, nanos = divided(nanos, SECOND)
+        duration = cls(months, days, seconds + carry, nanos)
+        length = times(months, _MONTH_SECONDS) + times(days, DAY_SECONDS) + duration.seconds
+        if max(map(magnitude, (length, months, days, duration.seconds))) > MAX_INTEGER:
             raise ArgumentError("The duration is too long: its seconds exceed 64 bits.")
         return duration
 
@@ -63,22 +77,20 @@ class Duration(Structured):
         """`nanos`, under the official driver's name."""
         return self.nanos
 
-    def order_key(self) -> tuple[int, ...]:
-        return (self.months * _MONTH + self.days * DAY + self.clock_nanos, self.months, self.days)
+    def parts(self) -> tuple[Any, ...]:
+        return self.months, self.days, self.seconds, self.nanos
+
+    @staticmethod
+    def order_of(*parts: Any) -> tuple[Any, ...]:
+        months, days, seconds, nanos = parts
+        return months * _MONTH_SECONDS + days * DAY_SECONDS + seconds, nanos, months, days
 
     def component(self, name: str) -> int:
         if (read := _FOLDED_COMPONENTS.get(name.lower())) is None:
             raise CypherTypeError(
                 f"No such field: {name}, in a Duration.{did_you_mean(name, _COMPONENTS)}"
             )
-        return checked_integer(read(self))
-
-    def stored(self) -> str:
-        return f"{self.months} {self.days} {self.seconds} {self.nanos}"
-
-    @classmethod
-    def from_stored(cls, text: str) -> Self:
-        return cls(*map(int, text.split()))
+        return read(self)
 
     def __str__(self) -> str:
         years, months = split(self.months, 12)
@@ -106,8 +118,8 @@ class Duration(Structured):
     def __add__(self, other: object) -> Duration:
         if not isinstance(other, Duration):
             return NotImplemented
-        nanos = self.clock_nanos + other.clock_nanos
-        return self.of(self.months + other.months, self.days + other.days, nanos)
+        nanos, seconds = self.nanos + other.nanos, self.seconds + other.seconds
+        return self.of(self.months + other.months, self.days + other.days, nanos, seconds)
 
     def __neg__(self) -> Duration:
         return self._scaled(-1)
@@ -116,19 +128,25 @@ class Duration(Structured):
         return self + -other if isinstance(other, Duration) else NotImplemented
 
     def __mul__(self, factor: object) -> Duration:
-        return self._scaled(exact(factor)) if isinstance(factor, int | float) else NotImplemented
+        is_number = isinstance(factor, int | float) or is_array(factor)
+        return self._scaled(exact(factor)) if is_number else NotImplemented
 
     __rmul__ = __mul__
+    __array_ufunc__ = None  # so that `array * duration` comes to `__rmul__`
 
-    def __truediv__(self, divisor: object) -> Duration:
-        if not isinstance(divisor, int | float):
+    def __truediv__(self, divisor: Any) -> Duration:
+        if not isinstance(scalar(divisor), int | float):
             return NotImplemented
         if divisor == 0:
             raise CypherArithmeticError("/ by zero: a duration was divided by 0.")
         return self._scaled(1 / Fraction(exact(divisor)))
 
     def _scaled(self, factor: Amount) -> Duration:
-        return self.of(self.months * factor, self.days * factor, self.clock_nanos * factor)
+        months, days, seconds, nanos = (
+            times(part, factor) if type(factor) is not Fraction else scalar(part) * factor
+            for part in self.parts()
+        )
+        return self.of(months, days, nanos, seconds)
 
 
 def _amounts(**by_unit: int) -> str:
@@ -144,9 +162,9 @@ _COMPONENTS: dict[str, Callable[[Duration], int]] = {
     "hours": lambda d: quotient(d.seconds, 3600),
     "minutes": lambda d: quotient(d.seconds, 60),
     "seconds": lambda d: d.seconds,
-    "milliseconds": lambda d: d.clock_nanos // 10**6,
-    "microseconds": lambda d: d.clock_nanos // 1000,
-    "nanoseconds": lambda d: d.clock_nanos,
+    "milliseconds": lambda d: in_units(d.seconds, d.nanos, 10**6),
+    "microseconds": lambda d: in_units(d.seconds, d.nanos, 1000),
+    "nanoseconds": lambda d: in_units(d.seconds, d.nanos, 1),
     "quartersOfYear": lambda d: split(quotient(d.months, 3), 4)[1],
     "monthsOfQuarter": lambda d: split(d.months, 3)[1],
     "monthsOfYear": lambda d: split(d.months, 12)[1],

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Collection, Iterable
+from fractions import Fraction
 
 from minigds.errors import ArgumentError, CypherTypeError, did_you_mean, listing
+from minigds.values.broadcasting import Numbers, divided, is_array, least, scalar, times
 from minigds.values.temporal import calendar, zones
 from minigds.values.temporal.calendar import DAY, HOUR, MILLISECOND, MINUTE, SECOND, within
 from minigds.values.temporal.duration import Duration, exact
@@ -33,7 +35,8 @@ _DATE_UNITS = (*_YEAR_UNITS, "weekYear", "quarter", "month", "week", "day")
 _DURATION_FIELDS = (
     {"years": 12, "quarters": 3, "months": 1},
     {"weeks": 7, "days": 1},
-    {f"{unit}s": nanos for unit, nanos in _TIME_UNITS.items() if unit != "day"},
+    {f"{unit}s": nanos for unit, nanos in _FRACTIONS.items()},
+    {"hours": 3600, "minutes": 60, "seconds": 1},
 )
 
 
@@ -65,7 +68,7 @@ def _checked(kind: type[Instant], entries: Fields) -> Fields:
             raise ArgumentError(f"Cannot construct {name} from this {type_name(value)}.")
         if value is None and name not in ("year", "timezone", *_EPOCHS):
             fields[name] = int(name in _DATE_FIELDS)  # the first, as if it were left out
-        elif type(value) is not int and name not in (*_SOURCES, "timezone"):
+        elif not (type(value) is int or is_array(value) or name in (*_SOURCES, "timezone")):
             raise type_mismatch(f"the field `{name}`", "an Integer", value)
     return fields
 
@@ -110,7 +113,7 @@ def _date_form(fields: tuple[str, ...], alone: bool, complete: bool) -> tuple[st
     return form
 
 
-def days_from(fields: Fields, base: int | None, complete: bool = False) -> int:
+def days_from(fields: Fields, base: Numbers | None, complete: bool = False) -> Numbers:
     """The date that the fields give. Those left out come from `base`, or are the first."""
     form = _date_form(tuple(fields), base is None, complete)
     if "year" in fields:
@@ -120,20 +123,21 @@ def days_from(fields: Fields, base: int | None, complete: bool = False) -> int:
         year = fields.get("year", year)
         start = calendar.week_year_start(year)
         weeks = (calendar.week_year_start(year + 1) - start) // 7
-        week = within("week", fields.get("week", min(week, weeks)), 1, 53)
+        week = within("week", fields.get("week", least(week, weeks)), 1, 53)
         weekday = fields.get("dayOfWeek", 1 if base is None else calendar.weekday(base))
         return start + 7 * (week - 1) + within("dayOfWeek", weekday, 1, 7) - 1
-    old_year, old_month, _ = calendar.civil(base or 0)
+    base = 0 if base is None else base
+    old_year, old_month, _ = calendar.civil(base)
     year, month = (
         fields.get("year", old_year),
         within("month", fields.get("month", old_month), 1, 12),
     )
     if "quarter" in fields:
-        month += 3 * (within("quarter", fields["quarter"], 1, 4) - (month + 2) // 3)
+        month = month + 3 * (within("quarter", fields["quarter"], 1, 4) - (month + 2) // 3)
     for name, months in (("day", 1), ("dayOfQuarter", 3), ("ordinalDay", 12)):
         if name in fields:
             return calendar.nth_day(name, fields[name], year, month - (month - 1) % months, months)
-    return calendar.plus_months(base or 0, 12 * (year - old_year) + month - old_month)
+    return calendar.plus_months(base, 12 * (year - old_year) + month - old_month)
 
 
 @functools.lru_cache(maxsize=256)
@@ -144,20 +148,30 @@ def _fractions(fields: tuple[str, ...], alone: bool) -> list[str]:
     return fractions
 
 
-def nanos_from(fields: Fields, base: int | None) -> int:
+def nanos_from(fields: Fields, base: Numbers | None) -> Numbers:
     """The time of day that the fields give. Those left out come from `base`, or are zero."""
     fractions = _fractions(tuple(fields), base is None)
-    nanos = base or 0
+    nanos = 0 if base is None else base
     for name, (unit, count) in _CLOCK.items():
         if name in fields:
-            nanos += (within(name, fields[name], 0, count - 1) - nanos // unit % count) * unit
+            nanos = (
+                nanos + (within(name, fields[name], 0, count - 1) - nanos // unit % count) * unit
+            )
     if fractions:
-        nanos -= nanos % SECOND
+        nanos = nanos - nanos % SECOND
     room = SECOND
     for name in fractions:
-        nanos += within(name, fields[name], 0, room // _FRACTIONS[name] - 1) * _FRACTIONS[name]
+        nanos = (
+            nanos + within(name, fields[name], 0, room // _FRACTIONS[name] - 1) * _FRACTIONS[name]
+        )
         room = _FRACTIONS[name]
     return nanos
+
+
+def since_epoch(count: Numbers, unit: int, nanos: Numbers = 0, zone: Zone = 0) -> DateTime:
+    """`unit`, in nanoseconds, divides a second."""
+    seconds, rest = divided(count, SECOND // unit)
+    return DateTime.from_epoch(seconds, rest * unit + nanos, zone)
 
 
 def _sources(fields: Fields, zone: Zone) -> tuple[Instant | None, Instant | None]:
@@ -169,7 +183,7 @@ def _sources(fields: Fields, zone: Zone) -> tuple[Instant | None, Instant | None
     if whole == ["datetime"]:
         return (both := _source(fields["datetime"], True, True)), both
     if whole:
-        return (both := DateTime.from_epoch_nanos(fields[whole[0]] * _EPOCHS[whole[0]], zone)), both
+        return (both := since_epoch(fields[whole[0]], _EPOCHS[whole[0]], zone=zone)), both
     return (
         _source(fields["date"], True, False) if "date" in fields else None,
         _source(fields["time"], False, True) if "time" in fields else None,
@@ -187,7 +201,7 @@ def instant_from(kind: type[Instant], entries: Fields, now: int) -> Instant:
             raise ArgumentError("At least one temporal unit must be specified.")
         return kind.from_epoch_nanos(now, zone)
     if zone is not None and kind is Time:
-        zone = zones.offset_at(zone, now)
+        zone = zones.offset_at(zone, now // SECOND)
     date, time = _sources(fields, zone or 0)
     if time is not None and len(fields) == 1 and fields.keys() <= _EPOCHS.keys():
         return time
@@ -197,7 +211,7 @@ def instant_from(kind: type[Instant], entries: Fields, now: int) -> Instant:
     if time is None or not time.has_zone:
         return kind.from_local(days, nanos, zone or 0)
     result = kind.from_local(days, nanos, _own_zone(kind, time), time.offset)
-    return result if zone is None else kind.from_epoch_nanos(result.epoch_nanos, zone)
+    return result if zone is None else kind.from_epoch(*result.epoch, zone)
 
 
 def _own_zone(kind: type[Instant], source: Instant) -> Zone:
@@ -221,7 +235,7 @@ def truncated(kind: type[Instant], unit: str, value: Value, entries: Fields, now
     zone = _own_zone(kind, source)
     if kind.has_zone and "timezone" in fields:
         zone = zone_of(fields.pop("timezone"))
-        zone = zone if kind.has_date else zones.offset_at(zone, now)
+        zone = zone if kind.has_date else zones.offset_at(zone, now // SECOND)
     if others := fields.keys() - {*_DATE_FIELDS, *_CLOCK, *_FRACTIONS}:
         raise CypherTypeError(f"Truncating to a {kind.type_name} cannot set {listing(others)}.")
     nanos = source.nanos - source.nanos % _TIME_UNITS.get(unit, DAY)
@@ -233,16 +247,19 @@ def truncated(kind: type[Instant], unit: str, value: Value, entries: Fields, now
     return kind.from_local(days, nanos_from(fields, nanos), zone, source.offset)
 
 
-def _start_of(unit: str, days: int) -> int:
-    year, _, day = calendar.civil(days)
+def _start_of(unit: str, days: Numbers) -> Numbers:
     if years := _YEAR_UNITS.get(unit):
-        return calendar.month_start(calendar.quotient(year, years) * years, 1)
-    return {
-        "weekYear": calendar.week_year_start(calendar.iso_week(days)[0]),
-        "quarter": calendar.quarter_start(days),
-        "month": days - day + 1,
-        "week": days - calendar.weekday(days) + 1,
-    }.get(unit, days)
+        return calendar.month_start(calendar.quotient(calendar.civil(days)[0], years) * years, 1)
+    match unit:
+        case "weekYear":
+            return calendar.week_year_start(calendar.iso_week(days)[0])
+        case "quarter":
+            return calendar.quarter_start(days)
+        case "month":
+            return days - calendar.civil(days)[2] + 1
+        case "week":
+            return days - calendar.weekday(days) + 1
+    return days
 
 
 def duration_from(entries: Fields) -> Duration:
@@ -250,11 +267,16 @@ def duration_from(entries: Fields) -> Duration:
     amounts = {}
     for key, value in entries.items():
         name = _named(key, known, "field of a Duration")
-        if not is_number(value):
+        if not (is_number(value) or is_array(value)):
             raise type_mismatch(f"the field `{key}`", "a Number", value)
         amounts[name] = exact(value)
+    if Fraction in map(type, amounts.values()):
+        amounts = {name: scalar(amount) for name, amount in amounts.items()}
     if not amounts:
         raise ArgumentError("At least one temporal unit must be specified.")
     return Duration.of(
-        *(sum(amounts.get(f, 0) * size for f, size in group.items()) for group in _DURATION_FIELDS)
+        *(
+            sum(times(amounts[f], size) for f, size in group.items() if f in amounts)
+            for group in _DURATION_FIELDS
+        )
     )

@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 from minigds.errors import CypherArithmeticError, CypherTypeError, did_you_mean
+from minigds.values.broadcasting import Numbers, divided, some, times
 from minigds.values.temporal import calendar, zones
-from minigds.values.temporal.calendar import DAY, HOUR, MILLISECOND, MINUTE, SECOND
-from minigds.values.temporal.duration import Duration
+from minigds.values.temporal.calendar import DAY_SECONDS, HOUR, MILLISECOND, MINUTE, SECOND
+from minigds.values.temporal.duration import Duration, in_units
 from minigds.values.temporal.zones import Zone
-from minigds.values.types import Structured, Value, checked_integer
+from minigds.values.types import Structured, Value
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -22,6 +23,8 @@ class Instant(Structured):
     has_date: ClassVar[bool] = False
     has_time: ClassVar[bool] = False
     has_zone: ClassVar[bool] = False
+    part_types: ClassVar[tuple[type, ...]] = (int, int, int, str)
+    tag_part: ClassVar[int] = 3
 
     days: int = 0  # the local date, in days since 1970-01-01
     nanos: int = 0  # the local time, in nanoseconds since midnight
@@ -31,13 +34,19 @@ class Instant(Structured):
     @classmethod
     def from_epoch_nanos(cls, nanos: int, zone: Zone = 0) -> Self:
         """The type's parts of what the zone's clocks show, at this time since 1970 in UTC."""
-        offset = zones.offset_at(zone, nanos)
-        days, nanos = divmod(nanos + offset * SECOND, DAY)
-        if cls.has_date and not calendar.FIRST_DAY <= days <= calendar.LAST_DAY:
+        return cls.from_epoch(0, nanos, zone)
+
+    @classmethod
+    def from_epoch(cls, seconds: Numbers, nanos: Numbers, zone: Zone = 0) -> Self:
+        """`from_epoch_nanos` with the seconds apart, so that any year fits an array's 64 bits."""
+        carry, nanos = divided(nanos, SECOND)
+        offset = zones.offset_at(zone, seconds := seconds + carry)
+        days, seconds = divided(seconds + offset, DAY_SECONDS)
+        if cls.has_date and some((days < calendar.FIRST_DAY) | (days > calendar.LAST_DAY)):
             raise CypherArithmeticError("The year is outside -999,999,999 to 999,999,999.")
         return cls(
             days if cls.has_date else 0,
-            nanos if cls.has_time else 0,
+            seconds * SECOND + nanos if cls.has_time else 0,
             offset if cls.has_zone else 0,
             zone if cls.has_zone and cls.has_date and isinstance(zone, str) else None,
         )
@@ -48,8 +57,9 @@ class Instant(Structured):
     ) -> Self:
         """The type's parts of a local date and time."""
         zone = zone if cls.has_zone else 0
-        instant = zones.instant_of(zone, days * DAY + nanos, preferred_offset)
-        return cls.from_epoch_nanos(instant, zone)
+        seconds, nanos = divided(nanos, SECOND)
+        instant = zones.instant_of(zone, times(days, DAY_SECONDS) + seconds, preferred_offset)
+        return cls.from_epoch(instant, nanos, zone)
 
     @property
     def timezone(self) -> Zone:
@@ -58,24 +68,27 @@ class Instant(Structured):
     @property
     def epoch_nanos(self) -> int:
         """Nanoseconds since 1970 in UTC; a value without a zone counts as in UTC."""
-        return self.days * DAY + self.nanos - self.offset * SECOND
+        return self.days * calendar.DAY + self.nanos - self.offset * SECOND
 
-    def order_key(self) -> tuple[Any, ...]:
-        return (self.epoch_nanos, self.offset, self.zone or "")
+    @property
+    def epoch(self) -> tuple[Numbers, Numbers]:
+        """`epoch_nanos` as seconds, and nanoseconds within the second."""
+        return self.order_of(*self.parts())[:2]
+
+    def parts(self) -> tuple[Any, ...]:
+        return self.days, self.nanos, self.offset, self.zone
+
+    @staticmethod
+    def order_of(*parts: Any) -> tuple[Any, ...]:
+        days, nanos, offset, zone = parts
+        seconds, nanos = divided(nanos, SECOND)
+        return days * DAY_SECONDS + (seconds - offset), nanos, offset, zone
 
     def component(self, name: str) -> Value:
         if (read := _COMPONENTS[type(self)].get(name.lower())) is None:
             hint = did_you_mean(name, _components(type(self)))
             raise CypherTypeError(f"No such field: {name}, in a {self.type_name}.{hint}")
         return read(self)
-
-    def stored(self) -> str:
-        return f"{self.days} {self.nanos} {self.offset} {self.zone or ''}".rstrip()
-
-    @classmethod
-    def from_stored(cls, text: str) -> Self:
-        days, nanos, offset, *zone = text.split()
-        return cls(int(days), int(nanos), int(offset), *zone)
 
     def __str__(self) -> str:
         """As drivers and shells show it: without zero seconds, and with decimals in threes."""
@@ -140,13 +153,15 @@ class Instant(Structured):
         if not isinstance(other, Duration):
             return NotImplemented
         moved = self
-        if self.has_date and (other.months or other.days):
+        if self.has_date and some((other.months != 0) | (other.days != 0)):
             days = calendar.plus_months(self.days, other.months) + other.days
             moved = self.from_local(days, self.nanos, self.timezone, self.offset)
-        nanos = other.clock_nanos
-        if not self.has_time:
-            nanos = calendar.quotient(nanos, DAY) * DAY
-        return self.from_epoch_nanos(moved.epoch_nanos + nanos, self.timezone)
+        seconds, nanos = other.seconds, other.nanos
+        if not self.has_time:  # only whole days count, rounded towards zero
+            whole_seconds = seconds + ((seconds < 0) & (nanos > 0))
+            seconds, nanos = calendar.quotient(whole_seconds, DAY_SECONDS) * DAY_SECONDS, 0
+        start, fraction = moved.epoch
+        return self.from_epoch(start + seconds, fraction + nanos, self.timezone)
 
     __radd__ = __add__
 
@@ -204,7 +219,7 @@ def _components(kind: type[Instant]) -> _Readers:
             "week": lambda t: calendar.iso_week(t.days)[1],
             "weekYear": lambda t: calendar.iso_week(t.days)[0],
             "day": lambda t: calendar.civil(t.days)[2],
-            "ordinalDay": lambda t: t.days - calendar.month_start(t.year, 1) + 1,
+            "ordinalDay": lambda t: t.days - calendar.month_start(calendar.civil(t.days)[0], 1) + 1,
             "dayOfWeek": lambda t: calendar.weekday(t.days),
             "dayOfQuarter": lambda t: t.days - calendar.quarter_start(t.days) + 1,
         }
@@ -227,8 +242,8 @@ def _components(kind: type[Instant]) -> _Readers:
         }
     if kind.has_zone and kind.has_date:
         readers |= {
-            "epochSeconds": lambda t: t.epoch_nanos // SECOND,
-            "epochMillis": lambda t: checked_integer(t.epoch_nanos // MILLISECOND),
+            "epochSeconds": lambda t: t.epoch[0],
+            "epochMillis": lambda t: in_units(*t.epoch, MILLISECOND),
         }
     return readers
 

@@ -4,15 +4,20 @@ from __future__ import annotations
 
 import functools
 import re
+from collections.abc import Callable
 from fractions import Fraction
 
 from minigds.errors import ArgumentError, CypherSyntaxError
+from minigds.values.broadcasting import NeedsScalars, Numbers, some
 from minigds.values.temporal import zones
-from minigds.values.temporal.calendar import DAY, HOUR, MINUTE, SECOND, within
+from minigds.values.temporal.calendar import SECOND, within
 from minigds.values.temporal.duration import Duration
 from minigds.values.temporal.fields import days_from, nanos_from
 from minigds.values.temporal.instants import DateTime, Instant
 from minigds.values.text import literal
+
+Digits = Callable[[int, int], Numbers]
+"""Gives the number between two positions of a text, or an array of them for a column of texts."""
 
 _DATES = (
     r"(?P<year>\d{4}|[+-]\d{1,9})(?:-(?:(?P<month>\d\d?)(?:-(?P<day>\d\d?))?"
@@ -64,15 +69,30 @@ def _offset(text: str) -> zones.Zone:
         raise ArgumentError(error.reason) from None
 
 
-def parse_instant(kind: type[Instant], text: str) -> Instant:
+def match_instant(kind: type[Instant], text: str) -> re.Match[str]:
     match = next(filter(None, (pattern.fullmatch(text) for pattern in _patterns(kind))), None)
     if match is None:
         raise _unreadable(text, kind.type_name, kind.from_epoch_nanos(_EXAMPLE.epoch_nanos, 3600))
+    return match
+
+
+def parse_instant(kind: type[Instant], text: str) -> Instant:
+    return instant_in(kind, match_instant(kind, text))
+
+
+def _integer(match: re.Match[str], group: str | int, digits: Digits | None) -> Numbers:
+    if digits is None:
+        return int(match[group])
+    (start, stop), sign = match.span(group), match[group][0]
+    return (-1 if sign == "-" else 1) * digits(start + (sign in "+-"), stop)
+
+
+def instant_in(kind: type[Instant], match: re.Match[str], digits: Digits | None = None) -> Instant:
     parts = {name: part for name, part in match.groupdict().items() if part}
     offset = _offset(parts.pop("offset")) if "offset" in parts else None
     region = zones.parse_zone(parts.pop("region")) if "region" in parts else None
-    fraction = int(parts.pop("fraction", "").ljust(9, "0"))
-    fields = {name: int(part) for name, part in parts.items()}
+    fields = {name: _integer(match, name, digits) for name in parts}
+    fraction = fields.pop("fraction", 0) * 10 ** (9 - len(parts.get("fraction", "")))
     try:
         days = days_from(fields, None) if kind.has_date else 0
         nanos = nanos_from(fields, None) + fraction
@@ -80,27 +100,33 @@ def parse_instant(kind: type[Instant], text: str) -> Instant:
         raise CypherSyntaxError(error.reason) from None
     if region is None or offset is None:
         return kind.from_local(days, nanos, region or offset or 0)
-    result = kind.from_epoch_nanos(zones.instant_of(offset, days * DAY + nanos), region)
-    if result.offset != offset:
-        raise ArgumentError(f"Timezone and offset do not match: {text}. Leave one of them out.")
+    result = kind.from_epoch(*kind.from_local(days, nanos, offset).epoch, region)
+    if some(result.offset != offset):
+        raise ArgumentError(
+            f"Timezone and offset do not match: {match.string}. Leave one of them out."
+        )
     return result
 
 
-def parse_duration(text: str) -> Duration:
+def parse_duration(text: str, digits: Digits | None = None) -> Duration:
     flags = re.ASCII | re.IGNORECASE
     by_units = re.fullmatch(_DURATION, text, flags)
     match = by_units or re.fullmatch(_DURATION_AS_DATE_TIME, text, flags)
     if match is None:
         raise _unreadable(text, "Duration", "P1Y2M3DT4H5M6.7S")
-    sign, *parts = match.groups()
-    years, months, weeks, days, hours, minutes, seconds = (
-        Fraction((part or "0").replace(",", ".")) for part in parts
-    )
+    if digits is not None and (not by_units or "." in text or "," in text):
+        raise NeedsScalars
+
+    def amount(group: int) -> Numbers:
+        part = (match[group] or "").replace(",", ".")
+        return Fraction(part) if "." in part else _integer(match, group, digits) if part else 0
+
+    years, months, weeks, days, hours, minutes, seconds = map(amount, range(2, 9))
     if not by_units:
         limits = {"months": (months, 12), "days": (days, 31), "hours": (hours, 24)}
-        for name, (amount, most) in (limits | {"minutes": (minutes, 60)}).items():
-            within(name, int(amount), 0, most)
+        for name, (given, most) in (limits | {"minutes": (minutes, 60)}).items():
+            within(name, int(given), 0, most)
         within("seconds", int(seconds), 0, 60)
-    nanos = hours * HOUR + minutes * MINUTE + seconds * SECOND
-    duration = Duration.of(12 * years + months, 7 * weeks + days, nanos)
-    return -duration if sign == "-" else duration
+    clock = 3600 * hours + 60 * minutes + seconds
+    duration = Duration.of(12 * years + months, 7 * weeks + days, seconds=clock)
+    return -duration if match[1] == "-" else duration

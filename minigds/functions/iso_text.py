@@ -1,0 +1,80 @@
+"""Parsing whole columns of ISO 8601 text.
+
+Strings that differ only in their digits have one *shape*. The pattern is matched once for each
+shape, and gives the positions from which every row's numbers are read.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+from collections.abc import Callable
+
+import numpy as np
+import pyarrow as pa
+
+from minigds.errors import Error
+from minigds.values.arrays import Array, string_bytes, validity_buffer
+from minigds.values.broadcasting import NeedsScalars
+from minigds.values.lifting import as_vector, by_distinct, by_partition
+from minigds.values.temporal import Instant, parsing
+from minigds.values.types import Value
+from minigds.values.vectors import Constant, Strings, Vector
+
+_WITHOUT_DIGITS = bytes.maketrans(b"123456789", b"0" * 9)
+_MOST_DIGITS = 11
+
+
+def parse_instants(kind: type[Instant], texts: Strings) -> Vector | None:
+    def in_one_zone(texts: Strings) -> Vector:
+        match = parsing.match_instant(kind, texts.get(0))
+        return as_vector(parsing.instant_in(kind, match, _reader(texts)), len(texts))
+
+    def of_one_shape(texts: Strings) -> Vector:
+        import pyarrow.compute as pc
+
+        match = parsing.match_instant(kind, texts.get(0))
+        starts = [match.start(name) for name in ("offset", "region") if match.groupdict().get(name)]
+        zones = [Strings(pc.utf8_slice_codeunits(texts.array, start)) for start in starts[:1]]
+        return by_partition(in_one_zone, zones, texts)
+
+    return _parsed(functools.partial(parsing.parse_instant, kind), of_one_shape, texts)
+
+
+def parse_durations(texts: Strings) -> Vector | None:
+    def of_one_shape(texts: Strings) -> Vector:
+        return as_vector(parsing.parse_duration(texts.get(0), _reader(texts)), len(texts))
+
+    return _parsed(parsing.parse_duration, of_one_shape, texts)
+
+
+def _parsed(
+    definition: Callable[[str], Value], of_one_shape: Callable[[Strings], Vector], texts: Strings
+) -> Vector | None:
+    def compute(texts: Strings) -> Vector:
+        return Constant(None, len(texts)) if texts.get(0) is None else of_one_shape(texts)
+
+    offsets, data = string_bytes(texts.array)
+    masked = data[offsets[0] : offsets[-1]].tobytes().translate(_WITHOUT_DIGITS)
+    buffers = [validity_buffer(texts.nulls()), *map(pa.py_buffer, (offsets - offsets[0], masked))]
+    shapes = Strings(pa.Array.from_buffers(pa.large_string(), len(texts), buffers))
+    with contextlib.suppress(NeedsScalars, OverflowError, Error):
+        return by_partition(compute, [shapes], texts)
+    return by_distinct(definition, texts)
+
+
+def _reader(texts: Strings) -> parsing.Digits:
+    """Reads the digits at the same positions of every string. They all have one length."""
+    offsets, data = string_bytes(texts.array)
+    characters = data[offsets[0] : offsets[-1]].reshape(len(texts), -1)
+
+    def read(start: int, stop: int) -> Array:
+        if stop - start > _MOST_DIGITS:
+            raise NeedsScalars
+        numbers = np.zeros(len(texts), np.int64)
+        for column in characters.T[start:stop]:
+            numbers *= 10
+            numbers += column - ord("0")
+        return numbers
+
+    return read
