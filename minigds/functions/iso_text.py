@@ -15,7 +15,7 @@ import pyarrow as pa
 
 from minigds.errors import Error
 from minigds.values.arrays import Array, string_bytes, validity_buffer
-from minigds.values.broadcasting import NeedsScalars
+from minigds.values.broadcasting import NeedsScalarsError
 from minigds.values.lifting import as_vector, by_distinct, by_partition
 from minigds.values.temporal import Instant, parsing
 from minigds.values.types import Value
@@ -58,7 +58,7 @@ def _parsed(
     masked = data[offsets[0] : offsets[-1]].tobytes().translate(_WITHOUT_DIGITS)
     buffers = [validity_buffer(texts.nulls()), *map(pa.py_buffer, (offsets - offsets[0], masked))]
     shapes = Strings(pa.Array.from_buffers(pa.large_string(), len(texts), buffers))
-    with contextlib.suppress(NeedsScalars, OverflowError, Error):
+    with contextlib.suppress(NeedsScalarsError, OverflowError, Error):
         return by_partition(compute, [shapes], texts)
     return by_distinct(definition, texts)
 
@@ -70,7 +70,7 @@ def _reader(texts: Strings) -> parsing.Digits:
 
     def read(start: int, stop: int) -> Array:
         if stop - start > _MOST_DIGITS:
-            raise NeedsScalars
+            raise NeedsScalarsError
         numbers = np.zeros(len(texts), np.int64)
         for column in characters.T[start:stop]:
             numbers *= 10

@@ -20,7 +20,7 @@ SAFE_INTEGER = 2**60
 """A sum of a few integers below this cannot overflow an array's 64 bits."""
 
 
-class NeedsScalars(Exception):
+class NeedsScalarsError(Exception):
     """Arrays cannot give the exact answer here, so the rows must be computed one by one."""
 
 
@@ -30,7 +30,7 @@ def is_array(value: object) -> bool:
 
 def scalar(value: Numbers) -> Numbers:
     if is_array(value):
-        raise NeedsScalars
+        raise NeedsScalarsError
     return value
 
 
@@ -52,7 +52,7 @@ def magnitude(integers: Numbers) -> int:
 def times(a: Numbers, b: Numbers) -> Numbers:
     """A product that never wraps around."""
     if (is_array(a) or is_array(b)) and magnitude(a) * magnitude(b) > 4 * SAFE_INTEGER // 3:
-        raise NeedsScalars
+        raise NeedsScalarsError
     return a * b
 
 

@@ -16,7 +16,16 @@ from minigds.values.arrays import (
     stable_order,
 )
 from minigds.values.compare import group_key, order_key
-from minigds.values.vectors import FEW_ROWS, Constant, Entities, Lists, Primitives, Strings, Vector
+from minigds.values.vectors import (
+    FEW_ROWS,
+    Constant,
+    Entities,
+    Lists,
+    Primitives,
+    Records,
+    Strings,
+    Vector,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,6 +87,8 @@ def _codes(vector: Vector) -> tuple[Array, int]:
         return np.zeros(len(vector), np.int64), 1
     if isinstance(vector, Entities):
         return _integer_codes(vector.ids)
+    if isinstance(vector, Records):
+        return _integer_codes(sort_ranks(vector))
     if isinstance(vector, Strings):
         encoded = vector.array.dictionary_encode(null_encoding="encode")
         return numpy_values(encoded.indices).astype(np.int64), len(encoded.dictionary)
@@ -107,6 +118,8 @@ def sort_ranks(vector: Vector) -> Array:
     ranks: Array
     if isinstance(vector, Entities):
         ranks = vector.ids
+    elif isinstance(vector, Records):
+        ranks = _lexicographic_ranks(vector.sort_keys())
     elif isinstance(vector, Strings):
         import pyarrow.compute as pc
 
@@ -129,6 +142,19 @@ def sort_ranks(vector: Vector) -> Array:
     if ranks.max() == 2**63 - 1:  # no room above for null
         ranks = np.unique(ranks, return_inverse=True)[1]
     return np.where(nulls, ranks.max() + 1, ranks)
+
+
+def _lexicographic_ranks(keys: Sequence[Vector]) -> Array:
+    """Pack the keys into one integer. One whose range is too wide is first ranked densely."""
+    ranks, span = np.zeros(len(keys[0]), np.int64), 1
+    for more in [sort_ranks(key) for key in keys if len(key) and not isinstance(key, Constant)]:
+        low, high = int(more.min()), int(more.max())
+        if span * (high - low + 1) >= 2**63 and span > len(ranks):
+            ranks, span = np.unique(ranks, return_inverse=True)[1], len(ranks)
+        if span * (high - low + 1) >= 2**63:
+            more, low, high = np.unique(more, return_inverse=True)[1], 0, len(more)
+        ranks, span = ranks * (high - low + 1) + (more - low), span * (high - low + 1)
+    return ranks
 
 
 def sort_rows(keys: Sequence[tuple[Vector, bool]], limit: int | None = None) -> Rows:

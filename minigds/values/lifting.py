@@ -14,7 +14,7 @@ import numpy as np
 
 from minigds.errors import Error
 from minigds.values.arrays import Array, offsets_of, stable_order
-from minigds.values.broadcasting import SAFE_INTEGER, NeedsScalars, is_array, magnitude
+from minigds.values.broadcasting import SAFE_INTEGER, NeedsScalarsError, is_array, magnitude
 from minigds.values.concat import concat
 from minigds.values.grouping import group_rows
 from minigds.values.temporal import Duration
@@ -47,7 +47,7 @@ def on_arrays(definition: Definition, *vectors: Vector, takes_null: bool = False
     if not vectors:
         return None
     # An error may be that of any row. The scalar definition then raises it for the first.
-    with contextlib.suppress(NeedsScalars, OverflowError, Error):
+    with contextlib.suppress(NeedsScalarsError, OverflowError, Error):
         keys = [key for vector in vectors for key in _keys(vector, with_numbers=False)]
         return by_partition(compute, keys, *vectors)
     return by_distinct(definition, *vectors, takes_null=takes_null)
@@ -59,7 +59,7 @@ def by_distinct(
     """A shortcut by dictionary encoding: call a slow function once for each distinct row."""
     try:
         keys = [key for vector in vectors for key in _keys(vector, with_numbers=True)]
-    except NeedsScalars:
+    except NeedsScalarsError:
         return None
     groups = group_rows(keys, len(vectors[0]))
     rows = rows_of([vector.gather(groups.firsts) for vector in vectors], groups.count)
@@ -79,7 +79,7 @@ def by_partition(
     if groups.count == 1:
         return compute(*vectors)
     if groups.count > 8 + size // _ROWS_PER_PARTITION or not size:
-        raise NeedsScalars
+        raise NeedsScalarsError
     order = stable_order(groups.codes)
     partitions = np.split(order, offsets_of(groups.sizes())[1:-1])
     results = concat([compute(*(v.gather(rows) for v in vectors)) for rows in partitions])
@@ -107,7 +107,7 @@ def _keys(vector: Vector, with_numbers: bool) -> Iterator[Vector]:
     elif isinstance(vector, Strings):
         yield vector
     elif nulls is None or not nulls.all():
-        raise NeedsScalars
+        raise NeedsScalarsError
 
 
 def _as_value(vector: Vector) -> Value:
@@ -135,7 +135,7 @@ def _require_headroom(value: Value, limit: int) -> None:
     elif (value.dtype.kind == "i" if is_array(value) else type(value) is int) and (
         magnitude(value) > limit
     ):
-        raise NeedsScalars
+        raise NeedsScalarsError
 
 
 def as_vector(value: Value, size: int) -> Vector:

@@ -17,12 +17,21 @@ from minigds.procedures import library
 from minigds.values.arrays import narrowed
 from minigds.values.grouping import group_rows
 from minigds.values.paths import Paths
-from minigds.values.temporal import Date, Duration
+from minigds.values.spatial import Point
+from minigds.values.temporal import Duration
+from minigds.values.temporal.instants import INSTANT_TYPES
 from minigds.values.types import NodeRef, PathRef, RelationshipRef, type_name
 from minigds.values.vectors import Constant, Plain, Primitives
 
 FLOATS = [0.0, -0.0, 1.0, -1.5, 2.5, 0.125, 2.675, 1.005, -0.3, 0.49999999999999994, 1e-9, 3.0]
 TEXTS = ["", "a", "b", ",", "a,b,,c", " Ab\t", "aaa", "aa", "\x1fx\x00"]
+MOMENTS = [
+    (0, 0),
+    (0, 3600),
+    (0, "UTC"),
+    (1_711_846_799 * 10**9 + 1, "Europe/Paris"),
+    (-(10**25), 0),
+]
 POOLS = [
     [0, 1, 2, 3],
     [-128, -7, -1, 1, 2, 5, 127],
@@ -46,8 +55,12 @@ POOLS = [
     [NodeRef(0), NodeRef(1), NodeRef(2)],
     [RelationshipRef(0), RelationshipRef(1)],
     [PathRef((NodeRef(2),), ()), PathRef((NodeRef(0), NodeRef(1)), (RelationshipRef(0),))],
-    [Date(0), Date(400)],
-    [Duration(days=1), Duration(seconds=5)],
+    *([kind.from_epoch_nanos(at, zone) for at, zone in MOMENTS] for kind in INSTANT_TYPES),
+    [Point(7203, (0.0, 1.5)), Point(7203, (-0.0, 1.5)), Point(9157, (0.0, 1.5, 2.0))],
+    ["year", "month", "day", "hour"],
+    [{"x": 1, "y": 2.5}, {"x": 3, "y": None}],
+    [{"days": 1}, {"days": -4}],
+    [Duration(days=1), Duration(seconds=5), Duration(1, -30, -1, 5), Duration(seconds=2**62)],
     [1, 1.0, "a", True, [1], {"a": 1}],
 ]
 DECLARED = [*library().operators.values(), *library().functions.values()]

@@ -55,7 +55,7 @@ class Duration(Structured):
         cls, months: Amount = 0, days: Amount = 0, nanos: Amount = 0, seconds: Amount = 0
     ) -> Self:
         """Fractions of a month spill into days, and fractions of a day into seconds."""
-        if Fraction in map(type, amounts := (months, days, nanos, seconds)):
+        if not {Fraction, float}.isdisjoint(map(type, amounts := (months, days, nanos, seconds))):
             months, days, nanos, seconds = map(scalar, amounts)
             days += (months - int(months)) * Fraction(_MONTH_SECONDS, DAY_SECONDS)
             nanos = int(nanos + seconds * SECOND + (days - int(days)) * DAY)

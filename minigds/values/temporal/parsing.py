@@ -8,7 +8,7 @@ from collections.abc import Callable
 from fractions import Fraction
 
 from minigds.errors import ArgumentError, CypherSyntaxError
-from minigds.values.broadcasting import NeedsScalars, Numbers, some
+from minigds.values.broadcasting import NeedsScalarsError, Numbers, some
 from minigds.values.temporal import zones
 from minigds.values.temporal.calendar import SECOND, within
 from minigds.values.temporal.duration import Duration
@@ -115,7 +115,7 @@ def parse_duration(text: str, digits: Digits | None = None) -> Duration:
     if match is None:
         raise _unreadable(text, "Duration", "P1Y2M3DT4H5M6.7S")
     if digits is not None and (not by_units or "." in text or "," in text):
-        raise NeedsScalars
+        raise NeedsScalarsError
 
     def amount(group: int) -> Numbers:
         part = (match[group] or "").replace(",", ".")
