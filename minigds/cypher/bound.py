@@ -158,6 +158,9 @@ class Aggregate(Step):
 
     keys: tuple[Variable, ...]
     aggregations: tuple[Aggregation, ...]
+    # Rules fill these in.
+    weights: tuple[Variable, ...] = ()  # a row stands for their product, in count, sum and avg
+    late_keys: Assignments = ()  # keys that are computed once for each node that they read
 
 
 @tree

@@ -41,7 +41,8 @@ _DECLARED = frozenset({
     p.Project, p.Unwind, p.Aggregate, p.Restore, p.Distinct, p.Sort, p.Skip, p.Limit, p.Apply,
     p.Union, p.NewNode, p.NewRelationship, p.Create, p.Update, p.Merge, p.Delete,
     # Scans, seeks and joins
-    p.NodeScan, p.Seek, p.IdSeek, p.Ends, p.Expand, p.Degree,
+    p.NodeScan, p.Seek, p.IdSeek, p.Ends, p.Expand, p.Degree, p.Intersect, p.LoopFree, p.Combine,
+    p.RangeSeek, p.RelationshipScan,
     # Paths
     p.Condition, p.VariableExpand, p.ShortestPath,
     # Others
@@ -115,8 +116,6 @@ def _reads(node: s.Tree, declared: DeclaredEffects) -> Iterator[Effect]:
             | p.NewRelationship(properties=s.Expression() as source)
         ) if not isinstance(source, s.MapOf):
             yield Effect("property", None, source)
-        case p.Degree(far_labels=labels) if labels.operands:
-            yield Effect("label")
         case s.HasLabels(subject, labels):
             for name in labels.names("all") or labels.names("any") or (None,):
                 yield Effect("label", name, subject)
@@ -127,6 +126,10 @@ def _reads(node: s.Tree, declared: DeclaredEffects) -> Iterator[Effect]:
         case p.Seek(kind=kind, label=label, alternatives=alternatives):
             yield Effect(f"{kind.lower()}s", label)
             yield from (Effect("property", key) for keys in alternatives for key, _ in keys)
+        case p.RangeSeek(kind=kind, label=label, key=key):
+            yield from (Effect(f"{kind.lower()}s", label), Effect("property", key))
+        case p.RelationshipScan(types=types):
+            yield from (Effect("relationships", name) for name in types or (None,))
         case p.IdSeek(kind=kind):
             yield Effect(f"{kind.lower()}s")
         case p.Hop(types):

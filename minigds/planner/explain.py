@@ -60,13 +60,20 @@ def _details(step: p.Step) -> str:
             )
             inside += "" if low is None else f"*{low}..{'' if high is None else high}"
             arrow = {"out": "-[{}]->", "in": "<-[{}]-", "both": "-[{}]-"}[hop.direction]
-            return f"({_text(source)}){arrow.format(inside)}({_text(target)})"
+            where = _clause(" WHERE", getattr(step, "where", ()), " AND ")
+            return f"({_text(source)}){arrow.format(inside)}({_text(target)}{where})"
+        case p.Intersect(opening, closing):
+            return f"{_details(opening)} with {_details(closing)}"
+        case p.RangeSeek(entity, _, label, key, bounds):
+            wanted = " AND ".join(f"{key} {name} {_text(value)}" for name, value in bounds)
+            return f"({entity}{':' + label if label else ''} WHERE {wanted})"
         case p.Project(assignments):
             return ", ".join(f"{_text(value)} AS {slot}" for slot, value in assignments)
         case p.Unwind(source, item) | p.LoadCsv(url=source, row=item):
             return f"{_text(source)} AS {item}"
-        case p.Aggregate(keys, aggregations):
-            return _text(aggregations) + (f" by {_text(keys)}" if keys else "")
+        case p.Aggregate(keys, aggregations, weights, late_keys):
+            shown = tuple(dict(late_keys).get(key.name, key) for key in keys)
+            return _text(aggregations) + _clause(" by", shown) + _clause(", weight", weights, " * ")
         case p.Sort(keys, counts):
             order = ", ".join(_text(key) + " DESC" * descending for key, descending in keys)
             return order + (f", first {' + '.join(map(_text, counts))}" if counts else "")
@@ -79,6 +86,10 @@ def _details(step: p.Step) -> str:
         case p.Merge(create=create):
             return _text(create.elements)
     return _text(tuple(s.parts(step)))
+
+
+def _clause(word: str, items: tuple[s.Expression, ...], separator: str = ", ") -> str:
+    return f"{word} {separator.join(map(_text, items))}" if items else ""
 
 
 def _text(node: Any) -> str:
@@ -128,8 +139,11 @@ def _text(node: Any) -> str:
             return f"({_text(source)})-[{slot}:{_text(kind)}]->({_text(target)})"
         case s.SetProperty(subject, key, value):
             return f"{_text(subject)}[{_text(key)}] = {_text(value)}"
-        case p.Degree(source, hop):
-            return f"degree({_text(source)}, {hop.direction}{''.join(f', {t}' for t in hop.types)})"
+        case p.Degree(join, conditions, weights):
+            rest = _clause(" WHERE", conditions, " AND ") + _clause(" |", weights, " * ")
+            return f"degree({_details(join)}{rest})"
+        case s.Case(None, ((p.LoopFree(), without_loops),)):
+            return _text(without_loops)
         case p.NestedValue(kind):
             return f"{kind} {{...}}"
         case tuple():

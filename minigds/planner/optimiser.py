@@ -9,7 +9,15 @@ from minigds.cypher import syntax as s
 from minigds.planner import plan as p
 from minigds.planner.context import Planning
 from minigds.planner.join_order import order_joins
-from minigds.planner.rules import columns, counting, pushdown, reachability, top_k, updates
+from minigds.planner.rules import (
+    columns,
+    counting,
+    expanding,
+    pushdown,
+    reachability,
+    top_k,
+    updates,
+)
 
 
 class Rule(NamedTuple):
@@ -27,8 +35,11 @@ PHYSICAL_RULES = (
     Rule(reachability.drop_unread_trails, at=None),
     Rule(columns.skip_unread_outputs, at=None),
     Rule(reachability.reach_each_node_once, at=None),
+    Rule(expanding.filter_while_expanding),
+    Rule(expanding.close_cycles_by_intersection),
     Rule(counting.count_subquery_as_degree, at=p.NestedValue),
-    Rule(counting.count_last_hop_as_degree),
+    Rule(counting.push_aggregates_through_joins),
+    Rule(counting.compute_keys_after_grouping),
     Rule(top_k.sort_only_leading_rows),
     Rule(columns.narrow_maps_before_buffering),
     Rule(columns.drop_unread_slots),

@@ -6,23 +6,35 @@ re-exported, so that rules and operators see one vocabulary.
 
 from __future__ import annotations
 
+import functools
+from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
 from minigds.cypher.bound import *  # noqa: F403
 from minigds.cypher.bound import Assignments, Hop, Nested, Step
-from minigds.cypher.syntax import Direction, Expression, Labels, Tree, Variable, tree
+from minigds.cypher.syntax import (
+    Constant,
+    Direction,
+    Expression,
+    Operation,
+    Tree,
+    Variable,
+    tree,
+)
 
 EntityKind: TypeAlias = Literal["Node", "Relationship"]
 
 
-@tree
-class Degree(Expression):
-    """How many relationships, other than the excluded, lead to a node with these labels."""
+def reverse(hop: Hop) -> Hop:
+    """The same relationships, from their other end."""
+    opposite: dict[Direction, Direction] = {"out": "in", "in": "out", "both": "both"}
+    return Hop(hop.types, opposite[hop.direction])
 
-    source: Variable
-    hop: Hop
-    far_labels: Labels
-    excluded: tuple[Variable, ...]
+
+def product(factors: Sequence[Expression]) -> Expression:
+    if not factors:
+        return Constant(1, "Integer")
+    return functools.reduce(lambda a, b: Operation("*", (a, b)), factors)
 
 
 @tree
@@ -53,6 +65,31 @@ class HashJoin(Step):
 
 
 @tree
+class RangeSeek(Step):
+    """By id, at least the entities whose property passes every bound. Filters must follow.
+
+    A bound is `<`, `<=`, `>`, `>=` or `STARTS WITH` and its right side; or `withinBBox` and a list
+    of two corners; or `distance` and a list of a centre and a radius.
+    """
+
+    flow = "search"
+    entity: str
+    kind: EntityKind
+    label: str | None
+    key: str
+    bounds: Assignments
+
+
+@tree
+class RelationshipScan(Step):
+    """The relationships of these types, or of all, by id."""
+
+    flow = "search"
+    relationship: str
+    types: tuple[str, ...]
+
+
+@tree
 class IdSeek(Step):
     flow = "lookup"
     entity: str
@@ -78,6 +115,52 @@ class Expand(Step):
     hop: Hop
     relationship: str | None  # None if nothing reads it
     target: str | Variable | None  # a Variable is known already, and must be reached
+    where: tuple[Expression, ...] = ()  # conditions that read only a new target
+
+    @property
+    def slots(self) -> tuple[str, ...]:
+        return tuple(slot for slot in (self.relationship, self.target) if isinstance(slot, str))
+
+
+@tree
+class Intersect(Step):
+    """An Expand to only those nodes that a second one, from another known node, also reaches."""
+
+    flow = "lookup"
+    opening: Expand
+    closing: Expand  # it names no target
+
+    @property
+    def slots(self) -> tuple[str, ...]:
+        return self.opening.slots + self.closing.slots
+
+
+@tree
+class Degree(Expression):
+    """The sum, over the rows of a join that pass the conditions, of the product of the weights."""
+
+    join: Expand | Intersect
+    conditions: tuple[Expression, ...]
+    weights: tuple[Expression, ...]
+
+
+@tree
+class LoopFree(Expression):
+    """True if these hops are known to have no self-loop. False promises nothing."""
+
+    hops: tuple[Hop, ...]
+
+
+@tree
+class Combine(Step):
+    """May merge identical rows into the first of them. `total` says how many rows each stands for.
+
+    The weights say so for the rows that come in, and are not passed on.
+    """
+
+    flow = "map"
+    weights: tuple[Variable, ...]
+    total: str | None
 
 
 @tree

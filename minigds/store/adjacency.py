@@ -78,7 +78,7 @@ class Adjacency:
     def whole(self) -> AdjacencyLists:
         """Lists of the whole snapshot. After a write they cost a pass over all relationships."""
         if self.lists is None and self.codes != ():
-            self._use_base(_LOOKUPS_BEFORE_LISTS + 1)
+            self.prepare(_LOOKUPS_BEFORE_LISTS + 1)
         if self.lists is None:
             columns = [Column()] * 3 if self.codes == () else self._columns
             self.lists = self._build([column.between() for column in columns])
@@ -91,7 +91,12 @@ class Adjacency:
             return self.whole()
         return self.lists
 
-    def _use_base(self, lookups: int) -> None:
+    @property
+    def has_newer_layers(self) -> bool:
+        return self.lists is not self._base
+
+    def prepare(self, lookups: int) -> None:
+        """Take up the oldest run's lists, if they exist or this many lookups repay them."""
         if self._base is not None or (shared := self._shared) is None:
             return
         key = self.codes, self.direction
@@ -121,7 +126,7 @@ class Adjacency:
     def _layers(self, lookups: int) -> tuple[AdjacencyLists | None, list[tuple[Column, Column]]]:
         """The lists to read, and for the rest the columns to search, each with the opposite one."""
         if self.lists is None:
-            self._use_base(lookups)
+            self.prepare(lookups)
         if self.lists is not None:
             return self.lists, []
         searched = self._searched
@@ -151,7 +156,7 @@ class Adjacency:
         base, ways = self._layers(len(nodes))
         parts = [base.expand(nodes)] if base else []
         if base and ways:
-            parts[0] = _keep(parts[0], self._is_current(as_array(parts[0].relationships)))
+            parts[0] = parts[0].keep(self._current(as_array(parts[0].relationships)))
         for way, (near, far) in enumerate(ways):
             rows, ids = near.find(Primitives(nodes))
             if len(ids):
@@ -159,16 +164,16 @@ class Adjacency:
                 kept = found.neighbours != nodes[rows] if way else np.ones(len(ids), bool)
                 if self.codes is not None:
                     kept &= self._is_wanted(self._columns[2].gather(ids))
-                parts.append(_keep(found, kept))
+                parts.append(found.keep(np.flatnonzero(kept)))
         return merged(parts)
 
-    def _is_current(self, ids: Array) -> Array:
+    def _current(self, ids: Array) -> Array:
         """Which relationships of the oldest run no later write has deleted or replaced."""
         is_current = np.ones(len(ids), bool)
         for run in self._searched[0].layers():
             if run.first < self._oldest[0].stop:
                 is_current &= run.positions(ids) < 0
-        return is_current
+        return np.flatnonzero(is_current)
 
     def _expand_few(self, nodes: list[int]) -> Edges | None:
         """`expand` without NumPy's fixed costs, unless there turn out to be many to find."""
@@ -210,10 +215,6 @@ def merged(parts: list[Edges]) -> Edges:
     rows, ids, neighbours = map(np.concatenate, zip(*parts, strict=True))
     order = np.argsort(rows * (ids.max() + 1) + ids, kind="stable")
     return Edges(rows[order], ids[order], neighbours[order])
-
-
-def _keep(edges: Edges, kept: Array) -> Edges:
-    return edges if kept.all() else Edges(*(as_array(array)[kept] for array in edges))
 
 
 def _integers(vector: Vector) -> Array:

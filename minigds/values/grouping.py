@@ -13,6 +13,7 @@ from minigds.values.arrays import (
     arrow_array,
     numpy_values,
     offsets_of,
+    sorted_unique,
     stable_order,
 )
 from minigds.values.compare import group_key, order_key
@@ -73,12 +74,29 @@ def group_rows(vectors: Sequence[Vector], size: int) -> Groups:
             codes, span = _integer_codes(codes * more_span + more)
     if span <= 1:
         return Groups(codes, np.zeros(1 if size or not vectors else 0, np.int64))
+    if size > 1 and codes[0] < codes[1] and (codes[1:] > codes[:-1]).all():  # as from a scan
+        return Groups(every := np.arange(size), every)
     first_rows = np.full(span, size)
     np.minimum.at(first_rows, codes, np.arange(size))
     firsts = np.sort(first_rows[first_rows < size])
     numbering = first_rows  # reused: its contents are no longer needed
     numbering[codes[firsts]] = np.arange(len(firsts))
     return Groups(numbering[codes], firsts)
+
+
+def count_distinct(groups: Groups, vector: Vector) -> Array:
+    """How many values that differ, and are not null, each group has."""
+    codes, span = _codes(vector)
+    pairs = groups.codes * span + codes if groups.count > 1 else codes
+    if (nulls := vector.nulls()) is not None:
+        pairs = pairs[~nulls]
+    if groups.count * span < 16 * len(pairs):
+        is_present = np.zeros((groups.count, span), bool)
+        is_present.reshape(-1)[pairs] = True
+        return np.count_nonzero(is_present, axis=1)  # type: ignore[no-any-return]
+    narrow = np.int32 if groups.count * span < 2**31 else np.int64  # it sorts twice as fast
+    starts = (np.arange(groups.count + 1) * span).astype(narrow)
+    return np.diff(sorted_unique(pairs.astype(narrow, copy=False)).searchsorted(starts))
 
 
 def _codes(vector: Vector) -> tuple[Array, int]:

@@ -34,7 +34,9 @@ def drop_unread_slots(pipeline: p.Nested, planning: Planning) -> p.Nested:
 
 def _filled(step: p.Step) -> Iterator[str]:
     match step:
-        case p.NodeScan(slot) | p.Seek(slot) | p.IdSeek(slot) | p.Unwind(_, slot):
+        case (
+            p.NodeScan(slot) | p.Seek(slot) | p.IdSeek(slot) | p.RangeSeek(slot) | p.Unwind(_, slot)
+        ):
             yield slot
         case p.LoadCsv():
             yield step.row

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from minigds.values.arrays import Array, Rows, offsets_of, owners, ranges, stable_order
+from minigds.values.arrays import Array, Rows, offsets_of, owners, pick, ranges, stable_order
 
 Direction: TypeAlias = Literal["out", "in", "both"]
 
@@ -18,6 +18,12 @@ class Edges(NamedTuple):
     rows: Rows
     relationships: Rows
     neighbours: Rows
+
+    def keep(self, indexes: Rows) -> Edges:
+        """Those at some ascending indexes."""
+        if len(indexes) == len(self.rows):
+            return self
+        return Edges(*(pick(line, indexes) for line in self))
 
 
 class AdjacencyLists:
@@ -65,10 +71,14 @@ class AdjacencyLists:
     def degrees(self, nodes: Array) -> Array:
         return self._degrees.take(self.indexes(nodes)).astype(np.int64)
 
-    def expand(self, nodes: Array) -> Edges:
+    def entries(self, nodes: Array) -> tuple[Array, Array]:
+        """The entries of each node in turn, and how many each has."""
         indexes = self.indexes(nodes)
         degrees = self._degrees.take(indexes)
-        entries = ranges(self.offsets.take(indexes), degrees)
+        return ranges(self.offsets.take(indexes), degrees), degrees
+
+    def expand(self, nodes: Array) -> Edges:
+        entries, degrees = self.entries(nodes)
         found = (self.relationships.take(entries), self.neighbours.take(entries))
         return Edges(owners(degrees), *(array.astype(np.int64) for array in found))
 

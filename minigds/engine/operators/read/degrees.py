@@ -1,124 +1,187 @@
-"""Counting each node's relationships, without making a row for each."""
+"""Counting a pattern's matches at each node without making a row for each: factorised aggregation.
+
+A Degree sums a weight over one join, and the weight may hold further Degrees. Where the weight
+depends on the neighbour alone, that is a sparse matrix-vector product, so a chain, star or tree
+costs one pass over each hop's relationships at most. With a test for 0, it is a semi- or anti-join.
+"""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
 
 import numpy as np
 
-from minigds.engine.batch import Batch
+from minigds.cypher import syntax as s
+from minigds.engine.batch import Batch, integers
 from minigds.engine.compiler import Compiler, Evaluator, compiles
 from minigds.engine.context import Context
-from minigds.engine.entities import has_labels, has_type, ids_of
-from minigds.engine.operators.read.index_seek import far_ends, relationships_at
-from minigds.engine.truth import rows_that_are
+from minigds.engine.entities import has_type, ids_of
+from minigds.engine.operators.read.cycles import Intersection
+from minigds.engine.operators.read.expand import Closing, compile_join, nodes_in
+from minigds.engine.operators.read.node_filter import NodeFilter, passing
+from minigds.engine.operators.read.traversal import KernelCall, neighbour_sums, whole_lists
+from minigds.errors import CypherArithmeticError
+from minigds.kernels.joins.expansion import sum_over_neighbours
 from minigds.planner import plan as p
-from minigds.store.graph import Graph
-from minigds.store.lsm.column import Column
-from minigds.store.state import NODES, SOURCES, TARGETS, TYPES
-from minigds.values.arrays import Array, Rows, as_array
-from minigds.values.vectors import Nodes, Primitives, Relationships, Vector
-
-_LEAST_ROWS_FOR_TABLE = 1024
-_LOOKUP_COST = 100  # one node's lookup costs about as much as tallying this many relationships
-_TALLIED_TOGETHER = 1 << 20
+from minigds.store.adjacency import Adjacency
+from minigds.store.indexes.adjacency_lists import AdjacencyLists
+from minigds.store.state import SOURCES, TARGETS
+from minigds.values.arrays import Array, Rows, as_array, offsets_of, pick
+from minigds.values.types import MAX_INTEGER
+from minigds.values.vectors import Constant, Primitives, Relationships, Vector
 
 
-@dataclass
-class _Memory:
-    """What one Degree has learnt in a statement, which holds until the graph changes."""
-
-    version: tuple[Graph, int]
-    rows: int = 0
-    table: Array | None = None
-
-
-@compiles(p.Degree)
-def _degree(degree: p.Degree, compiler: Compiler) -> Evaluator:
+@compiles(p.LoopFree)
+def _loop_free(test: p.LoopFree, compiler: Compiler) -> Evaluator:
     def evaluate(batch: Batch, context: Context) -> Vector:
-        graph = context.graph
-        nodes = ids_of(batch.columns[degree.source.name], Nodes, "a pattern")
-        table = _table_if_worthwhile(degree, batch.size, context)
-        counts = _look_up(degree, nodes, context) if table is None else table[nodes]
-        for excluded in degree.excluded:
-            ids = as_array(ids_of(batch.columns[excluded.name], Relationships, "a pattern"))
-            for rows, near in _counted_at(degree, ids, graph):
-                counts[rows] -= near == as_array(nodes)[rows]
-        return Primitives(counts)
+        adjacencies = [context.graph.adjacency(hop.types, hop.direction) for hop in test.hops]
+        for adjacency in adjacencies:
+            adjacency.prepare(batch.size)
+        lists = [whole_lists(adjacency, batch.size, context) for adjacency in adjacencies]
+        return Constant(all(own and not own.has_loops for own in lists), batch.size)
 
     return evaluate
 
 
-def _look_up(degree: p.Degree, nodes: Rows, context: Context) -> Array:
-    counts = np.zeros(len(nodes), np.int64)
-    for found in relationships_at(context, nodes, degree.hop):
-        if degree.far_labels.operands:
-            far = Nodes.of(far_ends(context.graph, nodes, found, degree.hop))
-            found = found.keep(
-                rows_that_are(has_labels(context.graph, far, degree.far_labels), True)
-            )
-        np.add.at(counts, as_array(found.rows), 1)
-    return counts
+@compiles(p.Degree)
+def _degree(degree: p.Degree, compiler: Compiler) -> Evaluator:
+    counter = _Counter(degree, compiler)
+    return lambda batch, context: Primitives(counter.count(batch, context))
 
 
-def _table_if_worthwhile(degree: p.Degree, rows: int, context: Context) -> Array | None:
-    """The degree of every node id, once enough are asked for that one pass over all is quicker."""
-    graph = context.graph
-    if rows < _LEAST_ROWS_FOR_TABLE and context.settings.shortcut_rows > 1:
+def require_countable(counts: Array) -> None:
+    if counts.sum(dtype=float) > MAX_INTEGER:
+        raise CypherArithmeticError(
+            "The pattern has more matches than a 64-bit integer can count. Narrow it."
+        )
+
+
+class _Counter:
+    def __init__(self, degree: p.Degree, compiler: Compiler) -> None:
+        join, weight = degree.join, p.product(degree.weights) if degree.weights else None
+        self._legs: list[p.Expand] = [join] if isinstance(join, p.Expand) else s.parts(join)
+        self._reads = s.variables((degree.conditions, weight))
+        self._join = compile_join(join, compiler, set(join.slots) - self._reads)
+        self._conditions = [compiler.expression(condition) for condition in degree.conditions]
+        self._weight = weight and compiler.expression(weight)
+
+        # Relationship uniqueness is set apart, as the quick ways of counting can allow for it.
+        own = [leg.relationship for leg in self._legs]
+        self._excluded: list[list[str]] = [[] for _ in own]
+        self._distinct, others = False, []
+        for condition in degree.conditions:
+            pair = s.variables(condition) if isinstance(condition, p.Different) else set()
+            if len(outer := pair - {*own}) == 1 < len(pair):
+                self._excluded[own.index(*(pair - outer))] += outer
+            elif pair and not outer:
+                self._distinct = True
+            else:
+                others.append(condition)
+        self._is_plain = not others and weight is None
+        self._other_reads = s.variables((tuple(others), weight))
+        self._of_neighbour = None
+        first = self._legs[0]
+        is_open = first is join and not isinstance(first.target, s.Variable)
+        if is_open and first.relationship not in self._other_reads:
+            conditions = (*first.where, *others)
+            self._of_neighbour = NodeFilter(str(first.target), conditions, compiler, weight)
+
+    def count(self, batch: Batch, context: Context) -> Array:
+        counts = None
+        if self._of_neighbour and self._other_reads.isdisjoint(batch.columns):
+            counts = self._multiplied(self._of_neighbour, batch, context)
+        elif self._is_plain:
+            counts = self._intersected(batch, context)
+        return self._enumerated(batch, context) if counts is None else counts
+
+    def _enumerated(self, batch: Batch, context: Context) -> Array:
+        """The definition."""
+        counts, outer = np.zeros(batch.size, np.int64), batch.select(self._reads)
+        for rows, new in self._join.matches(batch, context):
+            found = outer.take(rows)
+            found.columns |= new
+            if self._conditions:
+                kept, found = passing(self._conditions, found, context)
+                rows = pick(rows, kept) if len(kept) < len(rows) else rows
+            if found.size and self._weight:
+                require_countable(weights := integers(self._weight(found, context)))
+                np.add.at(counts, as_array(rows), weights)
+            elif found.size:
+                np.add.at(counts, as_array(rows), 1)
+        return counts
+
+    def _intersected(self, batch: Batch, context: Context) -> Array | None:
+        excluded, leg = [_relationships(batch, slots) for slots in self._excluded], self._legs[0]
+        if isinstance(self._join, Closing):
+            kernel = self._join.kernel(batch, context)
+            if kernel and (mask := self._join.opening.mask(context, kernel.work)) is not None:
+                return kernel.counts(mask, (excluded[0], excluded[1]), self._distinct)
+        elif isinstance(leg.target, s.Variable):
+            ends = nodes_in(batch, leg.source), nodes_in(batch, leg.target)
+            if kernel := Intersection.of_pairs(context, *ends, leg.hop):
+                return kernel.counts(excluded=((), excluded[0]))
         return None
-    memory = context.memory.get(id(degree))
-    if memory is None or memory.version != (graph, graph.write_count):
-        memory = context.memory[id(degree)] = _Memory((graph, graph.write_count))
-    memory.rows += rows
-    searched = graph.column(TARGETS if degree.hop.direction == "in" else SOURCES)
-    size = searched.size_bound()
-    pays = memory.rows * _LOOKUP_COST > size or not searched.is_indexed()
-    if memory.table is None and pays and graph.state.next_node_id < 16 * (size + memory.rows):
-        memory.table = _tally(_without_idle_labels(degree, graph), searched, context)
-    return memory.table
+
+    def _multiplied(self, test: NodeFilter, batch: Batch, context: Context) -> Array | None:
+        leg = self._legs[0]
+        nodes = as_array(nodes_in(batch, leg.source))
+        adjacency = context.graph.adjacency(leg.hop.types, leg.hop.direction)
+        adjacency.prepare(len(nodes))
+        if (lists := whole_lists(adjacency, len(nodes), context)) is None:
+            return None
+        counts, table = lists.degrees(nodes), None
+        if not test.is_idle(context, lists, work := int(counts.sum())):
+            table = test.table(context, lists, work)
+            if table is None or (counts := self._sums(nodes, lists, table, work, context)) is None:
+                return None
+        for ids in _relationships(batch, self._excluded[0]):
+            rows, neighbours = _listed_at(nodes, as_array(ids), adjacency, context)
+            counts[rows] -= 1 if table is None else table[neighbours]
+        return counts
+
+    def _sums(
+        self, nodes: Array, lists: AdjacencyLists, table: Array, work: int, context: Context
+    ) -> Array | None:
+        """The table summed over each node's list. None if that might overflow."""
+        known, done, sums = context.memory.get(id(self), (None, 0, None))
+        if known is not table:
+            sums = None
+            done = 0 if int(table.max(initial=0)) * lists.max_degree <= MAX_INTEGER else -1
+        if done < 0:
+            return None
+        if sums is None and done + work > lists.size:  # nodes repeat, so sum each list once
+            every = np.arange(lists.first, lists.first + lists.node_count + 1)
+            sums = _summed(every, lists, table, lists.size, context)
+        context.memory[id(self)] = table, done + work, sums
+        if sums is None:
+            return _summed(nodes, lists, table, work, context)
+        return sums.take(lists.indexes(nodes))  # type: ignore[no-any-return]
 
 
-def _without_idle_labels(degree: p.Degree, graph: Graph) -> p.Degree:
-    """A label that every node has need not be tested."""
-    node_count = -1 if graph.deleted else graph.column(NODES).count()
-    tested = tuple(
-        labels
-        for labels in degree.far_labels.operands
-        if labels.operator != "name" or graph.label(labels.name).count() != node_count
-    )
-    return replace(degree, far_labels=replace(degree.far_labels, operands=tested))
+def _summed(
+    nodes: Array, lists: AdjacencyLists, table: Array, work: int, context: Context
+) -> Array:
+    if call := KernelCall.if_repaid(context, sum_over_neighbours, work):
+        return neighbour_sums(call, nodes, lists, table)
+    entries, degrees = lists.entries(nodes)
+    running = offsets_of(table.take(lists.neighbours.take(entries)))  # overflow cancels out
+    return np.diff(running.take(offsets_of(degrees)))
 
 
-def _tally(degree: p.Degree, searched: Column, context: Context) -> Array:
-    graph, hop = context.graph, degree.hop
-    size = graph.state.next_node_id + 1  # the last is for null, id -1
-    every_type = not hop.types or graph.state.type_codes.keys() <= set(hop.types)
-    counts_all = every_type and hop.direction != "both" and not degree.far_labels.operands
-    if counts_all and (table := searched.counts(Primitives(np.arange(size)))) is not None:
-        return table
-    table = np.zeros(size, np.int32)  # half the size stays in the processor's cache longer
-    for ids in graph.column(TYPES).scan(_TALLIED_TOGETHER):
-        context.job.check()
-        for _, near in _counted_at(degree, ids, graph):
-            np.add.at(table, near, np.int32(1))
-    return table.astype(np.int64)
+def _relationships(batch: Batch, slots: Sequence[str]) -> list[Rows]:
+    return [ids_of(batch.columns[slot], Relationships, "a pattern") for slot in slots]
 
 
-def _counted_at(degree: p.Degree, ids: Array, graph: Graph) -> list[tuple[Array | slice, Array]]:
-    """For each direction: which of these relationships count, and the node that they count for."""
-    known, hop = graph.state.type_codes, degree.hop
-    codes = [known[name] for name in hop.types if name in known]
-    of_type = has_type(graph, ids, codes) if hop.types and len(codes) < len(known) else None
-    ways = {"out": [(SOURCES, TARGETS)], "in": [(TARGETS, SOURCES)]}
-    counted: list[tuple[Array | slice, Array]] = []
-    for near_key, far_key in ways.get(hop.direction) or ways["out"] + ways["in"]:
-        near, masks = as_array(graph.ends(near_key, ids)), [] if of_type is None else [of_type]
-        if counted or degree.far_labels.operands:
-            far = as_array(graph.ends(far_key, ids))
-            masks += [near != far] if counted else []  # a self-loop counts once
-            if degree.far_labels.operands:
-                masks.append(has_labels(graph, Nodes(far), degree.far_labels).values)  # type: ignore[attr-defined]
-        kept = np.logical_and.reduce(masks) if masks else None
-        rows = slice(None) if kept is None or kept.all() else np.flatnonzero(kept)
-        counted.append((rows, near[rows]))
-    return counted
+def _listed_at(
+    nodes: Array, ids: Array, adjacency: Adjacency, context: Context
+) -> tuple[Array, Array]:
+    """The rows whose relationship is in their node's list, and the neighbour that it leads to."""
+    graph = context.graph
+    sources, targets = (as_array(graph.ends(key, ids)) for key in (SOURCES, TARGETS))
+    is_listed = (targets if adjacency.direction == "in" else sources) == nodes
+    if adjacency.direction == "both":
+        is_listed |= targets == nodes
+    if adjacency.codes is not None and is_listed.any():
+        is_listed &= has_type(graph, ids, list(adjacency.codes))
+    rows = np.flatnonzero(is_listed & (nodes >= 0))
+    return rows, (sources + targets - nodes)[rows]

@@ -1,8 +1,8 @@
-"""Operators that bind a pattern's variables: label scans, index seeks and one-hop expands."""
+"""Operators that bind a pattern's variables: label scans, index seeks and relationship scans."""
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 
 import numpy as np
 
@@ -11,12 +11,13 @@ from minigds.engine.batch import Batch, Stream, compact
 from minigds.engine.compiler import Compiler, Operator, compiles
 from minigds.engine.context import Context
 from minigds.engine.entities import ENTITY_VECTORS, EXISTENCE, PROPERTY_KINDS, ids_of
-from minigds.engine.operators.read.index_seek import Found, far_ends, find, relationships_at
+from minigds.engine.operators.read.index_seek import Found, find
 from minigds.planner import plan as p
-from minigds.store.state import NODES, SOURCES, TARGETS
-from minigds.values.arrays import NO_ROWS, Rows, as_array
+from minigds.store.graph import Graph
+from minigds.store.state import NODES, SOURCES, TARGETS, TYPES, ColumnKey
+from minigds.values.arrays import NO_ROWS, Array, Rows, as_array
 from minigds.values.types import MAX_INTEGER, Value, type_mismatch
-from minigds.values.vectors import Nodes, Relationships, Vector
+from minigds.values.vectors import Entities, Nodes, Plain, Relationships, Vector
 
 
 def joined(
@@ -32,26 +33,54 @@ def joined(
     return result.pieces(8 * context.settings.batch_size)
 
 
-@compiles(p.NodeScan)
-def _node_scan(step: p.NodeScan, compiler: Compiler) -> Operator:
+def each_with_all(size: int, ids: Array, context: Context) -> Iterator[tuple[Array, Array]]:
+    """The Cartesian product of a batch's rows with some ids, in chunks."""
+    most = context.settings.batch_size
+    for start in range(0, size * len(ids), most):
+        rows, indexes = np.divmod(np.arange(start, min(start + most, size * len(ids))), len(ids))
+        yield rows, ids[indexes]
+
+
+def _scanning(
+    slot: str,
+    vectors: type[Entities],
+    scan: Callable[[Graph, int], Iterator[Array]],
+    compiler: Compiler,
+) -> Operator:
     unread = compiler.unread
 
     def run(stream: Stream, context: Context) -> Stream:
         most = context.settings.batch_size
         for batch in stream:
-            column = context.graph.column(NODES if step.label is None else ("label", step.label))
             if batch.size == 1:
-                for ids in column.scan(most):
-                    new = {step.node: Nodes.of(compact(ids))}
+                for ids in scan(context.graph, most):
+                    new = {slot: vectors.of(compact(ids))}
                     yield from joined(batch, np.broadcast_to(0, len(ids)), unread, new, context)
                 continue
-            ids = np.concatenate([NO_ROWS, *column.scan(16 * most)])
-            for start in range(0, batch.size * len(ids), most):
-                pairs = np.arange(start, min(start + most, batch.size * len(ids)))
-                rows, indexes = np.divmod(pairs, len(ids))
-                yield from joined(batch, rows, unread, {step.node: Nodes(ids[indexes])}, context)
+            every = np.concatenate([NO_ROWS, *scan(context.graph, 16 * most)])
+            for rows, ids in each_with_all(batch.size, every, context):
+                yield from joined(batch, rows, unread, {slot: vectors(ids)}, context)
 
     return run
+
+
+@compiles(p.NodeScan)
+def _node_scan(step: p.NodeScan, compiler: Compiler) -> Operator:
+    key: ColumnKey = NODES if step.label is None else ("label", step.label)
+    return _scanning(step.node, Nodes, lambda graph, most: graph.column(key).scan(most), compiler)
+
+
+@compiles(p.RelationshipScan)
+def _relationship_scan(step: p.RelationshipScan, compiler: Compiler) -> Operator:
+    def scan(graph: Graph, most: int) -> Iterator[Array]:
+        known, types = graph.state.type_codes, graph.column(TYPES)
+        if not step.types:
+            return types.scan(most)
+        codes = Plain([known[name] for name in set(step.types) if name in known])
+        ids = np.sort(types.find(codes)[1]) if len(codes) else NO_ROWS
+        return (ids[start : start + most] for start in range(0, len(ids), most))
+
+    return _scanning(step.relationship, Relationships, scan, compiler)
 
 
 @compiles(p.Seek)
@@ -139,21 +168,3 @@ def end_ids(batch: Batch, end: str | s.Variable | None) -> Rows | None:
     return (
         ids_of(batch.columns[end.name], Nodes, "a pattern") if isinstance(end, s.Variable) else None
     )
-
-
-@compiles(p.Expand)
-def _expand(step: p.Expand, compiler: Compiler) -> Operator:
-    unread = compiler.unread
-
-    def run(stream: Stream, context: Context) -> Stream:
-        for batch in stream:
-            nodes = ids_of(batch.columns[step.source.name], Nodes, "a pattern")
-            for found in relationships_at(context, nodes, step.hop, end_ids(batch, step.target)):
-                new = {}
-                if step.relationship is not None:
-                    new[step.relationship] = Relationships.of(found.ids)
-                if isinstance(step.target, str):
-                    new[step.target] = Nodes.of(far_ends(context.graph, nodes, found, step.hop))
-                yield from joined(batch, found.rows, unread, new, context)
-
-    return run

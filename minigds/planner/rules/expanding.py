@@ -1,0 +1,58 @@
+"""Rules that fuse an Expand with the steps after it."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from minigds.cypher import syntax as s
+from minigds.planner import plan as p
+from minigds.planner.context import Planning
+from minigds.planner.effects import is_repeatable
+
+
+def filter_while_expanding(pipeline: p.Nested, planning: Planning) -> p.Nested:
+    """`Expand (a)-->(b), Filter b:Post, Filter b.day < 9` becomes one Expand with a mask on `b`.
+
+    A condition that reads anything but the new node stays a Filter.
+    """
+    steps: list[p.Step] = []
+    last = -1  # the last step that is not a repeatable Filter
+    for step in pipeline.steps:
+        if not isinstance(step, p.Filter) or not is_repeatable(step, planning.signatures):
+            last = len(steps)
+        elif (
+            last >= 0
+            and isinstance(expand := steps[last], p.Expand)
+            and s.variables(step) == {expand.target}
+        ):
+            steps[last] = replace(expand, where=(*expand.where, step.condition))
+            continue
+        steps.append(step)
+    return replace(pipeline, steps=tuple(steps))
+
+
+def close_cycles_by_intersection(pipeline: p.Nested, planning: Planning) -> p.Nested:
+    """`Expand (b)-->(c), Expand (a)-->(c)`, with `a` known, intersects the lists of `b` and `a`.
+
+    Only tests of relationship uniqueness may come between the two, and they move after it.
+    """
+    steps: list[p.Step] = []
+    last = -1  # the last step that is not such a test
+    for step in pipeline.steps:
+        if last >= 0 and (intersect := _intersect(steps[last], step)):
+            steps[last] = intersect
+            continue
+        if not (isinstance(step, p.Filter) and isinstance(step.condition, p.Different)):
+            last = len(steps)
+        steps.append(step)
+    return replace(pipeline, steps=tuple(steps))
+
+
+def _intersect(opening: p.Step, closing: p.Step) -> p.Intersect | None:
+    match opening, closing:
+        case p.Expand(target=str(node)) as first, p.Expand(near, hop, slot, s.Variable() as far):
+            if near.name == node != far.name:
+                return p.Intersect(first, p.Expand(far, p.reverse(hop), slot, None))
+            if far.name == node != near.name:
+                return p.Intersect(first, p.Expand(near, hop, slot, None))
+    return None
