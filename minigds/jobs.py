@@ -23,10 +23,11 @@ class Settings:
     url_refusal: str | None = None  # why URLs may not be fetched, if they may not
     memory_limit: int
     timeout: float | None = None
-    # These three change speed only. Tests vary them, and compare the answers.
+    # These four change speed only. Tests vary them, and compare the answers.
     batch_size: int = 1 << 16
     shortcut_rows: int = FEW_ROWS  # the fewest rows on which array shortcuts are tried
     optimise: bool = True
+    join_order_seed: int | None = None  # chooses among the join orders at random
 
 
 @dataclass(slots=True, eq=False)

@@ -325,7 +325,7 @@ class Session:
 
 
 def _require_no_graph(statement: Statement) -> None:
-    searches = (p.NodeScan, p.Seek, p.IdSeek, p.LoadCsv)
+    searches = (p.Match, p.LoadCsv)
     if statement.plan.access != "read" or any(
         isinstance(n, searches) for n in walk(statement.plan.steps)
     ):

@@ -7,7 +7,7 @@ that is unique in the statement, so scopes need no work at run time. A step read
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar, Literal, TypeAlias
 
 from minigds.cypher.signatures import Access
@@ -30,8 +30,10 @@ Flow: TypeAlias = Literal["map", "lookup", "search", "table"]
 the step needs the whole table, and one row's result depends on the other rows."""
 
 
+@tree
 class Step(Tree):
     flow: ClassVar[Flow] = "table"
+    estimate: float | None = field(default=None, compare=False, kw_only=True)  # rows, for EXPLAIN
 
 
 Steps: TypeAlias = tuple[Step, ...]
@@ -85,6 +87,11 @@ class Hop(Tree):
 
     types: tuple[str, ...]
     direction: Direction
+
+    def reversed(self) -> Hop:
+        """The same relationships, from their other end."""
+        opposite: dict[Direction, Direction] = {"out": "in", "in": "out", "both": "both"}
+        return Hop(self.types, opposite[self.direction])
 
 
 @tree

@@ -77,6 +77,7 @@ class FunctionSignature:
     description: str = ""
     variadic: bool = False  # the last parameter may repeat
     aggregates: bool = False
+    is_commutative: bool = False  # it aggregates rows to an equal result in any order
     effects: DeclaredEffects = UNDECLARED
 
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import itertools
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias, TypeVar, dataclass_transform
+from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias, TypeVar, dataclass_transform
 
 from minigds.values.types import Value, type_name
 
@@ -18,9 +19,18 @@ def tree(cls: type[T]) -> type[T]:
     return dataclass(frozen=True, repr=False)(cls)
 
 
+_KINDS = itertools.count()
+
+
 @tree
 class Tree:
     position: int = field(default=0, compare=False, kw_only=True)
+    kind_bits: ClassVar[int] = 0  # a bit for this class, and one for each of its bases
+    own_bit: ClassVar[int] = 0
+
+    def __init_subclass__(cls) -> None:
+        cls.own_bit = 1 << next(_KINDS)
+        cls.kind_bits |= cls.own_bit
 
     def __bool__(self) -> Literal[True]:
         return True  # tells the type checker that `tree and f(tree)` is never the tree
@@ -29,37 +39,141 @@ class Tree:
         return f"{type(self).__name__}({', '.join(map(repr, parts(self)))})"
 
 
+Trees: TypeAlias = Tree | tuple[Any, ...] | None
+Kinds: TypeAlias = type[T] | tuple[type[T], ...]
+
+
+class _Summary(NamedTuple):
+    """What is in a tree. It is computed once, so that a search skips whatever has no match."""
+
+    children: tuple[Tree, ...]
+    kind_bits: int
+    variables: frozenset[str]
+
+
+def _summary(root: Trees) -> _Summary:
+    if not isinstance(root, Tree):
+        return _summarised(root or (), 0)
+    own = root.__dict__
+    if (summary := own.get("_summary")) is None:
+        if type(root) is Variable:
+            summary = _Summary((), root.kind_bits, frozenset((root.name,)))
+        else:
+            summary = _summarised([own[name] for name in root.__match_args__], root.kind_bits)
+        own["_summary"] = summary
+    return summary
+
+
+def _summarised(items: Sequence[Any], bits: int) -> _Summary:
+    children = _trees_in(items, [])
+    read = []
+    for child in children:
+        _, more, names = child.__dict__.get("_summary") or _summary(child)
+        bits |= more
+        if names:
+            read.append(names)
+    return _Summary(tuple(children), bits, read[0] if len(read) == 1 else _NONE.union(*read))
+
+
+_NONE = frozenset[str]()
+
+
+def _trees_in(items: Sequence[Any], found: list[Tree]) -> list[Tree]:
+    for item in items:
+        if isinstance(item, Tree):
+            found.append(item)
+        elif type(item) is tuple:
+            _trees_in(item, found)
+    return found
+
+
+def _bits(kinds: Kinds[Any]) -> int:
+    return sum(kind.own_bit for kind in kinds) if isinstance(kinds, tuple) else kinds.own_bit  # type: ignore[no-any-return]
+
+
 def parts(node: Tree) -> list[Any]:
     return [getattr(node, name) for name in node.__match_args__]  # type: ignore[var-annotated]
 
 
-def walk(root: Tree | tuple[Any, ...] | None) -> Iterator[Tree]:
-    """Every tree in `root`, parents first."""
-    pending: list[Any] = [root]
-    while pending:
-        node = pending.pop()
-        if isinstance(node, Tree):
-            yield node
-            pending += reversed(parts(node))
-        elif isinstance(node, tuple):
-            pending += reversed(node)
+def children(root: Trees) -> Sequence[Tree]:
+    return _summary(root).children if isinstance(root, Tree) else _trees_in(root or (), [])
 
 
-def rewrite(node: Any, rule: Callable[[Tree], Tree]) -> Any:
-    """Apply a rule to every tree in `node`, children first."""
-    if type(node) is tuple:
-        items = [rewrite(item, rule) if isinstance(item, _NESTING) else item for item in node]
-        return node if all(map(operator.is_, items, node)) else tuple(items)
-    if isinstance(node, _LEAVES):
-        return node
-    own = tuple(parts(node))
-    rewritten = rewrite(own, rule)
-    return rule(node if rewritten is own else type(node)(*rewritten))
-
-
-def variables(root: Tree | tuple[Any, ...] | None) -> set[str]:
+def variables(root: Trees) -> set[str]:
     """The names that `root` reads."""
-    return {node.name for node in walk(root) if isinstance(node, Variable)}
+    return set(_summary(root).variables)
+
+
+def holds(root: Trees, kinds: Kinds[Any]) -> bool:
+    """Whether some tree in `root` is of one of these classes."""
+    return bool(_summary(root).kind_bits & _bits(kinds))
+
+
+def walk(root: Trees) -> Iterator[Tree]:
+    """Every tree in `root`, parents first."""
+    pending = _trees_in((root,), [])[::-1]
+    while pending:
+        yield (node := pending.pop())
+        pending += _summary(node).children[::-1]
+
+
+def find(root: Trees, kinds: Kinds[T]) -> Iterator[T]:
+    """Every tree of these classes in `root`, parents first."""
+    pending, bits = _trees_in((root,), [])[::-1], _bits(kinds)
+    while pending:
+        children, held, _ = _summary(node := pending.pop())
+        if held & bits:
+            if isinstance(node, kinds):
+                yield node
+            pending += children[::-1]
+
+
+def rewrite(root: Any, rule: Callable[[Any], Tree], kinds: Kinds[Any] | None = None) -> Any:
+    """Apply a rule to every tree in `root`, or to those of some classes, children first."""
+    bits = -1 if kinds is None else _bits(kinds)
+
+    def visit(node: Tree) -> Tree:
+        if isinstance(node, _LEAVES):
+            return node
+        node = _with_children(node, visit, bits)
+        return rule(node) if node.kind_bits & bits else node
+
+    return _each(root, visit, bits)
+
+
+def rewrite_outermost(root: T, kinds: Kinds[Any], rule: Callable[[Any], Tree]) -> T:
+    """Apply a rule to the trees of some classes below `root`, but not to those inside them."""
+    bits = _bits(kinds)
+
+    def visit(node: Any) -> Any:
+        return rule(node) if node.kind_bits & bits else _with_children(node, visit, bits)
+
+    return _with_children(root, visit, bits)  # type: ignore[no-any-return]
+
+
+def _with_children(node: Any, visit: Callable[[Tree], Tree], bits: int) -> Any:
+    changed = None
+    if any(_summary(child).kind_bits & bits for child in _summary(node).children):
+        own = node.__dict__
+        for name in node.__match_args__:
+            if (
+                isinstance(part := own[name], _NESTING)
+                and (new := _each(part, visit, bits)) is not part
+            ):
+                if changed is None:
+                    changed = object.__new__(type(node))
+                    changed.__dict__.update(item for item in own.items() if item[0][0] != "_")
+                changed.__dict__[name] = new
+    return changed or node
+
+
+def _each(part: Any, visit: Callable[[Tree], Tree], bits: int) -> Any:
+    if isinstance(part, Tree):
+        return visit(part) if _summary(part).kind_bits & bits else part
+    if type(part) is not tuple:
+        return part
+    items = [_each(item, visit, bits) for item in part]
+    return part if all(map(operator.is_, items, part)) else tuple(items)
 
 
 # Expressions

@@ -23,7 +23,13 @@ from minigds.values.types import MAX_INTEGER, MIN_INTEGER, Value, is_number, typ
 from minigds.values.vectors import Constant, Primitives, Records, Strings, Vector, vector_of
 
 
-@aggregator("count", "input: Any", "Integer", shortcut=lambda groups, _: Primitives(groups.sizes()))
+@aggregator(
+    "count",
+    "input: Any",
+    "Integer",
+    shortcut=lambda groups, _: Primitives(groups.sizes()),
+    is_commutative=True,
+)
 def count(values: list[Value]) -> int:
     """The number of values or, with `*`, of rows."""
     return len(values)
@@ -70,7 +76,9 @@ def _duration_sums(groups: Groups, durations: Records) -> Vector | None:
     return on_arrays(Duration.of, months, days, nanos, seconds)
 
 
-@aggregator("sum", "input: Number or Duration", "Any", shortcut=_sums, folds=True)
+@aggregator(
+    "sum", "input: Number or Duration", "Any", shortcut=_sums, folds=True, is_commutative=True
+)
 def total(values: list[Value]) -> Value:
     """The sum of numbers or durations. Integers whose sum passes 64 bits give a float."""
     if all(map(is_number, values)):
@@ -96,7 +104,7 @@ def _means(groups: Groups, vector: Vector) -> Vector | None:
     return Primitives(totals / np.maximum(sizes, 1), sizes == 0)
 
 
-@aggregator("avg", "input: Number or Duration", "Any", shortcut=_means)
+@aggregator("avg", "input: Number or Duration", "Any", shortcut=_means, is_commutative=True)
 def average(values: list[Value]) -> Value:
     """The mean of numbers or durations."""
     terms = [float(value) if is_number(value) else value for value in values]
@@ -123,7 +131,15 @@ def _declare_extreme(name: str, choose: Callable[..., Value], description: str) 
         np.minimum.at(rows, groups.codes[winners], winners)
         return vector.take_or_null(np.where(rows < len(vector), rows, -1))
 
-    @aggregator(name, "input: Any", "Any", shortcut=on_arrays, folds=True, description=description)
+    @aggregator(
+        name,
+        "input: Any",
+        "Any",
+        shortcut=on_arrays,
+        folds=True,
+        description=description,
+        is_commutative=True,
+    )
     def extreme(values: list[Value]) -> Value:
         return choose(values, key=order_key, default=None)
 
@@ -137,13 +153,13 @@ def _deviation(values: list[float], lost_degrees: int) -> float:
         return float(np.std(values, ddof=lost_degrees, dtype=float)) if len(values) > 1 else 0.0
 
 
-@aggregator("stDev", "input: Number", "Float")
+@aggregator("stDev", "input: Number", "Float", is_commutative=True)
 def sample_deviation(values: list[float]) -> float:
     """The standard deviation of a sample."""
     return _deviation(values, 1)
 
 
-@aggregator("stDevP", "input: Number", "Float")
+@aggregator("stDevP", "input: Number", "Float", is_commutative=True)
 def population_deviation(values: list[float]) -> float:
     """The standard deviation of a whole population."""
     return _deviation(values, 0)

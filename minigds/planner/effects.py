@@ -71,11 +71,15 @@ class Effects:
 
 def is_repeatable(root: Any, signatures: Signatures) -> bool:
     """Whether running `root` more often, less often or earlier goes unnoticed."""
-    for node in s.walk(root):
-        declared = _declared(node, signatures)
-        if declared.volatile or declared.writes or p.changes_state(node):
-            return False
-    return True
+    if not isinstance(root, s.Tree):
+        return all(is_repeatable(item, signatures) for item in s.children(root))
+    known = vars(root)  # a tree is only ever planned with the signatures that it was bound with
+    if (answer := known.get("_is_repeatable")) is None:
+        declared = _declared(root, signatures)
+        answer = known["_is_repeatable"] = not (
+            declared.volatile or declared.writes or p.changes_state(root)
+        ) and all(is_repeatable(child, signatures) for child in s.children(root))
+    return answer  # type: ignore[no-any-return]
 
 
 def _overlapping(effects: list[Effect], others: list[Effect]) -> list[Effect]:

@@ -81,8 +81,10 @@ def _details(step: p.Step) -> str:
             return f"{name}({_text(arguments)}) {', '.join(column for column, _, _ in yields)}"
         case p.Apply(_, rows, batching):
             return rows + (f", in transactions of {_text(batching.size)} rows" if batching else "")
-        case p.HashJoin(_, value):
-            return f"on {_text(value)}"
+        case p.HashJoin(_, probes):
+            return f"on {_text(probes)}" if probes else "of every pair"
+        case p.InOrder(body, key_count):
+            return f"by {_text(body.outputs[:key_count])}"
         case p.Merge(create=create):
             return _text(create.elements)
     return _text(tuple(s.parts(step)))

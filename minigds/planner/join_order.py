@@ -1,308 +1,272 @@
-"""Planning a MATCH: where each pattern starts, and how early each condition is tested.
+"""Join order: the cheapest sequence of moves that binds a whole query graph.
 
-Rows come by the id of the pattern's first node, then by the ids of its relationships. If a node of
-the pattern is known already, the pattern starts there instead. Starting from a lookup elsewhere is
-only quicker, so the rows are then sorted back into that order.
+Plans are left-deep, but for the build sides of hash joins. The search is dynamic programming over
+the sets of bound slots, cheapest first, and a greedy plan bounds it. If somebody can see the order
+of the rows, a plan that leaves the written order pays for a sort as soon as it has bound the same
+slots as some prefix of the written plan.
 """
 
 from __future__ import annotations
 
+import heapq
 import itertools
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from minigds.cypher import syntax as s
-from minigds.planner import plan as p
-from minigds.planner.context import Planning
-from minigds.planner.effects import is_repeatable
+from minigds.planner import cost
+from minigds.planner.cardinality import Cardinalities
+from minigds.planner.cost import Move
+from minigds.planner.query_graph import QueryGraph
 
-_OPPOSITE: dict[s.Direction, s.Direction] = {"out": "in", "in": "out", "both": "both"}
+CHEAP = 1000  # a better plan would save less than the search takes
+_MOST_EDGES = 10  # for dynamic programming
+_MOST_STATES = 2000
+_GREEDY_STARTS = 3
+_FEW_ROWS = 8  # one row, as estimated, is often several, and must not make a rescan look free
 
 
-class IndexPredicate(NamedTuple):
-    """A condition read as `side = value` or `side IN value`, where only `side` needs the entity."""
+class Demand(NamedTuple):
+    """What the steps around a Match give it, and want of it."""
 
-    operator: str
-    side: s.Expression
-    value: s.Expression
+    rows: float
+    is_first: bool  # it is certain to get one row
+    ordered: bool
+    limit: float | None = None  # only so many leading rows are read
+    grouped_by: set[str] | None = None  # an aggregate follows, which reads only these slots
+
+
+class Partial(NamedTuple):
+    cost: float
+    bound: int
+    moves: tuple[Move, ...] = ()
+
+
+class Equality(NamedTuple):
+    """A conjunct that a hash join can use as a key."""
+
     condition: s.Expression
+    build: s.Expression
+    probe: s.Expression
+    build_needs: int
+    probe_needs: int
 
-    @property
-    def is_correlated(self) -> bool:
-        return bool(s.variables(self.value))
-
-    @property
-    def is_stored(self) -> bool:
-        return isinstance(self.side, s.Property) and isinstance(self.side.subject, s.Variable)
-
-
-def order_joins(pipeline: p.Nested, planning: Planning) -> p.Nested:
-    """Replace each Match by steps. Unoptimised, they find every match and then test it."""
-    if not any(isinstance(step, p.Match) for step in pipeline.steps):
-        return pipeline
-    steps: list[p.Step] = []
-    for step in pipeline.steps:
-        steps += _Planner(step, planning).plan() if isinstance(step, p.Match) else [step]
-    return replace(pipeline, steps=tuple(steps))
+    def joins(self, probe: int, build: int) -> bool:
+        is_split = self.build_needs & ~probe and not self.build_needs & ~build
+        return bool(is_split) and not self.probe_needs & ~probe
 
 
-class _Planner:
-    def __init__(self, problem: p.Match, planning: Planning) -> None:
-        self.patterns = problem.patterns
-        self.planning = planning
-        self.unknown = set(problem.new_slots)
-        self.steps: list[p.Step] = []
-        self.last = [c for c in problem.conditions if not is_repeatable(c, planning.signatures)]
-        self.waiting = [(c, s.variables(c)) for c in problem.conditions if c not in self.last]
+def equalities(graph: QueryGraph) -> Iterator[Equality]:
+    for condition, _, _ in graph.conjuncts:
+        if isinstance(condition, s.Operation) and condition.operator == "=":
+            for build, probe in itertools.permutations(condition.operands):
+                needs, is_correlated = graph.needs(build) if s.variables(probe) else (0, True)
+                if needs and not is_correlated:
+                    yield Equality(condition, build, probe, needs, graph.needs(probe)[0])
 
-    def plan(self) -> p.Steps:
-        self._found()
-        for pattern in sorted(self.patterns, key=lambda pattern: bool(pattern.shortest)):
-            if pattern.shortest:
-                self._plan_shortest(pattern)
-            else:
-                self._plan_pattern(pattern)
-            for slot, nodes in pattern.lists:
-                self._found(p.Project(((slot, nodes),)), slot)
-            if pattern.path is not None:
-                self._found(p.Project(((pattern.path, _path_of(pattern)),)), pattern.path)
-        conditions = [condition for condition, _ in self.waiting] + self.last
-        return (*self.steps, *map(p.Filter, conditions))
 
-    def _found(self, step: p.Step | None = None, *slots: str) -> None:
-        """Add a step that fills slots, then each condition that can now be tested."""
-        self.steps += [step] if step else []
-        self.unknown.difference_update(slots)
-        if self.planning.optimise:
-            self.steps += [p.Filter(c) for c, needs in self.waiting if not needs & self.unknown]
-            self.waiting = [(c, needs) for c, needs in self.waiting if needs & self.unknown]
+def keeps_order(graph: QueryGraph, bound: int, move: Move) -> bool:
+    """Whether the move is the written plan's next, or gives its rows in the same order."""
+    wanted = graph.checkpoints.get(bound)
+    if wanted is None or wanted.slot != move.slot:
+        return False
+    if edge := graph.edges.get(move.slot):
+        return edge.is_known or (move.kind == "expand" and move.backwards == wanted.backwards)
+    return True
 
-    def _settle(self, condition: s.Expression) -> None:
-        """A step takes care of this condition."""
-        self.waiting = [entry for entry in self.waiting if entry[0] is not condition]
 
-    def _about(self, slot: str) -> Iterator[s.Expression]:
-        """The conditions that wait for this slot only."""
-        for condition, needs in self.waiting if self.planning.optimise else ():
-            if needs & self.unknown == {slot}:
-                yield condition
-
-    # Starting a pattern
-
-    def _plan_pattern(self, pattern: p.PathPattern) -> None:
-        known = [i for i, node in enumerate(pattern.nodes) if node not in self.unknown]
-        edges = [i for i, edge in enumerate(pattern.edges) if edge.slot not in self.unknown]
-        if edges:
-            self._expand_from_edge(pattern, edges[0])
-        elif known:
-            self._expand_from(pattern, known[0], known[0])
-        elif self._look_up(pattern.nodes[0], "Node") or not self._plan_from_elsewhere(pattern):
-            self._scan(pattern.nodes[0])
-            self._expand_from(pattern, 0, 0)
-
-    def _plan_from_elsewhere(self, pattern: p.PathPattern) -> bool:
-        outer, self.steps = self.steps, []
-        for index, edge in enumerate(pattern.edges):
-            if self._look_up(pattern.nodes[index + 1], "Node"):
-                self._expand_from(pattern, index + 1, index + 1)
-                break
-            if edge.length is None and self._look_up(edge.slot, "Relationship"):
-                self._expand_from_edge(pattern, index)
-                break
-        inner, self.steps = tuple(self.steps), outer
-        if inner:
-            slots = [pattern.nodes[0], *(edge.slot for edge in pattern.edges), *pattern.nodes[1:]]
-            outputs = tuple(map(s.Variable, dict.fromkeys(slots)))
-            self.steps.append(p.InOrder(p.Nested(inner, self.planning.new_slot(), outputs)))
-        return bool(inner)
-
-    def _take_label(self, node: str) -> str | None:
-        for condition in self._about(node):
-            match condition:
-                case s.HasLabels(s.Variable(name), s.Labels("name", _, label)) if name == node:
-                    self._settle(condition)
-                    return label
-        return None
-
-    def _scan(self, node: str) -> None:
-        if node in self.unknown:
-            self._found(p.NodeScan(node, self._take_label(node)), node)
-
-    def _look_up(self, slot: str, kind: p.EntityKind) -> bool:
-        """Find an entity by its id, its properties or a computed key, if conditions give them.
-
-        A value that differs from row to row comes first: without it, each row would search anew.
-        """
-        subject = s.Variable(slot)
-        predicates = [
-            predicate
-            for condition in self._about(slot)
-            for predicate in _predicates(condition, slot)
-        ]
-        for predicate in predicates:
-            if predicate.side in [s.FunctionCall(name, (subject,)) for name in ("id", "elementId")]:
-                ids = (
-                    predicate.value if predicate.operator == "IN" else s.ListOf((predicate.value,))
-                )
-                self._found(p.IdSeek(slot, kind, ids), slot)  # the condition is tested too
-                return True
-        stored = [predicate for predicate in predicates if predicate.is_stored]
-        keys = [predicate for predicate in stored if predicate.operator == "="]
-        lists = sorted((c for c in stored if c.operator == "IN"), key=lambda c: not c.is_correlated)
-        computed = [
-            c for c in predicates if c.operator == "=" and c.is_correlated and kind == "Node"
-        ]
-        choices = next(filter(None, (_choices(c, slot) for c in self._about(slot))), [])
-        if any(predicate.is_correlated for predicate in keys):
-            self._seek(slot, kind, keys)
-        elif lists and (lists[0].is_correlated or not (keys or computed)):
-            self._seek_each(slot, kind, keys, lists[0])
-        elif computed:
-            self._join(slot, computed[0])
-        elif choices and (any(predicate.is_correlated for predicate in choices) or not keys):
-            self._seek(slot, kind, *([predicate] for predicate in choices))
-        elif keys:
-            self._seek(slot, kind, keys)
-        return slot not in self.unknown
-
-    def _seek(self, slot: str, kind: p.EntityKind, *alternatives: list[IndexPredicate]) -> None:
-        for predicate in itertools.chain(*alternatives):
-            self._settle(predicate.condition)
-        label = self._take_label(slot) if kind == "Node" else None
-        keys = tuple(
-            tuple((c.side.key, c.value) for c in predicates if isinstance(c.side, s.Property))
-            for predicates in alternatives
-        )
-        self._found(p.Seek(slot, kind, label, keys), slot)
-
-    def _seek_each(
-        self, slot: str, kind: p.EntityKind, keys: list[IndexPredicate], listed: IndexPredicate
+class JoinOrder:
+    def __init__(
+        self, cardinalities: Cardinalities, demand: Demand, noise: Callable[[], float] | None = None
     ) -> None:
-        item = self.planning.new_slot()
-        outer, self.steps = self.steps, [p.Unwind(s.Operation("once each", (listed.value,)), item)]
-        self._seek(slot, kind, [*keys, listed._replace(value=s.Variable(item))])
-        body = p.Nested(tuple(self.steps), self.planning.new_slot(), (s.Variable(slot),))
-        self.steps = [*outer, p.InOrder(body)]
+        self._cardinalities, self._demand, self._noise = cardinalities, demand, noise
+        self._graph = graph = cardinalities.graph
+        self._moves = list(cost.moves_of(cardinalities))
+        self._start = Partial(0.0, graph.known)
+        self._equalities = list(equalities(graph))
+        self._rows = cache(lambda bound: demand.rows * cardinalities.rows(bound, graph.known))
+        self._work = cache(self._rows_handled)
+        self._build_rows = cache(lambda part: cardinalities.rows(part, 0, correlated=False))
 
-    def _join(self, node: str, predicate: IndexPredicate) -> None:
-        self._settle(predicate.condition)
-        scan, key = p.NodeScan(node, self._take_label(node)), self.planning.new_slot()
-        own = [condition for condition in self._about(node) if s.variables(condition) == {node}]
-        for condition in own:
-            self._settle(condition)
-        steps = (scan, *map(p.Filter, own), p.Project(((key, predicate.side),)))
-        candidates = p.Nested(steps, self.planning.new_slot(), (s.Variable(node), s.Variable(key)))
-        self._found(p.HashJoin(candidates, predicate.value), node)
+    def as_written(self) -> Partial:
+        """The written order, with the best access path for each node that starts a pattern."""
+        plan, graph = self._start, self._graph
+        while plan.bound != graph.everything:
+            moves = [*_possible(self._moves, plan.bound), *self._node_joins(plan.bound)]
+            plan = min(
+                (self._after(plan, m) for m in moves if keeps_order(graph, plan.bound, m)),
+                key=_cost,
+            )
+        return plan
 
-    # Following a pattern
+    def best(self, exhaustive: bool) -> Partial:
+        written, demand = self.as_written(), self._demand
+        if demand.ordered and any(edge.is_known for edge in self._graph.edges.values()):
+            return written  # no sort key gives the order of a known relationship's ends
+        best = min([written, *self._greedy()], key=_cost)
+        if self._noise or (
+            exhaustive and best.cost > CHEAP and len(self._graph.edges) <= _MOST_EDGES
+        ):
+            self._bound = best.cost
+            found = self._search([self._start], self._successors, best.cost)
+            best = next((plan for plan in found if plan.bound == self._graph.everything), best)
+        if demand.limit is not None:  # a plan that needs no sort stops once it has enough rows
+            share = demand.limit / max(self._rows(self._graph.everything), 1e-9)
+            if written.cost * share + CHEAP < best.cost:
+                return written
+        return best
 
-    def _expand_from_edge(self, pattern: p.PathPattern, index: int) -> None:
-        self._ends(pattern.edges[index], pattern.nodes[index], pattern.nodes[index + 1])
-        self._expand_from(pattern, index, index + 1)
+    # Searching
 
-    def _ends(self, edge: p.QueryEdge, left: str, right: str) -> None:
-        relationship = s.Variable(edge.slot)
-        names = tuple(s.Labels("name", name=name) for name in edge.hop.types)
-        self.steps.append(
-            p.Filter(s.HasLabels(relationship, s.Labels("any" if names else "all", names)))
+    def _greedy(self) -> Iterator[Partial]:
+        def promise(plan: Partial) -> float:
+            return plan.cost + 2 * self._work(plan.bound)
+
+        def choices(plan: Partial) -> Iterator[Partial]:
+            moves = self._sensible(plan.bound) + list(self._node_joins(plan.bound))
+            return (self._after(plan, move) for move in moves)
+
+        for plan in sorted(choices(self._start), key=promise)[:_GREEDY_STARTS]:
+            while plan.bound != self._graph.everything:
+                plan = min(choices(plan), key=promise)
+            yield plan
+
+    def _search(
+        self, starts: list[Partial], successors: Callable[[Partial], Iterable[Partial]], most: float
+    ) -> Iterator[Partial]:
+        """The cheapest plan for each set of slots, in order of cost, up to a cost of `most`."""
+        costs = {plan.bound: plan.cost for plan in starts}
+        queue = sorted(starts, key=_cost)
+        for _ in range(_MOST_STATES):
+            if not queue:
+                return
+            plan = heapq.heappop(queue)  # no two have the same cost and slots
+            if plan.cost == costs[plan.bound]:
+                yield plan
+                for longer in successors(plan):
+                    if longer.cost < costs.get(longer.bound, most):
+                        costs[longer.bound] = longer.cost
+                        heapq.heappush(queue, longer)
+
+    def _successors(self, plan: Partial) -> Iterator[Partial]:
+        bound = plan.bound
+        moves = [*self._sensible(bound), *self._node_joins(bound)]
+        # A hash join of several edges can only save the work of the rows that it takes.
+        if self._noise or self._work(bound) * 10 > cost.HASH_JOIN:
+            sides = (self._builds.get(part) for part in self._unbound_parts(bound))
+            moves += [self._join(bound, side) for side in sides if side]
+        return (self._after(plan, move) for move in moves)
+
+    def _sensible(self, bound: int) -> list[Move]:
+        """While some edge can be followed, no cross product with a scan is worth trying."""
+        moves = _possible(self._moves, bound)
+        if not any(move.kind == "expand" for move in moves):
+            return moves
+        return [
+            move
+            for move in moves
+            if move.kind != "start"
+            or move.access.kind != "scan"
+            or keeps_order(self._graph, bound, move)
+        ]
+
+    def _after(self, plan: Partial, move: Move) -> Partial:
+        graph, demand, bound = self._graph, self._demand, plan.bound | move.binds
+        rows = self._work(plan.bound)
+        if move.kind in ("start", "join") and (plan.moves or not demand.is_first):
+            rows = max(rows, _FEW_ROWS)
+        added = move.fixed_cost + rows * move.row_cost
+        is_checkpoint = bound == graph.everything or bound in graph.checkpoints
+        if demand.ordered and is_checkpoint and not keeps_order(graph, plan.bound, move):
+            added += cost.SORT + cost.SORT_ROW * self._rows(bound)
+        if self._noise:
+            added = self._noise()
+        return Partial(plan.cost + added, bound, (*plan.moves, move))
+
+    def _rows_handled(self, bound: int) -> float:
+        """Under an aggregate, rows that agree in the slots still to be read are merged."""
+        rows, read, graph = self._rows(bound), self._demand.grouped_by, self._graph
+        if read is None or self._demand.ordered:
+            return max(rows, 1.0)
+        live = graph.mask(read & graph.bit.keys()) | graph.known
+        for needs in [*map(graph.with_ends, graph.edges), *(c.needs for c in graph.conjuncts)]:
+            live |= needs if needs & ~bound else 0
+        distinct = self._demand.rows
+        for slot in graph.slots(live & bound & ~graph.known):
+            distinct *= self._cardinalities.sizes[slot]
+        return max(min(rows, distinct), 1.0)
+
+    # Hash joins
+
+    def _join(self, bound: int, build: Partial) -> Move:
+        rows, after = self._build_rows(build.bound), bound | build.bound
+        fan_out = self._rows(after) / max(self._rows(bound), 1e-100)
+        is_keyed = bound & build.bound or any(e.joins(bound, build.bound) for e in self._equalities)
+        fixed = build.cost + cost.HASH_JOIN + cost.BUILD_ROW * rows
+        row_cost = cost.PROBE_ROW + (fan_out if is_keyed else rows)
+        slot = build.moves[0].slot if len(build.moves) == 1 else ""
+        return Move(
+            "join", slot, 0, 0, build.bound, fan_out, row_cost, build=build.moves, fixed_cost=fixed
         )
-        ends = self.planning.new_slot(), self.planning.new_slot()
-        self.steps.append(p.Ends(relationship, *ends, edge.hop.direction))
-        for node, end in zip((left, right), map(s.Variable, ends), strict=True):
-            if node in self.unknown:
-                self._found(p.Project(((node, end),)), node)
-            else:
-                self.steps.append(p.Filter(s.Operation("=", (s.Variable(node), end))))
 
-    def _expand_from(self, pattern: p.PathPattern, first: int, last: int) -> None:
-        """Follow the edges outwards from the known nodes `first` to `last`."""
-        for index in [*range(last, len(pattern.edges)), *reversed(range(first))]:
-            edge, left, right = pattern.edges[index], pattern.nodes[index], pattern.nodes[index + 1]
-            if edge.slot not in self.unknown:
-                self._ends(edge, left, right)
-            elif index >= last:
-                self._expand(left, edge, right, backwards=False)
-            else:
-                self._expand(right, edge, left, backwards=True)
+    def _node_joins(self, bound: int) -> Iterator[Move]:
+        """Joins with one node's candidates, which are then found once and not for each row."""
+        if bound or not self._demand.is_first:
+            for bit, build in self._node_builds.items():
+                if not bit & bound:
+                    yield self._join(bound, build)
 
-    def _expand(self, start: str, edge: p.QueryEdge, end: str, backwards: bool) -> None:
-        hop = replace(edge.hop, direction=_OPPOSITE[edge.hop.direction]) if backwards else edge.hop
-        source, target = s.Variable(start), end if end in self.unknown else s.Variable(end)
-        step: p.Step = p.Expand(source, hop, edge.slot, target)
-        if edge.length is not None:
-            each = self._take_each(s.Variable(edge.slot))
-            step = p.VariableExpand(source, hop, edge.slot, target, edge.length, each, backwards)
-        self._found(step, edge.slot, end)
+    @cached_property
+    def _build_moves(self) -> list[Move]:
+        """A build side reads no outer slot, so it could not prune a path with their values."""
+        edges = self._graph.edges
+        return [
+            move
+            for move in self._moves
+            if move.kind != "ends"
+            and not move.access.is_correlated
+            and not (move.slot in edges and edges[move.slot].pattern.length)
+        ]
 
-    def _take_each(self, *sources: s.Expression) -> tuple[p.Condition, ...]:
-        """Take the conditions on every item of these lists, to test as the path grows."""
-        taken = []
-        for condition, _ in self.waiting if self.planning.optimise else ():
-            match condition:
-                case s.Quantifier("all" | "none" as kind, item, source, test) if (
-                    source in sources and not s.variables(test) & self.unknown
-                ):
-                    self._settle(condition)
-                    wanted = test if kind == "all" else s.Operation("NOT", (test,))
-                    taken.append(p.Condition(item, wanted))
-        return tuple(taken)
+    @cached_property
+    def _node_builds(self) -> dict[int, Partial]:
+        graph, builds = self._graph, dict[int, Partial]()
+        tested = {c.needs for c in graph.conjuncts} | {e.build_needs for e in self._equalities}
+        for move in sorted(_possible(self._build_moves, 0), key=lambda move: -move.row_cost):
+            if move.binds in tested and move.slot not in graph.edges:
+                builds[move.binds] = Partial(move.row_cost, move.binds, (move,))
+        return builds
 
-    def _plan_shortest(self, pattern: p.PathPattern) -> None:
-        for node in pattern.nodes:
-            if node in self.unknown and not self._look_up(node, "Node"):
-                self._scan(node)
-        (edge,), path = pattern.edges, (s.Variable(pattern.path or ""),)
-        relationships = self._take_each(
-            s.Variable(edge.slot), s.FunctionCall("relationships", path)
-        )
-        nodes = self._take_each(s.FunctionCall("nodes", path))
-        own = {edge.slot, pattern.path}
-        tests = [c for c, needs in self.waiting if needs & own and needs & self.unknown <= own]
-        whole_path = None
-        if tests:
-            for test in tests:
-                self._settle(test)
-            named = [p.Project(((pattern.path, _path_of(pattern)),))] if pattern.path else []
-            whole_path = p.Nested((*named, *map(p.Filter, tests)), self.planning.new_slot())
-        source, target = map(s.Variable, pattern.nodes)
-        length, every = edge.length or (1, 1), pattern.shortest == "all"
-        step = p.ShortestPath(
-            source, edge.hop, edge.slot, target, length, relationships, nodes, whole_path, every
-        )
-        self._found(step, edge.slot)
+    @cached_property
+    def _builds(self) -> dict[int, Partial]:
+        """The cheapest plan for each connected part of the graph, on its own."""
+
+        def successors(plan: Partial) -> Iterator[Partial]:
+            rows = max(self._build_rows(plan.bound), 1.0)
+            for move in _possible(self._build_moves, plan.bound):
+                if move.kind == "expand" or not plan.bound:
+                    added = self._noise() if self._noise else cost.STEP + rows * move.row_cost
+                    yield Partial(plan.cost + added, plan.bound | move.binds, (*plan.moves, move))
+
+        return {plan.bound: plan for plan in self._search([Partial(0, 0)], successors, self._bound)}
+
+    def _unbound_parts(self, bound: int) -> list[int]:
+        """The edges that are left, with their ends, in groups that meet at unbound nodes."""
+        parts: list[int] = []
+        for slot in self._graph.edges:
+            if not self._graph.bit[slot] & bound:
+                part = self._graph.with_ends(slot)
+                for other in [other for other in parts if other & part & ~bound]:
+                    parts.remove(other)
+                    part |= other
+                parts.append(part)
+        return parts
 
 
-def _path_of(pattern: p.PathPattern) -> p.PathOf:
-    return p.PathOf(
-        s.Variable(pattern.nodes[0]), tuple(s.Variable(edge.slot) for edge in pattern.edges)
-    )
+def _possible(moves: list[Move], bound: int) -> list[Move]:
+    return [move for move in moves if not (move.needs & ~bound or move.fresh & bound)]
 
 
-def _predicates(condition: s.Expression, slot: str) -> Iterator[IndexPredicate]:
-    for operator, side, value in _sides(condition):
-        if slot not in s.variables(value) and s.variables(side) == {slot}:
-            yield IndexPredicate(operator, side, value, condition)
-
-
-def _choices(condition: s.Expression, slot: str) -> list[IndexPredicate]:
-    """A predicate for each part of `n.a = x OR n.b = y`, or none for any other condition."""
-    if not isinstance(condition, s.Logical) or condition.operator != "OR":
-        return []
-    choices = [
-        predicate._replace(condition=condition)
-        for operand in condition.operands
-        for predicate in _predicates(operand, slot)
-        if predicate.operator == "=" and predicate.is_stored
-    ]
-    return choices if len(choices) == len(condition.operands) else []
-
-
-def _sides(condition: s.Expression) -> Iterator[tuple[str, s.Expression, s.Expression]]:
-    """Each way to read a condition as `side = value` or `side IN value`."""
-    match condition:
-        case s.Operation("=", (left, right)):
-            yield "=", left, right
-            yield "=", right, left
-        case s.Operation("IN", (left, right)):
-            yield "IN", left, right
+def _cost(plan: Partial) -> float:
+    return plan.cost

@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 from minigds.cypher import syntax as s
 from minigds.planner import plan as p
 from minigds.planner.context import Planning
-from minigds.planner.join_order import order_joins
+from minigds.planner.matching import plan_matches
 from minigds.planner.rules import (
     columns,
     counting,
     expanding,
+    order,
     pushdown,
     reachability,
     top_k,
@@ -27,10 +28,12 @@ class Rule(NamedTuple):
 
 LOGICAL_RULES = (
     Rule(pushdown.push_filters_into_matches),
+    Rule(pushdown.merge_consecutive_matches),
     Rule(pushdown.split_path_conditions),
+    Rule(order.ignore_unobservable_order, at=None),
     Rule(updates.fuse_updates_of_one_row),
 )
-JOIN_ORDER = Rule(order_joins)
+JOIN_ORDER = Rule(plan_matches, at=None)
 PHYSICAL_RULES = (
     Rule(reachability.drop_unread_trails, at=None),
     Rule(columns.skip_unread_outputs, at=None),
@@ -58,4 +61,4 @@ def _apply(rule: Rule, root: p.Nested, planning: Planning) -> Any:
     rewrite, kind = rule
     if kind is None:
         return rewrite(root, planning)
-    return s.rewrite(root, lambda node: rewrite(node, planning) if type(node) is kind else node)
+    return s.rewrite(root, lambda node: rewrite(node, planning), kind)

@@ -57,11 +57,14 @@ class Seek(Step):
 
 @tree
 class HashJoin(Step):
-    """The candidates whose key equals the value. They read no outer slot, and give node and key."""
+    """Joins each row with the build rows whose keys equal its probes; with all, if there are none.
+
+    The build side reads no outer slot, and runs once. Its first outputs are the keys.
+    """
 
     flow = "search"
-    candidates: Nested
-    value: Expression
+    build: Nested
+    probes: tuple[Expression, ...]
 
 
 @tree
@@ -202,10 +205,11 @@ class ShortestPath(Step):
 
 @tree
 class InOrder(Step):
-    """Sorts what the body finds for each row by its outputs, whichever end it started from."""
+    """Sorts what the body finds for each row into the documented order of MATCH."""
 
     flow = "search"
     body: Nested
+    key_count: int  # it sorts by so many of the first outputs
 
 
 @tree

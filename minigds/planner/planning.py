@@ -14,14 +14,17 @@ from minigds.planner import plan as p
 from minigds.planner.context import Planning
 
 
-def plan_statement(text: str, signatures: Signatures, optimise: bool = True) -> p.BoundStatement:
-    """Without `optimise`, no rule runs: the plan is the definition of the statement."""
+def bind_text(text: str, signatures: Signatures) -> p.BoundStatement:
     try:
-        bound = bind_statement(parse(text), signatures)
+        return bind_statement(parse(text), signatures)
     except Error as error:
         error.point_into(text)
         raise
-    planning = Planning(signatures, optimise, _trails(bound.steps))
+
+
+def physical_plan(bound: p.BoundStatement, planning: Planning) -> p.BoundStatement:
+    """Without `planning.optimise`, no rule runs: the plan is the definition of the statement."""
+    planning.trails, planning.explaining = _trails(bound.steps), bound.mode != "RUN"
     outputs = tuple(s.Variable(slot) for _, slot in bound.columns)
     root = p.Nested(bound.steps, planning.new_slot(), outputs)
     return replace(bound, steps=optimiser.optimise(root, planning).steps)
@@ -29,8 +32,7 @@ def plan_statement(text: str, signatures: Signatures, optimise: bool = True) -> 
 
 def _trails(steps: p.Steps) -> set[str]:
     slots: set[str] = set()
-    for node in s.walk(steps):
-        if isinstance(node, p.PathPattern) and not node.shortest:  # noqa: SIM102
-            if lists := [edge.slot for edge in node.edges if edge.length]:
-                slots.update(lists, dict(node.lists), filter(None, [node.path]))
+    for pattern in s.find(steps, p.PathPattern):
+        if not pattern.shortest and (lists := [e.slot for e in pattern.edges if e.length]):
+            slots.update(lists, dict(pattern.lists), filter(None, [pattern.path]))
     return slots

@@ -11,8 +11,9 @@ from minigds.cypher import syntax as s
 from minigds.cypher.signatures import UNDECLARED
 from minigds.engine.library import function
 from minigds.planner import plan as p
+from minigds.planner.context import Planning
 from minigds.planner.effects import Effects, is_repeatable
-from minigds.planner.planning import plan_statement
+from minigds.planner.planning import bind_text, physical_plan
 from minigds.procedures import library
 
 
@@ -73,7 +74,7 @@ def test_an_unknown_step_may_do_anything():
 def test_the_definition_tests_a_match_only_once_it_is_whole():
     query = """MATCH p = (a:A {k: 1})-[*..3]->(b)-->(c) WHERE all(n IN nodes(p) WHERE n.v > 0)
                WITH a, c WHERE c.k = 2 RETURN DISTINCT a ORDER BY a LIMIT 1"""
-    steps = plan_statement(query, library(), optimise=False).steps
+    steps = physical_plan(bind_text(query, library()), Planning(library(), optimise=False)).steps
     assert [type(step).__name__ for step in steps] == [
         *["NodeScan", "VariableExpand", "Expand", "Project"],
         *["Filter"] * 5,

@@ -6,15 +6,22 @@ import pytest
 
 import minigds
 from minigds.cypher.syntax import walk
+from minigds.planner.context import Planning
 from minigds.planner.plan import VariableExpand
-from minigds.planner.planning import plan_statement
+from minigds.planner.planning import bind_text, physical_plan
 from minigds.procedures import library
 from minigds.values.text import literal
 from tests.planner.random_queries import Writer, fill
 from tests.seeds import seeds
 
 BY_DEFINITION = {"optimise": False, "shortcut_rows": 10**9}
-VARIATIONS = [{}, {"shortcut_rows": 1}, {"batch_size": 1}, {"batch_size": 7}]
+VARIATIONS = [
+    {},
+    {"shortcut_rows": 1},
+    {"batch_size": 1},
+    {"batch_size": 7, "join_order_seed": 1},
+    {"join_order_seed": 2},
+]
 KINDS = ["reading", "path", "reaching", "counting", "joining", "partitioned", "writing", "loading"]
 
 
@@ -69,7 +76,7 @@ def multiplies(db, query):
 
 def reaches_each_node_once(query):
     """Such a search gives nodes nearest first or by id, and the definition depth first."""
-    steps = walk(plan_statement(query, library()).steps)
+    steps = walk(physical_plan(bind_text(query, library()), Planning(library())).steps)
     return any(isinstance(step, VariableExpand) and step.ends_only for step in steps)
 
 

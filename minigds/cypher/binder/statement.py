@@ -17,7 +17,7 @@ def bind_statement(statement: s.Statement, signatures: Signatures) -> b.BoundSta
     steps, columns = bind_query(query, [Scope(binding) for _ in query.branches], "statement")
     accesses: set[Access] = {"read"}
     batchings = 0
-    for node in s.walk(tuple(steps)):
+    for node in s.find(tuple(steps), (b.Step, b.Batching)):
         if b.changes_state(node):
             accesses.add(node.access if isinstance(node, b.Call) else "write")
         batchings += isinstance(node, b.Batching)

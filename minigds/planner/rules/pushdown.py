@@ -27,6 +27,32 @@ def push_filters_into_matches(pipeline: p.Nested, planning: Planning) -> p.Neste
     return replace(pipeline, steps=tuple(steps))
 
 
+def merge_consecutive_matches(pipeline: p.Nested, planning: Planning) -> p.Nested:
+    """`MATCH (a)-->(b) MATCH (b)-->(c {k: 1})` becomes one query graph, which may start at `c`.
+
+    Relationship uniqueness is among each one's own conditions, so it still holds only within each.
+    Not with a shortest path, nor if the second reads a relationship of the first as its own.
+    """
+    steps: list[p.Step] = []
+    for step in pipeline.steps:
+        first = steps[-1] if steps else None
+        if isinstance(first, p.Match) and isinstance(step, p.Match):
+            patterns = first.patterns + step.patterns
+            edges = [edge.slot for pattern in patterns for edge in pattern.edges]
+            if (
+                len(set(edges)) == len(edges)
+                and not any(pattern.shortest for pattern in patterns)
+                and is_repeatable((first, step), planning.signatures)
+            ):
+                known = (slot for slot in step.known if slot.name not in first.new_slots)
+                conditions = first.conditions + step.conditions
+                new_slots = first.new_slots + step.new_slots
+                steps[-1] = p.Match(patterns, conditions, (*first.known, *known), new_slots)
+                continue
+        steps.append(step)
+    return pipeline if len(steps) == len(pipeline.steps) else replace(pipeline, steps=tuple(steps))
+
+
 def split_path_conditions(pipeline: p.Nested, planning: Planning) -> p.Nested:
     """`all(r IN relationships(p) WHERE ...)` becomes a test for each part of the pattern.
 

@@ -80,7 +80,9 @@ def reach_each_node_once(root: p.Nested, planning: Planning) -> p.Nested:
                 case p.Apply(body):
                     steps[place] = replace(step, body=pruned(body, False))
                 case p.InOrder(body):
-                    steps[place] = p.InOrder(pruned(_unordered_by_trails(body, mentions), False))
+                    steps[place] = replace(
+                        step, body=pruned(_unordered_by_trails(body, mentions), False)
+                    )
         return replace(pipeline, steps=tuple(steps))
 
     def prune(node: s.Tree) -> s.Tree:

@@ -130,12 +130,13 @@ def _nested_value(expression: p.NestedValue, compiler: Compiler) -> Evaluator:
 @compiles(p.InOrder)
 def _in_order(step: p.InOrder, compiler: Compiler) -> Operator:
     body, unread = Body(step.body, compiler), compiler.unread
+    keys = body.outputs[: step.key_count]
 
     def emit(batch: Batch, buffer: Buffer, context: Context) -> Iterator[Batch]:
         found = join_batches(buffer.release())
         if found.size > 1:
             found = found.take(
-                sort_rows([(found.columns[slot], False) for slot in (body.row, *body.outputs)])
+                sort_rows([(found.columns[slot], False) for slot in (body.row, *keys)])
             )
         rows = integers(found.columns[body.row])
         return joined(batch, rows, unread, found.select(body.outputs).columns, context)
