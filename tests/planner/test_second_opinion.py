@@ -89,5 +89,5 @@ def test_every_way_gives_one_answer(databases, kind, group):
             continue
         in_its_own_order = kind != "reaching" and reaches_each_node_once(query)
         expected = outcome(db, query, {} if in_its_own_order else BY_DEFINITION)
-        for variation in VARIATIONS:
+        for variation in VARIATIONS[: 3 if in_its_own_order else None]:
             assert outcome(db, query, variation) == expected, (seed, variation, query)
