@@ -25,12 +25,6 @@ from minigds.cypher.syntax import (
 EntityKind: TypeAlias = Literal["Node", "Relationship"]
 
 
-def reverse(hop: Hop) -> Hop:
-    """The same relationships, from their other end."""
-    opposite: dict[Direction, Direction] = {"out": "in", "in": "out", "both": "both"}
-    return Hop(hop.types, opposite[hop.direction])
-
-
 def product(factors: Sequence[Expression]) -> Expression:
     if not factors:
         return Constant(1, "Integer")

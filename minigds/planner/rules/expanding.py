@@ -52,7 +52,7 @@ def _intersect(opening: p.Step, closing: p.Step) -> p.Intersect | None:
     match opening, closing:
         case p.Expand(target=str(node)) as first, p.Expand(near, hop, slot, s.Variable() as far):
             if near.name == node != far.name:
-                return p.Intersect(first, p.Expand(far, p.reverse(hop), slot, None))
+                return p.Intersect(first, p.Expand(far, hop.reversed(), slot, None))
             if far.name == node != near.name:
                 return p.Intersect(first, p.Expand(near, hop, slot, None))
     return None
