@@ -17,7 +17,7 @@ from minigds.engine.operators.read.traversal import (
 from minigds.kernels.joins.expansion import Lists
 from minigds.kernels.joins.intersection import Output, Side, intersect
 from minigds.kernels.runtime.workers import PerThread
-from minigds.planner.plan import Hop, reverse
+from minigds.planner.plan import Hop
 from minigds.store.adjacency import merged
 from minigds.store.indexes.adjacency_lists import AdjacencyLists, Edges
 from minigds.values.arrays import NO_ROWS, Array, Rows, as_array, offsets_of, pick
@@ -56,7 +56,7 @@ class Intersection:
             return None
         near, far = as_array(near), as_array(far)
         if _changes(far) < _changes(near):  # the side that repeats is marked once for many rows
-            near, far, hop = far, near, reverse(hop)
+            near, far, hop = far, near, hop.reversed()
         adjacency = context.graph.adjacency(hop.types, hop.direction)
         if (lists := whole_lists(adjacency, 16 * len(near), context)) is None:
             return None
@@ -118,7 +118,7 @@ def between(context: Context, near: Rows, far: Rows, hop: Hop) -> Iterator[tuple
             yield found[:2]
         return
     near, far = as_array(near), as_array(far)
-    backward, degrees = graph.adjacency(hop.types, reverse(hop).direction), forward.degrees(near)
+    backward, degrees = graph.adjacency(hop.types, hop.reversed().direction), forward.degrees(near)
     turned = np.zeros(len(near), bool)  # the rows whose far node has the shorter list
     if degrees.sum() > _SHORT_LIST * len(near):
         turned = (far_degrees := backward.degrees(far)) < degrees
