@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterator
 
 import numpy as np
@@ -11,7 +12,20 @@ from minigds.engine.batch import all_rows, compact
 from minigds.errors import EntityNotFoundError
 from minigds.store.graph import Graph
 from minigds.store.state import NODES, TYPES, ColumnKey, Kind
-from minigds.values.arrays import Array, Mask, Rows, as_array, as_list, pick
+from minigds.values.arrays import (
+    NO_ROWS,
+    Array,
+    Mask,
+    Rows,
+    arrow_strings,
+    as_array,
+    as_list,
+    offsets_of,
+    owners,
+    pick,
+    ranges,
+    stable_order,
+)
 from minigds.values.lifting import on_arrays
 from minigds.values.paths import Paths
 from minigds.values.types import (
@@ -35,6 +49,7 @@ from minigds.values.vectors import (
     Primitives,
     Records,
     Relationships,
+    Strings,
     Vector,
     vector_of,
 )
@@ -103,7 +118,7 @@ def property_value(graph: Graph, subject: Value, key: str) -> Value:
     if kind is dict:
         return subject.get(key)
     if kind in PROPERTY_KINDS:
-        value = graph.column((PROPERTY_KINDS[kind], key)).get(subject.id)
+        value = graph.column_at((PROPERTY_KINDS[kind], key), [subject.id]).get(subject.id)
         if value is None and graph.deleted:
             require_readable(graph, kind, [subject.id])
         return value
@@ -128,7 +143,7 @@ def property_of(graph: Graph, subjects: Vector, key: str) -> Vector:
         return graph.column((PROPERTY_KINDS[subjects.reference], key)).gather(subjects.ids)
     values = subjects.to_list()
     if not graph.deleted and (ids := _node_ids(values)):
-        return graph.column(("node_property", key)).gather(ids)
+        return graph.column_at(("node_property", key), sorted(ids)).gather(ids)
     return vector_of([property_value(graph, subject, key) for subject in values])
 
 
@@ -142,29 +157,72 @@ def _node_ids(values: list[Value]) -> list[int] | None:
     return ids if len(ids) == len(values) else None
 
 
+def _distinct(ids: Rows) -> tuple[Rows, Rows | None]:
+    """The distinct ids in ascending order and, unless they came so, the index of each in those."""
+    if isinstance(ids, list):
+        if len(ids) < 2 or (distinct := sorted(set(ids))) == ids:
+            return ids, None
+        return distinct, [bisect_left(distinct, entity_id) for entity_id in ids]
+    return (ids, None) if (ids[1:] > ids[:-1]).all() else np.unique(ids, return_inverse=True)
+
+
+def stored_columns(graph: Graph, kind: Kind, ids: Rows) -> Iterator[tuple[str, Rows, Vector]]:
+    """For distinct ascending ids: each key that some have, their rows, and their values."""
+    for key, rows in graph.holders(kind, ids):
+        own = ids if len(rows) == len(ids) else pick(ids, rows)
+        yield key, rows, graph.column_at((kind, key), own).gather(own)
+
+
 def stored_properties(graph: Graph, reference: type, ids: Rows) -> list[dict[str, Value]]:
+    ids, inverse = _distinct(ids)
     maps: list[dict[str, Value]] = [{} for _ in range(len(ids))]
-    kind = PROPERTY_KINDS[reference]
-    for key in graph.names(kind):
-        column = graph.column((kind, key))
-        rows = column.holding(ids)
-        for row, value in zip(as_list(rows), column.gather(pick(ids, rows)).to_list(), strict=True):
+    for key, rows, values in stored_columns(graph, PROPERTY_KINDS[reference], ids):
+        for row, value in zip(as_list(rows), values.to_list(), strict=True):
             maps[row][key] = value.copy() if type(value) is list else value
-    return maps
+    return maps if inverse is None else [maps[index].copy() for index in as_list(inverse)]
+
+
+def _uniform_maps(graph: Graph, entities: Entities) -> Vector | None:
+    """The properties as a vector for each key, if all the entities have the same keys."""
+    require_readable(graph, entities.reference, entities.ids)
+    ids, inverse = _distinct(entities.ids)
+    fields = {}
+    for key, rows, values in stored_columns(graph, PROPERTY_KINDS[entities.reference], ids):
+        if len(rows) < len(ids):
+            return None
+        fields[key] = values if inverse is None else values.take(inverse)
+    return Maps(fields, len(entities), entities.nulls())
 
 
 def stored_labels(graph: Graph, ids: Rows) -> list[list[str]]:
+    ids, inverse = _distinct(ids)
     labels: list[list[str]] = [[] for _ in range(len(ids))]
-    for name in graph.names("label"):
-        for row in as_list(graph.label(name).holding(ids)):
+    for name, rows in graph.holders("label", ids):
+        for row in as_list(rows):
             labels[row].append(name)
-    return labels
+    return labels if inverse is None else [labels[index].copy() for index in as_list(inverse)]
+
+
+def stored_names(graph: Graph, kind: Kind, ids: Rows) -> Lists:
+    """The labels or the property keys of each id, in order of first use."""
+    distinct, inverse = _distinct(ids)
+    holders = dict(graph.holders(kind, distinct))
+    rows = np.concatenate([NO_ROWS, *holders.values()])
+    numbers = owners(as_array(list(map(len, holders.values()))))
+    if len(holders) > 1:
+        numbers = numbers[stable_order(rows)]
+    counts = np.bincount(rows, minlength=len(distinct))
+    if inverse is not None:
+        numbers = numbers[ranges(offsets_of(counts)[inverse], counts := counts[inverse])]
+    return Lists(offsets_of(counts), Strings(arrow_strings(list(holders))).gather(numbers))
 
 
 def properties_of(graph: Graph, subjects: Vector, what: str) -> Vector:
     """Maps as they are, and the properties of nodes and relationships as maps."""
     if isinstance(subjects, Maps):
         return subjects
+    if isinstance(subjects, Entities) and (uniform := _uniform_maps(graph, subjects)) is not None:
+        return uniform
     maps, stored = list(subjects.to_list()), [None] * len(subjects)
     for row, subject in enumerate(maps):
         if isinstance(subject, VirtualNode | VirtualRelationship):
@@ -201,8 +259,8 @@ def _test(graph: Graph, reference: type, ids: Array, labels: Labels) -> Mask:
     if labels.operator == "not":
         return ~tests[0]
     if labels.operator == "wildcard" and reference is NodeRef:
-        tests = [graph.label(name).contains(ids) for name in graph.names("label")]
-    elif not tests:
+        return stored_names(graph, "label", ids).lengths() > 0
+    if not tests:
         return graph.column(EXISTENCE[reference]).contains(ids)
     combine = np.all if labels.operator == "all" else np.any
     return combine(np.reshape(tests, (len(tests), len(ids))), axis=0)  # type: ignore[no-any-return]

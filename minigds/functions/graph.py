@@ -4,17 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-import numpy as np
-
 from minigds.cypher.signatures import PURE, READS_ARGUMENTS
 from minigds.engine.batch import compact
 from minigds.engine.context import Context
-from minigds.engine.entities import properties_of, require_readable, stored_labels
+from minigds.engine.entities import (
+    PROPERTY_KINDS,
+    properties_of,
+    require_readable,
+    stored_labels,
+    stored_names,
+)
 from minigds.engine.library import LIBRARY
 from minigds.engine.library import pure_function as function
 from minigds.store.graph import Graph
-from minigds.store.state import SOURCES, TARGETS, TYPES, ColumnKey
-from minigds.values.arrays import offsets_of
+from minigds.store.state import SOURCES, TARGETS, TYPES, ColumnKey, Kind
 from minigds.values.entities import node_element_id, relationship_element_id
 from minigds.values.paths import Paths
 from minigds.values.types import NodeRef, PathRef, RelationshipRef, Value, VirtualRelationship
@@ -22,6 +25,7 @@ from minigds.values.vectors import (
     Constant,
     Entities,
     Lists,
+    Maps,
     Nodes,
     Plain,
     Primitives,
@@ -49,23 +53,17 @@ def element_id(entity: NodeRef | RelationshipRef) -> str:
     return (node_element_id if isinstance(entity, NodeRef) else relationship_element_id)(entity.id)
 
 
-def _label_lists(graph: Graph, nodes: Nodes) -> Vector:
-    require_readable(graph, NodeRef, nodes.ids)
-    masks = {name: graph.label(name).contains(nodes.ids) for name in graph.names("label")}
-    masks = {name: mask for name, mask in masks.items() if mask.any()}
-    if all(mask.all() for mask in masks.values()):
-        same = Constant(list(masks), len(nodes))
-        return same if (nulls := nodes.nulls()) is None else same.masked(nulls)
-    table = np.column_stack(list(masks.values()))
-    names = Plain(list(masks)).typed().gather(table.nonzero()[1])
-    return Lists(offsets_of(table.sum(axis=1)), names, nodes.nulls())
+def _names(graph: Graph, kind: Kind, entities: Entities) -> Vector:
+    require_readable(graph, entities.reference, entities.ids)
+    lists, nulls = stored_names(graph, kind, entities.ids), entities.nulls()
+    return lists if nulls is None else lists.masked(nulls)
 
 
 @function("labels", "input: Node", "List of String", **_READS)
 def labels(context: Context, nodes: Vector) -> Vector:
     """The labels of a node."""
     if isinstance(nodes, Nodes) and len(nodes) >= context.settings.shortcut_rows:
-        return _label_lists(context.graph, nodes)
+        return _names(context.graph, "label", nodes)
     values = nodes.to_list()
     LIBRARY.function("labels").check_types([values])
     ids = compact([node.id for node in values if type(node) is NodeRef])
@@ -85,6 +83,10 @@ def properties(context: Context, subjects: Vector) -> Vector:
 @function("keys", "input: Entity or Map", "List of String", **_READS)
 def keys(context: Context, subjects: Vector) -> Vector:
     """The keys of a map, node or relationship."""
+    if isinstance(subjects, Entities) and len(subjects) >= context.settings.shortcut_rows:
+        return _names(context.graph, PROPERTY_KINDS[subjects.reference], subjects)
+    if isinstance(subjects, Maps) and subjects.missing is None:
+        return Constant(list(subjects.fields), len(subjects))
     maps = properties_of(context.graph, subjects, "`keys`").to_list()
     return vector_of([None if entries is None else list(entries) for entries in maps])
 

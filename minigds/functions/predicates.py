@@ -20,7 +20,7 @@ from minigds.functions.operands import (
 )
 from minigds.functions.regular_expressions import matches
 from minigds.store.indexes.index import build_index
-from minigds.values.arrays import Array, either
+from minigds.values.arrays import Array, either, owners
 from minigds.values.compare import compare, equals, group_key
 from minigds.values.concat import concat
 from minigds.values.grouping import group_rows, sort_ranks
@@ -29,6 +29,7 @@ from minigds.values.types import Structured, Value
 from minigds.values.vectors import (
     Constant,
     Entities,
+    Lists,
     Plain,
     Primitives,
     Records,
@@ -38,6 +39,8 @@ from minigds.values.vectors import (
 )
 
 _TWO = "left: Any, right: Any"
+_COMPARE_ARRAYS: dict[str, Callable[[Vector, Vector], Vector | None]] = {}
+_SCALAR_VECTORS = (Constant, Entities, Primitives, Records, Strings)
 _TWO_BOOLEANS = "left: Boolean, right: Boolean"
 
 
@@ -89,7 +92,11 @@ def _compare_records(
     symbol: str, test: Callable[[Any, Any], Any], left: Vector, right: Vector
 ) -> Vector | None:
     if not (isinstance(left, Records) and isinstance(right, Records) and left.kind is right.kind):
-        return None
+        if not all(isinstance(side, Primitives | Records | Strings) for side in (left, right)):
+            return None
+        if symbol not in ("=", "<>"):  # values of different types have no order
+            return Constant(None, len(left))
+        return spread(symbol == "<>", len(left), either(left.nulls(), right.nulls()))
     signs, missing = (
         _signs(left.sort_keys(), right.sort_keys()),
         either(left.missing, right.missing),
@@ -124,6 +131,8 @@ def _declare_comparison(symbol: str, test: Callable[[Any, Any], Any], arrow_name
             if isinstance(x, Entities) and isinstance(y, type(x)):
                 return Primitives(test(x.ids, y.ids), either(x.nulls(), y.nulls()))
         return None
+
+    _COMPARE_ARRAYS[symbol] = on_arrays
 
     @operator(symbol, _TWO, "Boolean", shortcut=on_arrays)
     def comparison(left: Value, right: Value) -> bool | None:
@@ -166,7 +175,20 @@ def is_not_null(value: Value) -> bool:
     return value is not None
 
 
+def _in_each_list(items: Vector, lists: Lists) -> Vector | None:
+    rows, equal = owners(lists.lengths()), _COMPARE_ARRAYS["="]
+    same = equal(items.gather(rows), lists.items.typed()) if len(rows) else None
+    if not isinstance(same, Primitives):
+        return None
+    found, unknown = np.zeros((2, len(lists)), bool)
+    found[rows[same.raw & same.present()]] = True
+    unknown[rows[~same.present()]] = True
+    return Primitives(found, either(lists.missing, unknown & ~found))
+
+
 def _in_one_list(items: Vector, lists: Vector) -> Vector | None:
+    if isinstance(lists, Lists):
+        return _in_each_list(items, lists) if isinstance(items, _SCALAR_VECTORS) else None
     if not isinstance(lists, Constant) or not isinstance(lists.value, list) or not lists.value:
         return None
     members = Plain(lists.value).typed()

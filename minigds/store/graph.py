@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -13,17 +14,29 @@ from minigds.errors import AccessModeError, ConstraintError
 from minigds.store.adjacency import Adjacency, remember
 from minigds.store.indexes.adjacency_lists import AdjacencyLists, Direction
 from minigds.store.lsm.column import Column
-from minigds.store.state import NODES, SOURCES, TARGETS, TYPES, ColumnKey, Kind, State, Version
+from minigds.store.membership import Membership
+from minigds.store.state import (
+    NODES,
+    SOURCES,
+    TARGETS,
+    TYPES,
+    ColumnKey,
+    Edit,
+    Kind,
+    State,
+    Version,
+)
 from minigds.store.storable import storable
-from minigds.values.arrays import NO_ROWS, Array, Rows, as_array, pick, sorted_unique
+from minigds.values.arrays import NO_ROWS, Array, Rows, as_array, as_list, pick, sorted_unique
 from minigds.values.vectors import FEW_ROWS, Constant, Plain, Primitives, Vector
 
-Loader = Callable[[Version], Column]
+Loader = Callable[[Version, Rows | None], Column]
 Checker = Callable[["Graph"], None]
 
 _EMPTY = Column()
 _STRUCTURE = (SOURCES, TARGETS, TYPES)
 _MOST_BATCHES = 256
+_MOST_PENDING = 100
 
 
 class Changes:
@@ -66,6 +79,7 @@ class Reads:
 
     columns: set[ColumnKey] = field(default_factory=set)
     names: bool = False  # whether it listed the labels or property keys
+    kinds: set[Kind] = field(default_factory=set)  # it depends on every column of these
 
 
 class Graph:
@@ -96,8 +110,32 @@ class Graph:
         if version is None:
             return _EMPTY
         if version.column is None:
-            version.column, version.earlier = self._load(version), None
+            version.column, version.earlier = self._load(version, None), None
         return version.column
+
+    def column_at(self, key: ColumnKey, ids: Rows) -> Column:
+        """A column that is right for these ascending ids. It reads only their segments."""
+        version = self.state.versions.get(key)
+        if version is None or not version.is_only_stored():
+            return self.column(key)
+        self.reads.columns.add(key)
+        span = version.id_range()
+        if span is not None and bisect_left(ids, span.start) == bisect_left(ids, span.stop):
+            return _EMPTY
+        return self._load(version, ids)
+
+    def holders(self, kind: Kind, ids: Rows) -> Iterator[tuple[str, Rows]]:
+        """Each label or key that some of these ids have, in order of first use, with their rows.
+
+        The ids must be distinct and ascending.
+        """
+        if not len(ids):
+            return iter(())
+        self.reads.kinds.add(kind)
+        state, writes = self.state, -1 if self.state is self.base else self.write_count
+        index = state.memberships.get(kind) or Membership(kind, {})
+        index = state.memberships[kind] = index.reviewed(state, writes, self.statement_changes)
+        return index.holders(state.versions, writes, ids, self.column_at)
 
     def agrees_with(self, earlier: Graph, reads: Reads) -> bool:
         """Whether what was read from an earlier snapshot is the same in this one."""
@@ -105,6 +143,7 @@ class Graph:
         keys = reads.columns
         if reads.names:
             keys = keys | (mine.versions.keys() - theirs.versions.keys())
+        keys = keys | {key for key in mine.versions if key[0] in reads.kinds}
         if mine.type_codes != theirs.type_codes or mine.schema != theirs.schema:
             return False  # a search for a type that was not there yet reads no column
         return all(
@@ -194,13 +233,28 @@ class Graph:
             column_id = versions[key].id if key in versions else len(versions)
             versions[key] = Version(column_id, self.base.commit + 1, self.column(key).fork())
             self._forked.add(key)
-            self.changes.setdefault(key, Changes())
-            self.statement_changes[key] = Changes()
         self.column(key).put(ids, values)
         self.state.versions[key].derived.clear()
+        self._note_write(key, ids)
+
+    def _note_write(self, key: ColumnKey, ids: Rows) -> None:
         self.write_count += 1
-        self.changes[key].add(ids)
-        self.statement_changes[key].add(ids)
+        for changes in (self.changes, self.statement_changes):
+            if key not in changes:
+                changes[key] = Changes()
+            changes[key].add(ids)
+
+    def _remove(self, key: ColumnKey, ids: Rows) -> None:
+        """A few removals wait beside a column that is not loaded, as those of the redo log do."""
+        version = self.state.versions[key]
+        if not version.is_only_stored() or len(ids) + len(version.edits) >= _MOST_PENDING:
+            self.put(key, ids, Constant(None, len(ids)))
+            return
+        edit = Edit(self.base.commit + 1, as_list(ids), [None] * len(ids))
+        edits, earlier = (*version.edits, edit), self.base.versions[key]
+        pending = replace(version, commit=edit.commit, earlier=earlier, edits=edits, derived={})
+        self.edit().versions[key] = pending
+        self._note_write(key, ids)
 
     def create_nodes(self, count: int) -> Rows:
         state = self.edit()
@@ -256,8 +310,10 @@ class Graph:
         if len(ids):
             for key in structure:
                 self.deleted.setdefault(key, Column()).put(ids, self.column(key).gather(ids))
-            for key in structure + [key for key in self.state.versions if key[0] in kinds]:
                 self.clear(key, ids)
+            for kind in kinds:
+                for name, rows in self.holders(kind, ids):
+                    self._remove((kind, name), pick(ids, rows))
         return len(ids)
 
     def renumber(self, nodes: Array, relationships: Array) -> None:
@@ -295,7 +351,10 @@ class Graph:
     def checkpoint(self) -> None:
         """Make this commit a checkpoint: add the redo log's edits to the changes it writes."""
         for key, before in self.base.versions.items():
-            if before.edits and self.state.versions[key] is before:
+            if self.state.versions[key] is not before and before.column is None:
+                # A snapshot that begins during this commit is too late to keep the old segments.
+                before.column, before.earlier = self._load(before, None), None
+            if self.state.versions[key].edits:
                 self.state.versions[key] = Version(before.id, self.state.commit, self.column(key))
             for edit in before.edits:
                 self.changes.setdefault(key, Changes()).add(edit.ids)
@@ -310,7 +369,8 @@ class Graph:
             self._check_detached(self.deleted[NODES].between().ids())
         self._check_constraints(self)
         for key, changes in self.statement_changes.items():
-            self.column(key).compact(changes.count)
+            if key in self._forked:
+                self.column(key).compact(changes.count)
         self._savepoint = self.state
         self._start_statement()
 

@@ -23,6 +23,7 @@ from minigds.store.graph import Graph
 from minigds.store.lsm.column import Column
 from minigds.store.schema import check_statement
 from minigds.store.state import State, Version
+from minigds.values.arrays import Rows, as_array
 
 UNREAD = -1
 """The commit number of a state that has yet to be read from its file."""
@@ -145,7 +146,7 @@ class StoreTransaction:
 
         return file.access(read, while_waiting=self.while_waiting)
 
-    def _load(self, version: Version) -> Column:
+    def _load(self, version: Version, ids: Rows | None) -> Column:
         file = self._store.file
         assert file is not None
 
@@ -155,7 +156,9 @@ class StoreTransaction:
                     raise SnapshotMissed
                 file.locks.pin(id(self), state.commit)
                 self._unpinned = None
-            return tables.read_column(connection, version)
+            if ids is None:
+                return tables.read_column(connection, version)
+            return tables.read_part(connection, version, as_array(ids))
 
         return file.access(load, while_waiting=self.while_waiting)
 

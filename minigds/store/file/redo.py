@@ -58,7 +58,7 @@ def record_of(graph: Graph) -> Record | None:
     edits = {}
     for key, version, changes in graph.changed():
         ids = changes.id_list()
-        edits[version.id] = Edit(state.commit, ids, list(map(graph.column(key).get, ids)))
+        edits[version.id] = Edit(state.commit, ids, list(map(graph.column_at(key, ids).get, ids)))
     columns = [(column_id, edit.ids, edit.values) for column_id, edit in edits.items()]
     try:
         text = _to_json([state.next_node_id, state.next_relationship_id, columns]).encode()

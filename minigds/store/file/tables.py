@@ -15,8 +15,8 @@ import itertools
 import json
 import sqlite3
 import zlib
-from collections.abc import Callable, Iterator
-from typing import TypeAlias
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -25,7 +25,7 @@ from minigds.store.file.damage import damage
 from minigds.store.graph import Graph
 from minigds.store.lsm.column import Column
 from minigds.store.lsm.run import Run, merge_runs
-from minigds.store.state import State, Version
+from minigds.store.state import SegmentIndex, State, Version
 from minigds.values.arrays import Array, as_array
 from minigds.values.types import MAX_INTEGER
 from minigds.values.vectors import Constant, Plain
@@ -38,6 +38,8 @@ _TABLES = (
     "segments (column_id INTEGER, first_id INTEGER, last_id INTEGER, commit_number INTEGER, "
     "crc32 INTEGER, data BLOB, PRIMARY KEY (column_id, first_id))",
 )
+
+_SEGMENT = "column_id, first_id, last_id, commit_number, crc32, data"
 
 IsRead: TypeAlias = Callable[[int, int], bool]
 """Whether anyone is reading a commit from the first number up to the second."""
@@ -63,15 +65,27 @@ def _checksum(*fields: object) -> int:
 
 
 def _segment_rows(
-    connection: sqlite3.Connection, fields: str, version: Version, after: int, up_to: int
+    connection: sqlite3.Connection,
+    fields: str,
+    version: Version,
+    after: int,
+    up_to: int,
+    first_id: int | None = None,
 ) -> sqlite3.Cursor:
     """The segments of this version that were written by the commits in (after, up_to]."""
     where = "column_id = :column AND commit_number > :after AND commit_number <= :up_to"
+    where += " AND first_id = :first" * (first_id is not None)
     return connection.execute(
         f"SELECT {fields} FROM segments WHERE {where} UNION ALL "
         f"SELECT {fields} FROM superseded WHERE {where} AND until_commit > :version "
         "ORDER BY first_id",
-        {"column": version.id, "after": after, "up_to": up_to, "version": version.stored},
+        {
+            "column": version.id,
+            "after": after,
+            "up_to": up_to,
+            "version": version.stored,
+            "first": first_id,
+        },
     )
 
 
@@ -82,6 +96,7 @@ def read_state(connection: sqlite3.Connection, known: State) -> State:
         raise damage("its table `state` fails its check")
     *counters, column_count, types, rules = fields
     state = State(*counters)
+    state.memberships = known.memberships
     state.type_codes = {name: code for code, name in enumerate(json.loads(types))}
     state.schema = json.loads(rules)
     edits = redo.replay(connection, state)
@@ -122,6 +137,53 @@ def read_column(connection: sqlite3.Connection, version: Version) -> Column:
     return _edited(column, version, earlier.commit)
 
 
+def read_part(connection: sqlite3.Connection, version: Version, ids: Array) -> Column:
+    """A column with only the segments that these ascending ids fall in.
+
+    Once such reads add up to half the segments, the version is loaded whole and kept.
+    """
+    index = version.segment_index = version.segment_index or _segment_index(connection, version)
+    edges = ids.searchsorted(np.append(index.first_ids, index.id_range.stop))
+    wanted = np.flatnonzero(np.diff(edges)).tolist()
+    index.reads += max(len(wanted), len(version.edits) > 0)
+    if 2 * index.reads > version.segment_count:
+        version.column, version.earlier = (column := read_column(connection, version)), None
+        return column
+    runs = []
+    for number in wanted:
+        first_id = index.first_ids.item(number)
+        runs.append(segments.decode(first_id, _segment(connection, version, first_id)[1]))
+        if ids[edges[number + 1] - 1] >= runs[-1].stop:
+            # The id lies between segments, unless the next one's `first_id` is damaged.
+            _segment(connection, version, index.first_ids.item(number + 1))
+    return _edited(Column((merge_runs(runs),) if runs else ()), version, 0)
+
+
+def _segment_index(connection: sqlite3.Connection, version: Version) -> SegmentIndex:
+    rows = _segment_rows(connection, "first_id", version, 0, version.stored).fetchall()
+    first_ids = as_array([first_id for (first_id,) in rows if isinstance(first_id, int)])
+    if len(first_ids) != version.segment_count or (np.diff(first_ids) <= 0).any():
+        raise damage(f"column {version.id} has lost a segment")
+    last_ids = [_segment(connection, version, row[0])[0] for row in rows[:1] + rows[1:][-1:]]
+    return SegmentIndex(first_ids, range(rows[0][0], last_ids[-1] + 1) if rows else range(0))
+
+
+def _segment(connection: sqlite3.Connection, version: Version, first_id: int) -> tuple[int, bytes]:
+    """The last id and the data of one segment."""
+    rows = _segment_rows(connection, _SEGMENT, version, 0, version.stored, first_id).fetchall()
+    if len(rows) != 1:
+        raise damage(f"column {version.id} has lost a segment")
+    _verify(rows[0])
+    return rows[0][2], rows[0][-1]
+
+
+def _verify(row: Sequence[Any], from_id: int = 0) -> None:
+    *bounds, checksum, data = row
+    intact = isinstance(data, bytes) and zlib.crc32(data, _checksum(*bounds)) == checksum
+    if not intact or bounds[1] < from_id:
+        raise damage(f"the segment of column {bounds[0]} at id {bounds[1]} fails its check")
+
+
 def _each_edited(runs: list[Run], version: Version) -> Iterator[Run]:
     """Apply the redo log's edits segment by segment, which avoids sorting the whole column."""
     latest = {
@@ -147,16 +209,13 @@ def _edited(column: Column, version: Version, after_commit: int) -> Column:
 def _read_segments(
     connection: sqlite3.Connection, version: Version, after_commit: int, count: int
 ) -> list[Run]:
-    fields = "column_id, first_id, last_id, commit_number, crc32, data"
     runs: list[Run] = []
     with contextlib.closing(
-        _segment_rows(connection, fields, version, after_commit, version.stored)
+        _segment_rows(connection, _SEGMENT, version, after_commit, version.stored)
     ) as rows:
-        for *bounds, checksum, data in rows:
-            intact = isinstance(data, bytes) and zlib.crc32(data, _checksum(*bounds)) == checksum
-            if not intact or (runs and runs[-1].stop > bounds[1]):
-                raise damage(f"the segment of column {bounds[0]} at id {bounds[1]} fails its check")
-            runs.append(segments.decode(bounds[1], data))
+        for row in rows:
+            _verify(row, runs[-1].stop if runs else 0)
+            runs.append(segments.decode(row[1], row[-1]))
     if len(runs) != count:
         raise damage(f"column {version.id} has lost a segment")
     return runs
