@@ -118,7 +118,7 @@ def property_value(graph: Graph, subject: Value, key: str) -> Value:
     if kind is dict:
         return subject.get(key)
     if kind in PROPERTY_KINDS:
-        value = graph.column_at((PROPERTY_KINDS[kind], key), [subject.id]).get(subject.id)
+        value = graph.lookup((PROPERTY_KINDS[kind], key), [subject.id]).get(subject.id)
         if value is None and graph.deleted:
             require_readable(graph, kind, [subject.id])
         return value
@@ -143,7 +143,7 @@ def property_of(graph: Graph, subjects: Vector, key: str) -> Vector:
         return graph.column((PROPERTY_KINDS[subjects.reference], key)).gather(subjects.ids)
     values = subjects.to_list()
     if not graph.deleted and (ids := _node_ids(values)):
-        return graph.column_at(("node_property", key), sorted(ids)).gather(ids)
+        return graph.lookup(("node_property", key), ids).gather(ids)
     return vector_of([property_value(graph, subject, key) for subject in values])
 
 

@@ -12,6 +12,7 @@ import pyarrow as pa
 from minigds.engine.library import LIBRARY
 from minigds.engine.library import pure_function as function
 from minigds.errors import CypherArithmeticError, CypherTypeError, Error
+from minigds.functions.iso_text import instant_texts
 from minigds.functions.operands import primitives
 from minigds.values.arrays import arrow_array, numpy_values, string_bytes
 from minigds.values.compare import equals
@@ -112,7 +113,7 @@ def as_strings(vector: Vector) -> Vector | None:
     if isinstance(vector, Primitives) and vector.kind == "i":
         return Strings(arrow_array(vector.raw, vector.missing).cast(pa.large_string()))
     if isinstance(vector, Records):
-        return by_distinct(to_text, vector)
+        return instant_texts(vector) or by_distinct(to_text, vector)
     return vector if isinstance(vector, Strings) else None
 
 

@@ -116,13 +116,28 @@ def last(items: list[Value]) -> Value:
     return items[-1] if items else None
 
 
-@function("tail", "list: List", "List")
+def _tails(lists: Vector) -> Vector | None:
+    return _sublists(lists, Constant(1, 1), Constant(2**62, 1))
+
+
+@function("tail", "list: List", "List", shortcut=_tails)
 def tail(items: list[Value]) -> list[Value]:
     """All but the first item of a list."""
     return items[1:]
 
 
-@function("reverse", "input: List or String", "Any")
+def _reversed(vector: Vector) -> Vector | None:
+    if isinstance(vector, Strings):
+        import pyarrow.compute as pc
+
+        return Strings(pc.utf8_reverse(vector.array))
+    if not isinstance(vector, Lists):
+        return None
+    ends = (vector.offsets[:-1] + vector.offsets[1:] - 1).repeat(vector.lengths())
+    return Lists(vector.offsets, vector.items.gather(ends - np.arange(len(ends))), vector.missing)
+
+
+@function("reverse", "input: List or String", "Any", shortcut=_reversed)
 def reverse(value: Value) -> Value:
     """A list or string backwards."""
     return value[::-1]

@@ -14,7 +14,7 @@ from minigds.cypher.signatures import VOLATILE
 from minigds.engine.library import pure_function as function
 from minigds.errors import ArgumentError, listing
 from minigds.values.arrays import Array
-from minigds.values.types import MIN_INTEGER, Value, checked_integer, is_number
+from minigds.values.types import MIN_INTEGER, checked_integer
 from minigds.values.vectors import Constant, Primitives, Vector
 
 _ROUNDINGS = ("UP", "DOWN", "CEILING", "FLOOR", "HALF_UP", "HALF_DOWN", "HALF_EVEN")
@@ -186,36 +186,3 @@ def rounded(value: float, precision: float = 0, mode: str | None = None) -> floa
         context = decimal.Context(rounding=f"ROUND_{mode or 'HALF_UP'}")
         written = written.quantize(decimal.Decimal(f"1e-{places}"), context=context)
     return float(written) + 0.0
-
-
-def _vectors(name: str, *lists: list[Value]) -> Array:
-    """Vectors are compared in single precision, as in Neo4j."""
-    if len(lists[0]) != len(lists[1]):
-        raise ArgumentError(
-            f"Invalid input for '{name}()': "
-            "The supplied vectors do not have the same number of dimensions."
-        )
-    if lists[0] and all(is_number(item) for items in lists for item in items):
-        with np.errstate(over="ignore"):
-            vectors = np.array(lists, np.float32)
-        if np.isfinite(vectors).all():
-            return vectors.astype(np.float64)
-    raise ArgumentError(f"Invalid input for '{name}()': a vector must hold finite numbers.")
-
-
-@function("vector.similarity.cosine", "a: List of Float, b: List of Float", "Float")
-def cosine_similarity(a: list[Value], b: list[Value]) -> float:
-    """The cosine of the angle between two vectors, scaled to run from 0 to 1."""
-    x, y = _vectors("vector.similarity.cosine", a, b)
-    if not (norms := math.sqrt((x * x).sum() * (y * y).sum())):
-        raise ArgumentError(
-            "Invalid input for 'vector.similarity.cosine()': a vector is all zeros."
-        )
-    return float(np.float32(max((1 + (x * y).sum() / norms) / 2, 0)))
-
-
-@function("vector.similarity.euclidean", "a: List of Float, b: List of Float", "Float")
-def euclidean_similarity(a: list[Value], b: list[Value]) -> float:
-    """1 / (1 + the squared distance between two vectors)."""
-    x, y = _vectors("vector.similarity.euclidean", a, b)
-    return float(np.float32(1 / (1 + ((x - y) ** 2).sum())))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator as python
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -20,7 +21,7 @@ from minigds.functions.operands import (
 )
 from minigds.functions.regular_expressions import matches
 from minigds.store.indexes.index import build_index
-from minigds.values.arrays import Array, either, owners
+from minigds.values.arrays import Array, either, owners, string_bytes
 from minigds.values.compare import compare, equals, group_key
 from minigds.values.concat import concat
 from minigds.values.grouping import group_rows, sort_ranks
@@ -252,11 +253,29 @@ _declare_text_test("ENDS WITH", str.endswith, "ends_with")
 _declare_text_test("CONTAINS", python.contains, "match_substring")
 
 
+_PLAIN_PATTERN = re.compile(
+    r"(\(\?i\))?((?:(?:[\w @,:/'.-]|\\[dws.]|\[\^?(?:a-z|A-Z|0-9|\w){1,40}+\])[*+?]?|\|){1,99}+)",
+    re.ASCII,
+)
+"""Patterns that mean the same to Java and to Arrow's RE2, on printable ASCII."""
+
+
+def _is_printable_ascii(texts: Strings) -> bool:
+    offsets, data = string_bytes(texts.array)
+    return bool((data[offsets[0] : offsets[-1]] - np.uint8(32)).max(initial=0) < 95)
+
+
 def _match_distinct(context: Context, texts: Vector, patterns: Vector) -> Vector | None:
     if not isinstance(patterns, Constant) or type(pattern := patterns.value) is not str:
         return None
     if not isinstance(texts, Strings):
         return None
+    if (plain := _PLAIN_PATTERN.fullmatch(pattern)) and _is_printable_ascii(texts):
+        import pyarrow.compute as pc
+
+        return primitives(
+            pc.match_substring_regex(texts.array, f"^{plain[1] or ''}(?:{plain[2]})$")
+        )
     return by_distinct(lambda text: matches(context.job, text, pattern), texts)
 
 

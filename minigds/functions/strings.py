@@ -8,6 +8,8 @@ import uuid
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from minigds.cypher.signatures import PURE, VOLATILE
 from minigds.engine.context import Context
 from minigds.engine.library import pure_function as function
@@ -15,8 +17,9 @@ from minigds.engine.library import pure_operator as operator
 from minigds.errors import ArgumentError
 from minigds.functions.growth import replaced
 from minigds.functions.lists import lengths_of
-from minigds.values.arrays import string_bytes
+from minigds.values.arrays import arrow_strings, numpy_values, string_bytes
 from minigds.values.arrow import from_arrow
+from minigds.values.concat import scatter
 from minigds.values.text import literal
 from minigds.values.types import Value, type_mismatch
 from minigds.values.vectors import Constant, Strings, Vector
@@ -57,8 +60,16 @@ def _declare_case(name: str, convert: Callable[[str], str]) -> None:
     def shortcut(texts: Vector) -> Vector | None:
         if not isinstance(texts, Strings):
             return None
-        offsets, data = string_bytes(texts.array)  # beyond ASCII, Arrow lacks the special cases
-        return on_ascii(texts) if data[offsets[0] : offsets[-1]].max(initial=0) < 128 else None
+        offsets, data = string_bytes(texts.array)
+        result = on_ascii(texts)
+        if result is None or data[offsets[0] : offsets[-1]].max(initial=0) < 128:
+            return result
+        import pyarrow.compute as pc
+
+        # Beyond ASCII, Arrow lacks the special cases, so only those rows go through Python.
+        rows = np.flatnonzero(~numpy_values(pc.string_is_ascii(texts.array)) & texts.present())
+        others = Strings(arrow_strings(list(map(convert, texts.gather(rows).to_list()))))
+        return scatter(len(texts), [(np.arange(len(texts)), result), (rows, others)])
 
     for spelling in (f"to{name.title()}", name):
         function(
@@ -128,7 +139,12 @@ def left(text: str, length: int) -> str:
     return text[: _count("length of left()", length)]
 
 
-@function("right", "original: String, length: Integer", "String")
+@function(
+    "right",
+    "original: String, length: Integer",
+    "String",
+    shortcut=_in_arrow("utf8_slice_codeunits", int, lambda n: (-n,) if 0 < n <= _LONGEST else None),
+)
 def right(text: str, length: int) -> str:
     """The last characters of a string."""
     return text[max(len(text) - _count("length of right()", min(length, _LONGEST)), 0) :]

@@ -124,6 +124,13 @@ class Graph:
             return _EMPTY
         return self._load(version, ids)
 
+    def lookup(self, key: ColumnKey, ids: list[int]) -> Column:
+        """`column_at` for a key that the query names, so that a small column is loaded whole."""
+        version = self.state.versions.get(key)
+        if version is None or version.column is not None or version.segment_count <= 2:
+            return self.column(key)
+        return self.column_at(key, sorted(ids))
+
     def holders(self, kind: Kind, ids: Rows) -> Iterator[tuple[str, Rows]]:
         """Each label or key that some of these ids have, in order of first use, with their rows.
 

@@ -56,7 +56,7 @@ def times(a: Numbers, b: Numbers) -> Numbers:
     return a * b
 
 
-def divided(dividend: Numbers, divisor: int) -> tuple[Numbers, Numbers]:
+def divided(dividend: Numbers, divisor: Numbers) -> tuple[Numbers, Numbers]:
     """`divmod`. NumPy vectorises a division by a constant, but not the remainder."""
     whole = dividend // divisor
     return whole, dividend - whole * divisor

@@ -28,6 +28,8 @@ from minigds.values.vectors import (
     Vector,
 )
 
+_SHORT_LIST = 16  # lists up to this length, such as labels, are grouped item by item
+
 
 @dataclass(frozen=True, slots=True)
 class Groups:
@@ -107,6 +109,11 @@ def _codes(vector: Vector) -> tuple[Array, int]:
         return _integer_codes(vector.ids)
     if isinstance(vector, Records):
         return _integer_codes(sort_ranks(vector))
+    if isinstance(vector, Lists) and (lengths := vector.lengths()).max() <= _SHORT_LIST:
+        lengths, starts = np.where(vector.present(), lengths, -1), vector.offsets[:-1]
+        items = np.append(_codes(vector.items.typed())[0], -1)
+        nth = [items[np.where(n < lengths, starts + n, -1)] for n in range(lengths.max())]
+        return _integer_codes(_lexicographic_ranks(list(map(Primitives, (lengths, *nth)))))
     if isinstance(vector, Strings):
         encoded = vector.array.dictionary_encode(null_encoding="encode")
         return numpy_values(encoded.indices).astype(np.int64), len(encoded.dictionary)

@@ -58,7 +58,7 @@ EXPRESSIONS = [
     "datetime({epochMillis: t.epochSeconds * k, timezone: 'Europe/Paris'})",
     "time({time: t, timezone: '+02:00'})",
     "[datetime.fromepoch(i, k), datetime.fromepochmillis(i * 1234567)]",
-    "[d + e, d - e, -d, d * k, i * d, d * 1.5, d / k, d * (k / 4.0)]",
+    "[d + e, d - e, -d, d * k, i * d, d * 1.5, d / k, d * (k / 4.0), d / -0.3, d / (k - 6.5)]",
     "d * (i * 1000000007)",
     "[d = e, d <= e, d < e, d IN [duration('P1D'), duration('PT24H')]]",
     "[duration({days: i, minutes: k, microseconds: i}), duration({months: k / 4.0, days: i})]",

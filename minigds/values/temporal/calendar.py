@@ -19,12 +19,12 @@ CYCLE_DAYS = 146_097
 _EPOCH = 719_468  # days from 1 March of the year 0. Years that start in March end on the leap day.
 
 
-def quotient(dividend: Numbers, divisor: int) -> Numbers:
+def quotient(dividend: Numbers, divisor: Numbers) -> Numbers:
     """Division by a positive number that rounds towards zero."""
     return (dividend + (dividend < 0) * (divisor - 1)) // divisor
 
 
-def split(dividend: Numbers, divisor: int) -> tuple[Numbers, Numbers]:
+def split(dividend: Numbers, divisor: Numbers) -> tuple[Numbers, Numbers]:
     """`divmod` that rounds towards zero, so that both parts have the dividend's sign."""
     whole = quotient(dividend, divisor)
     return whole, dividend - whole * divisor

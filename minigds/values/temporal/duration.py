@@ -5,27 +5,35 @@ from __future__ import annotations
 import datetime
 from collections.abc import Callable
 from dataclasses import dataclass
-from fractions import Fraction
+from decimal import Decimal
 from math import isfinite
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import Any, ClassVar, Self
+
+import numpy as np
 
 from minigds.errors import ArgumentError, CypherArithmeticError, CypherTypeError, did_you_mean
-from minigds.values.broadcasting import Numbers, divided, is_array, magnitude, scalar, times
-from minigds.values.temporal.calendar import DAY, DAY_SECONDS, HOUR, MINUTE, SECOND, quotient, split
+from minigds.values.broadcasting import Numbers, divided, is_array, magnitude, scalar, some, times
+from minigds.values.temporal.calendar import DAY_SECONDS, HOUR, MINUTE, SECOND, quotient, split
 from minigds.values.types import MAX_INTEGER, Structured, checked_integer
 
 _MONTH_SECONDS = 2_629_746  # the mean over the calendar's 400 years
-Amount: TypeAlias = Numbers
-"""An integer, a Fraction, or an array of integers."""
+_DECIMALS = (1, 10**3, 10**6)  # the denominators that are tried for an array of floats
 
 
-def exact(number: Numbers) -> Amount:
-    """A number as it is written, so that 0.1 seconds is a whole number of nanoseconds."""
+def exact(number: Numbers) -> tuple[Numbers, int]:
+    """A number as it is written, so that 0.1 seconds is a whole number of nanoseconds.
+
+    It is given as a numerator and a denominator.
+    """
     if isinstance(number, int) or (is_array(number) and number.dtype.kind == "i"):
-        return number
+        return number, 1
+    for per in _DECIMALS if is_array(number) else ():
+        scaled = np.rint(number * per)  # a decimal of up to 15 digits survives being a float
+        if (scaled / per == number).all() and (abs(scaled) < 1e15).all():
+            return scaled.astype(np.int64), per
     if not isfinite(scalar(number)):
         raise ArgumentError(f"A duration cannot be computed from {number}. Give a finite number.")
-    return Fraction(repr(number))
+    return Decimal(repr(number)).as_integer_ratio()
 
 
 def in_units(seconds: Numbers, nanos: Numbers, unit: int) -> Numbers:
@@ -52,14 +60,24 @@ class Duration(Structured):
 
     @classmethod
     def of(
-        cls, months: Amount = 0, days: Amount = 0, nanos: Amount = 0, seconds: Amount = 0
+        cls,
+        months: Numbers = 0,
+        days: Numbers = 0,
+        nanos: Numbers = 0,
+        seconds: Numbers = 0,
+        per: Numbers = 1,
     ) -> Self:
-        """Fractions of a month spill into days, and fractions of a day into seconds."""
-        if not {Fraction, float}.isdisjoint(map(type, amounts := (months, days, nanos, seconds))):
-            months, days, nanos, seconds = map(scalar, amounts)
-            days += (months - int(months)) * Fraction(_MONTH_SECONDS, DAY_SECONDS)
-            nanos = int(nanos + seconds * SECOND + (days - int(days)) * DAY)
-            months, days, seconds = int(months), int(days), 0
+        """From integers, each divided by the positive `per`.
+
+        Fractions of a month spill into days, and fractions of a day into seconds.
+        """
+        if some(per != 1):
+            months, rest = split(months, per)
+            spilt = times(days, DAY_SECONDS) + times(rest, _MONTH_SECONDS)
+            days, rest = split(spilt, times(per, DAY_SECONDS))
+            seconds, rest = divided(seconds + rest, per)
+            nanos, rest = divided(times(rest, SECOND) + nanos, per)
+            nanos = nanos + ((rest > 0) & (seconds + nanos // SECOND < 0))  # round towards zero
         carry, nanos = divided(nanos, SECOND)
         duration = cls(months, days, seconds + carry, nanos)
         length = times(months, _MONTH_SECONDS) + times(days, DAY_SECONDS) + duration.seconds
@@ -129,24 +147,22 @@ class Duration(Structured):
 
     def __mul__(self, factor: object) -> Duration:
         is_number = isinstance(factor, int | float) or is_array(factor)
-        return self._scaled(exact(factor)) if is_number else NotImplemented
+        return self._scaled(*exact(factor)) if is_number else NotImplemented
 
     __rmul__ = __mul__
     __array_ufunc__ = None  # so that `array * duration` comes to `__rmul__`
 
     def __truediv__(self, divisor: Any) -> Duration:
-        if not isinstance(scalar(divisor), int | float):
+        if not (isinstance(divisor, int | float) or is_array(divisor)):
             return NotImplemented
-        if divisor == 0:
+        if some(divisor == 0):
             raise CypherArithmeticError("/ by zero: a duration was divided by 0.")
-        return self._scaled(1 / Fraction(exact(divisor)))
+        numerator, per = exact(divisor)
+        return self._scaled(per * (1 - 2 * (numerator < 0)), abs(numerator))
 
-    def _scaled(self, factor: Amount) -> Duration:
-        months, days, seconds, nanos = (
-            times(part, factor) if type(factor) is not Fraction else scalar(part) * factor
-            for part in self.parts()
-        )
-        return self.of(months, days, nanos, seconds)
+    def _scaled(self, factor: Numbers, per: Numbers = 1) -> Duration:
+        months, days, seconds, nanos = (times(part, factor) for part in self.parts())
+        return self.of(months, days, nanos, seconds, per)
 
 
 def _amounts(**by_unit: int) -> str:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Collection, Iterable
-from fractions import Fraction
 
 from minigds.errors import ArgumentError, CypherTypeError, did_you_mean, listing
-from minigds.values.broadcasting import Numbers, divided, is_array, least, scalar, times
+from minigds.values.broadcasting import Numbers, divided, is_array, least, times
 from minigds.values.temporal import calendar, zones
 from minigds.values.temporal.calendar import DAY, HOUR, MILLISECOND, MINUTE, SECOND, within
 from minigds.values.temporal.duration import Duration, exact
@@ -270,13 +270,21 @@ def duration_from(entries: Fields) -> Duration:
         if not (is_number(value) or is_array(value)):
             raise type_mismatch(f"the field `{key}`", "a Number", value)
         amounts[name] = exact(value)
-    if Fraction in map(type, amounts.values()):
-        amounts = {name: scalar(amount) for name, amount in amounts.items()}
     if not amounts:
         raise ArgumentError("At least one temporal unit must be specified.")
-    return Duration.of(
-        *(
-            sum(times(amounts[f], size) for f, size in group.items() if f in amounts)
-            for group in _DURATION_FIELDS
+    return duration_of(amounts)
+
+
+def duration_of(amounts: dict[str, tuple[Numbers, int]]) -> Duration:
+    """From a numerator and a denominator for each of some fields."""
+    per = math.lcm(*(denominator for _, denominator in amounts.values()))
+    totals = (
+        sum(
+            times(numerator, group[name] * (per // denominator))
+            for name, (numerator, denominator) in amounts.items()
+            if name in group
         )
+        for group in _DURATION_FIELDS
     )
+    months, days, nanos, seconds = totals
+    return Duration.of(months, days, nanos, seconds, per)

@@ -95,16 +95,16 @@ class Instant(Structured):
         text = self._local_text().removesuffix(":00.000000000").removesuffix(".000000000")
         if self.nanos % SECOND:
             text = text.removesuffix("000").removesuffix("000")
-        return text + self._zone_text()
+        return text + self.zone_text()
 
     def to_text(self) -> str:
         text = self._local_text()
-        return (text.rstrip("0").removesuffix(".") if self.has_time else text) + self._zone_text()
+        return (text.rstrip("0").removesuffix(".") if self.has_time else text) + self.zone_text()
 
     def _local_text(self) -> str:
         return self.iso_format().removesuffix(self._iso_offset())
 
-    def _zone_text(self) -> str:
+    def zone_text(self) -> str:
         offset = zones.offset_text(self.offset) if self.has_zone else ""
         return f"{offset}[{self.zone}]" if self.zone else offset
 

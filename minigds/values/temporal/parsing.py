@@ -5,14 +5,13 @@ from __future__ import annotations
 import functools
 import re
 from collections.abc import Callable
-from fractions import Fraction
 
 from minigds.errors import ArgumentError, CypherSyntaxError
-from minigds.values.broadcasting import NeedsScalarsError, Numbers, some
+from minigds.values.broadcasting import NeedsScalarsError, Numbers, some, times
 from minigds.values.temporal import zones
 from minigds.values.temporal.calendar import SECOND, within
 from minigds.values.temporal.duration import Duration
-from minigds.values.temporal.fields import days_from, nanos_from
+from minigds.values.temporal.fields import days_from, duration_of, nanos_from
 from minigds.values.temporal.instants import DateTime, Instant
 from minigds.values.text import literal
 
@@ -39,6 +38,9 @@ _DURATION = (
 _DURATION_AS_DATE_TIME = (
     r"([+-]?)P(?=.)(?:(\d{4})-?(\d\d)-?()(\d\d))?(?:T(\d\d):?(\d\d)(?::?(\d\d(?:[.,]\d{1,9})?))?)?"
 )
+_DURATION_UNITS = {"years": 9999, "months": 12, "weeks": 0, "days": 31}
+_DURATION_UNITS |= {"hours": 24, "minutes": 60, "seconds": 60}
+"""In the order of the patterns' groups, with the most that the date-and-time form allows."""
 _EXAMPLE = DateTime.from_epoch_nanos(1_437_514_832 * SECOND, 3600)
 
 
@@ -80,18 +82,13 @@ def parse_instant(kind: type[Instant], text: str) -> Instant:
     return instant_in(kind, match_instant(kind, text))
 
 
-def _integer(match: re.Match[str], group: str | int, digits: Digits | None) -> Numbers:
-    if digits is None:
-        return int(match[group])
-    (start, stop), sign = match.span(group), match[group][0]
-    return (-1 if sign == "-" else 1) * digits(start + (sign in "+-"), stop)
-
-
 def instant_in(kind: type[Instant], match: re.Match[str], digits: Digits | None = None) -> Instant:
     parts = {name: part for name, part in match.groupdict().items() if part}
     offset = _offset(parts.pop("offset")) if "offset" in parts else None
     region = zones.parse_zone(parts.pop("region")) if "region" in parts else None
-    fields = {name: _integer(match, name, digits) for name in parts}
+    fields = {
+        n: _decimal(match, n, digits)[0] if digits else int(part) for n, part in parts.items()
+    }
     fraction = fields.pop("fraction", 0) * 10 ** (9 - len(parts.get("fraction", "")))
     try:
         days = days_from(fields, None) if kind.has_date else 0
@@ -114,19 +111,24 @@ def parse_duration(text: str, digits: Digits | None = None) -> Duration:
     match = by_units or re.fullmatch(_DURATION_AS_DATE_TIME, text, flags)
     if match is None:
         raise _unreadable(text, "Duration", "P1Y2M3DT4H5M6.7S")
-    if digits is not None and (not by_units or "." in text or "," in text):
+    if digits is not None and not by_units:
         raise NeedsScalarsError
-
-    def amount(group: int) -> Numbers:
-        part = (match[group] or "").replace(",", ".")
-        return Fraction(part) if "." in part else _integer(match, group, digits) if part else 0
-
-    years, months, weeks, days, hours, minutes, seconds = map(amount, range(2, 9))
-    if not by_units:
-        limits = {"months": (months, 12), "days": (days, 31), "hours": (hours, 24)}
-        for name, (given, most) in (limits | {"minutes": (minutes, 60)}).items():
-            within(name, int(given), 0, most)
-        within("seconds", int(seconds), 0, 60)
-    clock = 3600 * hours + 60 * minutes + seconds
-    duration = Duration.of(12 * years + months, 7 * weeks + days, seconds=clock)
+    amounts = {
+        name: _decimal(match, group, digits or (lambda start, stop: int(text[start:stop])))
+        for group, name in enumerate(_DURATION_UNITS, 2)
+        if match[group]
+    }
+    for name, (numerator, denominator) in () if by_units else amounts.items():
+        within(name, numerator // denominator, 0, _DURATION_UNITS[name])
+    duration = duration_of(amounts)
     return -duration if match[1] == "-" else duration
+
+
+def _decimal(match: re.Match[str], group: int | str, digits: Digits) -> tuple[Numbers, int]:
+    """A numerator and a denominator."""
+    (start, stop), text = match.span(group), match[group]
+    decimals = len(text.replace(",", ".").partition(".")[2])
+    numerator = digits(start + (text[0] in "+-"), stop - decimals - (decimals > 0))
+    if decimals:
+        numerator = times(numerator, 10**decimals) + digits(stop - decimals, stop)
+    return -numerator if text[0] == "-" else numerator, 10**decimals

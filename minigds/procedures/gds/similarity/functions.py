@@ -10,6 +10,7 @@ import numpy as np
 
 from minigds.engine.library import pure_function as function
 from minigds.errors import ProcedureError
+from minigds.functions.vector_similarity import Measure, cosine, score_rows, squared_distance
 from minigds.registry.procedure import blamed_on
 from minigds.store.indexes.index import build_index
 from minigds.values.arrays import Array, owners
@@ -18,10 +19,6 @@ from minigds.values.types import Value, is_number, type_mismatch
 from minigds.values.vectors import Constant, Lists, Plain, Primitives, Strings, Vector
 
 _VECTORS = "vector1: List of Number, vector2: List of Number"
-_NUMBERS_AT_ONCE = 1 << 15  # so that the 64-bit copies stay in the cache
-
-Measure = Callable[[Array, Array], Array]
-"""Scores two matrices row by row. A matrix of one row is broadcast."""
 
 
 def _numbers(name: str, values: list[Value]) -> list[Value]:
@@ -38,34 +35,13 @@ def _row(name: str, values: list[Value]) -> Array:
     return np.array([values if complete else [value or 0 for value in values]], np.float64)
 
 
-def _matrix(name: str, vector: Vector) -> Array | None:
-    """Lists of one length as a matrix. A constant list gives a matrix of one row."""
-    if isinstance(vector, Constant) and isinstance(vector.value, list) and vector.value:
-        return _row(name, vector.value)
-    matrix = vector.matrix() if isinstance(vector, Lists) and vector.missing is None else None
-    return None if matrix is None or matrix.dtype == bool else matrix
-
-
-def _on_matrices(name: str, measure: Measure, left: Vector, right: Vector) -> Vector | None:
-    a, b = _matrix(name, left), _matrix(name, right)
-    if a is None or b is None or a.shape[1] != b.shape[1]:
-        return None
-    scores, step = np.empty(len(left)), max(_NUMBERS_AT_ONCE // a.shape[1], 1)
-    with np.errstate(all="ignore"):
-        for start in range(0, len(left), step):
-            rows = slice(start, start + step)
-            parts = (np.ascontiguousarray(m[rows] if len(m) > 1 else m, np.float64) for m in (a, b))
-            scores[rows] = measure(*parts)
-    return Primitives(scores)
-
-
 def _vector_function(name: str) -> Callable[[Measure], Measure]:
     def declare(measure: Measure) -> Measure:
         @function(
             name,
             _VECTORS,
             "Float",
-            shortcut=functools.partial(_on_matrices, name, measure),
+            shortcut=functools.partial(score_rows, measure),
             description=f"{measure.__doc__} The lists must have one length; a null counts as 0.",
         )
         def on_lists(left: list[Value], right: list[Value]) -> float:
@@ -84,10 +60,7 @@ def _vector_function(name: str) -> Callable[[Measure], Measure]:
     return declare
 
 
-@_vector_function("gds.similarity.cosine")
-def cosine(a: Array, b: Array) -> Array:
-    """The cosine of the angle between two vectors; NaN if one is all zeros."""
-    return np.asarray(np.vecdot(a, b) / np.sqrt(np.vecdot(a, a) * np.vecdot(b, b)))
+_vector_function("gds.similarity.cosine")(cosine)
 
 
 def _centred(rows: Array) -> Array:
@@ -106,8 +79,7 @@ def pearson(a: Array, b: Array) -> Array:
 @_vector_function("gds.similarity.euclideanDistance")
 def euclidean_distance(a: Array, b: Array) -> Array:
     """The straight-line distance between two vectors."""
-    difference = a - b
-    return np.asarray(np.sqrt(np.vecdot(difference, difference)))
+    return np.asarray(np.sqrt(squared_distance(a, b)))
 
 
 @_vector_function("gds.similarity.euclidean")
