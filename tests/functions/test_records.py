@@ -9,6 +9,7 @@ import pytest
 
 import minigds
 from minigds.store.file import segments
+from minigds.store.indexes.index import build_index
 from minigds.store.lsm.run import Run
 from minigds.values.compare import group_key, order_key
 from minigds.values.grouping import group_rows, sort_rows
@@ -137,7 +138,7 @@ def test_arrays_agree_with_single_values(seed):
 
 @pytest.mark.parametrize("seed", seeds(4))
 @pytest.mark.parametrize("name", "tdp")
-def test_order_grouping_and_segments(seed, name):
+def test_order_grouping_indexes_and_segments(seed, name):
     values = [row[name] for row in draw_rows(seed, 300)]
     records = Plain(values).typed()
     assert isinstance(records, Records)
@@ -146,6 +147,12 @@ def test_order_grouping_and_segments(seed, name):
         range(300), key=lambda i: order_key(values[i])
     )
     assert group_rows([records], 300).count == len(set(map(group_key, values)))
+
+    index, others = build_index(records), [row[name] for row in draw_rows(seed + 4, 30)]
+    probes = [*values[:30], *others]
+    expected = [[i for i, v in enumerate(values) if v is not None and v == p] for p in probes]
+    assert list(map(index.find_one, probes)) == expected
+    assert index.find(Plain(probes))[1].tolist() == [i for found in expected for i in found]
 
     run = Run(range(300), records).without_nulls()
     present = run.values.to_list()

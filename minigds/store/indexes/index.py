@@ -5,6 +5,7 @@ Equality is Cypher's: 1 finds 1.0, and null and NaN find nothing. Positions come
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Hashable
 from functools import cached_property
 from typing import Protocol
@@ -22,8 +23,20 @@ from minigds.values.arrays import (
     stable_order,
 )
 from minigds.values.compare import equals, group_key
+from minigds.values.concat import concat
+from minigds.values.grouping import sort_ranks
 from minigds.values.types import MAX_INTEGER, MIN_INTEGER, Value
-from minigds.values.vectors import Primitives, Strings, Vector, arrays_of
+from minigds.values.vectors import (
+    FEW_ROWS,
+    Constant,
+    Primitives,
+    Records,
+    Strings,
+    Vector,
+    arrays_of,
+)
+
+_MIXER = 0x1E3779B97F4A7C15  # odd, with well-mixed bits
 
 
 class Index(Protocol):
@@ -41,7 +54,8 @@ class Index(Protocol):
 
 
 def build_index(values: Vector) -> Index:
-    typed = arrays_of(values)
+    if isinstance(typed := arrays_of(values), Records):
+        return RecordIndex(typed)
     return BucketIndex(typed) if isinstance(typed, Primitives | Strings) else DictIndex(values)
 
 
@@ -179,6 +193,59 @@ class BucketIndex:
         if (buckets := self._buckets_together(arrays_of(probes))) is None:
             return _bound_each(self, probes)
         return self._starts[1:].take(buckets) - self._starts.take(buckets)
+
+
+class RecordIndex:
+    """For temporal values and points: buckets by a hash of their numbers, and then a recheck."""
+
+    def __init__(self, values: Records) -> None:
+        self._values = values
+        self._buckets = BucketIndex(_hashes(values))
+        self.most = self._buckets.most
+
+    def find_one(self, value: Value) -> list[int]:
+        found = self._buckets.find_one(self._hash(value))
+        if len(found) >= FEW_ROWS:
+            return self.find(Constant(value, 1))[1].tolist()  # type: ignore[no-any-return]
+        return [position for position in found if self._values.get(position) == value]
+
+    def bound_one(self, value: Value) -> int:
+        return self._buckets.bound_one(self._hash(value))
+
+    def _hash(self, value: Value) -> int | None:
+        if type(value) is not self._values.kind:
+            return None
+        mixed = 0
+        for key in value.order_key():
+            if type(key) is not str:
+                (bits,) = struct.unpack(
+                    "q", struct.pack("d" if type(key) is float else "q", key + 0)
+                )
+                mixed = (mixed * _MIXER + bits + 2**63) % 2**64 - 2**63
+        return mixed
+
+    def find(self, probes: Vector) -> tuple[Array, Array]:
+        probes = arrays_of(probes)
+        if not isinstance(probes, Records) or probes.kind is not self._values.kind:
+            return _find_each(self, probes)
+        rows, positions = self._buckets.find(_hashes(probes))
+        both = concat([probes.gather(rows), self._values.gather(positions)])
+        same = np.equal(*sort_ranks(both).reshape(2, -1))
+        return rows[same], positions[same]
+
+    def bounds(self, probes: Vector) -> Array:
+        probes = arrays_of(probes)
+        if not isinstance(probes, Records):
+            return _bound_each(self, probes)
+        return self._buckets.bounds(_hashes(probes))
+
+
+def _hashes(records: Records) -> Primitives:
+    mixed = np.zeros(len(records), np.int64)
+    for key in map(arrays_of, records.sort_keys()):
+        if isinstance(key, Primitives):
+            mixed = mixed * _MIXER + (key.values + 0).view(np.int64)  # + 0 turns -0.0 into 0.0
+    return Primitives(mixed, records.missing)
 
 
 def _element_type(values: Primitives | Strings) -> type:
