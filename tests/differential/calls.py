@@ -27,6 +27,8 @@ _TYPES = (
 )
 _CLOCKS = (".transaction", ".statement", ".realtime")
 _CHANGING = ("rand", "randomUUID", "timestamp", "elementId", "gds.version")
+_CHANGING += ("apoc.create.uuid", "apoc.create.uuidBase64", "apoc.date.currentTimestamp")
+_SHUFFLING = ("apoc.coll.randomItems", "apoc.coll.shuffle", "apoc.text.random")
 
 UNWRITTEN = {"[,]", "once each", "shares none with", "gds.graph.project", "gds.alpha.graph.project"}
 """Operators that only the planner writes, and the aggregations that the catalog's tests compare."""
@@ -74,6 +76,12 @@ def _function_call(rng, function):
     reads_clock = (name in TEMPORAL and not count) or (name.endswith(".truncate") and count < 2)
     if reads_clock or name in _CHANGING or name.endswith(_CLOCKS):
         call = f"valueType({call})"
+    if name in _SHUFFLING:
+        call = f"size({call})"
+    if name == "apoc.coll.randomItem":
+        call = f"size([{call}])"
+    if name == "apoc.temporal.toZonedTemporal":
+        call += ".epochMillis"
     if "fromepoch" in name:  # the driver holds no year past 9999
         call = f"toString({call})"
     if name == "id":  # the server reuses the ids of relationships
@@ -83,6 +91,10 @@ def _function_call(rng, function):
     arguments = _arguments(rng, function, count)
     if name == "range":  # no list of billions
         arguments[:2] = [text if len(text) < 10 else "5" for text in arguments[:2]]
+    if re.search(
+        r"\.(fill|random|randomItems|repeat|[lr]pad|arabicToRoman)$|exact|text.index", name
+    ):
+        arguments = [re.sub(r"^-?(\d{10,}.*|1e\d+)$|.*/0\.0\)$", "5", text) for text in arguments]
     return Call(name, f"RETURN {call} AS x", arguments)
 
 

@@ -193,7 +193,7 @@ def draw(rng: random.Random, name, parameter, like=None):
         or _BY_PARAMETER.get(parameter.name)
         or _BY_DECLARATION.get(parameter.declared)
     )
-    if fitting and chance < 0.9:
+    if fitting and (chance < 0.9 or own_pool(name, parameter)):
         return rng.choice(fitting)
     pools = [pool for kind, pool in BY_TYPE.items() if kind != "Null" and parameter.takes(kind)]
     alike = [pool for pool in pools if like in pool]

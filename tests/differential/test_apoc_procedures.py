@@ -97,6 +97,23 @@ def test_iterating(twins, arguments):
     )
 
 
+def test_help(twins):
+    twins.check("CALL apoc.help('coll.zip') YIELD type, name, core, writes RETURN *")
+
+
+@pytest.mark.parametrize(
+    "options", ["", ", false, {nodes: {A: ['-k'], B: ['x']}, rels: {R: ['*']}}"]
+)
+@pytest.mark.parametrize("pattern", ["(:A {k: 1})-[:R]->()", "(:B)<-[:R*0..1]-()", "(:Absent)"])
+def test_trees(twins, pattern, options):
+    twins.load(GRAPH)
+    twins.check(
+        f"MATCH p = {pattern} WITH collect(p) AS paths CALL apoc.convert.toTree(paths{options}) "
+        "YIELD value RETURN value",
+        ignore=["_elementId", *(f"{kind}.{key}" for kind in "rR" for key in ("_id", "_elementId"))],
+    )
+
+
 def test_no_procedure_is_left_out():
     """The server may read no files, and the other three tell of its own history."""
     exempt = r"apoc\.load\.|db\.(info|propertyKeys|awaitIndex)$"

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import random
 
 import pytest
 
@@ -33,6 +34,17 @@ def test_every_function(family_twins, family):
             if (how := difference(theirs, ours)) and not allowed(call, theirs, ours):
                 found.append(f"{call.template.format(*call.arguments)}\n{how}")
     assert not found, "\n\n".join(found)
+
+
+def test_phonetic_codes(twins):
+    parts = (
+        "a e i o u y ch gh sch c cc g gn gg h j l m n r s t th w z x b dg ph k mb er cz sc ti mc"
+    )
+    rng = random.Random(cases(1, live=1)[0])
+    twins.check(
+        "RETURN [w IN $words | [apoc.text.doubleMetaphone(w), apoc.text.phonetic(w)]]",
+        {"words": ["".join(rng.choices(parts.split(), k=4)) + "a" for _ in range(400)]},
+    )
 
 
 @pytest.mark.parametrize("count", [1, 4, 10, 25, 100])

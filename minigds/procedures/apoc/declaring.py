@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import functools
+import re
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
+from minigds.cypher.signatures import PURE
 from minigds.engine import library
 from minigds.errors import (
+    ArgumentError,
     CypherArithmeticError,
     CypherSyntaxError,
     CypherTypeError,
@@ -44,6 +47,39 @@ def function(name: str, parameters: str, returns: str, **options: Any) -> Callab
         return definition
 
     return declare
+
+
+def namespace(prefix: str, usual_result: str, **shared: Any) -> Callable[..., Callable[[F], F]]:
+    """A `function` for the names under `apoc.<prefix>`. They are pure unless they say otherwise.
+
+    A null argument gives null, but for the parameters that `nullable` names.
+    """
+
+    def declarer(
+        name: str, parameters: str, returns: str = usual_result, **own: Any
+    ) -> Callable[[F], F]:
+        options = {"effects": PURE, **shared, **own}
+        if nullable := options.pop("nullable", ""):
+            options["takes_null"] = True
+        names = ["context"] * options.get("uses_context", 0) + re.findall(r"(\w+): ", parameters)
+        strict = [index for index, each in enumerate(names) if each not in nullable.split()]
+
+        def declare(definition: F) -> F:
+            @functools.wraps(definition)
+            def call(*arguments: Any) -> Any:
+                if nullable and any(i < len(arguments) and arguments[i] is None for i in strict):
+                    return None
+                try:
+                    return definition(*arguments)
+                except ArgumentError as error:
+                    raise ProcedureError(error.message) from None
+
+            function(f"apoc.{prefix}.{name}", parameters, returns, **options)(call)
+            return definition
+
+        return declare
+
+    return declarer
 
 
 def procedure(name: str, parameters: str, columns: str, **options: Any) -> Callable[[F], F]:

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import json
-import re
 from collections.abc import Iterator
 
 from minigds.engine.batch import Batch
@@ -12,16 +10,15 @@ from minigds.engine.context import Context
 from minigds.errors import ProcedureError
 from minigds.io.sources import Source, UnavailableError, open_url
 from minigds.procedures.apoc.json_path import select
+from minigds.procedures.apoc.json_reader import documents
 from minigds.procedures.apoc.options import SourceConfig
 from minigds.registry.config import Details
 from minigds.registry.procedure import procedure
-from minigds.values.python import from_python
 from minigds.values.text import to_text
 from minigds.values.types import Value
 from minigds.values.vectors import vector_of
 
 _BYTES_PER_JSON_BYTE = 16  # as Python objects, while they are checked and copied
-_SPACE = re.compile(r"\s*")
 _PATH_AND_CONFIG = 'path: String = "", config: Map = {}'
 
 
@@ -69,11 +66,7 @@ def _documents(source: Source, context: Context) -> Iterator[Value]:
         context.reserve(_BYTES_PER_JSON_BYTE * len(data), f"Loading '{source.name}'")
         context.job.check()
     try:
-        text, decoder, position = data.decode("utf-8-sig"), json.JSONDecoder(), 0
-        while (space := _SPACE.match(text, position)) and space.end() < len(text):
-            document, position = decoder.raw_decode(text, space.end())
-            context.job.check()
-            yield from_python(document)
+        yield from context.job.watch(documents(data.decode("utf-8-sig")))
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise source.fault(f"line {line} is not UTF-8 text. Save the file as UTF-8.") from None

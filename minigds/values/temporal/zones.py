@@ -89,7 +89,7 @@ def _offset(clock: datetime.datetime) -> int:
 
 @functools.lru_cache(maxsize=1 << 15)
 def _offset_at_utc(name: str, seconds: int) -> int:
-    return _offset(rules(name).fromutc(_clock(seconds, name)))
+    return _offset(clock_at(name, seconds))
 
 
 @functools.lru_cache(maxsize=1 << 15)
@@ -138,3 +138,8 @@ def instant_of(zone: Zone, local_seconds: Numbers, preferred: Numbers | None = N
         fits = offset_at(zone, local_seconds - preferred) == preferred
         offset = offset + fits * (preferred - offset)
     return local_seconds - offset
+
+
+def clock_at(name: str, epoch_seconds: int) -> datetime.datetime:
+    """What a region's clocks show. For far years, only the offset and its name are right."""
+    return rules(name).fromutc(_clock(epoch_seconds, name))

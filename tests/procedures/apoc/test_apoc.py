@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import minigds
-from minigds.procedures.apoc.text import levenshtein
+from minigds.procedures.apoc.text_similarity import levenshtein
 
 
 @given(st.text("abc", max_size=12), st.text("abc", max_size=12))
@@ -16,7 +16,7 @@ def test_levenshtein_agrees_with_its_definition(first, second):
             return len(a + b)
         return min(edits(a[1:], b) + 1, edits(a, b[1:]) + 1, edits(a[1:], b[1:]) + (a[0] != b[0]))
 
-    assert levenshtein(None, first, second) == edits(first, second)
+    assert levenshtein(first, second) == edits(first, second)
 
 
 def test_iterate_belongs_to_an_explicit_transaction(db):

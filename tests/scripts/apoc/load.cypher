@@ -56,11 +56,11 @@ CALL apoc.load.json('people.json', '$.people[-1:]') YIELD value RETURN value.nam
 
 CALL apoc.load.json('people.json', '$..name');
 ----
-| value                      |
-| {result: ["Ayla", "Bram"]} |
-| {result: ["Cleo"]}         |
+| value                            |
+| {result: [null, "Ayla", "Bram"]} |
+| {result: [null, "Cleo"]}         |
 
-CALL apoc.load.json('people.json', '$.people[?(@.age > 3)]');
+CALL apoc.load.json('people.json', '$.people[?(@.age > 3 && @.age < 9)]');
 ----
 UnsupportedError: in a JSON path is not supported
 
