@@ -91,12 +91,12 @@ class _UserValues(NodeValues):
 
 def user_algorithm(name: str, code: Callable[..., Any], column: str) -> Iterator[Procedure]:
     signature = signature_of(code, name)
-    first, *others = [*signature.parameters.values()] or [None]
-    if first is None or first.annotation not in (Graph, first.empty, Any):
+    own = list(signature.parameters.values())
+    if not own or own[0].annotation not in (Graph, signature.empty, Any):
         raise ArgumentError(f"The first parameter of `{name}` must be of type minigds.Graph.")
     if not isinstance(column, str) or not column.isidentifier() or column == "nodeId":
         raise ArgumentError(f"`column` must be a name other than nodeId, not {column!r}.")
-    keys = [parameter for parameter in others if parameter is not None]
+    keys = own[1:]
     each = _each_value(name, signature.return_annotation)
 
     def compute(view: GraphView, config: _UserConfig) -> NodeValues:
@@ -109,7 +109,7 @@ def user_algorithm(name: str, code: Callable[..., Any], column: str) -> Iterator
             if f"own_{key.name}" in config.given
         }
         arguments = {
-            key: annotations[key].conform(cypher_value(value, None, key), key, True)
+            key: types[key].conform(cypher_value(value, None, key), key, True)
             for key, value in given.items()
         }
         with user_code("algorithm", name):
@@ -118,10 +118,10 @@ def user_algorithm(name: str, code: Callable[..., Any], column: str) -> Iterator
         summary = {"nodeCount": view.node_count, "distribution": lambda: _distribution(values)}
         return _UserValues({column: values}, summary=summary)
 
-    annotations = {k.name: Annotation.of(k.annotation, f"`{k.name}` of `{name}`") for k in keys}
+    types = {k.name: Annotation.of(k.annotation, f"`{k.name}` of `{name}`") for k in keys}
     specification = Specification(
         name=name,
-        config=_config_class(name, keys, annotations),
+        config=_config_class(name, keys, types),
         description=inspect.getdoc(code) or "",
         memory=lambda size, config: 24 * size.nodes + 16 * size.relationships,
         stream=f"nodeId: Integer, {column}: {each.type.declared}",

@@ -124,8 +124,8 @@ def _members(hint: Any, what: str) -> Iterator[_Member]:
         yield from (
             _Member(name, None, lambda value: value.to_native()) for name in _TEMPORAL[hint]
         )
-    elif hint in Structured.by_type_name.values():
-        yield _Member(hint.type_name)
+    elif origin in Structured.by_type_name.values():
+        yield _Member(origin.type_name)
     else:
         raise _unusable(hint, what)
 

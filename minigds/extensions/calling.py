@@ -81,7 +81,7 @@ def signature_of(code: Callable[..., Any], name: str) -> inspect.Signature:
 
 def cypher_value(value: object, context: Context | None, what: str) -> Value:
     try:
-        return from_python(value, context and context.host.origin)
+        return from_python(value, context.host.origin if context else None)
     except Error as error:
         error.reason = (
             f"{what[0].upper()}{what[1:]} is refused, as it would be as a parameter: {error.reason}"

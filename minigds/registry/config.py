@@ -136,7 +136,7 @@ class Config:
     """Keys match in any case, and a null counts as absent. A field of another mode is None."""
 
     options: ClassVar[dict[str, Option]] = {}  # by field name
-    fold = staticmethod(str.casefold)  # what keys are compared by
+    fold: ClassVar[Callable[[str], str]] = str.casefold  # what keys are compared by
     mode: str
     given: frozenset[str]  # the fields that the caller set
 

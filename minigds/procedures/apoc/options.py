@@ -12,7 +12,7 @@ from minigds.values.types import Value, type_mismatch
 class ApocConfig(Config):
     """Keys match exactly, as in APOC, and a boolean or an integer may be written as text."""
 
-    fold = staticmethod(str)
+    fold = str
 
     @classmethod
     def read(cls, option: Option, value: Value) -> Value:
