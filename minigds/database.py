@@ -40,6 +40,7 @@ def connect(
     path: str | os.PathLike[str] | None = None,
     *,
     import_dir: str | os.PathLike[str] | None = None,
+    export_dir: str | os.PathLike[str] | None = None,
     read_only: bool = False,
     memory_limit: int | None = None,
     timeout: float | None = None,
@@ -47,9 +48,9 @@ def connect(
 ) -> Database:
     """Open the database in a file, creating it if need be. With no path it lives in memory.
 
-    Queries read files only inside `import_dir`, by default the working directory. A statement
-    may hold `memory_limit` bytes and run for `timeout` seconds. A writer waits `lock_timeout`
-    seconds for another to finish.
+    Queries read files only inside `import_dir`, by default the working directory, and write
+    them only inside `export_dir`, by default nowhere. A statement may hold `memory_limit` bytes and
+    run for `timeout` seconds. A writer waits `lock_timeout` seconds for another to finish.
     """
     if memory_limit is not None:
         _require_amount("memory_limit", memory_limit, "bytes")
@@ -59,11 +60,11 @@ def connect(
         _require_amount("lock_timeout", lock_timeout, "seconds")
     if read_only not in (True, False):
         raise ArgumentError(f"`read_only` must be True or False, not {read_only!r}.")
-    folder = _path("import_dir", import_dir or ".").resolve()
-    if not os.path.isdir(folder):
-        raise ArgumentError(f"The import folder {folder} does not exist. Name an existing folder.")
     settings = Settings(
-        import_dir=folder, memory_limit=memory_limit or _default_memory_limit(), timeout=timeout
+        import_dir=_folder("import", import_dir or "."),
+        export_dir=None if export_dir is None else _folder("export", export_dir),
+        memory_limit=memory_limit or _default_memory_limit(),
+        timeout=timeout,
     )
     file = None if path in (None, ":memory:") else _path("path", path)
     store = Store(file, read_only, lock_timeout)
@@ -82,6 +83,14 @@ def restore(copy: str | os.PathLike[str], path: str | os.PathLike[str]) -> backu
 def _require_amount(name: str, value: object, unit: str) -> None:
     if isinstance(value, bool) or not isinstance(value, numbers.Real) or not float(value) > 0:
         raise ArgumentError(f"`{name}` must be a number of {unit} above 0, not {value!r}.")
+
+
+def _folder(purpose: str, value: object) -> Path:
+    if not os.path.isdir(folder := _path(f"{purpose}_dir", value).resolve()):
+        raise ArgumentError(
+            f"The {purpose} folder {folder} does not exist. Name an existing folder."
+        )
+    return folder
 
 
 def _path(name: str, value: object) -> Path:

@@ -147,6 +147,12 @@ class DatabaseNotFoundError(Error):
     code = "Neo.ClientError.Database.DatabaseNotFound"
 
 
+class InvalidIdError(Error):
+    """The id of a transaction is not of the right form."""
+
+    code = "Neo.ClientError.General.InvalidArguments"
+
+
 class LimitError(Error):
     """The query goes past a stated limit on size, nesting or memory."""
 

@@ -20,6 +20,7 @@ class Settings:
     import_dir_advice: str = (
         "Pass `import_dir` to connect(), or `--import-dir` on the command line."
     )
+    export_dir: Path | None = None  # None allows no file to be written
     url_refusal: str | None = None  # why URLs may not be fetched, if they may not
     memory_limit: int
     timeout: float | None = None

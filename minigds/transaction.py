@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import math
 import threading
 import time
+import weakref
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from types import TracebackType
@@ -27,6 +29,7 @@ from minigds.errors import (
     EntityNotFoundError,
     LimitError,
     OutdatedError,
+    TerminatedError,
     TransactionError,
 )
 from minigds.jobs import Job, Settings
@@ -56,6 +59,8 @@ class Shared:
     catalog: Catalog = field(default_factory=Catalog)
     jobs: set[Job] = field(default_factory=set)
     ended_jobs: deque[Job] = field(default_factory=lambda: deque(maxlen=100))
+    transactions: dict[int, weakref.ref[Transaction]] = field(default_factory=dict)  # the open ones
+    numbers: Iterator[int] = field(default_factory=lambda: itertools.count(1))
     closed: bool = False
     plans: PlanCache = _BUILT_IN_PLANS
 
@@ -114,6 +119,8 @@ class Transaction:
         self._busy = threading.RLock()
         self._aborted = self._showed_new_ids = self.committed_batches = False
         self._read_log = ReadLog() if deferred and self._writable else None
+        self.number, self.terminated = next(shared.numbers), False
+        self.running: Context | None = None
         self.auto_commit = auto_commit
         self.read_only = shared.read_only
         self.jobs = shared.jobs
@@ -133,6 +140,7 @@ class Transaction:
             self._store = StoreTransaction(self._shared.store, self._check_job)
             self._use(self._store.begin(locked, restartable=restartable))
             self.catalog = CatalogTransaction(self._shared.catalog)
+            self._shared.transactions[self.number] = weakref.ref(self)
         except BaseException:
             self.rollback()
             raise
@@ -190,6 +198,7 @@ class Transaction:
             execution = (statement, self._values(statement, parameters), time.time_ns())
             context = self._context(execution, job)
             self.jobs.add(job)
+            self.running = context
             try:
                 if self._read_log is None:
                     rows, plan, allowance = self._answer(statement, context)
@@ -209,7 +218,10 @@ class Transaction:
                     ) from None
                 raise
             finally:
+                self.running = None
                 self.jobs.discard(job)
+                if self.terminated:
+                    self.rollback()
                 if job.id is not None:
                     self.ended_jobs.append(job.as_ended())
         access, profiled = statement.plan.access, statement.plan.mode == "PROFILE"
@@ -293,6 +305,7 @@ class Transaction:
     close = rollback
 
     def _release(self, store: StoreTransaction) -> None:
+        self._shared.transactions.pop(self.number, None)
         if self._showed_new_ids and not self.auto_commit:
             # A caller may still hold the rolled-back ids, so they must not be given out again.
             self._showed_new_ids = False
@@ -307,12 +320,25 @@ class Transaction:
             self._aborted |= self._store is not None and self._writable
             self.rollback()
 
+    def terminate(self) -> None:
+        self.terminated = True
+        if (running := self.running) is not None:
+            running.job.cancel()
+        elif self._busy.acquire(blocking=False):  # else its owner is about to notice
+            try:
+                self.rollback()
+            finally:
+                self._busy.release()
+
     def closed(self) -> bool:
         return self._store is None
 
     def _require_open(self) -> StoreTransaction:
         if self._shared.closed:
             self.abort()
+        if self.terminated:
+            self.rollback()
+            raise TerminatedError("The transaction has been terminated, and was rolled back.")
         if self._aborted:
             raise TransactionError("The database was closed, so the transaction was rolled back.")
         if self._store is None:
@@ -330,7 +356,7 @@ class Transaction:
         trace: TracebackType | None,
     ) -> None:
         try:
-            if kind is None and (self._store is not None or self._aborted):
+            if kind is None and (self._store is not None or self._aborted or self.terminated):
                 self.commit()
         finally:
             self.rollback()
@@ -340,6 +366,13 @@ class Transaction:
             self._release(self._store)
 
     # What a running statement may ask of its transaction
+
+    def open_transactions(self) -> list[Transaction]:
+        found = (reference() for reference in self._shared.transactions.copy().values())
+        return [transaction for transaction in found if transaction is not None]
+
+    def clear_plans(self) -> int:
+        return self._shared.plans.clear()
 
     def commit_batch(self) -> None:
         self._finish_statement()

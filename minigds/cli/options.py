@@ -61,6 +61,12 @@ _OPTIONS = {
         metavar="DIR",
         help="The folder in which queries may read files. Default: the working directory.",
     ),
+    "export_dir": click.option(
+        "--export-dir",
+        type=click.Path(exists=True, file_okay=False, path_type=Path),
+        metavar="DIR",
+        help="The folder in which queries may write files. Without it they write none.",
+    ),
     "memory_limit": click.option(
         "--memory-limit",
         type=byte_size,

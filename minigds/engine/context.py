@@ -5,8 +5,9 @@ from __future__ import annotations
 import functools
 import itertools
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from minigds.catalog.catalog import CatalogTransaction
@@ -55,9 +56,23 @@ class Host(Protocol):
     read_only: bool  # whether the whole database is
     started_ns: int
     origin: Origin  # of the nodes and relationships that it hands out
+    number: int
+    running: Context | None  # the statement
+    terminated: bool
+
+    @property
+    def path(self) -> Path | None: ...
 
     @property
     def graph(self) -> Graph: ...
+
+    def open_transactions(self) -> Sequence[Host]:
+        """Those of the database, this one among them."""
+
+    def terminate(self) -> None:
+        """Stop its statement and roll it back, from any thread."""
+
+    def clear_plans(self) -> int: ...
 
     def commit_batch(self) -> None:
         """Commit what the statement has done so far. Only an auto-commit statement may."""

@@ -23,3 +23,9 @@ class PlanCache:
     def statement(self, text: str, optimise: bool) -> Statement:
         is_cached = len(text) < _LONGEST_CACHED_QUERY
         return (self._compile if is_cached else self._compile.__wrapped__)(text, optimise)
+
+    def clear(self) -> int:
+        """Forget every plan, and give their number."""
+        count = self._compile.cache_info().currsize
+        self._compile.cache_clear()
+        return count

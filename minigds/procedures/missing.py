@@ -64,12 +64,12 @@ _APOC = """
     util uuid version warmup when xml
 """
 _NEO4J_PROCEDURES = """
-    db.cdc db.checkpoint db.clearQueryCaches db.create db.createLabel db.createProperty
+    db.cdc db.checkpoint db.create db.createLabel db.createProperty
     db.createRelationshipType db.index db.listLocks db.prepareForReplanning db.resampleIndex
     db.resampleOutdatedIndexes db.stats dbms.checkConfigValue dbms.cluster dbms.info
     dbms.killConnection dbms.killConnections dbms.licenseAgreementDetails dbms.listActiveLocks
-    dbms.listCapabilities dbms.listConfig dbms.listConnections dbms.listPools dbms.queryJmx
-    dbms.routing dbms.scheduler dbms.security dbms.setConfigValue dbms.showCurrentUser genai
+    dbms.listCapabilities dbms.listConnections dbms.listPools dbms.queryJmx
+    dbms.routing dbms.scheduler dbms.security dbms.setConfigValue genai
     tx.getMetaData tx.setMetaData
 """
 _NEO4J_FUNCTIONS = """

@@ -34,7 +34,7 @@ from minigds.cli.options import EXISTING_FILE, FILE, Connect, database_options
 @click.option("--tls-key", type=EXISTING_FILE, help="Its private key.")
 @click.option("--allow-unencrypted", is_flag=True, help="Listen beyond loopback without TLS.")
 @click.option("--allow-urls", is_flag=True, help="Let queries fetch URLs, though beyond loopback.")
-@database_options("memory_limit", "timeout", "plugins", "read_only")
+@database_options("export_dir", "memory_limit", "timeout", "plugins", "read_only")
 def command(file: Path | None, import_dir: Path | None, connect: Connect, **options: Any) -> None:
     """Serve FILE, or a database in memory, to Neo4j's drivers and the GDS client."""
     from minigds.bolt.server import serve

@@ -185,7 +185,7 @@ def _bind_call(call: s.Call, scope: Scope, standalone: bool) -> list[b.Step]:
 def _yields(call: s.Call, signature: ProcedureSignature, standalone: bool) -> Sequence[s.Yield]:
     if call.yields or not signature.columns:
         return call.yields or ()
-    if not standalone and not call.name.startswith("SHOW "):
+    if not standalone and " " not in call.name:
         raise CypherSyntaxError(
             "Inside a query, a call must name its results with YIELD. "
             f"`{signature.name}` yields {listing(signature.columns)}.",

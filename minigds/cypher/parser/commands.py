@@ -4,7 +4,7 @@
 RELATIONSHIP), `labelsOrTypes`, `properties`, `options`, `type` (for an index RANGE, TEXT and so
 on; for a constraint UNIQUE, KEY, NOT NULL or TYPED) and `propertyType`. `DROP INDEX` and
 `DROP CONSTRAINT` take the name and whether IF EXISTS was given. `SHOW INDEXES` and its kin take
-the list of their other words, and whether every column is wanted or just the usual ones.
+the list of their other words, and a list of the names that were given, or null.
 """
 
 from __future__ import annotations
@@ -27,6 +27,8 @@ _SHOWN = {
     "PROCEDURE": "PROCEDURES",
     "FUNCTION": "FUNCTIONS",
     "DATABASE": "DATABASES",
+    "SETTING": "SETTINGS",
+    "TRANSACTION": "TRANSACTIONS",
 }
 
 
@@ -79,8 +81,21 @@ class Builder(ClauseBuilder):
     def show_yield(self, parts: Parts) -> Parts:
         return parts
 
+    def show_named(self, parts: Parts) -> Parts:
+        return parts
+
+    def show_names(self, parts: Parts) -> s.Expression:
+        return s.ListOf(tuple(parts))
+
+    def terminate(self, parts: Parts) -> s.Query:
+        keyword, ids, rest = parts
+        return _command(s.Call("TERMINATE TRANSACTIONS", (ids,), None, position=at(keyword)), rest)
+
     def show(self, parts: Parts) -> s.Query:
         keyword, *names, rest = parts
+        chosen = None
+        if isinstance(names[0], list):
+            *names, chosen = names[0]
         said = [_SHOWN.get(name.upper(), name.upper()) for name in names]
         subject = next((word for word in said if word in _SHOWN.values()), " ".join(said))
         if subject not in _SHOWN.values():
@@ -90,13 +105,18 @@ class Builder(ClauseBuilder):
                 at(keyword),
             )
         others = s.ListOf(tuple(constant(word) for word in said if word != subject))
-        yielding = isinstance(rest, list)
-        call = s.Call(f"SHOW {subject}", (others, constant(yielding)), None, position=at(keyword))
-        if not yielding:
-            return s.Query(((replace(call, where=rest),),))
-        yields, order, skip, limit, where, returned = rest
-        kept = s.Projection((), True, False, order or (), skip, limit, where, returns=not returned)
-        return s.Query(((replace(call, yields=yields), kept, *([returned] if returned else [])),))
+        arguments = (others, chosen or constant(None))
+        return _command(s.Call(f"SHOW {subject}", arguments, None, position=at(keyword)), rest)
+
+
+def _command(call: s.Call, rest: Parts | s.Expression | None) -> s.Query:
+    """The call, with the WHERE or the YIELD that follows it."""
+    if not isinstance(rest, list):
+        return s.Query(((replace(call, where=rest),),))
+    yields, order, skip, limit, where, then = rest
+    kept = s.Projection((), True, False, order or (), skip, limit, where, returns=not then)
+    following = then.branches[0] if isinstance(then, s.Query) else [then] if then else []
+    return s.Query(((replace(call, yields=yields), kept, *following),))
 
 
 def _rule_name(name: Token | s.Parameter | None) -> s.Expression:

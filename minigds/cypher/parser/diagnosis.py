@@ -39,7 +39,7 @@ _HABITS = {
     r" §& & |& §& ": "Write AND in place of `&&`.",
 }
 _MISSING = {
-    r"^(§?(GRANT|DENY|REVOKE|ALTER|RENAME|TERMINATE|ENABLE|DEALLOCATE|REALLOCATE)\b"
+    r"^(§?(GRANT|DENY|REVOKE|ALTER|RENAME|ENABLE|DEALLOCATE|REALLOCATE)\b"
     r"|§?(CREATE|DROP|START|STOP) §?(OR §?REPLACE )?(COMPOSITE )?§?"
     r"(DATABASE|USER|ROLE|ALIAS|SERVER))": "Administration of databases, users and roles",
     r"(MATCH|=|,|\)) \( \w+ §= \(": "A name inside a path pattern in brackets",

@@ -18,3 +18,19 @@ def components(context: Context) -> list[Row]:
 def ping(context: Context) -> list[Row]:
     """Whether the database answers."""
     return [{"success": True}]
+
+
+@procedure(
+    "dbms.showCurrentUser", "", "username: String, roles: List of String, flags: List of String"
+)
+def current_user(context: Context) -> list[Row]:
+    """The one user. As in Neo4j's Community edition, it has no roles."""
+    return [{"username": "neo4j", "roles": None, "flags": []}]
+
+
+@procedure("db.clearQueryCaches", "", "value: String")
+def clear_query_caches(context: Context) -> list[Row]:
+    """Forget the cached plans."""
+    others = context.host.clear_plans() - 1  # this call's own does not count
+    cleared = f"Query caches successfully cleared of {others} queries."
+    return [{"value": cleared if others > 0 else "Query cache already empty."}]

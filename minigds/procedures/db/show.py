@@ -14,7 +14,7 @@ from minigds.registry.procedure import Row, procedure
 from minigds.store import schema_text
 from minigds.store.schema import Rule
 from minigds.values.text import literal
-from minigds.values.types import Value
+from minigds.values.types import Value, type_mismatch
 
 _DATABASE = "neo4j"  # the name that scripts and clients take for granted
 _EXECUTABLE = r"(EXECUTABLE( BY (CURRENT USER|\S+))?)?"
@@ -23,10 +23,12 @@ _ROLES = "+rolesExecution: List, +rolesBoostedExecution: List, +isDeprecated: Bo
 _Lister: TypeAlias = Callable[[Context, str], Iterable[Row]]
 
 
-def _show(subject: str, filters: str, declared: str) -> Callable[[_Lister], _Lister]:
+def show(
+    subject: str, filters: str, declared: str, key: str = "name"
+) -> Callable[[_Lister], _Lister]:
     """Declare a SHOW command whose other words match `filters`. A column left out is null.
 
-    Columns marked `+` come only with YIELD.
+    Columns marked `+` come only with YIELD. Rows are sorted, and chosen by name, by `key`.
     """
     columns = declared.replace("+", "")
     names = [column.name for column in parse_parameters(declared)]
@@ -35,23 +37,33 @@ def _show(subject: str, filters: str, declared: str) -> Callable[[_Lister], _Lis
     def declare(lister: _Lister) -> _Lister:
         @procedure(
             f"SHOW {subject}",
-            "words: List, everything: Boolean",
+            "words: List, names: List",
             columns,
             usual_columns=tuple(name for name in names if name in nulls),
         )
-        def show(context: Context, words: list[str], everything: bool) -> Iterable[Row]:
+        def run(context: Context, words: list[str], given: list[Value] | None) -> Iterable[Row]:
             said = " ".join(words)
             if not re.fullmatch(filters, said):
                 raise CypherSyntaxError(
                     f"`{said}` is not a filter of SHOW {subject}. "
                     "Choose rows with WHERE, and columns with YIELD or `YIELD *`."
                 )
-            rows = sorted(lister(context, said), key=lambda row: row["name"])
-            return [{**nulls, **row} for row in rows]
+            rows = sorted(lister(context, said), key=lambda row: row[key])
+            chosen = None if given is None else names_given(given)
+            return [{**nulls, **row} for row in rows if chosen is None or row[key] in chosen]
 
         return lister
 
     return declare
+
+
+def names_given(given: list[Value]) -> list[str]:
+    """The strings after a command's words. One expression may give a list of them."""
+    names = given[0] if len(given) == 1 and isinstance(given[0], list) else given
+    for name in names:
+        if not isinstance(name, str):
+            raise type_mismatch("the command", "a String or a List of String", name)
+    return list(dict.fromkeys(names))
 
 
 def _rule_row(rule: Rule) -> Row:
@@ -68,7 +80,7 @@ def _options(rule: Rule) -> dict[str, Value]:
     return {"indexProvider": schema_text.provider(rule), "indexConfig": {}}
 
 
-@_show(
+@show(
     "INDEXES",
     "(ALL|RANGE|TEXT|POINT|LOOKUP|FULLTEXT|VECTOR)?",
     "id: Integer, name: String, state: String, populationPercent: Float, type: String, "
@@ -92,7 +104,7 @@ def _indexes(context: Context, said: str) -> Iterator[Row]:
             }
 
 
-@_show(
+@show(
     "CONSTRAINTS",
     "(ALL|((NODE|REL|RELATIONSHIP) )?(PROPERTY )?(UNIQUE(NESS)?|KEY|EXIST(ENCE)?|TYPE))?",
     "id: Integer, name: String, type: String, entityType: String, labelsOrTypes: List of String, "
@@ -134,7 +146,7 @@ def _first_paragraph(description: str) -> str:
     return " ".join(description.partition("\n\n")[0].split())
 
 
-@_show(
+@show(
     "PROCEDURES",
     _EXECUTABLE,
     "name: String, description: String, mode: String, worksOnSystem: Boolean, "
@@ -179,7 +191,7 @@ def _category(function: Function) -> str:
     return _CATEGORIES.get(module, "Scalar")
 
 
-@_show(
+@show(
     "FUNCTIONS",
     f"(ALL|BUILT IN|USER DEFINED)? ?{_EXECUTABLE}",
     "name: String, category: String, description: String, "
@@ -206,7 +218,7 @@ def _functions(context: Context, said: str) -> Iterator[Row]:
             }
 
 
-@_show(
+@show(
     "DATABASES",
     r"\S*",
     "name: String, type: String, aliases: List, access: String, +databaseID: String, "
