@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import operator
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias, TypeVar, dataclass_transform
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, Literal, TypeAlias, TypeVar, dataclass_transform
 
 from minigds.values.types import Value, type_name
 
@@ -16,7 +17,8 @@ Direction: TypeAlias = Literal["out", "in", "both"]
 
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))
 def tree(cls: type[T]) -> type[T]:
-    return dataclass(frozen=True, repr=False)(cls)
+    """Only the type checker holds a tree frozen, as a frozen dataclass is slow to make."""
+    return dataclass(unsafe_hash=True, repr=False)(cls)
 
 
 _KINDS = itertools.count()
@@ -27,6 +29,7 @@ class Tree:
     position: int = field(default=0, compare=False, kw_only=True)
     kind_bits: ClassVar[int] = 0  # a bit for this class, and one for each of its bases
     own_bit: ClassVar[int] = 0
+    _summary: ClassVar[_Summary | None] = None  # each tree sets its own
 
     def __init_subclass__(cls) -> None:
         cls.own_bit = 1 << next(_KINDS)
@@ -43,52 +46,51 @@ Trees: TypeAlias = Tree | tuple[Any, ...] | None
 Kinds: TypeAlias = type[T] | tuple[type[T], ...]
 
 
-class _Summary(NamedTuple):
-    """What is in a tree. It is computed once, so that a search skips whatever has no match."""
+_Summary: TypeAlias = tuple[Sequence[Tree], int, frozenset[str]]
+"""A tree's children, the kinds in it and the names that it reads. It is computed once, so that a
+search can skip whatever holds no match."""
 
-    children: tuple[Tree, ...]
-    kind_bits: int
-    variables: frozenset[str]
+_NO_NAMES = frozenset[str]()
 
 
-def _summary(root: Trees) -> _Summary:
-    if not isinstance(root, Tree):
-        return _summarised(root or (), 0)
-    own = root.__dict__
-    if (summary := own.get("_summary")) is None:
-        if type(root) is Variable:
-            summary = _Summary((), root.kind_bits, frozenset((root.name,)))
+def _summary(node: Tree) -> _Summary:
+    if node._summary is None:
+        own = node.__dict__
+        if type(node) is Variable:
+            own["_summary"] = (), node.kind_bits, frozenset((node.name,))
         else:
-            summary = _summarised([own[name] for name in root.__match_args__], root.kind_bits)
-        own["_summary"] = summary
-    return summary
+            own["_summary"] = _summarised(map(own.get, node.__match_args__), node.kind_bits)
+    return node._summary  # type: ignore[return-value]
 
 
-def _summarised(items: Sequence[Any], bits: int) -> _Summary:
-    children = _trees_in(items, [])
-    read = []
+def _summarised(items: Iterable[Any], bits: int) -> _Summary:
+    children, read = _trees_in(items, []), []
     for child in children:
-        _, more, names = child.__dict__.get("_summary") or _summary(child)
+        _, more, names = child._summary or _summary(child)
         bits |= more
         if names:
             read.append(names)
-    return _Summary(tuple(children), bits, read[0] if len(read) == 1 else _NONE.union(*read))
+    return children, bits, read[0] if len(read) == 1 else _NO_NAMES.union(*read)
 
 
-_NONE = frozenset[str]()
+def _summary_of(root: Trees) -> _Summary:
+    if isinstance(root, Tree):
+        return root._summary or _summary(root)
+    return _summarised(root or (), 0)
 
 
-def _trees_in(items: Sequence[Any], found: list[Tree]) -> list[Tree]:
+def _trees_in(items: Iterable[Any], found: list[Tree]) -> list[Tree]:
     for item in items:
-        if isinstance(item, Tree):
-            found.append(item)
-        elif type(item) is tuple:
+        if type(item) is tuple:
             _trees_in(item, found)
+        elif isinstance(item, Tree):
+            found.append(item)
     return found
 
 
-def _bits(kinds: Kinds[Any]) -> int:
-    return sum(kind.own_bit for kind in kinds) if isinstance(kinds, tuple) else kinds.own_bit  # type: ignore[no-any-return]
+@functools.cache
+def _bits(kinds: Kinds[Tree]) -> int:
+    return sum(kind.own_bit for kind in kinds) if isinstance(kinds, tuple) else kinds.own_bit
 
 
 def parts(node: Tree) -> list[Any]:
@@ -96,17 +98,17 @@ def parts(node: Tree) -> list[Any]:
 
 
 def children(root: Trees) -> Sequence[Tree]:
-    return _summary(root).children if isinstance(root, Tree) else _trees_in(root or (), [])
+    return _summary(root)[0] if isinstance(root, Tree) else _trees_in(root or (), [])
 
 
 def variables(root: Trees) -> set[str]:
     """The names that `root` reads."""
-    return set(_summary(root).variables)
+    return set(_summary_of(root)[2])
 
 
 def holds(root: Trees, kinds: Kinds[Any]) -> bool:
     """Whether some tree in `root` is of one of these classes."""
-    return bool(_summary(root).kind_bits & _bits(kinds))
+    return _summary_of(root)[1] & _bits(kinds) != 0
 
 
 def walk(root: Trees) -> Iterator[Tree]:
@@ -114,18 +116,19 @@ def walk(root: Trees) -> Iterator[Tree]:
     pending = _trees_in((root,), [])[::-1]
     while pending:
         yield (node := pending.pop())
-        pending += _summary(node).children[::-1]
+        pending += (node._summary or _summary(node))[0][::-1]
 
 
 def find(root: Trees, kinds: Kinds[T]) -> Iterator[T]:
     """Every tree of these classes in `root`, parents first."""
     pending, bits = _trees_in((root,), [])[::-1], _bits(kinds)
     while pending:
-        children, held, _ = _summary(node := pending.pop())
+        node = pending.pop()
+        inside, held, _ = node._summary or _summary(node)
         if held & bits:
             if isinstance(node, kinds):
                 yield node
-            pending += children[::-1]
+            pending += inside[::-1]
 
 
 def rewrite(root: Any, rule: Callable[[Any], Tree], kinds: Kinds[Any] | None = None) -> Any:
@@ -152,24 +155,21 @@ def rewrite_outermost(root: T, kinds: Kinds[Any], rule: Callable[[Any], Tree]) -
 
 
 def _with_children(node: Any, visit: Callable[[Tree], Tree], bits: int) -> Any:
-    changed = None
-    if any(_summary(child).kind_bits & bits for child in _summary(node).children):
-        own = node.__dict__
-        for name in node.__match_args__:
-            if (
-                isinstance(part := own[name], _NESTING)
-                and (new := _each(part, visit, bits)) is not part
-            ):
-                if changed is None:
-                    changed = object.__new__(type(node))
-                    changed.__dict__.update(item for item in own.items() if item[0][0] != "_")
-                changed.__dict__[name] = new
-    return changed or node
+    for child in _summary(node)[0]:
+        if child._summary[1] & bits:  # type: ignore[index]
+            break
+    else:
+        return node
+    own, changes = node.__dict__, {}
+    for name in node.__match_args__:
+        if isinstance(old := own[name], _NESTING) and (new := _each(old, visit, bits)) is not old:
+            changes[name] = new
+    return replace(node, **changes) if changes else node
 
 
 def _each(part: Any, visit: Callable[[Tree], Tree], bits: int) -> Any:
     if isinstance(part, Tree):
-        return visit(part) if _summary(part).kind_bits & bits else part
+        return visit(part) if (part._summary or _summary(part))[1] & bits else part
     if type(part) is not tuple:
         return part
     items = [_each(item, visit, bits) for item in part]

@@ -1,13 +1,14 @@
 """Statistics of a snapshot, for the planner: counts, and selectivities from fixed samples.
 
-Nothing is stored or maintained. Each answer is noted as an assumption of the plan, so that the
-plan is made again once one of them is wrong severalfold.
+Nothing is stored in the file, and a write maintains nothing. Each answer is noted as an assumption
+of the plan, so that the plan is made again once one of them is wrong severalfold.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -21,12 +22,15 @@ from minigds.engine.truth import rows_that_are
 from minigds.errors import Error, StorageError, TerminatedError
 from minigds.planner.statistics import NODES as ALL_NODES
 from minigds.planner.statistics import Population, Statistics
+from minigds.store.adjacency import remember
 from minigds.store.graph import Graph
 from minigds.store.lsm.run import Run
 from minigds.store.state import NODES, SOURCES, TARGETS, TYPES, ColumnKey
 from minigds.values.arrays import NO_ROWS, Array, as_array, sorted_unique
 from minigds.values.grouping import group_rows
 from minigds.values.vectors import Primitives, arrays_of
+
+T = TypeVar("T")
 
 _TINY = 1000  # nodes and relationships
 _SEVERALFOLD = 3
@@ -69,7 +73,6 @@ class Sampled(Statistics):
         self.is_tiny = _is_tiny(self._graph)
         self.assumptions = Assumptions(self.is_tiny)
         self._samples: dict[Population, tuple[int, Array]] = {}
-        self._masks: dict[tuple[Population, bool, Population], Array] = {}
         self._answers: dict[object, float | None] = {}
         self._failing: set[int] = set()
 
@@ -77,35 +80,39 @@ class Sampled(Statistics):
         return self._sample(population)[0]
 
     def share_between(self, types: Population, source: Population, target: Population) -> float:
-        if not (size := len(self._sample(types)[1])):
-            return 1.0
-        held = self._ends_in(types, True, source) & self._ends_in(types, False, target)
-        return max(int(np.count_nonzero(held)), 0.5) / size
+        def measure() -> float:
+            held = self._ends_in(types, True, source) & self._ends_in(types, False, target)
+            return max(int(np.count_nonzero(held)), 0.5) / len(held) if len(held) else 1.0
+
+        return self._kept(TYPES, (types, source, target), measure)
 
     def usual_end(self, types: Population, at_source: bool) -> Population:
-        labels = self._graph.names("label")
-        if len(labels) > _MOST_LABELS_TRIED or not len(self._sample(types)[1]):
-            return ALL_NODES
-        first = self._graph.ends(
-            SOURCES if at_source else TARGETS, [self._sample(types)[1].item(0)]
-        )
-        own = [Population("Node", (n,)) for n in labels if len(self._graph.label(n).holding(first))]
-        usual = [nodes for nodes in own if self._ends_in(types, at_source, nodes).all()]
-        return min(usual, key=self.count, default=ALL_NODES)
+        def measure() -> Population:
+            graph, first = self._graph, self._sample(types)[1][:1].tolist()
+            if len(labels := graph.names("label")) > _MOST_LABELS_TRIED or not first:
+                return ALL_NODES
+            end = graph.ends(SOURCES if at_source else TARGETS, first)
+            own = (Population("Node", (n,)) for n in labels if len(graph.label(n).holding(end)))
+            usual = [nodes for nodes in own if self._ends_in(types, at_source, nodes).all()]
+            return min(usual, key=self.count, default=ALL_NODES)
+
+        return self._kept(TYPES, (types, at_source), measure)
 
     def key_selectivity(self, population: Population, key: str) -> float:
         count, ids = self._sample(population)
         column = PROPERTY_KINDS[ENTITY_VECTORS[population.kind].reference], key
         if len(ids) < 2 or not (held := self._size(column)):
             return super().key_selectivity(population, key)
-        if (population, key) not in self._answers:
+
+        def measure() -> float:
             values = self._graph.column(column).gather(ids)
             values = values.take(np.flatnonzero(values.present()))
             sizes = np.bincount(group_rows([values], len(values)).codes) if len(values) else NO_ROWS
             # The chance that two members agree, and the member that the value was taken from.
             pairs = float((sizes * (sizes - 1)).sum()) / (len(ids) * max(len(values) - 1, 1))
-            self._answers[population, key] = min(pairs + 1 / count, held / count, 1.0)
-        return self._answers[population, key] or 1.0
+            return min(pairs + 1 / count, held / count, 1.0)
+
+        return self._kept(column, (population,), measure)
 
     def selectivity(
         self, population: Population, slot: str, conditions: tuple[s.Expression, ...]
@@ -166,22 +173,36 @@ class Sampled(Statistics):
                 break
         return max(batch.size, 0.5) / len(ids)
 
+    def _kept(self, key: ColumnKey, question: tuple[Any, ...], measure: Callable[[], T]) -> T:
+        """Measure once for each version of a column, while the populations keep their sizes."""
+        sizes = [self._sample(own)[0] for own in question if isinstance(own, Population)]
+        return self._derived(key, (*question, *sizes), measure)
+
+    def _derived(self, key: ColumnKey, question: object, measure: Callable[[], T]) -> T:
+        version = self._graph.state.versions.get(key)
+        known: dict[object, T] = version.derived.setdefault("statistics", {}) if version else {}
+        answer = known.get(question)
+        return remember(known, question, measure()) if answer is None else answer
+
     def _ends_in(self, types: Population, at_source: bool, nodes: Population) -> Array:
         """Which sampled relationships have this end among those nodes."""
-        key, ids = (types, at_source, nodes), self._sample(types)[1]
+        ids = self._sample(types)[1]
         if not nodes.names:
             return np.ones(len(ids), bool)
-        if key not in self._masks:
-            ends = as_array(self._graph.ends(SOURCES if at_source else TARGETS, ids))
-            self._masks[key] = self._graph.label(nodes.names[0]).contains(ends)
-        return self._masks[key]
+        ends = as_array(self._graph.ends(SOURCES if at_source else TARGETS, ids))
+        return self._graph.label(nodes.names[0]).contains(ends)
 
     def _sample(self, population: Population) -> tuple[int, Array]:
         """About how many members there are, and the ids of a sample of them."""
-        if population in self._samples:
-            return self._samples[population]
-        kind, names = population
-        key: ColumnKey = TYPES if kind != "Node" else ("label", names[0]) if names else NODES
+        if (found := self._samples.get(population)) is None:
+            kind, names = population
+            key: ColumnKey = TYPES if kind != "Node" else ("label", names[0]) if names else NODES
+            found = self._derived(key, population, lambda: self._draw(key, names))
+            self._size(key, found[0])
+            self._samples[population] = found
+        return found
+
+    def _draw(self, key: ColumnKey, names: tuple[str, ...]) -> tuple[int, Array]:
         column, known = self._graph.column(key), self._graph.state.type_codes
         if key == TYPES and names:
             codes = [known[name] for name in names if name in known]
@@ -191,11 +212,7 @@ class Sampled(Statistics):
         count = sum(size for size, _ in parts)
         shares = (ids[: -(-size * _SAMPLE_SIZE // count)] for size, ids in parts if size)
         ids = sorted_unique(np.concatenate([NO_ROWS, *shares]))
-        if len(column.layers()) > 1:
-            ids = ids[column.contains(ids)]
-        self._size(key, count)
-        self._samples[population] = count, ids
-        return count, ids
+        return count, ids[column.contains(ids)] if len(column.layers()) > 1 else ids
 
 
 def _spread(size: int) -> Array:

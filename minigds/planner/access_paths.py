@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from minigds.cypher import syntax as s
-from minigds.planner.query_graph import QueryGraph
 
 _MIRRORED = {"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
@@ -33,26 +32,21 @@ class AccessPath(NamedTuple):
 SCAN = AccessPath("scan")
 
 
-def label_of(condition: s.Expression) -> tuple[str, str] | None:
-    """The slot and the name, if this is the test of one label."""
-    match condition:
-        case s.HasLabels(s.Variable(slot), s.Labels("name", _, label)):
-            return slot, label
-    return None
-
-
-def seeks(slot: str, graph: QueryGraph) -> list[AccessPath]:
-    """Every index seek that the conjuncts allow."""
+def seeks(
+    slot: str,
+    conditions: Iterable[s.Expression],
+    needs: Callable[[s.Expression], tuple[int, bool]],
+) -> list[AccessPath]:
+    """Every index seek that these conjuncts allow."""
 
     def path(kind: str, predicates: Sequence[IndexPredicate]) -> AccessPath:
-        needs = graph.needs(s.ListOf(tuple(predicate.value for predicate in predicates)))
-        return AccessPath(kind, tuple(predicates), *needs)  # type: ignore[arg-type]
+        values = tuple(predicate.value for predicate in predicates)
+        read = needs(values[0] if len(values) == 1 else s.ListOf(values))
+        return AccessPath(kind, tuple(predicates), *read)  # type: ignore[arg-type]
 
-    found, bit = [], graph.bit[slot]
+    found: list[AccessPath] = []
     ranges = defaultdict(list)
-    for condition, needs, _ in graph.conjuncts:
-        if not needs & bit:
-            continue
+    for condition in conditions:
         if isinstance(condition, s.Logical) and condition.operator == "OR":
             choices = [
                 predicate._replace(condition=condition)
@@ -60,13 +54,14 @@ def seeks(slot: str, graph: QueryGraph) -> list[AccessPath]:
                 for predicate in _predicates(operand, slot)
                 if predicate.operator == "=" and predicate.key is not None
             ]
-            found += [path("choice", choices)] * (len(choices) == len(condition.operands))
+            if len(choices) == len(condition.operands):
+                found.append(path("choice", choices))
         for predicate in _predicates(condition, slot):
             if predicate.operator in ("=", "IN"):
                 by_key = "key" if predicate.operator == "=" else "list"
                 found.append(path("id" if predicate.key is None else by_key, [predicate]))
             elif predicate.key is not None:
-                ranges[predicate.key, needs].append(predicate)
+                ranges[predicate.key, needs(predicate.value)].append(predicate)
     return found + [path("range", bounds) for bounds in ranges.values()]
 
 

@@ -7,13 +7,12 @@ factors, whichever order they were bound in, as dynamic programming requires.
 from __future__ import annotations
 
 import math
-from collections import defaultdict
 
 from minigds.cypher import syntax as s
 from minigds.planner import plan as p
-from minigds.planner.access_paths import AccessPath, IndexPredicate, label_of, seeks
+from minigds.planner.access_paths import AccessPath, IndexPredicate
 from minigds.planner.context import Planning
-from minigds.planner.query_graph import Edge, QueryGraph
+from minigds.planner.query_graph import Edge, QueryGraph, label_of
 from minigds.planner.statistics import NODES, Population, Statistics
 
 _UNKNOWN_SELECTIVITY = 0.4
@@ -30,13 +29,10 @@ class Cardinalities:
         self.graph, self.statistics = graph, statistics
         self._sample = sample  # if not, only equalities are taken to drop rows
         self._least = planning.least_count
-        self.seeks = {slot: seeks(slot, graph) for slot in graph.bit}
-        self.labels: dict[str, list[s.Expression]] = defaultdict(list)  # the rarest first
-        for condition, _, _ in graph.conjuncts:
-            if (test := label_of(condition)) and test[0] in graph.nodes:
-                self.labels[test[0]].append(condition)
-        for tests in self.labels.values():
-            tests.sort(key=lambda test: statistics.count(_labelled(test)))
+        self.labels = {  # the test of each node's rarest
+            node: min(tests, key=lambda test: statistics.count(_labelled(test)))
+            for node, tests in graph.labels.items()
+        }
         self.populations = {
             slot: Population("Relationship", edge.pattern.hop.types)
             for slot, edge in graph.edges.items()
@@ -69,7 +65,7 @@ class Cardinalities:
     def scanned(self, slot: str) -> Population:
         if slot in self.graph.edges:
             return self.populations[slot]
-        return _labelled(self.labels[slot][0]) if self.labels.get(slot) else NODES
+        return _labelled(self.labels[slot]) if slot in self.labels else NODES
 
     def found_by(self, slot: str, access: AccessPath) -> float:
         if access.kind == "scan":
@@ -88,8 +84,8 @@ class Cardinalities:
 
     def _population(self, node: str, planning: Planning) -> Population:
         """Its rarest label, or else the one that an earlier clause or its edges imply."""
-        if self.labels.get(node) or node in planning.populations:
-            return self.scanned(node) if self.labels.get(node) else planning.populations[node]
+        if node in self.labels or node in planning.populations:
+            return self.scanned(node) if node in self.labels else planning.populations[node]
         implied = [
             self.statistics.usual_end(self.populations[slot], (end == 0) == (direction == "out"))
             for slot, (edge, *ends, _) in self.graph.edges.items()
@@ -121,15 +117,15 @@ class Cardinalities:
     def _selectivities(self) -> list[tuple[int, bool, float]]:
         """A factor for each conjunct, but one for all the bounds of a range."""
         conjuncts = {id(conjunct.condition): conjunct for conjunct in self.graph.conjuncts}
-        shares = {id(tests[0]): 1.0 for tests in self.labels.values()}  # in the node's size
-        for slot, paths in self.seeks.items():
+        shares = dict.fromkeys(map(id, self.labels.values()), 1.0)  # in the node's size
+        for slot, paths in self.graph.seeks.items():
             for path in paths:
                 self._shares[id(path)] = share = self._seek_selectivity(slot, path)
                 first, *others = dict.fromkeys(id(own.condition) for own in path.predicates)
                 shares[first] = min(share, shares.get(first, 1.0))
                 shares |= dict.fromkeys(others, 1.0)
         for key, (condition, needs, is_correlated) in conjuncts.items():
-            if key not in shares:
+            if key not in shares and not isinstance(condition, p.Different):
                 slots = self.graph.slots(needs)
                 is_local = len(slots) == 1 and not is_correlated
                 sampled = self._sampled(slots[0], (condition,)) if is_local else None

@@ -10,8 +10,9 @@ from typing import Literal, NamedTuple
 
 from minigds.cypher import syntax as s
 from minigds.planner import plan as p
-from minigds.planner.access_paths import SCAN, AccessPath, label_of
+from minigds.planner.access_paths import SCAN, AccessPath
 from minigds.planner.cardinality import Cardinalities
+from minigds.planner.query_graph import label_of
 
 STEP = 20.0
 SORT, SORT_ROW = 200.0, 10.0
@@ -40,6 +41,7 @@ class Move(NamedTuple):
     backwards: bool = False
     build: tuple[Move, ...] = ()  # how a hash join finds its other side
     fixed_cost: float = STEP
+    label: s.Expression | None = None  # the test that a start takes care of
 
 
 def moves_of(cardinalities: Cardinalities) -> Iterator[Move]:
@@ -58,10 +60,13 @@ def moves_of(cardinalities: Cardinalities) -> Iterator[Move]:
         ends = (
             ways * (4 + tests[graph.bit[edge.left]] + tests[graph.bit[edge.right]]) if edge else 0
         )
-        for access in [*cardinalities.seeks[slot], SCAN] if not edge or not edge[0].length else ():
+        for access in [*graph.seeks[slot], SCAN] if not edge or not edge[0].length else ():
             rows = cardinalities.found_by(slot, access)
             cost = _SEEK[access.kind] + rows * (_SEEK_ROW.get(access.kind, 1) + tests[bit] + ends)
-            yield Move("start", slot, access.needs, bit, binds, rows * ways, cost, access)
+            label = cardinalities.labels.get(slot)
+            yield Move(
+                "start", slot, access.needs, bit, binds, rows * ways, cost, access, label=label
+            )
         for backwards in (False, True) if edge else ():
             assert edge is not None
             near, far = graph.bit[edge.left], graph.bit[edge.right]

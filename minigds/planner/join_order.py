@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from minigds.cypher import syntax as s
 from minigds.planner import cost
+from minigds.planner.access_paths import SCAN
 from minigds.planner.cardinality import Cardinalities
 from minigds.planner.cost import Move
 from minigds.planner.query_graph import QueryGraph
@@ -24,6 +25,7 @@ CHEAP = 1000  # a better plan would save less than the search takes
 _MOST_EDGES = 10  # for dynamic programming
 _MOST_STATES = 2000
 _GREEDY_STARTS = 3
+_FEW_FOUND = 50
 _FEW_ROWS = 8  # one row, as estimated, is often several, and must not make a rescan look free
 
 
@@ -76,6 +78,25 @@ def keeps_order(graph: QueryGraph, bound: int, move: Move) -> bool:
     return True
 
 
+def only_sensible_moves(graph: QueryGraph) -> tuple[Move, ...] | None:
+    """Lookups of lone nodes by key, or one plain scan, need neither statistics nor a search."""
+    if graph.edges or any(len(tests) > 1 for tests in graph.labels.values()):
+        return None
+    moves = []
+    for bit, node, _ in graph.checkpoints.values():
+        paths = graph.seeks[node] or [SCAN] * (len(graph.checkpoints) == 1)
+        if not paths or any(path.needs or path.kind not in ("scan", "id", "key") for path in paths):
+            return None
+        if paths == [SCAN] and any(
+            needs == bit and correlated for _, needs, correlated in graph.conjuncts
+        ):
+            return None
+        access = min(paths, key=lambda path: path.kind != "id")
+        label = next(iter(graph.labels.get(node, ())), None)
+        moves.append(Move("start", node, 0, bit, bit, 1, 0, access, label=label))
+    return tuple(moves)
+
+
 class JoinOrder:
     def __init__(
         self, cardinalities: Cardinalities, demand: Demand, noise: Callable[[], float] | None = None
@@ -93,7 +114,9 @@ class JoinOrder:
         """The written order, with the best access path for each node that starts a pattern."""
         plan, graph = self._start, self._graph
         while plan.bound != graph.everything:
-            moves = [*_possible(self._moves, plan.bound), *self._node_joins(plan.bound)]
+            slot = graph.checkpoints[plan.bound].slot
+            moves = _possible([move for move in self._moves if move.slot == slot], plan.bound)
+            moves += self._node_joins(plan.bound, graph.bit[slot]) if slot in graph.nodes else ()
             plan = min(
                 (self._after(plan, m) for m in moves if keeps_order(graph, plan.bound, m)),
                 key=_cost,
@@ -104,10 +127,11 @@ class JoinOrder:
         written, demand = self.as_written(), self._demand
         if demand.ordered and any(edge.is_known for edge in self._graph.edges.values()):
             return written  # no sort key gives the order of a known relationship's ends
-        best = min([written, *self._greedy()], key=_cost)
-        if self._noise or (
-            exhaustive and best.cost > CHEAP and len(self._graph.edges) <= _MOST_EDGES
-        ):
+        if written.cost < CHEAP / 4 and not self._noise:
+            return written
+        exhaustive = exhaustive and len(self._graph.edges) <= _MOST_EDGES
+        best = min([written, *self._greedy(1 if exhaustive else _GREEDY_STARTS)], key=_cost)
+        if self._noise or (exhaustive and best.cost > CHEAP):
             self._bound = best.cost
             found = self._search([self._start], self._successors, best.cost)
             best = next((plan for plan in found if plan.bound == self._graph.everything), best)
@@ -119,15 +143,15 @@ class JoinOrder:
 
     # Searching
 
-    def _greedy(self) -> Iterator[Partial]:
+    def _greedy(self, starts: int) -> Iterator[Partial]:
         def promise(plan: Partial) -> float:
             return plan.cost + 2 * self._work(plan.bound)
 
         def choices(plan: Partial) -> Iterator[Partial]:
-            moves = self._sensible(plan.bound) + list(self._node_joins(plan.bound))
+            moves = self._sensible(plan.bound)
             return (self._after(plan, move) for move in moves)
 
-        for plan in sorted(choices(self._start), key=promise)[:_GREEDY_STARTS]:
+        for plan in sorted(choices(self._start), key=promise)[:starts]:
             while plan.bound != self._graph.everything:
                 plan = min(choices(plan), key=promise)
             yield plan
@@ -151,7 +175,7 @@ class JoinOrder:
 
     def _successors(self, plan: Partial) -> Iterator[Partial]:
         bound = plan.bound
-        moves = [*self._sensible(bound), *self._node_joins(bound)]
+        moves = self._sensible(bound)
         # A hash join of several edges can only save the work of the rows that it takes.
         if self._noise or self._work(bound) * 10 > cost.HASH_JOIN:
             sides = (self._builds.get(part) for part in self._unbound_parts(bound))
@@ -159,16 +183,22 @@ class JoinOrder:
         return (self._after(plan, move) for move in moves)
 
     def _sensible(self, bound: int) -> list[Move]:
-        """While some edge can be followed, no cross product with a scan is worth trying."""
-        moves = _possible(self._moves, bound)
+        """While some edge can be followed, no cross product with many rows is worth trying."""
+        moves, graph = _possible(self._moves, bound), self._graph
         if not any(move.kind == "expand" for move in moves):
-            return moves
-        return [
+            return moves + self._node_joins(bound, graph.everything)
+        wanted = graph.checkpoints.get(bound) if self._demand.ordered else None
+        written = graph.bit[wanted.slot] if wanted else 0
+        joined = written
+        for equality in self._equalities:
+            joined |= equality.build_needs * equality.joins(bound, equality.build_needs)
+        return self._node_joins(bound, joined) + [
             move
             for move in moves
             if move.kind != "start"
-            or move.access.kind != "scan"
-            or keeps_order(self._graph, bound, move)
+            or move.fan_out < _FEW_FOUND
+            or move.needs
+            or move.fresh == written
         ]
 
     def _after(self, plan: Partial, move: Move) -> Partial:
@@ -210,12 +240,12 @@ class JoinOrder:
             "join", slot, 0, 0, build.bound, fan_out, row_cost, build=build.moves, fixed_cost=fixed
         )
 
-    def _node_joins(self, bound: int) -> Iterator[Move]:
+    def _node_joins(self, bound: int, nodes: int) -> list[Move]:
         """Joins with one node's candidates, which are then found once and not for each row."""
-        if bound or not self._demand.is_first:
-            for bit, build in self._node_builds.items():
-                if not bit & bound:
-                    yield self._join(bound, build)
+        if not nodes or (not bound and self._demand.is_first):
+            return []
+        builds = self._node_builds.items()
+        return [self._join(bound, build) for bit, build in builds if bit & nodes & ~bound]
 
     @cached_property
     def _build_moves(self) -> list[Move]:

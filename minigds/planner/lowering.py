@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 
 from minigds.cypher import syntax as s
 from minigds.planner import plan as p
-from minigds.planner.access_paths import AccessPath, IndexPredicate, label_of
+from minigds.planner.access_paths import AccessPath, IndexPredicate
 from minigds.planner.cardinality import Cardinalities
 from minigds.planner.conjuncts import Pending
 from minigds.planner.context import Planning
 from minigds.planner.cost import Move
 from minigds.planner.join_order import equalities, keeps_order
 from minigds.planner.paths import variable_length_step
-from minigds.planner.query_graph import Edge
+from minigds.planner.query_graph import Edge, QueryGraph, label_of
 
 
 @dataclass
@@ -60,18 +60,18 @@ class Lowering:
             self.steps += map(p.Filter, self.pending.take_ready())
 
     def add_moves(
-        self, moves: Iterable[Move], known: int, chosen_by: Cardinalities, shown: Estimates | None
+        self, moves: Iterable[Move], known: int, graph: QueryGraph, shown: Estimates | None
     ) -> None:
-        graph, bound = chosen_by.graph, known
+        bound = known
         unsorted: tuple[int, int] | None = None  # the step and the slots where the order was left
         for move in moves:
             first = len(self.steps)
             if self._ordered and unsorted is None and not keeps_order(graph, bound, move):
                 unsorted = first, bound
             if move.kind == "join":
-                self._hash_join(move, bound, chosen_by, shown)
+                self._hash_join(move, bound, graph, shown)
             elif move.kind == "start":
-                self._start(move, bound, chosen_by, self._ordered and unsorted is None)
+                self._start(move, bound, graph, self._ordered and unsorted is None)
             elif move.kind == "expand":
                 self._expand(graph.edges[move.slot], move.backwards)
             if move.kind in ("start", "ends") and move.slot in graph.edges:
@@ -80,12 +80,12 @@ class Lowering:
                 self.steps[first:] = shown.annotated(self.steps[first:], bound, move)
             bound |= move.binds
             if unsorted and (bound in graph.checkpoints or bound == graph.everything):
-                self._restore_order(*unsorted, bound, chosen_by)
+                self._restore_order(*unsorted, bound, graph)
                 unsorted = None
 
-    def _restore_order(self, first: int, before: int, after: int, chosen_by: Cardinalities) -> None:
+    def _restore_order(self, first: int, before: int, after: int, graph: QueryGraph) -> None:
         """Sort what the steps from `first` on find for each row, as the written plan gives it."""
-        graph, keys, bound = chosen_by.graph, [], before
+        keys, bound = [], before
         while bound != after:
             binds, slot, backwards = graph.checkpoints[bound]
             if backwards and graph.edges[slot].pattern.length:
@@ -103,17 +103,17 @@ class Lowering:
 
     # Access paths
 
-    def _start(self, move: Move, bound: int, chosen_by: Cardinalities, by_id: bool) -> None:
-        slot, access, graph = move.slot, move.access, chosen_by.graph
+    def _start(self, move: Move, bound: int, graph: QueryGraph, by_id: bool) -> None:
+        slot, access = move.slot, move.access
         edge, label = graph.edges.get(slot), None
         kind: p.EntityKind = "Relationship" if edge else "Node"
-        if access.kind != "id" and (tests := chosen_by.labels.get(slot)):
-            self.pending.settle(tests[0])
-            label = (label_of(tests[0]) or (None,))[-1]
+        if access.kind != "id" and move.label:
+            self.pending.settle(move.label)
+            label = (label_of(move.label) or (None,))[-1]
         waiting = set(map(id, self.pending.conditions))
         keys = [
             predicate
-            for path in chosen_by.seeks[slot]
+            for path in graph.seeks[slot]
             for predicate in path.predicates
             if path.kind == "key" and not path.needs & ~bound and id(predicate.condition) in waiting
         ]
@@ -182,16 +182,16 @@ class Lowering:
                 self.steps.append(p.Filter(s.Operation("=", (s.Variable(node), end))))
 
     def _hash_join(
-        self, move: Move, bound: int, chosen_by: Cardinalities, shown: Estimates | None
+        self, move: Move, bound: int, graph: QueryGraph, shown: Estimates | None
     ) -> None:
-        graph, planning = chosen_by.graph, self._planning
+        planning = self._planning
         own = [
             condition
             for condition, needs, is_correlated in graph.conjuncts
             if needs and not needs & ~move.binds and not is_correlated
         ]
         build = Lowering(Pending(own, graph.slots(move.binds)), planning, ordered=False)
-        build.add_moves(move.build, 0, chosen_by, shown and replace(shown, is_build_side=True))
+        build.add_moves(move.build, 0, graph, shown and replace(shown, is_build_side=True))
         if self._ordered and move.build[0].access.kind == "list" and move.slot in graph.nodes:
             build._sort_from(0, [move.slot], 1)
         used = [equality for equality in equalities(graph) if equality.joins(bound, move.binds)]

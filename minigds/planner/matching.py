@@ -8,16 +8,16 @@ from typing import Any
 
 from minigds.cypher import syntax as s
 from minigds.planner import plan as p
-from minigds.planner.access_paths import label_of
 from minigds.planner.cardinality import Cardinalities, rows_after
 from minigds.planner.conjuncts import Pending
 from minigds.planner.context import Planning
+from minigds.planner.cost import Move
 from minigds.planner.effects import is_repeatable
-from minigds.planner.join_order import CHEAP, Demand, JoinOrder, Partial
+from minigds.planner.join_order import CHEAP, Demand, JoinOrder, only_sensible_moves
 from minigds.planner.lowering import Estimates, Lowering
 from minigds.planner.paths import path_of, shortest_path_step
-from minigds.planner.query_graph import QueryGraph
-from minigds.planner.statistics import ASSUMED
+from minigds.planner.query_graph import QueryGraph, label_of
+from minigds.planner.statistics import ASSUMED, Statistics
 
 _WRITTEN_ROWS = 1000  # of any label or type, once the statement itself may have added some
 _UNKNOWN_LIMIT = 100
@@ -131,8 +131,8 @@ class _MatchPlanner:
     def _join(self, patterns: Sequence[p.PathPattern]) -> None:
         planning, demand, pending = self._planning, self._demand, self._pending
         graph = QueryGraph(patterns, pending if planning.optimise else Pending((), pending.unknown))
-        plan, chosen_by = self._choose(graph)
-        if failing := [c for c, _, _ in graph.conjuncts if chosen_by.statistics.fails(c)]:
+        moves, chosen_by = self._choose(graph)
+        if failing := [c for c, _, _ in graph.conjuncts if chosen_by.fails(c)]:
             # It is not meant for every node, so the rest of the pattern goes first.
             pending.settle(*failing)
             self._last[:0] = failing
@@ -146,32 +146,22 @@ class _MatchPlanner:
         self._demand = self._demand._replace(is_first=False)
         self._lowering.add(None)
         shown = estimates if planning.explaining else None
-        self._lowering.add_moves(plan.moves, graph.known, chosen_by, shown)
+        self._lowering.add_moves(moves, graph.known, graph, shown)
 
-    def _choose(self, graph: QueryGraph) -> tuple[Partial, Cardinalities]:
+    def _choose(self, graph: QueryGraph) -> tuple[tuple[Move, ...], Statistics]:
         planning, demand, statistics = self._planning, self._demand, self._planning.statistics
-        if statistics.is_tiny or self._merging or not planning.optimise or not graph.edges:
-            assumed = Cardinalities(graph, ASSUMED, planning)
+        if (moves := only_sensible_moves(graph)) is not None:
+            return moves, ASSUMED
+        if statistics.is_tiny or self._merging or not planning.optimise:
             guess = demand._replace(rows=1 if demand.is_first else 100)
+            order = JoinOrder(Cardinalities(graph, ASSUMED, planning), guess, planning.noise)
             # MERGE keeps the written order: what it has yet to create is in no statistic.
-            if self._merging or not planning.optimise or _is_obvious(assumed):
-                return JoinOrder(assumed, guess).as_written(), assumed
-            if statistics.is_tiny:
-                return JoinOrder(assumed, guess, planning.noise).best(exhaustive=False), assumed
+            is_free = planning.optimise and not self._merging
+            return (order.best(exhaustive=False) if is_free else order.as_written()).moves, ASSUMED
         if any(s.holds(conjunct.condition, s.Parameter) for conjunct in graph.conjuncts):
             # A plan that is cheap for any parameters need not look at those of each run.
             worst = Cardinalities(graph, statistics, planning, sample=False)
             if (plan := JoinOrder(worst, demand).best(exhaustive=False)).cost < CHEAP:
-                return plan, worst
-        measured = Cardinalities(graph, statistics, planning)
-        return JoinOrder(measured, demand, planning.noise).best(exhaustive=True), measured
-
-
-def _is_obvious(cardinalities: Cardinalities) -> bool:
-    """Whether these are lone nodes, each with nothing but lookups by key or a lone label scan."""
-    graph = cardinalities.graph
-    paths = [cardinalities.seeks[node] for node in graph.slots(graph.everything & ~graph.known)]
-    if graph.edges or any(len(tests) > 1 for tests in cardinalities.labels.values()):
-        return False
-    by_key = all(path.kind in ("id", "key") and not path.needs for own in paths for path in own)
-    return by_key and (all(paths) or len(paths) == 1)
+                return plan.moves, statistics
+        order = JoinOrder(Cardinalities(graph, statistics, planning), demand, planning.noise)
+        return order.best(exhaustive=True).moves, statistics

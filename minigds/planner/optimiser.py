@@ -23,42 +23,51 @@ from minigds.planner.rules import (
 
 class Rule(NamedTuple):
     rewrite: Callable[[Any, Planning], Any]
+    needs: s.Kinds[s.Tree]  # it is skipped where the plan holds none of these
     at: type[s.Tree] | None = p.Nested  # each tree of this kind, innermost first; None for the root
 
 
+_GROUPING = (p.Aggregate, p.Distinct)
+_HIDING_ORDER = (*_GROUPING, p.Sort, p.NestedValue, p.Update, p.Delete)
+
 LOGICAL_RULES = (
-    Rule(pushdown.push_filters_into_matches),
-    Rule(pushdown.merge_consecutive_matches),
-    Rule(pushdown.split_path_conditions),
-    Rule(order.ignore_unobservable_order, at=None),
-    Rule(updates.fuse_updates_of_one_row),
+    Rule(pushdown.push_filters_into_matches, p.Filter),
+    Rule(pushdown.merge_consecutive_matches, p.Match),
+    Rule(pushdown.split_path_conditions, s.Quantifier),
+    Rule(order.ignore_unobservable_order, _HIDING_ORDER, at=None),
+    Rule(updates.fuse_updates_of_one_row, p.Update),
 )
-JOIN_ORDER = Rule(plan_matches, at=None)
+JOIN_ORDER = Rule(plan_matches, p.Step, at=None)
 PHYSICAL_RULES = (
-    Rule(reachability.drop_unread_trails, at=None),
-    Rule(columns.skip_unread_outputs, at=None),
-    Rule(reachability.reach_each_node_once, at=None),
-    Rule(expanding.filter_while_expanding),
-    Rule(expanding.close_cycles_by_intersection),
-    Rule(counting.count_subquery_as_degree, at=p.NestedValue),
-    Rule(counting.push_aggregates_through_joins),
-    Rule(counting.compute_keys_after_grouping),
-    Rule(top_k.sort_only_leading_rows),
-    Rule(columns.narrow_maps_before_buffering),
-    Rule(columns.drop_unread_slots),
+    Rule(reachability.drop_unread_trails, p.VariableExpand, at=None),
+    Rule(columns.skip_unread_outputs, (p.Expand, p.VariableExpand, p.Call, p.LoadCsv), at=None),
+    Rule(reachability.reach_each_node_once, p.VariableExpand, at=None),
+    Rule(expanding.filter_while_expanding, p.Expand),
+    Rule(expanding.close_cycles_by_intersection, p.Expand),
+    Rule(counting.count_subquery_as_degree, p.NestedValue, at=p.NestedValue),
+    Rule(counting.push_aggregates_through_joins, _GROUPING),
+    Rule(counting.compute_keys_after_grouping, p.Aggregate),
+    Rule(top_k.sort_only_leading_rows, p.Sort),
+    Rule(columns.narrow_maps_before_buffering, p.LoadCsv),
+    Rule(columns.drop_unread_slots, p.Step),
 )
+
+
+RULES = (*LOGICAL_RULES, JOIN_ORDER, *PHYSICAL_RULES)
 
 
 def optimise(root: p.Nested, planning: Planning) -> p.Nested:
-    for rule in (
-        (*LOGICAL_RULES, JOIN_ORDER, *PHYSICAL_RULES) if planning.optimise else (JOIN_ORDER,)
-    ):
-        root = _apply(rule, root, planning)
+    for rule in RULES if planning.optimise else (JOIN_ORDER,):
+        if s.holds(root, rule.needs):
+            root = _apply(rule, root, planning)
     return root
 
 
 def _apply(rule: Rule, root: p.Nested, planning: Planning) -> Any:
-    rewrite, kind = rule
-    if kind is None:
-        return rewrite(root, planning)
-    return s.rewrite(root, lambda node: rewrite(node, planning), kind)
+    def rewritten(node: s.Tree) -> s.Tree:
+        new = rule.rewrite(node, planning)
+        return node if new == node else new  # the old tree has what is known about it
+
+    if rule.at is None:
+        return rule.rewrite(root, planning)
+    return s.rewrite(root, rewritten, rule.at)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from minigds.cypher import syntax as s
 from minigds.planner import plan as p
+from minigds.planner.access_paths import seeks
 from minigds.planner.conjuncts import Pending
 
 _LOOPS = (s.Comprehension, s.Quantifier, s.Reduce)
@@ -31,6 +32,14 @@ class Checkpoint(NamedTuple):
     binds: int
     slot: str
     backwards: bool = False
+
+
+def label_of(condition: s.Expression) -> tuple[str, str] | None:
+    """The slot and the name, if this is the test of one label."""
+    match condition:
+        case s.HasLabels(s.Variable(slot), s.Labels("name", _, label)):
+            return slot, label
+    return None
 
 
 class QueryGraph:
@@ -59,6 +68,15 @@ class QueryGraph:
             for condition in pending.conditions
             if pending.waits_for(condition) <= self._readable
         ]
+        self.labels: dict[str, list[s.Expression]] = {}  # the tests of one label, by node
+        about: dict[str, list[s.Expression]] = {slot: [] for slot in self.bit}
+        for condition, needs, _ in self.conjuncts:
+            if (test := label_of(condition)) and test[0] in self.nodes:
+                self.labels.setdefault(test[0], []).append(condition)
+            elif not isinstance(condition, p.Different):
+                for slot in self.slots(needs):
+                    about[slot].append(condition)
+        self.seeks = {slot: seeks(slot, own, self.needs) for slot, own in about.items()}
         self.checkpoints: dict[int, Checkpoint] = {}  # by what is bound before each
         bound = self.known
         for pattern in patterns:
@@ -81,7 +99,8 @@ class QueryGraph:
 
     def needs(self, expression: s.Expression) -> tuple[int, bool]:
         """The slots of the graph that an expression reads, and whether it reads any others."""
-        read = s.variables(expression)
+        if not (read := s.variables(expression)):
+            return 0, s.holds(expression, p.Nested)
         others = read - self._readable
         for loop in s.find(expression, _LOOPS) if others else ():
             others -= {loop.variable, getattr(loop, "accumulator", "")}

@@ -85,8 +85,11 @@ def slot_uses(root: Any, uses: dict[str, p.Use] | None = None) -> dict[str, p.Us
 
 def skip_unread_outputs(root: p.Nested, planning: Planning) -> p.Nested:
     """Tell each step that fills slots how they are read, so that it can skip the unread ones."""
-    uses = slot_uses(root)
-    return s.rewrite(root, lambda step: _with_uses(step, uses))  # type: ignore[no-any-return]
+    if s.holds(root, (p.Call, p.LoadCsv)):
+        uses = slot_uses(root)
+    else:
+        uses = dict.fromkeys(s.variables(root), p.Use())
+    return s.rewrite(root, lambda step: _with_uses(step, uses), p.Step)  # type: ignore[no-any-return]
 
 
 def _with_uses(step: s.Tree, uses: dict[str, p.Use]) -> s.Tree:
