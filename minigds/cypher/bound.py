@@ -221,6 +221,7 @@ class Apply(Step):
 class Union(Step):
     """The rows of each branch in turn. Every branch fills the same output slots."""
 
+    flow = "search"
     branches: tuple[Nested, ...]
 
 
@@ -288,6 +289,8 @@ class Merge(Step):
     on_create: Update
     on_match: Update
     undirected: bool
+    candidates: Nested | None = None  # `match` without its keys, for a hash join
+    join_keys: tuple[tuple[str, str], ...] = ()  # a key's slot, and the output that must equal it
 
 
 @tree

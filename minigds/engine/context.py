@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from minigds.catalog.catalog import CatalogTransaction
 from minigds.engine.batch import Batch
+from minigds.engine.write_log import WriteLog
 from minigds.jobs import Job, Limits
 from minigds.store.graph import Graph
 from minigds.values.entities import Origin
@@ -40,6 +41,14 @@ class Counters:
     def changes(self) -> dict[str, int]:
         """The counts that are not zero."""
         return {name: count for name in self.__slots__ if (count := getattr(self, name))}
+
+    def add(self, more: Counters) -> None:
+        for name, count in more.changes().items():
+            setattr(self, name, getattr(self, name) + count)
+
+    def restore(self, earlier: Counters) -> None:
+        for name in self.__slots__:
+            setattr(self, name, getattr(earlier, name))
 
     @property
     def contains_updates(self) -> bool:
@@ -96,7 +105,17 @@ class Context(Limits):
     started_ns: int  # the statement's clock, in nanoseconds since 1970
     memory: dict[int, Any] = field(default_factory=dict)  # what evaluators keep between batches
     virtual_ids: Iterator[int] = field(default_factory=functools.partial(itertools.count, 0, -1))
+    write_log: WriteLog | None = None  # during an optimistic run
+    row_by_row: dict[int, Counter[str]] | None = None  # for PROFILE: rows by step's id and reason
 
     @property
     def graph(self) -> Graph:
         return self.host.graph
+
+    def log_slots(self) -> set[str]:
+        """The slots that a batch must keep, so that its writes can be logged."""
+        return {self.write_log.slot} if self.write_log else set()
+
+    def note_row_by_row(self, step: object, why: str, rows: int) -> None:
+        if self.row_by_row is not None:
+            self.row_by_row.setdefault(id(step), Counter())[why] += rows

@@ -65,9 +65,9 @@ class Statement:
         plan, _ = self.physical_plan(context)
         if plan.mode == "EXPLAIN":
             return self._no_rows(), describe(plan)
-        profile = Profile()
+        profile, context.row_by_row = Profile(), {}
         rows = self.run(context, Pipeline(plan.steps, Compiler(self._library, profile.watch)))
-        return rows, describe(plan, profile.steps)
+        return rows, describe(plan, profile.steps, context.row_by_row)
 
     def run(self, context: Context, pipeline: Pipeline | None = None) -> Batch:
         """All rows, with the columns under their names. Entities are still references."""

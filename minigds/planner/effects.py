@@ -6,7 +6,7 @@ expression do so here. Whatever is not declared reads and writes everything, and
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from minigds.cypher import syntax as s
@@ -19,7 +19,9 @@ class Effect(NamedTuple):
 
     part: str
     name: str | None = None  # the key, label or type; None for all
-    subject: s.Expression | None = None  # whose properties or labels, if just one entity's
+    subject: s.Expression | None = None  # the one entity that it concerns in each row, if known
+    direction: str | None = None  # of the subject's relationships
+    label: str | None = None  # of the nodes among which a search looks; empty for all
 
     def overlaps(self, other: Effect) -> bool:
         return self.part == other.part and (
@@ -27,6 +29,7 @@ class Effect(NamedTuple):
         )
 
 
+_MOST_TRACED = 12  # slots: an expression may double with each
 _EVERYTHING = tuple(
     map(Effect, ("property", "label", "nodes", "relationships", "node ids", "relationship ids"))
 )
@@ -55,15 +58,17 @@ class Effects:
 
     def __init__(self, root: Any, signatures: Signatures) -> None:
         trees = [(node, _declared(node, signatures)) for node in s.walk(root)]
-        self.reads = list(dict.fromkeys(effect for tree in trees for effect in _reads(*tree)))
+        sources = _sources(node for node, _ in trees)
+        reads = (_traced(effect, sources) for effect in _all_reads(trees))
+        self.reads = list(dict.fromkeys(reads))
         self.writes = list(dict.fromkeys(effect for tree in trees for effect in _writes(*tree)))
 
     def reads_written_by(self, writer: Effects) -> list[Effect]:
-        return _overlapping(self.reads, writer.writes)
+        return overlapping(self.reads, writer.writes)
 
     def conflicts_with(self, other: Effects) -> list[Effect]:
         """The effects, of either, that make the order of the two matter."""
-        written_by_both = _overlapping(self.writes, other.writes) + _overlapping(
+        written_by_both = overlapping(self.writes, other.writes) + overlapping(
             other.writes, self.writes
         )
         return self.reads_written_by(other) + other.reads_written_by(self) + written_by_both
@@ -82,7 +87,13 @@ def is_repeatable(root: Any, signatures: Signatures) -> bool:
     return answer  # type: ignore[no-any-return]
 
 
-def _overlapping(effects: list[Effect], others: list[Effect]) -> list[Effect]:
+def is_undeclared(root: Any, signatures: Signatures) -> bool:
+    """Whether `root` runs code that may do anything, which no rollback could undo."""
+    declared = (_declared(node, signatures) for node in s.walk(root))
+    return any(own.writes and own.volatile for own in declared)
+
+
+def overlapping(effects: list[Effect], others: list[Effect]) -> list[Effect]:
     return [effect for effect in effects if any(effect.overlaps(other) for other in others)]
 
 
@@ -97,6 +108,51 @@ def _declared(node: s.Tree, signatures: Signatures) -> DeclaredEffects:
         case p.Call(name):
             return signatures.procedure(name).effects
     return UNDECLARED
+
+
+def _sources(trees: Iterable[s.Tree]) -> dict[str, s.Expression | None]:
+    """For each slot that the trees fill from an expression: that one, if there is just one."""
+    sources: dict[str, s.Expression | None] = {}
+    for node in trees:
+        filled: p.Assignments = ()
+        if isinstance(node, p.Project):
+            filled = node.assignments
+        elif isinstance(node, p.Unwind | s.Comprehension | s.Quantifier | s.Reduce):
+            slot = node.item if isinstance(node, p.Unwind) else node.variable
+            filled = ((slot, s.ListOf((node.source,))),)  # holds what the list holds
+        for slot, source in filled:
+            sources[slot] = None if slot in sources else source
+    return sources
+
+
+def _traced(effect: Effect, sources: Mapping[str, s.Expression | None]) -> Effect:
+    """With its subject in terms of the slots that come from outside."""
+
+    def trace(node: s.Tree) -> s.Tree:
+        source = sources.get(node.name) if isinstance(node, s.Variable) else None
+        return node if source is None else s.rewrite(source, trace)
+
+    if effect.part == "nodes" or not effect.subject or not 0 < len(sources) <= _MOST_TRACED:
+        return effect
+    return effect._replace(subject=s.rewrite(effect.subject, trace))
+
+
+def _all_reads(trees: list[tuple[s.Tree, DeclaredEffects]]) -> Iterator[Effect]:
+    source = None  # of the hop that comes next, if that is a single one
+    found: set[str] = set()  # the nodes that the trees search for
+    for node, declared in trees:
+        if isinstance(node, p.NodeScan | p.Seek) and getattr(node, "kind", "Node") == "Node":
+            found.add(node.node if isinstance(node, p.NodeScan) else node.entity)
+        elif isinstance(node, p.Expand):
+            source = node.source
+            found |= {node.target} if isinstance(node.target, str) else set()
+        elif isinstance(node, p.Hop):
+            for name in node.types or (None,):
+                yield Effect("relationships", name, source, source and node.direction)
+            source = None
+        for effect in _reads(node, declared):
+            is_found = isinstance(effect.subject, s.Variable) and effect.subject.name in found
+            yield effect._replace(label="") if is_found and effect.part != "nodes" else effect
 
 
 def _reads(node: s.Tree, declared: DeclaredEffects) -> Iterator[Effect]:
@@ -118,26 +174,38 @@ def _reads(node: s.Tree, declared: DeclaredEffects) -> Iterator[Effect]:
             | s.SetProperties(value=source)
             | p.NewNode(properties=s.Expression() as source)
             | p.NewRelationship(properties=s.Expression() as source)
-        ) if not isinstance(source, s.MapOf):
+        ) if not _is_map(source):
             yield Effect("property", None, source)
         case s.HasLabels(subject, labels):
             for name in labels.names("all") or labels.names("any") or (None,):
                 yield Effect("label", name, subject)
         case p.Match():
             yield Effect("nodes")
-        case p.NodeScan(label=label):
-            yield Effect("nodes", label)
-        case p.Seek(kind=kind, label=label, alternatives=alternatives):
-            yield Effect(f"{kind.lower()}s", label)
-            yield from (Effect("property", key) for keys in alternatives for key, _ in keys)
-        case p.RangeSeek(kind=kind, label=label, key=key):
-            yield from (Effect(f"{kind.lower()}s", label), Effect("property", key))
+        case p.NodeScan(slot, label):
+            yield Effect("nodes", label, s.Variable(slot))
+        case p.Seek(slot, kind, label, alternatives):
+            yield _found(slot, kind, label)
+            among = (label or "") if kind == "Node" else None
+            yield from (
+                Effect("property", k, label=among) for keys in alternatives for k, _ in keys
+            )
+        case p.RangeSeek(entity=slot, kind=kind, label=label, key=key):
+            yield from (_found(slot, kind, label), Effect("property", key))
         case p.RelationshipScan(types=types):
             yield from (Effect("relationships", name) for name in types or (None,))
-        case p.IdSeek(kind=kind):
-            yield Effect(f"{kind.lower()}s")
-        case p.Hop(types):
-            yield from (Effect("relationships", name) for name in types or (None,))
+        case p.IdSeek(slot, kind):
+            yield _found(slot, kind, None)
+        case p.Delete(subjects, True):
+            yield from (Effect("relationships", None, subject) for subject in subjects)
+
+
+def _is_map(value: s.Expression) -> bool:
+    is_copy = isinstance(value, s.FunctionCall) and value.name == "properties"
+    return is_copy or isinstance(value, s.MapOf | s.MapProjection)
+
+
+def _found(slot: str, kind: p.EntityKind, label: str | None) -> Effect:
+    return Effect("nodes", label, s.Variable(slot)) if kind == "Node" else Effect("relationships")
 
 
 def _writes(node: s.Tree, declared: DeclaredEffects) -> Iterator[Effect]:

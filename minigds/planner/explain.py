@@ -21,7 +21,11 @@ class Measured:
     seconds: float = 0.0
 
 
-def describe(plan: p.BoundStatement, profile: Mapping[int, Measured] | None = None) -> str:
+def describe(
+    plan: p.BoundStatement,
+    profile: Mapping[int, Measured] | None = None,
+    row_by_row: Mapping[int, Mapping[str, int]] | None = None,
+) -> str:
     """One line for each step, in the order that rows pass them. Nested steps are indented."""
     lines, margin = [], 30 if profile else 0
     for step, depth in _outline(plan.steps, 0):
@@ -29,6 +33,9 @@ def describe(plan: p.BoundStatement, profile: Mapping[int, Measured] | None = No
         figures = f"{cost.rows:>10,} rows {cost.seconds * 1000:>9.1f} ms  " if cost else ""
         name = "  " * depth + type(step).__name__
         lines.append(f"{figures:<{margin}}{name} {_details(step)}".rstrip())
+        for tree in (step, *_bodies(step)) if row_by_row else ():
+            for why, rows in (row_by_row or {}).get(id(tree), {}).items():
+                lines.append(f"{'':<{margin + 2 * depth}}! {rows:,} ran row by row: {why}")
     if plan.columns:
         lines.append(f"{'':<{margin}}Return {', '.join(name for name, _ in plan.columns)}")
     return "\n".join(lines)
@@ -38,11 +45,15 @@ def _outline(steps: p.Steps, depth: int) -> Iterator[tuple[p.Step, int]]:
     for step in steps:
         if not isinstance(step, p.Drop):
             yield step, depth
-            bodies = [node for node in s.walk(step) if isinstance(node, p.Nested)]
-            deeper = {id(node) for body in bodies for node in s.walk(body.steps)}
-            for body in bodies:
-                if id(body) not in deeper:
-                    yield from _outline(body.steps, depth + 1)
+            for body in _bodies(step):
+                yield from _outline(body.steps, depth + 1)
+
+
+def _bodies(step: p.Step) -> list[p.Nested]:
+    """The pipelines that are nested directly in a step."""
+    bodies = [node for node in s.walk(step) if isinstance(node, p.Nested)]
+    deeper = {id(node) for body in bodies for node in s.walk(body.steps)}
+    return [body for body in bodies if id(body) not in deeper]
 
 
 def _details(step: p.Step) -> str:

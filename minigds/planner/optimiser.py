@@ -35,7 +35,8 @@ LOGICAL_RULES = (
     Rule(pushdown.merge_consecutive_matches, p.Match),
     Rule(pushdown.split_path_conditions, s.Quantifier),
     Rule(order.ignore_unobservable_order, _HIDING_ORDER, at=None),
-    Rule(updates.fuse_updates_of_one_row, p.Update),
+    Rule(updates.offer_hash_join_to_merge, p.Merge, at=p.Merge),
+    Rule(updates.run_unit_branches_in_sequence, p.Union, at=p.Apply),
 )
 JOIN_ORDER = Rule(plan_matches, p.Step, at=None)
 PHYSICAL_RULES = (

@@ -381,6 +381,19 @@ class Graph:
         self._savepoint = self.state
         self._start_statement()
 
+    def savepoint(self) -> Callable[[], None]:
+        """A function that rolls back to this point of the statement, ids included."""
+        state, written = self.edit(), list(self.statement_changes)
+        deleted = {key: column.fork() for key, column in self.deleted.items()}
+        self.state, self._forked = state.copy(), set()
+
+        def roll_back() -> None:
+            self.state, self._forked, self.deleted = state, set(), deleted
+            self.statement_changes = {key: self.statement_changes[key] for key in written}
+            self.write_count += 1
+
+        return roll_back
+
     def undo_statement(self) -> None:
         self.state = self._savepoint
         self.write_count += 1

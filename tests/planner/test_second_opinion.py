@@ -12,6 +12,7 @@ from minigds.planner.planning import bind_text, physical_plan
 from minigds.procedures import library
 from minigds.values.text import literal
 from tests.planner.random_queries import Writer, fill
+from tests.planner.random_subqueries import Subqueries
 from tests.seeds import seeds
 
 BY_DEFINITION = {"optimise": False, "shortcut_rows": 10**9}
@@ -91,3 +92,22 @@ def test_every_way_gives_one_answer(databases, kind, group):
         expected = outcome(db, query, {} if in_its_own_order else BY_DEFINITION)
         for variation in VARIATIONS[: 3 if in_its_own_order else None]:
             assert outcome(db, query, variation) == expected, (seed, variation, query)
+
+
+def outcome_or_failure(db, query, variation):
+    try:
+        return outcome(db, query, variation)
+    except minigds.Error as error:
+        assert "Syntax" not in error.code
+        return "fails"  # which of several faults comes first is not promised
+
+
+@pytest.mark.parametrize("kind", ["reading", "writing"])
+@pytest.mark.parametrize("group", seeds(2))
+def test_batches_give_the_answer_of_a_run_for_each_row(databases, kind, group):
+    for seed in range(20 * group, 20 * group + 20):
+        db, query = databases[seed % 4], getattr(Subqueries(seed), f"{kind}_query")()
+        definition = {} if reaches_each_node_once(query) else BY_DEFINITION
+        expected = outcome_or_failure(db, query, definition)
+        for variation in ({}, {"batch_size": 7}):
+            assert outcome_or_failure(db, query, variation) == expected, (seed, variation, query)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
+from dataclasses import asdict
 
 from minigds.cypher.signatures import Access
 from minigds.engine.batch import Batch
-from minigds.engine.context import Context
+from minigds.engine.context import Context, Counters
 from minigds.errors import Error, ProcedureError
 from minigds.procedures.apoc.declaring import function, procedure
 from minigds.values.text import identifier
@@ -26,6 +28,11 @@ def execute(
             raise
         # Its caret points into the inner statement, and must not be moved to the outer one.
         raise type(error)(f"In the inner statement: {error.message}") from None
+
+
+def statistics(counters: Counters) -> dict[str, int]:
+    """The counters under APOC's names."""
+    return {re.sub("_(.)", lambda m: m[1].upper(), k): n for k, n in asdict(counters).items()}
 
 
 def with_variables(values: Mapping[str, str], query: str) -> str:

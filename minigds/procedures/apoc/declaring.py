@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import re
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from minigds.cypher.signatures import PURE
 from minigds.engine import library
+from minigds.engine.batch import Batch
+from minigds.engine.context import Context
 from minigds.errors import (
     ArgumentError,
     CypherArithmeticError,
@@ -19,6 +22,12 @@ from minigds.errors import (
     SemanticError,
 )
 from minigds.registry import procedure as registry
+from minigds.values.arrays import Array
+from minigds.values.types import Value
+from minigds.values.vectors import Constant, Vector
+
+Outputs: TypeAlias = tuple[Array, dict[str, Vector]]
+"""The rows of a batch of calls: the call that each belongs to, ascending, and the columns."""
 
 F = TypeVar("F", bound=Callable[..., Any])
 _WRAPPED = (ProcedureError, SemanticError, CypherSyntaxError, ParameterMissingError)
@@ -89,11 +98,36 @@ def procedure(name: str, parameters: str, columns: str, **options: Any) -> Calla
         @registry.procedure(name, parameters, columns, **options)
         @functools.wraps(body)
         def run(*arguments: Any) -> Iterator[Any]:
-            try:
+            with _as_procedure_error():
                 yield from body(*arguments)
-            except (*_WRAPPED, CypherTypeError, CypherArithmeticError) as error:
-                raise ProcedureError(error.message) from None
 
         return body
 
     return declare
+
+
+def batch_procedure(name: str, parameters: str, columns: str, **options: Any) -> Callable[[F], F]:
+    """Declare a procedure by its batch form alone: `body(context, *vectors) -> Outputs`."""
+
+    def declare(body: F) -> F:
+        def run_batch(context: Context, size: int, vectors: list[Vector], wanted: Any) -> Any:
+            with registry.blamed_on("procedure", name), _as_procedure_error():
+                calls, outputs = body(context, *vectors)
+            return [(calls, Batch(len(calls), outputs))]
+
+        @registry.procedure(name, parameters, columns, run_batch=run_batch, **options)
+        @functools.wraps(body)
+        def run(context: Context, *arguments: Value) -> list[Batch]:
+            return [run_batch(context, 1, [Constant(value, 1) for value in arguments], None)[0][1]]
+
+        return body
+
+    return declare
+
+
+@contextlib.contextmanager
+def _as_procedure_error() -> Iterator[None]:
+    try:
+        yield
+    except (*_WRAPPED, CypherTypeError, CypherArithmeticError) as error:
+        raise ProcedureError(error.message) from None

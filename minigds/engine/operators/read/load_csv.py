@@ -9,7 +9,6 @@ import numpy as np
 from minigds.engine.batch import Batch, Stream
 from minigds.engine.compiler import Compiler, Operator, compiles
 from minigds.engine.context import Context
-from minigds.engine.operators.write.eager import row_by_row
 from minigds.io.fields import Fields
 from minigds.io.header import check_header, places_read
 from minigds.io.quoting import Dialect
@@ -26,7 +25,7 @@ def _load_csv(step: p.LoadCsv, compiler: Compiler) -> Operator:
 
     def run(stream: Stream, context: Context) -> Stream:
         for batch in stream:
-            for row in row_by_row(batch, context):
+            for row in batch.single_rows():
                 if not isinstance(url := url_of(row, context).get(0), str):
                     raise type_mismatch("LOAD CSV", "a String", url)
                 for loaded in _load(step, url, context):

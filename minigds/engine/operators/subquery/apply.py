@@ -1,9 +1,10 @@
-"""Steps that run for each row of an outer table: subqueries, OPTIONAL MATCH and UNION."""
+"""Steps that run for each row of an outer table: subqueries and OPTIONAL MATCH."""
 
 from __future__ import annotations
 
+import collections
 import dataclasses
-import itertools
+import functools
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -24,107 +25,139 @@ from minigds.engine.context import Context
 from minigds.engine.memory import Buffer
 from minigds.engine.operators.read.match import joined
 from minigds.engine.operators.read.project import row_count
-from minigds.engine.operators.subquery.decorrelation import Decorrelated, can_decorrelate
-from minigds.engine.operators.subquery.renumbering import Renumbered
-from minigds.engine.operators.write.eager import drain, eagerly, row_by_row, runs_together
+from minigds.engine.operators.subquery.decorrelation import Decorrelated, obstacle, padded
+from minigds.engine.operators.subquery.optimistic import Optimistic
+from minigds.engine.operators.write.eager import drain, eagerly, row_by_row
 from minigds.errors import Error, StorageError, TerminatedError
 from minigds.planner import plan as p
-from minigds.planner.effects import Effect, Effects
+from minigds.planner.effects import is_repeatable, is_undeclared
 from minigds.values.arrays import offsets_of
 from minigds.values.grouping import sort_rows
 from minigds.values.vectors import Constant, Lists, Plain, Primitives, Vector
 
 
 class Body:
-    """Nested steps, compiled. All outer rows go through them together where that is safe."""
+    """Nested steps, compiled. All outer rows go through them together unless there is a reason."""
 
     def __init__(self, nested: p.Nested, compiler: Compiler) -> None:
-        self._nested = nested
-        self._library = compiler.library
+        self._nested, self._compiler = nested, compiler
         self._pipeline = Pipeline(nested.steps, compiler)
-        self._profiled = compiler.watch is not None  # its figures are those of the plan's own steps
-        self._imports = s.variables(nested)
         self._mixes_rows = any(step.flow == "table" for step in nested.steps)
-        self.writes = any(map(p.changes_state, s.walk(nested)))
+        self.imports = s.variables(nested)
+        self.writes = any(map(p.changes_state, s.find(nested, p.Step)))
         self.outputs = [output.name for output in nested.outputs]
         self.row = nested.row
 
     @cached_property
-    def _conflicts(self) -> list[Effect]:
-        if not Effects(self._nested, self._library).writes:
-            return []
-        effects = [
-            Effects(step, self._library)
-            for step in self._nested.steps
-            if not isinstance(step, p.Drop)
-        ]
-        return [
-            effect for a, b in itertools.combinations(effects, 2) for effect in a.conflicts_with(b)
-        ]
+    def _obstacle(self) -> str | None:
+        return obstacle(self._nested.steps, self._compiler.library)
 
     @cached_property
-    def _renumbered(self) -> Renumbered:
-        return Renumbered(self._nested, Compiler(self._library))
+    def _may_write(self) -> bool:
+        return self.writes or is_undeclared(self._nested, self._compiler.library)
 
     @cached_property
-    def _decorrelated(self) -> Decorrelated | None:
-        if self._profiled or not can_decorrelate(self._nested, self._library):
-            return None
-        return Decorrelated(self._nested, Compiler(self._library))
+    def _decorrelated(self) -> Decorrelated:
+        return Decorrelated(self._nested, self._compiler)
+
+    @cached_property
+    def _optimistic(self) -> Optimistic:
+        return Optimistic(self._nested, self._compiler, self._run_row)
+
+    @cached_property
+    def _inputs(self) -> set[str] | None:
+        """The slots that decide the result. None if it may differ from run to run."""
+        steps = tuple(step for step in self._nested.steps if not isinstance(step, p.Restore))
+        inputs = s.variables((steps, self._nested.outputs))
+        return inputs if is_repeatable(self._nested, self._compiler.library) else None
+
+    def is_uncorrelated(self, outer: Batch, context: Context) -> bool:
+        """Whether one run can stand for those of many outer rows."""
+        if outer.size == 1 or not context.settings.optimise:
+            return False
+        return self._inputs is not None and self._inputs.isdisjoint(outer.columns)
 
     def run(self, outer: Batch, context: Context) -> Stream:
         """The outputs, in order of the outer rows, with each one's number in slot `row`."""
-        imports = outer.select(self._imports)
+        imports = outer.select(self.imports | context.log_slots() if self.writes else self.imports)
         imports.columns[self.row] = integer_vector(all_rows(outer.size))
-        if self._mixes_rows:
-            if outer.size > 1 and context.settings.optimise and self._decorrelated:
-                return self._decorrelated.run(imports, context)
-        else:
-            if runs_together(imports, context, lambda: self._conflicts):
-                return self._pipeline.run(imports, context)
-            if self.writes and runs_together(imports, context, lambda: self._renumbered.conflicts):
-                self._renumbered.run(imports, context)
-                return iter(())
-        return coalesce(self._run_row_by_row(imports, context), context.settings.batch_size)
+        if outer.size == 1:
+            return self._run_row(imports, context)
+        if not context.settings.optimise:
+            return self._run_row_by_row(imports, context, "`optimise` is off")
+        if not self._mixes_rows and not self._may_write:
+            return self._pipeline.run(imports, context)
+        if self._obstacle:
+            return self._run_row_by_row(imports, context, self._obstacle)
+        if self._may_write:
+            return self._optimistic.run(imports, context, self._nested)
+        if self.is_uncorrelated(outer, context) and self._is_bounded:
+            return self._repeated(imports, context)
+        return self._decorrelated.run(imports, context)
 
-    def _run_row_by_row(self, imports: Batch, context: Context) -> Stream:
-        for number, row in enumerate(row_by_row(imports, context)):
-            for batch in self._pipeline.run(row, context):
-                result = batch.select(self.outputs)
-                result.columns[self.row] = Constant(number, batch.size)
-                yield result
+    @cached_property
+    def _is_bounded(self) -> bool:
+        """Whether its result is small enough to hold."""
+        last = [step for step in self._nested.steps if step.flow != "map"]
+        return any(isinstance(step, p.Aggregate | p.Limit) for step in last[-2:]) and (
+            last[-1].flow == "table"
+        )
+
+    def _run_row(self, row: Batch, context: Context) -> Stream:
+        stream = self._pipeline.run(row, context)
+        if not self._mixes_rows:
+            return stream
+        return (_with_row(batch, self.row, row.columns[self.row].get(0)) for batch in stream)
+
+    def _run_row_by_row(self, imports: Batch, context: Context, why: str) -> Stream:
+        rows = row_by_row(imports, context, self._nested, why)
+        slots = (self.row, *self.outputs)
+        results = (found.select(slots) for row in rows for found in self._run_row(row, context))
+        return coalesce(results, context.settings.batch_size)
+
+    def _repeated(self, imports: Batch, context: Context) -> Stream:
+        results = drain(self._run_row(imports.slice(0, 1), context), context)
+        once = join_batches([found.select(self.outputs) for found in results])
+        most, total = context.settings.batch_size, imports.size * once.size
+        for start in range(0, total, most):
+            rows, indexes = np.divmod(np.arange(start, min(start + most, total)), once.size)
+            yield Batch(len(rows), once.take(indexes).columns | {self.row: Primitives(rows)})
+
+
+def _with_row(batch: Batch, slot: str, number: int) -> Batch:
+    batch.columns[slot] = Constant(number, batch.size)
+    return batch
 
 
 @compiles(p.NestedValue)
 def _nested_value(expression: p.NestedValue, compiler: Compiler) -> Evaluator:
-    body = Body(expression.body, compiler)
-    # A scan or a variable length may match without bound, so each row stops at its first match.
-    unbounded = any(
-        isinstance(step, p.VariableExpand | p.NodeScan) for step in expression.body.steps
+    nested, kind = expression.body, expression.kind
+    body = Body(nested, compiler)
+    # EXISTS needs one match for each row, so a search may stop there.
+    stops = kind == "EXISTS" and any(step.flow in ("search", "table") for step in nested.steps)
+    first_matches = functools.cache(
+        lambda: Body(
+            dataclasses.replace(nested, steps=(*nested.steps, p.Limit(s.constant(1)))), compiler
+        )
     )
 
-    def exists(batch: Batch, context: Context) -> Vector:
-        if batch.size == 1 or unbounded:
-            return Plain([any(body.run(row, context)) for row in row_by_row(batch, context)])
-        return Primitives(tally(batch, context, None) > 0)
-
-    def tally(batch: Batch, context: Context, kept: Buffer | None) -> np.ndarray:
-        counts = np.zeros(batch.size, np.int64)
-        for result in body.run(batch, context):
+    def evaluate(batch: Batch, context: Context) -> Vector:
+        if body.is_uncorrelated(batch, context):
+            return Constant(evaluate(batch.slice(0, 1), context).get(0), batch.size)
+        if kind == "EXISTS" and batch.size == 1:
+            return Plain([any(body.run(batch, context))])
+        counts, kept = np.zeros(batch.size, np.int64), Buffer(context, "COLLECT")
+        for result in (first_matches() if stops else body).run(batch, context):
             rows = integers(result.columns[body.row])
             counts[rows[0] : rows[-1] + 1] += np.bincount(rows - rows[0])
-            if kept is not None:
+            if kind == "COLLECT":
                 kept.add(result.select(body.outputs))
-        return counts
+        if kind != "COLLECT":
+            return Primitives(counts > 0 if kind == "EXISTS" else counts)
+        items = join_batches(kept.release()).columns.get(body.outputs[0], Plain([]))
+        return Lists(offsets_of(counts), items)
 
-    def collect(batch: Batch, context: Context) -> Vector:
-        kept = Buffer(context, "COLLECT")
-        offsets = offsets_of(tally(batch, context, kept))
-        return Lists(offsets, join_batches(kept.release()).columns.get(body.outputs[0], Plain([])))
-
-    if expression.kind == "COUNT":
-        return lambda batch, context: Primitives(tally(batch, context, None))
-    return exists if expression.kind == "EXISTS" else collect
+    return evaluate
 
 
 @compiles(p.InOrder)
@@ -167,26 +200,16 @@ class _Apply:
         self.body = Body(step.body, compiler)
 
     def join(self, batch: Batch, context: Context) -> Iterator[Batch]:
-        body, done = self.body, 0
-        for found in body.run(batch, context):
-            if self._rows == "keep":
-                continue
+        body, stream = self.body, self.body.run(batch, context)
+        if self._rows == "keep":
+            collections.deque(stream, maxlen=0)
+            yield batch
+            return
+        if self._rows == "optional":
+            stream = padded(stream, body.row, range(batch.size), dict.fromkeys(body.outputs))
+        for found in stream:
             rows, outputs = integers(found.columns[body.row]), found.select(body.outputs).columns
-            if self._rows == "optional":
-                # Left outer join: pad the unmatched rows. Row `done - 1` has matched already.
-                counts = np.bincount(rows - done + 1)
-                if not counts[1:].all():
-                    times = np.maximum(counts, np.arange(len(counts)) > 0)
-                    matched = np.repeat(counts > 0, times)
-                    indexes = np.where(matched, matched.cumsum() - 1, -1)
-                    outputs = {
-                        slot: vector.take_or_null(indexes) for slot, vector in outputs.items()
-                    }
-                    rows = np.repeat(np.arange(len(counts)), times) + done - 1
-                done = int(rows[-1]) + 1
             yield from joined(batch, rows, self._unread, outputs, context)
-        if self._rows != "join" and done < batch.size:
-            yield self.unmatched(batch.slice(done, batch.size) if done else batch)
 
     def unmatched(self, batch: Batch) -> Batch:
         batch.columns.update(dict.fromkeys(self.body.outputs, Constant(None, batch.size)))
@@ -258,17 +281,3 @@ def _rebatched(stream: Stream, size: int) -> Stream:
             count += batch.size - start
     if held:
         yield join_batches(held)
-
-
-@compiles(p.Union)
-def _union(step: p.Union, compiler: Compiler) -> Operator:
-    branches = [Body(branch, compiler) for branch in step.branches]
-
-    def run(stream: Stream, context: Context) -> Stream:
-        for row in stream:  # a UNION starts its pipeline, which gets one row at a time
-            for branch in branches:
-                yield from (found.select(branch.outputs) for found in branch.run(row, context))
-
-    if any(branch.writes for branch in branches):
-        return lambda stream, context: drain(run(stream, context), context)
-    return run

@@ -1,123 +1,114 @@
-"""Running a subquery that writes a clause at a time, with the ids of a row-by-row run.
+"""Giving what an optimistic run created the ids that a row-by-row run would have given it.
 
-A load such as `CALL (row) { MERGE (a) MERGE (b) CREATE (a)-[:R]->(b) }` is defined row by row,
-but its clauses often conflict only in how they number what they create. Then they run
-over all rows together, and the new nodes and relationships are renumbered afterwards.
+In `CALL (row) { MERGE (a) MERGE (b) CREATE (a)-[:R]->(b) }` every row's `a` is made before any
+`b`. The new nodes and relationships are then renumbered by outer row, and within it by step.
 """
 
 from __future__ import annotations
 
-import itertools
-from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 
 from minigds.cypher import syntax as s
-from minigds.engine.batch import Batch, Stream, integers, join_batches
-from minigds.engine.compiler import Compiler
-from minigds.engine.context import Context
-from minigds.engine.entities import ids_of
+from minigds.engine.batch import Batch
+from minigds.engine.operators.write.eager import ConflictError
+from minigds.engine.write_log import UNKNOWN_ROW, WriteLog, entity_keys
 from minigds.planner import plan as p
-from minigds.planner.effects import Effect, Effects
 from minigds.planner.rules.columns import slot_uses
-from minigds.values.arrays import Array, as_array, stable_order
-from minigds.values.concat import concat
-from minigds.values.grouping import group_rows
-from minigds.values.vectors import Nodes, Plain, Primitives, Relationships
+from minigds.store.graph import Graph
+from minigds.values.arrays import NO_ROWS, Array
+from minigds.values.vectors import Nodes, Relationships, arrays_of
 
-_NUMBERING = ("node ids", "relationship ids")
-
-
-def _shape(step: p.Step) -> tuple[frozenset[str], tuple[str, ...]] | None:
-    """The labels and keys of a plain MERGE of one node. Two of one shape make the same nodes."""
-    match step:
-        case p.Merge(
-            keys,
-            _,
-            p.Create((p.NewNode(_, labels, s.MapOf(entries), None),)),
-            (),
-            p.Update(()),
-            p.Update(()),
-        ) if len(keys) == len(entries):
-            return frozenset(labels), tuple(key for key, _ in entries)
-    return None
+_IGNORING_IDS = ("=", "<>", "IS NULL", "IS NOT NULL")
 
 
-class Renumbered:
-    def __init__(self, nested: p.Nested, compiler: Compiler) -> None:
-        self._row = nested.row
-        self._steps = [step for step in nested.steps if not isinstance(step, p.Drop)]
-        self._operators = [compiler.operator(step, frozenset()) for step in self._steps]
-        effects = [(step, Effects(step, compiler.library)) for step in self._steps]
-        sees_ids = nested.outputs or _may_see_ids(nested)
-        self.conflicts: list[Effect] = [Effect("node ids")] if sees_ids else []
-        for (a, of_a), (b, of_b) in itertools.combinations(effects, 2):
-            conflicts = of_a.conflicts_with(of_b)
-            if _shape(a) is not None and _shape(a) == _shape(b):
-                keys = Effects(a.keys + b.keys, compiler.library)  # type: ignore[attr-defined]
-                conflicts = keys.reads_written_by(of_a)
-            elif isinstance(a, p.Create | p.Merge) and isinstance(b, p.Create | p.Merge):
-                conflicts = [effect for effect in conflicts if effect.part not in _NUMBERING]
-            self.conflicts += conflicts
+class Creators:
+    """For each new node, or each new relationship: the outer row, step and place that makes it."""
 
-    def run(self, imports: Batch, context: Context) -> None:
-        state = context.graph.state
-        first_node, first_relationship = state.next_node_id, state.next_relationship_id
-        outputs: list[tuple[p.Step, Batch]] = []
-        stream: Stream = iter([imports])
-        for step, operator in zip(self._steps, self._operators, strict=True):
-            stream = operator(stream, context)
-            if isinstance(step, p.Create | p.Merge):
-                batch = join_batches(list(stream))
-                outputs += [(step, batch.select(batch.columns))] if batch.size else []
-                stream = batch.pieces(context.settings.batch_size)
-        self._keep_first_keys(outputs, first_node, context)
-        nodes, _ = self._row_order(outputs, p.NewNode, first_node)
-        relationships, _ = self._row_order(outputs, p.NewRelationship, first_relationship)
-        context.graph.renumber(nodes, relationships)
+    def __init__(self, first_id: int) -> None:
+        self.first_id = first_id
+        self._parts: list[Array] = []
+        self._claims: list[tuple[Array, Array]] = []
 
-    def _row_order(
-        self, outputs: list[tuple[p.Step, Batch]], kind: type, first_id: int
-    ) -> tuple[Array, Array]:
-        """The new ids in the order that the rows first meet them, and the indexes where they do."""
-        vectors = Nodes if kind is p.NewNode else Relationships
-        rows, ids = [as_array([])], [as_array([])]
-        for step, batch in outputs:
-            create = step.create if isinstance(step, p.Merge) else step
-            slots = [e.slot for e in create.elements if isinstance(e, kind)]  # type: ignore[attr-defined]
-            if slots:
-                rows.append(integers(batch.columns[self._row]).repeat(len(slots)))
-                columns = [ids_of(batch.columns[slot], vectors, "CREATE") for slot in slots]
-                ids.append(np.column_stack(columns).ravel())
-        order = stable_order(np.concatenate(rows))
-        met = np.concatenate(ids)[order]
-        new = np.flatnonzero(met >= first_id)
-        firsts = new[group_rows([Primitives(met[new])], len(new)).firsts]
-        return met[firsts], order[firsts]
+    def add(self, outer_rows: Array, step: int) -> None:
+        """The next ids. A step numbers what it makes in the order of the outer rows."""
+        if size := len(outer_rows):
+            self._parts.append(
+                np.array([np.sort(outer_rows), np.full(size, step), np.arange(size)])
+            )
 
-    def _keep_first_keys(
-        self, outputs: list[tuple[p.Step, Batch]], first_node: int, context: Context
-    ) -> None:
-        """1 and 1.0 merge one node, which must hold the one that the rows give first."""
-        by_shape = defaultdict(list)
-        for step, batch in outputs:
-            by_shape[_shape(step)].append((step, batch))
-        for shape, merges in by_shape.items():
-            for index, key in enumerate(shape[1] if shape and len(merges) > 1 else ()):
-                values = concat([batch.columns[step.keys[index][0]] for step, batch in merges])  # type: ignore[attr-defined]
-                if isinstance(values.typed(), Plain) or isinstance(values.get(0), list):
-                    ids, indexs = self._row_order(merges, p.NewNode, first_node)
-                    context.graph.set_property("node_property", key, ids, values.take(indexs))
+    def claim(self, ids: Array, outer_rows: Array, step: int, places: Array) -> None:
+        """Row by row, these would be made here, though another step has made them."""
+        self._claims.append((ids, np.array([outer_rows, np.full(len(ids), step), places])))
+
+    def in_order(self) -> Array:
+        """The new ids, in the order that a row-by-row run creates them."""
+        if not self._parts:
+            return NO_ROWS
+        creators = np.concatenate(self._parts, axis=1)
+        if len(self._parts) == 1 and not self._claims:
+            return np.arange(creators.shape[1]) + self.first_id
+        if (creators[0] == UNKNOWN_ROW).any():
+            raise ConflictError("a procedure creates among other clauses that do")
+        for ids, claimants in self._claims:
+            creators[:, ids - self.first_id] = claimants
+        return np.lexsort(creators[::-1]) + self.first_id
 
 
-def _may_see_ids(nested: p.Nested) -> bool:
-    """Whether the steps could tell one numbering from another: by the order of rows, or by
-    computing with a new node or relationship itself, not just with its properties.
+def is_renumbered(ids: Array) -> bool:
+    return bool((ids[1:] < ids[:-1]).any())
+
+
+def renumber(
+    graph: Graph, nodes: Array, relationships: Array, results: Sequence[Batch], log: WriteLog
+) -> None:
+    """Give these ids, which are the newest, their ascending order wherever they are held."""
+    graph.renumber(nodes, relationships)
+    for kind, order in ((Nodes, nodes), (Relationships, relationships)):
+        if is_renumbered(order):
+            first, new_ids = order.min(), np.argsort(order) + order.min()
+
+            def moved(ids: Array, first: int = first, new_ids: Array = new_ids) -> Array:
+                return np.where(ids >= first, new_ids[(ids - first).clip(0, len(new_ids) - 1)], ids)
+
+            for batch in results:
+                for slot, vector in batch.columns.items():
+                    if isinstance(vector := arrays_of(vector), kind):
+                        batch.columns[slot] = kind(moved(vector.ids))
+            odd = kind is Relationships
+            log.renumber(
+                lambda keys, odd=odd, moved=moved: np.where(  # type: ignore[misc]
+                    keys % 2 == odd, entity_keys(moved(keys // 2), not odd), keys
+                )
+            )
+
+
+def may_see_ids(nested: p.Nested) -> bool:
+    """Whether the steps could tell one numbering from another.
+
+    That takes computing with a new node or relationship itself, and not just with its properties.
     """
-    trees = list(s.walk(nested))
-    new = {tree.slot for tree in trees if isinstance(tree, p.NewNode | p.NewRelationship)}
-    computing = (s.FunctionCall, s.Operation, p.Project, p.Unwind, p.Call, p.PathOf, p.NestedValue)
-    uses = slot_uses(tuple(tree for tree in trees if isinstance(tree, computing)))
-    return any(uses[slot].whole for slot in new & uses.keys()) or any(
-        isinstance(tree, p.Step) and tree.flow == "table" for tree in trees
-    )
+    new: set[str] = set()
+    computing: list[s.Tree] = []
+    for tree in s.walk(nested):
+        match tree:
+            case p.NewNode(slot) | p.NewRelationship(slot) | p.Ends(left=slot):
+                new |= {slot, getattr(tree, "right", slot)}
+            case p.Call(yields=yields, arguments=arguments):
+                new |= {slot for _, slot, _ in yields}
+                computing += (own for own in arguments if not isinstance(own, s.Variable))
+            case p.Project(assignments):
+                for slot, value in assignments:
+                    if not isinstance(value, s.Variable):
+                        computing.append(value)
+                    elif value.name in new:
+                        new.add(slot)
+            case s.Operation(symbol, operands) if symbol in _IGNORING_IDS:
+                computing += (own for own in operands if not isinstance(own, s.Variable))
+            case s.FunctionCall() | s.Operation() | p.Unwind() | p.PathOf() | p.NestedValue():
+                computing.append(tree)
+            case p.Sort() | p.Aggregation() | s.Comprehension() | s.Quantifier() | s.Reduce():
+                computing.append(tree)
+    uses = slot_uses(tuple(computing))
+    return any(uses[slot].whole for slot in new & uses.keys())

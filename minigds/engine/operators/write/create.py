@@ -1,4 +1,4 @@
-"""CREATE and DELETE."""
+"""CREATE, which MERGE also uses for the patterns that it does not find."""
 
 from __future__ import annotations
 
@@ -8,57 +8,20 @@ from functools import cached_property
 import numpy as np
 
 from minigds.cypher.syntax import Expression
-from minigds.engine.batch import Batch, all_rows, compact
+from minigds.engine.batch import Batch, compact
 from minigds.engine.compiler import Compiler, Operator, compiles
 from minigds.engine.context import Context
-from minigds.engine.entities import (
-    ids_of,
-    properties_of,
-    require_alive,
-    rows_by_names,
-    split_entities,
-)
-from minigds.engine.operators.write.eager import (
-    eagerly,
-    row_by_row,
-    runs_together,
-)
+from minigds.engine.entities import ids_of, require_alive
+from minigds.engine.operators.write.changes import by_names, entries_of, part_of
+from minigds.engine.operators.write.eager import eagerly, real_conflicts, row_by_row
+from minigds.engine.write_log import Access, WriteLog, entity_keys
 from minigds.errors import ArgumentError, SemanticError
 from minigds.planner import plan as p
 from minigds.planner.effects import Effect, Effects
 from minigds.store.state import Kind
-from minigds.values.arrays import Rows, pick
-from minigds.values.paths import Paths
-from minigds.values.types import NodeRef, PathRef, type_mismatch
-from minigds.values.vectors import Constant, Maps, Nodes, Plain, Relationships, Vector, vector_of
-
-
-def entries_of(maps: Vector, context: Context, what: str) -> Iterator[tuple[str, Rows, Vector]]:
-    """For each key in some maps or entities: the rows that have it, and its values there."""
-    if isinstance(maps, Constant) and isinstance(maps.value, dict):
-        maps = Maps({key: Constant(v, maps.size) for key, v in maps.value.items()}, maps.size)
-    if isinstance(maps, Maps) and maps.missing is None:
-        rows = all_rows(maps.size)
-        yield from ((key, rows, values) for key, values in maps.fields.items())
-        return
-    dicts = properties_of(context.graph, maps, what).to_list()
-    rows_by_key: dict[str, list[int]] = {}
-    for row, entries in enumerate(dicts):
-        if entries is None:
-            raise type_mismatch(what, "a Map", None)
-        for key in entries:
-            rows_by_key.setdefault(key, []).append(row)
-    for key, own in rows_by_key.items():
-        yield key, compact(own), vector_of([dicts[row][key] for row in own])
-
-
-def by_labels(
-    known: Sequence[str], computed: Vector | None, ids: Rows
-) -> list[tuple[Sequence[str], Rows]]:
-    """The ids that get each list of labels."""
-    if computed is None:
-        return [(known, ids)]
-    return [(labels, compact(pick(ids, rows))) for labels, rows in rows_by_names(computed)]
+from minigds.values.arrays import Array, Rows
+from minigds.values.types import NodeRef
+from minigds.values.vectors import Constant, Nodes, Plain, Relationships, Vector
 
 
 class Creation:
@@ -76,21 +39,26 @@ class Creation:
         self._node_count = sum(isinstance(element, p.NewNode) for element in step.elements)
 
     @cached_property
-    def conflicts(self) -> list[Effect]:
+    def _conflicts(self) -> list[Effect]:
         effects = Effects(self._step, self._library)
         return effects.reads_written_by(effects)
 
     def write(self, batch: Batch, context: Context) -> Iterator[Batch]:
-        together = runs_together(batch, context, lambda: self.conflicts)
-        for part in [batch] if together else row_by_row(batch, context):
+        parts: Iterator[Batch] = iter([batch])
+        if batch.size > 1 and (
+            not context.settings.optimise or real_conflicts(self._conflicts, batch, context)
+        ):
+            parts = row_by_row(batch, context, self._step, "rows read what others create")
+        for part in parts:
             self.create(part, context)
             yield part
 
     def create(self, batch: Batch, context: Context) -> None:
-        graph, counters, size = context.graph, context.counters, batch.size
+        graph, size = context.graph, batch.size
         rel_count = len(self._step.elements) - self._node_count
         node_ids = _ids_by_element(graph.create_nodes(size * self._node_count), self._node_count)
         relationship_ids = _ids_by_element(graph.reserve_relationships(size * rel_count), rel_count)
+        outer_rows = context.write_log and context.write_log.outer_rows(batch)
         parts = zip(self._step.elements, self._properties, self._names, strict=True)
         for element, properties, computed in parts:
             maps = properties(batch, context) if properties else None
@@ -98,38 +66,76 @@ class Creation:
             kind: Kind
             if isinstance(element, p.NewNode):
                 kind, ids = "node_property", next(node_ids)
-                for labels, own in by_labels(element.labels, names, ids):
-                    for label in labels:
-                        graph.put(("label", label), own, Constant(True, len(own)))
-                    counters.labels_added += len(own) * len(labels)
+                label_new_nodes(ids, names or element.labels, outer_rows, context)
                 batch.columns[element.slot] = Nodes.of(ids)
             else:
                 kind, ids = "relationship_property", next(relationship_ids)
-                ends = [_end(batch, end.name, context) for end in (element.source, element.target)]
-                if isinstance(element.type, str):
-                    graph.create_relationships(ids, element.type, *ends)
-                for (name,), rows in rows_by_names(names) if names is not None else ():
-                    own, *own_ends = (compact(pick(whole, rows)) for whole in (ids, *ends))
-                    graph.create_relationships(own, name, *own_ends)
+                source, target = (
+                    _end(batch, e.name, context) for e in (element.source, element.target)
+                )
+                connect(ids, names or [str(element.type)], source, target, outer_rows, context)
                 batch.columns[element.slot] = Relationships.of(ids)
-            for key, rows, values in (
-                entries_of(maps, context, "CREATE") if maps is not None else ()
-            ):
-                self._set(kind, key, ids if len(rows) == size else pick(ids, rows), values, context)
-        counters.nodes_created += size * self._node_count
-        counters.relationships_created += size * rel_count
+            if maps is not None:
+                set_new_properties(kind, ids, maps, context, self._merging)
 
-    def _set(self, kind: Kind, key: str, ids: Rows, values: Vector, context: Context) -> None:
-        if self._merging and (problem := _unmatchable(values)):
+
+# In these, `outer_rows` is for the write log, if there is one.
+
+
+def label_new_nodes(
+    ids: Rows, labels: Sequence[str] | Vector, outer_rows: Array | None, context: Context
+) -> None:
+    log = context.write_log
+    for names, rows in by_names(labels, len(ids)):
+        for name in names:
+            context.graph.put(("label", name), part_of(ids, rows), Constant(True, len(rows)))
+        context.counters.labels_added += len(rows) * len(names)
+        if log and outer_rows is not None:
+            effects = Effect("node ids"), *(Effect("nodes", name) for name in names or ("",))
+            log.writes += (Access(effect, None, outer_rows[rows]) for effect in effects)
+    context.counters.nodes_created += len(ids)
+
+
+def connect(
+    ids: Rows,
+    types: Sequence[str] | Vector,
+    sources: Rows,
+    targets: Rows,
+    outer_rows: Array | None,
+    context: Context,
+) -> None:
+    """Create relationships with reserved ids."""
+    for (name,), rows in by_names(types, len(ids)):
+        ends = part_of(sources, rows), part_of(targets, rows)
+        context.graph.create_relationships(part_of(ids, rows), name, *ends)
+        if (log := context.write_log) and outer_rows is not None:
+            log.writes.append(Access(Effect("relationship ids"), None, outer_rows[rows]))
+            log_relationships(name, *ends, outer_rows[rows], log)
+    context.counters.relationships_created += len(ids)
+
+
+def log_relationships(name: str, sources: Rows, targets: Rows, rows: Array, log: WriteLog) -> None:
+    """A relationship that comes or goes changes the adjacency lists of its two ends."""
+    for direction, ends in (("out", sources), ("in", targets)):
+        effect = Effect("relationships", name, direction=direction)
+        log.writes.append(Access(effect, entity_keys(ends, True), rows))
+
+
+def set_new_properties(
+    kind: Kind, ids: Rows, maps: Vector, context: Context, merging: bool = False
+) -> None:
+    for key, rows, values in entries_of(maps, context, "CREATE"):
+        if merging and (problem := _unmatchable(values)):
             raise SemanticError(
                 f"Cannot MERGE with a {problem} value for property `{key}`. Leave such rows out "
                 "with WHERE, or give a default with coalesce()."
             )
+        own = part_of(ids, rows)
         if (nulls := values.nulls()) is not None:
             rows = compact(np.flatnonzero(~nulls))
-            ids, values = pick(ids, rows), values.take(rows)
-        context.graph.set_property(kind, key, ids, values)
-        context.counters.properties_set += len(ids)
+            own, values = part_of(own, rows), values.take(rows)
+        context.graph.set_property(kind, key, own, values)
+        context.counters.properties_set += len(own)
 
 
 def _unmatchable(values: Vector) -> str | None:
@@ -158,32 +164,3 @@ def _end(batch: Batch, slot: str, context: Context) -> Rows:
 @compiles(p.Create)
 def _create(step: p.Create, compiler: Compiler) -> Operator:
     return eagerly(Creation(step, compiler).write, compiler)
-
-
-@compiles(p.Delete)
-def _delete(step: p.Delete, compiler: Compiler) -> Operator:
-    subjects = [compiler.expression(subject) for subject in step.subjects]
-
-    def write(batch: Batch, context: Context) -> list[Batch]:
-        graph, counters = context.graph, context.counters
-        for vector in [subject(batch, context) for subject in subjects]:
-            for reference, _, ids in split_entities(_without_paths(vector), "DELETE"):
-                if reference is NodeRef:
-                    if step.detach:
-                        attached = compact(graph.relationships_of(ids))
-                        counters.relationships_deleted += graph.delete_relationships(attached)
-                    counters.nodes_deleted += graph.delete_nodes(ids)
-                else:
-                    counters.relationships_deleted += graph.delete_relationships(ids)
-        return [batch]
-
-    return eagerly(write, compiler)
-
-
-def _without_paths(vector: Vector) -> Vector:
-    if not isinstance(vector, Plain | Constant | Paths):
-        return vector
-    parts = (
-        v.relationships + v.nodes if isinstance(v, PathRef) else (v,) for v in vector.to_list()
-    )
-    return Plain([entity for part in parts for entity in part])

@@ -1,11 +1,15 @@
-"""SET and REMOVE."""
+"""SET and REMOVE, which are defined one row at a time, and within it one item at a time.
+
+Items that read nothing that is written all run at once. Where an item reads its own subject, as in
+`SET n.k = n.k + 1`, they run in waves: a wave holds at most one such read of each entity.
+"""
 
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,192 +18,199 @@ from minigds.engine.batch import Batch, compact
 from minigds.engine.compiler import Compiler, Operator, compiles
 from minigds.engine.context import Context
 from minigds.engine.entities import PROPERTY_KINDS, require_alive, split_entities
-from minigds.engine.operators.write.create import by_labels, entries_of
-from minigds.engine.operators.write.eager import (
-    eagerly,
-    real_conflicts,
-    row_by_row,
+from minigds.engine.operators.write.changes import (
+    ALL_OTHERS,
+    Change,
+    apply_changes,
+    by_names,
+    label_changes,
+    map_changes,
+    part_of,
+    removal,
 )
+from minigds.engine.operators.write.eager import eagerly, real_conflicts, subject_keys
+from minigds.engine.write_log import entity_keys
 from minigds.errors import SchemaError
 from minigds.planner import plan as p
-from minigds.planner.effects import Effect, Effects
+from minigds.planner.effects import Effect, Effects, overlapping
 from minigds.store.state import Kind
-from minigds.values.arrays import (
-    Rows,
-    as_array,
-    as_list,
-    offsets_of,
-    pick,
-    sorted_unique,
-    stable_order,
-)
+from minigds.values.arrays import Array, Rows, offsets_of, stable_order
 from minigds.values.grouping import group_rows
 from minigds.values.types import NodeRef, type_mismatch
-from minigds.values.vectors import Constant, Vector
+from minigds.values.vectors import FEW_ROWS, Constant, Primitives, Vector
 
-Setter: TypeAlias = Callable[[Batch, Context], None]
+_SMALLEST_WAVE = 4
 
 
-class Assignment:
-    """The items of one SET or REMOVE."""
+class SetItem:
+    """One item of a SET or REMOVE, compiled."""
 
-    def __init__(self, items: Sequence[s.SetItem], compiler: Compiler) -> None:
-        self._items = tuple(items)
-        self._compiler = compiler
-        self._setters = [_setter(item, compiler) for item in items]
-        self._slots = s.variables(self._items)
-
-    @cached_property
-    def _effects(self) -> list[Effects]:
-        return [Effects(item, self._compiler.library) for item in self._items]
+    def __init__(self, item: s.SetItem, compiler: Compiler) -> None:
+        self.tree = item
+        self.slots = s.variables(item)
+        self._library = compiler.library
+        self._subject = compiler.expression(item.subject)
+        operands = (part for part in s.parts(item)[1:] if isinstance(part, s.Expression))
+        self._operands = list(map(compiler.expression, operands))
 
     @cached_property
-    def _between_items(self) -> list[Effect]:
-        pairs = itertools.combinations(self._effects, 2)
-        return [effect for a, b in pairs for effect in a.conflicts_with(b)]
+    def effects(self) -> Effects:
+        return Effects(self.tree, self._library)
 
-    def apply(self, batch: Batch, context: Context) -> None:
-        indexes = range(len(self._items))
-        if batch.size == 1:
-            for setter in self._setters:
-                setter(batch, context)
-        elif not context.settings.optimise:
-            self._apply_in(row_by_row(batch.select(self._slots), context), indexes, context)
-        elif between := real_conflicts(self._between_items, batch):
-            self._apply_in(self._parts(batch, indexes, between, context), indexes, context)
-        else:
-            for index in indexes:
-                self._apply_in(self._parts(batch, [index], [], context), [index], context)
+    def subjects(self, batch: Batch, context: Context) -> Array:
+        keys = np.full(batch.size, -1)
+        for reference, rows, ids in split_entities(self._subject(batch, context), "SET or REMOVE"):
+            keys[rows] = entity_keys(ids, reference is NodeRef)
+        return keys
 
-    def _apply_in(self, parts: Iterator[Batch], indexes: Sequence[int], context: Context) -> None:
-        for part in parts:
-            for index in indexes:
-                self._setters[index](part, context)
-
-    def _parts(
-        self, batch: Batch, indexes: Sequence[int], conflicts: list[Effect], context: Context
-    ) -> Iterator[Batch]:
-        """Cut the rows into parts, to run in turn, such that no row affects another of its part."""
-        for index in indexes:
-            effects = self._effects[index]
-            conflicts = conflicts + real_conflicts(effects.reads_written_by(effects), batch)
-            if not isinstance(item := self._items[index], s.SetLabels) and not _has_fixed_key(item):
-                conflicts = conflicts + effects.writes
-        batch = batch.select(self._slots)
-        subjects = {e.subject for e in conflicts} | {
-            self._items[index].subject for index in indexes
-        }
-        if not conflicts:
-            return iter([batch])
-        if len(subjects) == 1 and isinstance(subject := subjects.pop(), s.Variable):
-            return _waves(batch, batch.columns[subject.name], context)
-        return row_by_row(batch, context)
-
-
-def _has_fixed_key(item: s.SetItem) -> bool:
-    match item:
-        case s.SetProperty(key=s.Constant()) | s.SetProperties(value=s.MapOf(), replace=False):
-            return True
-    return False
-
-
-def _waves(batch: Batch, subjects: Vector, context: Context) -> Iterator[Batch]:
-    """Batches in which no entity repeats: each entity's first row, then its second, and so on."""
-    groups = group_rows([subjects], batch.size)
-    if groups.count == batch.size:
-        yield batch
-        return
-    wave_of_row = groups.occurrences()
-    sizes = np.bincount(wave_of_row)
-    batch = batch.take(stable_order(wave_of_row))
-    bounds = offsets_of(sizes[sizes > 1]).tolist()
-    for start, stop in itertools.pairwise(bounds):
-        context.job.check()
-        yield batch.slice(start, stop)
-    yield from row_by_row(batch.slice(bounds[-1], batch.size), context)
-
-
-def _setter(item: s.SetItem, compiler: Compiler) -> Setter:
-    subject = compiler.expression(item.subject)
-    operands = [compiler.expression(part) for part in s.parts(item)[1:] if isinstance(part, s.Tree)]  # type: ignore[arg-type]
-
-    def run(batch: Batch, context: Context) -> None:
-        for reference, rows, ids in split_entities(subject(batch, context), "SET or REMOVE"):
+    def changes(self, batch: Batch, turns: Rows, context: Context) -> Iterator[Change]:
+        item = self.tree
+        for reference, rows, ids in split_entities(self._subject(batch, context), "SET or REMOVE"):
             if not len(ids):
                 continue
             require_alive(context.graph, reference, ids)
             part = batch if len(rows) == batch.size else batch.take(rows)
-            vectors = [operand(part, context) for operand in operands]
-            if isinstance(item, s.SetLabels):
-                if reference is not NodeRef:
-                    raise type_mismatch("a label", "a Node", reference(0))
-                for labels, own in by_labels(item.labels, vectors[0] if vectors else None, ids):
-                    set_labels(labels, item.remove, own, context)
+            operands = [operand(part, context) for operand in self._operands]
+            kind, own = PROPERTY_KINDS[reference], part_of(turns, rows)
+            if isinstance(item, s.SetProperty):
+                yield from property_changes(kind, ids, operands[0], operands[1], own)
             elif isinstance(item, s.SetProperties):
-                set_properties(PROPERTY_KINDS[reference], ids, vectors[0], item.replace, context)
+                yield from [removal((kind, ALL_OTHERS), ids, own)] * item.replace
+                yield from map_changes(kind, ids, operands[0], own, context)
+            elif reference is NodeRef:
+                labels = operands[0] if operands else item.labels
+                yield from label_changes(ids, labels, item.remove, own)
             else:
-                _set_by_keys(PROPERTY_KINDS[reference], ids, vectors[0], vectors[1], context)
-
-    return run
+                raise type_mismatch("a label", "a Node", reference(0))
 
 
-def set_labels(labels: Sequence[str], remove: bool, ids: Rows, context: Context) -> None:
-    for label in labels:
-        if remove:
-            context.counters.labels_removed += len(context.graph.clear(("label", label), ids))
-        else:
-            context.counters.labels_added += context.graph.set_label(label, ids)
-
-
-def _set_by_keys(kind: Kind, ids: Rows, keys: Vector, values: Vector, context: Context) -> None:
-    names = [keys.value] if isinstance(keys, Constant) else keys.to_list()
-    for row, name in enumerate(names):
-        if not isinstance(name, str):
-            raise type_mismatch("a property key", "a String", name)
-        if not name:
+def property_changes(
+    kind: Kind, ids: Rows, keys: Vector, values: Vector, turns: Rows
+) -> Iterator[Change]:
+    for key in [keys.value] if isinstance(keys, Constant) else keys.to_list():
+        if not isinstance(key, str):
+            raise type_mismatch("a property key", "a String", key)
+        if not key:
             raise SchemaError("TokenNameError", "A property key cannot be empty.")
-        if len(names) == 1:
-            set_property(kind, name, ids, values, context)
-        else:
-            set_property(kind, name, pick(ids, [row]), values.take([row]), context)
+    for (key,), rows in by_names(keys, len(ids)):
+        own = values if len(rows) == len(ids) else values.take(rows)
+        yield Change((kind, key), part_of(ids, rows), own, part_of(turns, rows))
 
 
-def set_property(kind: Kind, key: str, ids: Rows, values: Vector, context: Context) -> None:
-    """Null removes the property, and counts only if there was one."""
-    graph, nulls = context.graph, values.nulls()
-    if nulls is None:
-        graph.set_property(kind, key, ids, values)
-        context.counters.properties_set += len(ids)
-    elif nulls.all():
-        context.counters.properties_set += len(graph.clear((kind, key), ids))
-    elif len(sorted_unique(as_array(ids))) == len(ids):
-        for rows in (compact(np.flatnonzero(~nulls)), compact(np.flatnonzero(nulls))):
-            set_property(kind, key, compact(pick(ids, rows)), values.take(rows), context)
-    else:
-        for row, entity_id in enumerate(as_list(ids)):
-            set_property(kind, key, [entity_id], values.take([row]), context)
+def assign_row(items: Sequence[SetItem], row: Batch, context: Context) -> None:
+    outer_rows = context.write_log and context.write_log.outer_rows(row)
+    for item in items:
+        apply_changes(item.changes(row, [0], context), context, outer_rows)
 
 
-def set_properties(kind: Kind, ids: Rows, maps: Vector, replace: bool, context: Context) -> None:
-    """`SET n = map` or `SET n += map`, for distinct entities or with the same keys."""
-    entries = {key: (rows, values) for key, rows, values in entries_of(maps, context, "SET")}
-    for key in context.graph.names(kind) if replace else ():
-        kept = entries[key][0] if key in entries else []
-        if len(kept) < len(ids):
-            others = compact(np.delete(as_array(ids), as_array(kept)))
-            set_property(kind, key, others, Constant(None, len(others)), context)
-    for key, (rows, values) in entries.items():
-        counted = context.counters.properties_set
-        set_property(kind, key, pick(ids, rows), values, context)
-        context.counters.properties_set = counted + len(rows)  # here Neo4j counts every null
+class Assignment(NamedTuple):
+    """An item to run for some rows. Turns ascend, and no two assignments share one."""
+
+    item: SetItem
+    batch: Batch
+    turns: Array
+
+
+def assignments_of(items: Sequence[SetItem], batch: Batch, turns: Array) -> list[Assignment]:
+    """The items for each row, starting at its turn."""
+    return [Assignment(item, batch.select(item.slots), turns + i) for i, item in enumerate(items)]
+
+
+def assign(
+    assignments: Sequence[Assignment], outer_rows: Array | None, step: s.Tree, context: Context
+) -> None:
+    """Run assignments in the order of their turns, or with the same result."""
+    waves = _waves(assignments, context) if context.settings.optimise else None
+    if waves is None:
+        _assign_in_turn(assignments, outer_rows, context)
+        context.note_row_by_row(step, "rows read what others set", assignments[0].batch.size)
+        return
+    if not waves:
+        changes = [
+            c for a in assignments for c in a.item.changes(a.batch, compact(a.turns), context)
+        ]
+        apply_changes(changes, context, outer_rows)
+        return
+    sizes = np.bincount(np.concatenate(waves))
+    count = int(np.append(sizes < _SMALLEST_WAVE, True).argmax())
+    by_wave = []
+    for (item, batch, turns), own in zip(assignments, waves, strict=True):
+        own = np.minimum(own, count)
+        order, bounds = stable_order(own), offsets_of(np.bincount(own, minlength=count + 1))
+        by_wave.append(_slices(Assignment(item, batch.take(order), turns[order]), bounds))
+    for wave in context.job.watch(itertools.islice(zip(*by_wave, strict=True), count)):
+        changes = [c for a in wave for c in a.item.changes(a.batch, compact(a.turns), context)]
+        apply_changes(changes, context, outer_rows)
+    _assign_in_turn(list(map(next, by_wave)), outer_rows, context)
+    if (left := int(sizes[count:].sum())) >= FEW_ROWS:
+        context.note_row_by_row(step, "each row reads what the last one set", left)
+
+
+def _slices(assignment: Assignment, bounds: Array) -> Iterator[Assignment]:
+    item, batch, turns = assignment
+    for start, stop in itertools.pairwise(bounds.tolist()):
+        yield Assignment(item, batch.slice(start, stop), turns[start:stop])
+
+
+def _assign_in_turn(
+    assignments: Sequence[Assignment], outer_rows: Array | None, context: Context
+) -> None:
+    rows = [assignment.batch.single_rows() for assignment in assignments]
+    turns = sorted((t, i) for i, own in enumerate(assignments) for t in own.turns.tolist())
+    for turn, index in context.job.watch(turns):
+        changes = assignments[index].item.changes(next(rows[index]), [turn], context)
+        apply_changes(changes, context, outer_rows)
+
+
+def _waves(assignments: Sequence[Assignment], context: Context) -> list[Array] | None:
+    """The wave of each row of each assignment; none if one will do, and None if no waves will."""
+    written = [effect for own in assignments for effect in own.item.effects.writes]
+    reads = [
+        real_conflicts(overlapping(a.item.effects.reads, written), a.batch, context)
+        for a in assignments
+    ]
+    if not any(reads):
+        return []
+    others: list[tuple[Effect, Array]] = []
+    for (item, batch, _), effects in zip(assignments, reads, strict=True):
+        for read in effects:
+            if read.part not in ("property", "label"):
+                return None
+            if read.subject != item.tree.subject:
+                if (keys := subject_keys(read.subject, batch)) is None:
+                    return None
+                others.append((read, keys[keys >= 0]))
+    subjects = [item.subjects(batch, context) for item, batch, _ in assignments]
+    for (read, keys), (own, changed) in itertools.product(
+        others, zip(assignments, subjects, strict=True)
+    ):
+        if overlapping([read], own.item.effects.writes) and np.isin(keys, changed).any():
+            return None
+    lengths, in_turn = list(map(len, subjects)), np.concatenate([a.turns for a in assignments])
+    in_turn = np.argsort(in_turn, kind="stable")
+    keys = np.concatenate(subjects)[in_turn]
+    groups = group_rows([Primitives(keys)], len(keys))
+    if groups.count == len(keys):
+        return []
+    # A row's wave is the number of reads of its entity so far, leaving out the first row's.
+    reading = np.repeat(list(map(bool, reads)), lengths)[in_turn] & (keys >= 0)
+    by_entity, sizes = stable_order(groups.codes), groups.sizes()
+    totals, waves = reading[by_entity].cumsum(), np.empty(len(keys), np.int64)
+    waves[in_turn[by_entity]] = totals - totals[offsets_of(sizes)[:-1]].repeat(sizes)
+    return np.split(waves, offsets_of(lengths)[1:-1]) if waves.any() else []
 
 
 @compiles(p.Update)
 def _update(step: p.Update, compiler: Compiler) -> Operator:
-    assignment = Assignment(step.items, compiler)
+    items = [SetItem(item, compiler) for item in step.items]
 
     def write(batch: Batch, context: Context) -> list[Batch]:
-        assignment.apply(batch, context)
+        if batch.size == 1:
+            assign_row(items, batch, context)
+        else:
+            log, turns = context.write_log, np.arange(batch.size) * len(items)
+            outer_rows = log and log.outer_rows(batch).repeat(len(items))
+            assign(assignments_of(items, batch, turns), outer_rows, step, context)
         return [batch]
 
     return eagerly(write, compiler)
