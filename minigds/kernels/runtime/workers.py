@@ -44,6 +44,12 @@ def _pool(process_id: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(max_workers=256, thread_name_prefix="minigds")
 
 
+def _compile(kernel: Kernel[P, R]) -> Callable[P, R]:
+    from minigds.kernels.runtime.compiling import compile_kernel
+
+    return compile_kernel(kernel.function, kernel.allocates)
+
+
 class Workers:
     """Runs the kernels of one job.
 
@@ -79,9 +85,8 @@ class Workers:
         if self.force_compiled is False:
             return None
         if kernel.compiled is None and (worthwhile or self.force_compiled):
-            from minigds.kernels.runtime.compiling import compile_kernel
-
-            kernel.compiled = compile_kernel(kernel.function, kernel.allocates)
+            # Ctrl-C reaches only the main thread, where it would leave numba half imported.
+            kernel.compiled = _pool(os.getpid()).submit(_compile, kernel).result()
         return kernel.compiled
 
     def _note(self, compiled: Any) -> str | None:
