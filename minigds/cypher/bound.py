@@ -16,6 +16,7 @@ from minigds.cypher.syntax import (
     Expression,
     FunctionCall,
     Operation,
+    Selector,
     SetItem,
     Tree,
     Variable,
@@ -68,6 +69,25 @@ class PathOf(Expression):
 
 
 @tree
+class GroupVariable(Expression):
+    """One element of each repetition of a quantified path pattern, as a list."""
+
+    path: PathOf  # all the repetitions
+    period: int  # the relationships in each
+    element: int  # 0 is a repetition's first node, 1 its first relationship, and so on
+
+
+@tree
+class EachRepetition(Expression):
+    """Whether a test holds in every repetition, with these slots holding its elements."""
+
+    path: PathOf
+    period: int
+    elements: tuple[tuple[str, int], ...]
+    test: Expression
+
+
+@tree
 class NestedValue(Expression):
     kind: str  # EXISTS, COUNT or COLLECT
     body: Nested
@@ -101,17 +121,24 @@ class QueryEdge(Tree):
     slot: str
     hop: Hop
     length: tuple[int, int | None] | None
+    further_hops: tuple[Hop, ...] = ()  # of each repetition, which is what `length` counts
+    distinct: bool = True  # no relationship comes twice in the list
+
+    @property
+    def hops(self) -> tuple[Hop, ...]:
+        return (self.hop, *self.further_hops)
 
 
 @tree
 class PathPattern(Tree):
     """One of the comma-separated patterns of a MATCH."""
 
-    shortest: str | None
+    shortest: Selector | None
     nodes: tuple[str, ...]
     edges: tuple[QueryEdge, ...]
     path: str | None
-    lists: Assignments  # the variables of quantified nodes
+    lists: Assignments  # the group variables, and a name inside the brackets
+    conditions: tuple[Expression, ...] = ()  # on the paths that its selector chooses among
 
 
 @tree

@@ -346,9 +346,10 @@ class NodePattern(Tree):
 
 @tree
 class Group(Tree):
-    """What surrounds the relationship in a quantified path pattern, `((a)-->(b) WHERE ...)+`."""
+    """What a quantified path pattern repeats: the inside of `((a)-->(b) WHERE ...)+`."""
 
-    ends: tuple[NodePattern, NodePattern]
+    nodes: tuple[NodePattern, ...]
+    relationships: tuple[RelationshipPattern, ...]
     where: Expression | None
 
 
@@ -360,7 +361,16 @@ class RelationshipPattern(Tree):
     where: Expression | None
     direction: Direction
     length: tuple[int, int | None] | None  # None for exactly one relationship, not in a list
-    group: Group | None = None
+    group: Group | None = None  # if given, `length` counts its repetitions
+
+
+@tree
+class Selector(Tree):
+    """Keeps the `count` shortest paths between each two nodes, or all of the shortest lengths."""
+
+    count: Expression
+    groups: bool
+    is_function: bool = False  # `shortestPath` or `allShortestPaths`
 
 
 @tree
@@ -368,7 +378,9 @@ class Pattern(Tree):
     variable: str | None
     nodes: tuple[NodePattern, ...]
     relationships: tuple[RelationshipPattern, ...]
-    shortest: Literal["one", "all"] | None = None
+    shortest: Selector | None = None
+    subpath: str | None = None  # the name inside its brackets: `ANY (q = (a)-->+(b) WHERE ...)`
+    repeatable: bool = False  # the match mode lets relationships repeat
 
     def elements(self) -> tuple[NodePattern | RelationshipPattern, ...]:
         return (*self.nodes, *self.relationships)

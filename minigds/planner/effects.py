@@ -47,7 +47,7 @@ _DECLARED = frozenset({
     p.NodeScan, p.Seek, p.IdSeek, p.Ends, p.Expand, p.Degree, p.Intersect, p.LoopFree, p.Combine,
     p.RangeSeek, p.RelationshipScan,
     # Paths
-    p.Condition, p.VariableExpand, p.ShortestPath,
+    p.PathSearch, p.Stage, p.Leg, p.Condition, s.Selector, p.GroupVariable, p.EachRepetition,
     # Others
     p.HashJoin, p.InOrder, p.Drop,
 })  # fmt: skip

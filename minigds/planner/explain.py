@@ -63,16 +63,11 @@ def _details(step: p.Step) -> str:
         case p.Seek(entity, _, label, alternatives):
             wanted = " OR ".join(_text(s.MapOf(keys)) for keys in alternatives)
             return f"({entity}{':' + label if label else ''} {wanted})"
-        case p.Expand() | p.VariableExpand() | p.ShortestPath():
-            source, hop, relationship, target = s.parts(step)[:4]
-            low, high = getattr(step, "length", (None, None))
-            inside = (relationship or "") + "".join(
-                f":{'|'.join(hop.types)}" for _ in hop.types[:1]
-            )
-            inside += "" if low is None else f"*{low}..{'' if high is None else high}"
-            arrow = {"out": "-[{}]->", "in": "<-[{}]-", "both": "-[{}]-"}[hop.direction]
-            where = _clause(" WHERE", getattr(step, "where", ()), " AND ")
-            return f"({_text(source)}){arrow.format(inside)}({_text(target)}{where})"
+        case p.Expand(source, hop, relationship, target):
+            where = _clause(" WHERE", step.where, " AND ")
+            return f"({_text(source)}){_arrow(hop, relationship)}({_text(target)}{where})"
+        case p.PathSearch():
+            return _path_search(step)
         case p.Intersect(opening, closing):
             return f"{_details(opening)} with {_details(closing)}"
         case p.RangeSeek(entity, _, label, key, bounds):
@@ -103,6 +98,29 @@ def _details(step: p.Step) -> str:
 
 def _clause(word: str, items: tuple[s.Expression, ...], separator: str = ", ") -> str:
     return f"{word} {separator.join(map(_text, items))}" if items else ""
+
+
+def _arrow(hop: p.Hop, name: str | None, suffix: str = "") -> str:
+    inside = (name or "") + (":" + "|".join(hop.types) if hop.types else "") + suffix
+    return {"out": "-[{}]->", "in": "<-[{}]-", "both": "-[{}]-"}[hop.direction].format(inside)
+
+
+def _path_search(step: p.PathSearch) -> str:
+    """The pattern in the direction of the search, and how it is searched."""
+    text = f"({_text(step.source)})"
+    for stage in step.stages:
+        low, high = stage.length or (None, None)
+        length = "" if low is None else f"*{low}..{'' if high is None else high}"
+        if len(stage.legs) == 1:
+            text += _arrow(stage.legs[0].hop, stage.relationships, length)
+        else:
+            text += f"((){'()'.join(_arrow(leg.hop, None) for leg in stage.legs)}()){length}"
+        text += f"({_text(step.target if stage is step.stages[-1] else stage.end)})"
+    pushed = s.find((step.stages, step.target_conditions), p.Condition)
+    text += _clause(" WHERE", tuple(dict.fromkeys(own.test for own in pushed)), " AND ")
+    if selector := step.selector:
+        return f"{text}, shortest {_text(selector.count)}" + " groups" * selector.groups
+    return text + (", each end once" if step.ends_only else "")
 
 
 def _text(node: Any) -> str:

@@ -15,7 +15,7 @@ from minigds.planner.cost import Move
 from minigds.planner.effects import is_repeatable
 from minigds.planner.join_order import CHEAP, Demand, JoinOrder, only_sensible_moves
 from minigds.planner.lowering import Estimates, Lowering
-from minigds.planner.paths import path_of, shortest_path_step
+from minigds.planner.paths import ends_to_join, path_of, selector_steps
 from minigds.planner.query_graph import QueryGraph, label_of
 from minigds.planner.statistics import ASSUMED, Statistics
 
@@ -99,17 +99,21 @@ class _MatchPlanner:
         for patterns in self._stages():
             last = patterns[-1]
             if last.shortest:
-                ends = (p.PathPattern(None, (node,), (), None, ()) for node in last.nodes)
-                self._join([*patterns[:-1], *ends])
+                joined = {node for pattern in patterns[:-1] for node in pattern.nodes}
+                ends = ends_to_join(last, pending.unknown - joined, pending, self._planning)
+                self._join(
+                    [*patterns[:-1], *(p.PathPattern(None, (n,), (), None, ()) for n in ends)]
+                )
                 self._name_paths(patterns[:-1])
-                step = shortest_path_step(last, pending, self._planning)
-                lowering.add(step, *(edge.slot for edge in last.edges))
+                *tests, search = selector_steps(last, ends[0], pending, self._planning)
+                lowering.steps += tests
+                lowering.add(search, *last.nodes, *(edge.slot for edge in last.edges))
                 self._name_paths([last])
             else:
                 self._join(patterns)
                 self._name_paths(patterns)
-        tests = map(p.Filter, [*pending.conditions, *self._last])
-        return [*lowering.steps, *tests], self._demand.rows
+        left = map(p.Filter, [*pending.conditions, *self._last])
+        return [*lowering.steps, *left], self._demand.rows
 
     def _stages(self) -> Iterator[list[p.PathPattern]]:
         """Joins are reordered up to a shortest path, or to a path that some condition reads."""

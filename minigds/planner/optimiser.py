@@ -40,9 +40,9 @@ LOGICAL_RULES = (
 )
 JOIN_ORDER = Rule(plan_matches, p.Step, at=None)
 PHYSICAL_RULES = (
-    Rule(reachability.drop_unread_trails, p.VariableExpand, at=None),
-    Rule(columns.skip_unread_outputs, (p.Expand, p.VariableExpand, p.Call, p.LoadCsv), at=None),
-    Rule(reachability.reach_each_node_once, p.VariableExpand, at=None),
+    Rule(reachability.drop_unread_trails, p.PathSearch, at=None),
+    Rule(columns.skip_unread_outputs, (p.Expand, p.PathSearch, p.Call, p.LoadCsv), at=None),
+    Rule(reachability.reach_each_node_once, p.PathSearch, at=None),
     Rule(expanding.filter_while_expanding, p.Expand),
     Rule(expanding.close_cycles_by_intersection, p.Expand),
     Rule(counting.count_subquery_as_degree, p.NestedValue, at=p.NestedValue),

@@ -17,6 +17,7 @@ from minigds.cypher.syntax import (
     Direction,
     Expression,
     Operation,
+    Selector,
     Tree,
     Variable,
     tree,
@@ -162,39 +163,52 @@ class Combine(Step):
 
 @tree
 class Condition(Tree):
-    """A test of each relationship or node along a path, which it reads from `slot`."""
+    """A test of each step along a path, which it reads from these slots."""
 
-    slot: str
     test: Expression
+    near: str | None = None  # the node that the search leaves
+    relationship: str | None = None
+    far: str | None = None
 
 
 @tree
-class VariableExpand(Step):
-    flow = "search"
-    source: Variable
+class Leg(Tree):
     hop: Hop
-    relationships: str | None
-    target: str | Variable | None
-    length: tuple[int, int | None]
-    each_relationship: tuple[Condition, ...]
-    backwards: bool  # the pattern is written from target to source, and so is the list
-    ends_only: bool = False  # each node reached is wanted once, however many trails lead to it
+    conditions: tuple[Condition, ...]
 
 
 @tree
-class ShortestPath(Step):
-    """The shortest of the paths between two known nodes that pass all conditions."""
+class Stage(Tree):
+    """One relationship of a pattern or, with a length, that many repetitions of some."""
+
+    legs: tuple[Leg, ...]
+    length: tuple[int, int | None] | None
+    relationships: str | None  # None if nothing reads them
+    end: str | None = None  # the node between this stage and the next
+    end_conditions: tuple[Condition, ...] = ()  # they read it as the next step's `near`
+
+
+@tree
+class PathSearch(Step):
+    """The paths from a known node through some stages: all of them, or those a selector keeps.
+
+    Only with a selector are there several stages, or conditions on the target or the whole path.
+    """
 
     flow = "search"
     source: Variable
-    hop: Hop
-    relationships: str
-    target: Variable
-    length: tuple[int, int | None]
-    each_relationship: tuple[Condition, ...]
-    each_node: tuple[Condition, ...]
-    whole_path: Nested | None  # drops the rows whose path fails the other conditions
-    all_paths: bool
+    stages: tuple[Stage, ...]
+    target: str | Variable | None  # a Variable is known already, and must be reached
+    backwards: bool  # the pattern is written from target to source, and so are the lists
+    distinct: bool  # no relationship comes twice in a path
+    selector: Selector | None = None
+    target_conditions: tuple[Condition, ...] = ()
+    whole_path: Nested | None = None  # drops the paths that the selector may not choose
+    ends_only: bool = False  # each node reached is wanted once, however many paths lead to it
+
+    @property
+    def lists_paths(self) -> bool:
+        return any(stage.relationships or stage.end for stage in self.stages)
 
 
 @tree

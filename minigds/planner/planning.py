@@ -33,6 +33,6 @@ def physical_plan(bound: p.BoundStatement, planning: Planning) -> p.BoundStateme
 def _trails(steps: p.Steps) -> set[str]:
     slots: set[str] = set()
     for pattern in s.find(steps, p.PathPattern):
-        if not pattern.shortest and (lists := [e.slot for e in pattern.edges if e.length]):
+        if lists := [edge.slot for edge in pattern.edges if edge.length]:
             slots.update(lists, dict(pattern.lists), filter(None, [pattern.path]))
     return slots

@@ -76,11 +76,11 @@ def test_the_definition_tests_a_match_only_once_it_is_whole():
                WITH a, c WHERE c.k = 2 RETURN DISTINCT a ORDER BY a LIMIT 1"""
     steps = physical_plan(bind_text(query, library()), Planning(library(), optimise=False)).steps
     assert [type(step).__name__ for step in steps] == [
-        *["NodeScan", "VariableExpand", "Expand", "Project"],
+        *["NodeScan", "PathSearch", "Expand", "Project"],
         *["Filter"] * 5,
         *["Distinct", "Sort", "Limit"],
     ]
-    assert not (steps[0].label or steps[1].each_relationship or steps[-2].counts)
+    assert not (steps[0].label or steps[1].stages[0].legs[0].conditions or steps[-2].counts)
 
 
 @pytest.mark.parametrize("optimise", [True, False])

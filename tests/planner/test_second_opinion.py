@@ -7,7 +7,7 @@ import pytest
 import minigds
 from minigds.cypher.syntax import walk
 from minigds.planner.context import Planning
-from minigds.planner.plan import VariableExpand
+from minigds.planner.plan import PathSearch
 from minigds.planner.planning import bind_text, physical_plan
 from minigds.procedures import library
 from minigds.values.text import literal
@@ -78,7 +78,7 @@ def multiplies(db, query):
 def reaches_each_node_once(query):
     """Such a search gives nodes nearest first or by id, and the definition depth first."""
     steps = walk(physical_plan(bind_text(query, library()), Planning(library())).steps)
-    return any(isinstance(step, VariableExpand) and step.ends_only for step in steps)
+    return any(isinstance(step, PathSearch) and step.ends_only for step in steps)
 
 
 @pytest.mark.parametrize("kind", KINDS)

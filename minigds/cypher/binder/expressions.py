@@ -269,6 +269,6 @@ def _shortest_paths(pattern: s.Pattern, scope: Scope) -> Typed:
     returned = s.Projection((s.Item(s.Variable(name), name, name),), returns=True)
     query = s.Query(((s.Match((replace(pattern, variable=name),), None), returned),))
     paths = bind_typed(s.SubqueryExpression("COLLECT", query), scope)
-    if pattern.shortest == "all":
+    if pattern.shortest and pattern.shortest.groups:
         return paths
     return Typed(s.Operation("[]", (paths.expression, constant(0))), "Path")

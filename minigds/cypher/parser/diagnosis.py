@@ -42,10 +42,6 @@ _MISSING = {
     r"^(§?(GRANT|DENY|REVOKE|ALTER|RENAME|ENABLE|DEALLOCATE|REALLOCATE)\b"
     r"|§?(CREATE|DROP|START|STOP) §?(OR §?REPLACE )?(COMPOSITE )?§?"
     r"(DATABASE|USER|ROLE|ALIAS|SERVER))": "Administration of databases, users and roles",
-    r"(MATCH|=|,|\)) \( \w+ §= \(": "A name inside a path pattern in brackets",
-    r"\) (§\( |\( §)\(": "In this place, a path pattern in brackets",
-    r"(MATCH|=) §?(ANY|ALL|SHORTEST) §?(SHORTEST|\d|PATHS?|\()": "A path selector (ANY, SHORTEST)",
-    r"MATCH (REPEATABLE|DIFFERENT) §": "A match mode such as REPEATABLE ELEMENTS",
     r"ON ERROR RETRY": "ON ERROR RETRY",
     r"§(INSERT|LET|FILTER|NEXT|WHEN) ": "This GQL clause",
 }

@@ -25,6 +25,11 @@ _QUANTIFIERS = {"ALL", "ANY", "NONE", "SINGLE"}
 _DYNAMIC = {"$", "$ALL", "$ANY"}
 _AFTER_NAME_ONLY = {"=", "<>", "<", ">", "<=", ">=", ".", ",", ")", "]", "}", ":", ";", "AS", ""}
 _AFTER_FROM_AS_NAME = {*_AFTER_NAME_ONLY, "+", "||", "["}
+_SELECTORS = {"ANY", "ALL", "SHORTEST"}
+_MATCH_MODES = {
+    mode: [[f"{noun}S"], [noun, "BINDINGS"], [noun]]
+    for mode, noun in (("REPEATABLE", "ELEMENT"), ("DIFFERENT", "RELATIONSHIP"))
+}
 _REPEATS = ("+", "*", "{")
 _INTEGER = re.compile(r"\d[\d_]*|0[xX][\da-fA-F_]+|0o[0-7_]+")
 _TYPE_WORDS = {
@@ -82,6 +87,12 @@ class Lexer:
             return self._take("_IS_LABEL", key)
         if key == "TRIM" and "TRIM" in expected and self._holds_from(self.at + 1):
             return self._take("TRIM", key)
+        if key in _SELECTORS and "SELECTOR" in expected and self._keys[self.at + 1] != "=":
+            return self._take("SELECTOR", key)
+        if key in _MATCH_MODES and "MATCH_MODE" in expected:
+            for spelling in _MATCH_MODES[key]:
+                if self._keys[self.at + 1 : self.at + 1 + len(spelling)] == spelling:
+                    return self._take("MATCH_MODE", key, 1 + len(spelling))
         if word.kind == "symbol":
             return self._take(self._symbol(expected) or terminal or "UNKNOWN", key)
         if word.kind in _NAMES:
@@ -159,9 +170,7 @@ class Lexer:
 
     def _symbol(self, expected: Container[str]) -> str | None:
         at, key = self.at, self._keys[self.at]
-        if key == "(" and "GROUP_OPEN" in expected and self._group_at(at):
-            return "GROUP_OPEN"
-        if key == "(" and "_PATH_OPEN" in expected and self._keys[at + 1] == "(":
+        if key == "(" and "_PATH_OPEN" in expected and self._path_at(at + 1):
             return "_PATH_OPEN"
         if key == "(" and "NODE_OPEN" in expected:
             return "NODE_OPEN" if "LPAR" not in expected or self._pattern_at(at) else None
@@ -183,8 +192,11 @@ class Lexer:
         )
         return is_node and self._relationship_at(self._partners[at] + 1)
 
-    def _group_at(self, at: int) -> bool:
-        return self._pattern_at(at + 1) and self._keys[self._after(at)] in _REPEATS
+    def _path_at(self, at: int) -> bool:
+        """Whether a path pattern starts here, and not the inside of a node."""
+        return self._keys[at] == "(" or (
+            self.words[at].kind in _NAMES and self._keys[at + 1] == "="
+        )
 
     def _relationship_at(self, at: int) -> bool:
         keys = self._keys

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -10,64 +11,124 @@ from lark import Token
 from minigds.cypher import syntax as s
 from minigds.cypher.parser.expressions import ExpressionBuilder, Parts, at, number
 from minigds.cypher.syntax import constant
-from minigds.errors import CypherSyntaxError, UnsupportedError
+from minigds.errors import CypherSyntaxError
+
+_UNWRITTEN = s.NodePattern(None, None, None, None)
+_SELECTOR = re.compile(
+    r"(ANY( k)?|ALL|(ANY|ALL) SHORTEST|SHORTEST k)( PATHS?)?|SHORTEST( k)?( PATHS?)? GROUPS?"
+)
 
 
 class PatternBuilder(ExpressionBuilder):
     def patterns(self, parts: Parts) -> tuple[s.Pattern, ...]:
         return tuple(parts)
 
+    def graph_pattern(self, parts: Parts) -> tuple[s.Pattern, ...]:
+        mode, patterns = parts
+        for pattern in patterns:
+            selector = pattern.shortest
+            if selector and selector.is_function and mode:
+                raise _not_with_function("a match mode", pattern)
+            if selector and not selector.is_function and len(patterns) > 1 and mode != "REPEATABLE":
+                raise CypherSyntaxError(
+                    "Multiple path patterns cannot be used in one clause with a selective path "
+                    "selector. Give it a MATCH of its own.",
+                    pattern.position,
+                )
+        return tuple(replace(own, repeatable=mode == "REPEATABLE") for own in patterns)
+
     def pattern(self, parts: Parts) -> s.Pattern:
-        name, chain = parts
-        pattern: s.Pattern = chain
+        name, selector, path = parts
+        pattern: s.Pattern = path
+        if selector is not None and pattern.shortest:
+            raise _not_with_function("a path selector", pattern)
+        if isinstance(selector, s.Selector):
+            pattern = replace(pattern, shortest=selector)
+        elif pattern.subpath is not None:
+            raise _misplaced_name(pattern)
+        relationships = pattern.relationships
+        if all(r.group and r.length and not r.length[0] for r in relationships) and all(
+            node is _UNWRITTEN for node in pattern.nodes
+        ):
+            raise CypherSyntaxError(
+                "A path pattern must match at least one node. Write a node beside it, or raise "
+                "the quantifier's lower bound.",
+                pattern.position,
+            )
         return pattern if name is None else replace(pattern, variable=str(name), position=at(name))
 
-    def bracketed(self, parts: Parts) -> s.Pattern:
-        """A node's WHERE sees the whole pattern, so the last node can hold this one too."""
-        pattern: s.Pattern = parts[0]
+    def path_selector(self, parts: Parts) -> s.Selector | str:
+        """`ALL` selects nothing, and gives only its text."""
+        keyword, count, *words = parts
+        written = [keyword, *["k"] * (count is not None), *(w.upper() for w in words if w)]
+        if not _SELECTOR.fullmatch(text := " ".join(written)):
+            raise CypherSyntaxError(
+                "Invalid path selector. Write `SHORTEST k`, `SHORTEST k GROUPS`, `ALL SHORTEST`, "
+                "`ANY SHORTEST`, `ANY k` or `ALL`.",
+                at(keyword),
+            )
+        if keyword == "ALL" and "SHORTEST" not in text:
+            return text
+        if not isinstance(count, s.Parameter):
+            if count is not None and number(count) == 0:
+                raise CypherSyntaxError("The path count needs to be greater than 0.", at(count))
+            count = constant(1 if count is None else number(count))
+        return s.Selector(count, keyword == "ALL" or "GROUP" in text)
+
+    def bracketed(self, parts: Parts) -> s.Pattern | s.RelationshipPattern:
+        name, path, where, length = parts
+        pattern: s.Pattern = path
+        if length is not None:
+            if name is not None or pattern.subpath is not None:
+                raise _misplaced_name(pattern)
+            return _repeated(pattern, where, length)
+        # A node's WHERE sees the whole pattern, so the last node can hold this one too.
         *others, last = pattern.nodes
-        tests = [test for test in (last.where, parts[1]) if test]
-        where = self.conjunction(tests) if len(tests) > 1 else last.where or parts[1]
-        return replace(pattern, nodes=(*others, replace(last, where=where)))
+        tests = [test for test in (last.where, where) if test]
+        if where is not None:
+            last = replace(last, where=self.conjunction(tests) if len(tests) > 1 else where)
+        return replace(pattern, nodes=(*others, last), subpath=name_of(name) or pattern.subpath)
 
     def shortest(self, parts: Parts) -> s.Pattern:
         pattern: s.Pattern = parts[1]
-        return replace(pattern, shortest="one" if parts[0] == "SHORTESTPATH" else "all")
+        if any(relationship.group for relationship in pattern.relationships):
+            raise _not_with_function("a quantified pattern", pattern)
+        return replace(pattern, shortest=s.Selector(constant(1), parts[0] != "SHORTESTPATH", True))
 
     def chain(self, parts: Parts) -> s.Pattern:
-        nodes = tuple(parts[::2])
-        relationships = tuple(
-            s.RelationshipPattern(*fields, position=position or node.position)
-            for node, (position, *fields) in zip(nodes, parts[1::2], strict=False)
-        )
-        return s.Pattern(None, nodes, relationships, position=nodes[0].position)
+        nodes, relationships = tuple(parts[::2]), []
+        for node, (position, repeat, *fields) in zip(nodes, parts[1::2], strict=False):
+            own = s.RelationshipPattern(*fields, position=position or node.position)
+            if repeat:  # `-->+` is short for `(()-->())+`
+                alone = s.Pattern(None, (_UNWRITTEN, _UNWRITTEN), (own,), position=own.position)
+                own = _repeated(alone, None, repeat)
+            relationships.append(own)
+        return s.Pattern(None, nodes, tuple(relationships), position=nodes[0].position)
 
-    def group(self, parts: Parts) -> s.RelationshipPattern:
-        opener, chain, where, length = parts
-        if len(chain.relationships) > 1:
-            raise UnsupportedError(
-                "A quantified path pattern of several relationships is not supported by minigds. "
-                "Write out each length, and join the queries with UNION ALL.",
-                at(opener),
-            )
-        relationship: s.RelationshipPattern = chain.relationships[0]
-        if relationship.length is not None:
-            raise CypherSyntaxError("Give the length of a relationship once.", at(opener))
-        return replace(relationship, length=length, group=s.Group(chain.nodes, where))
-
-    def grouped(self, parts: Parts) -> s.Pattern:
+    def factors(self, parts: Parts) -> s.Pattern:
         """Each group is a relationship of the whole, between nodes that may be left unwritten."""
-        unwritten = s.NodePattern(None, None, None, None, position=parts[0].position)
+        if len(parts) == 1 and isinstance(parts[0], s.Pattern):
+            return parts[0]
         nodes: list[s.NodePattern] = []
         relationships: list[s.RelationshipPattern] = []
         for part in parts:
-            if isinstance(part, s.Pattern):
+            if not isinstance(part, s.Pattern):
+                nodes += [_UNWRITTEN] * (len(nodes) == len(relationships))
+                relationships.append(part)
+            elif part.subpath is not None:
+                raise _misplaced_name(part)
+            elif part.shortest:
+                raise _not_with_function("a quantified pattern", part)
+            elif len(nodes) > len(relationships):
+                raise CypherSyntaxError(
+                    "Only a quantified path pattern can stand right beside another pattern. "
+                    "Put a comma or a relationship between these two.",
+                    part.position,
+                )
+            else:
                 nodes += part.nodes
                 relationships += part.relationships
-            else:
-                nodes += [unwritten] * (len(nodes) == len(relationships))
-                relationships.append(part)
-        nodes += [unwritten] * (len(nodes) == len(relationships))
+        nodes += [_UNWRITTEN] * (len(nodes) == len(relationships))
         return s.Pattern(None, tuple(nodes), tuple(relationships), position=parts[0].position)
 
     def node(self, parts: Parts) -> s.NodePattern:
@@ -85,7 +146,7 @@ class PatternBuilder(ExpressionBuilder):
             raise CypherSyntaxError(
                 "A relationship has one type. For either of two, write `:A|B`.", position
             )
-        return [position, name_of(name), labels, properties, where, direction, length or repeat]
+        return [position, repeat, name_of(name), labels, properties, where, direction, length]
 
     def detail(self, parts: Parts) -> Parts:
         return parts
@@ -128,6 +189,44 @@ class PatternBuilder(ExpressionBuilder):
 
     def label_not(self, parts: Parts) -> s.Labels:
         return s.Labels("not", tuple(parts))
+
+
+def _repeated(
+    pattern: s.Pattern, where: s.Expression | None, length: tuple[int, int | None]
+) -> s.RelationshipPattern:
+    if pattern.shortest:
+        raise _not_with_function("a quantified pattern", pattern)
+    if not pattern.relationships:
+        raise CypherSyntaxError(
+            "A quantified path pattern needs at least one relationship.", pattern.position
+        )
+    if any(relationship.length for relationship in pattern.relationships):
+        raise CypherSyntaxError(
+            "A quantified path pattern cannot hold another quantifier or a variable length. "
+            "Give the length of a relationship once.",
+            pattern.position,
+        )
+    group = s.Group(pattern.nodes, pattern.relationships, where)
+    direction = pattern.relationships[0].direction
+    return s.RelationshipPattern(
+        None, None, None, None, direction, length, group, position=pattern.position
+    )
+
+
+def _not_with_function(what: str, pattern: s.Pattern) -> CypherSyntaxError:
+    return CypherSyntaxError(
+        f"`shortestPath` and `allShortestPaths` cannot be used with {what}. "
+        "Write `ANY SHORTEST` or `ALL SHORTEST` before the pattern instead.",
+        pattern.position,
+    )
+
+
+def _misplaced_name(pattern: s.Pattern) -> CypherSyntaxError:
+    return CypherSyntaxError(
+        "A path can be named inside brackets only if they hold all of a pattern that has a "
+        "selector, as in `ANY (p = (a)-->+(b))`. Put the name before the pattern.",
+        pattern.position,
+    )
 
 
 def _bounds(

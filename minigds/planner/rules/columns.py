@@ -105,6 +105,8 @@ def _with_uses(step: s.Tree, uses: dict[str, p.Use]) -> s.Tree:
             return replace(step, use=use, line_number=if_read(line), file=if_read(file))
         case p.Expand(relationship=relationship, target=target):
             return replace(step, relationship=if_read(relationship), target=if_read(target))
-        case p.VariableExpand(relationships=relationships, target=target):
-            return replace(step, relationships=if_read(relationships), target=if_read(target))
+        case p.PathSearch(target=target):
+            return replace(step, target=if_read(target))
+        case p.Stage(relationships=relationships, end=end):
+            return replace(step, relationships=if_read(relationships), end=if_read(end))
     return step

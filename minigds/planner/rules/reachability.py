@@ -75,7 +75,7 @@ def reach_each_node_once(root: p.Nested, planning: Planning) -> p.Nested:
                     pass
                 case _ if step.flow == "table" or not is_repeatable(step, planning.signatures):
                     repeats_matter = True
-                case p.VariableExpand(relationships=None, length=(0 | 1, _)):
+                case p.PathSearch(lists_paths=False) if _ends_are_reachable_nodes(step):
                     steps[place] = replace(step, ends_only=True)
                 case p.Apply(body):
                     steps[place] = replace(step, body=pruned(body, False))
@@ -93,12 +93,27 @@ def reach_each_node_once(root: p.Nested, planning: Planning) -> p.Nested:
     return s.rewrite(root, prune)  # type: ignore[no-any-return]
 
 
+def _ends_are_reachable_nodes(step: p.PathSearch) -> bool:
+    """Whether a breadth-first search finds the ends of the paths.
+
+    It closes a cycle without directions by turning a branch round, which a test of the nodes of a
+    step may not allow.
+    """
+    match step:
+        case p.PathSearch(stages=(p.Stage((leg,), (0 | 1 as least, _)),), selector=None):
+            is_symmetric = not any(own.near or own.far for own in leg.conditions)
+            return not least or leg.hop.direction != "both" or is_symmetric
+    return False
+
+
 def _unordered_by_trails(body: p.Nested, mentions: Counter[str]) -> p.Nested:
     steps, unread = list(body.steps), set()
     for place, step in enumerate(steps):
         match step:
-            case p.VariableExpand(relationships=str(slot), length=(0 | 1, _)) if not mentions[slot]:
-                steps[place] = replace(step, relationships=None)
+            case p.PathSearch(stages=(p.Stage(relationships=str(slot)) as stage,)) if not mentions[
+                slot
+            ] and _ends_are_reachable_nodes(step):
+                steps[place] = replace(step, stages=(replace(stage, relationships=None),))
                 unread.add(slot)
     outputs = tuple(output for output in body.outputs if output.name not in unread)
     return replace(body, steps=tuple(steps), outputs=outputs)

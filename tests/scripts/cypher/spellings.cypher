@@ -58,21 +58,9 @@ MATCH (n {k: {value}}) RETURN n;
 CypherSyntaxError: Write `$name`
 
 // What is missing fails by name.
-MATCH (a) ((x)-->(y)-->(z)){1,3} (b) RETURN a;
-----
-UnsupportedError: quantified path pattern of several relationships
-
-MATCH (p = (x)-->(y)) RETURN p;
-----
-UnsupportedError: path pattern in brackets
-
 UNWIND [1] AS x CALL (x) { CREATE () } IN TRANSACTIONS ON ERROR RETRY FOR 3 SECONDS;
 ----
 UnsupportedError: ON ERROR RETRY
-
-MATCH p = SHORTEST 1 (a)-->+(b) RETURN p;
-----
-UnsupportedError: path selector
 
 CREATE DATABASE movies;
 ----

@@ -1,182 +1,203 @@
-"""Walking the stored graph from a node: every trail, or the shortest ways to another node."""
+"""Driving the path kernels: giving them the arcs and the space that they stop to ask for."""
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
-from minigds.cypher.syntax import Direction
-from minigds.engine.batch import Batch, all_rows, compact
-from minigds.engine.compiler import Evaluator
-from minigds.engine.context import Context
-from minigds.engine.operators.read.index_seek import far_ends, relationships_at
-from minigds.engine.truth import rows_that_are
-from minigds.planner.plan import Hop
-from minigds.values.arrays import NO_ROWS, Array, Rows, as_array, as_list, pick, sorted_unique
-from minigds.values.vectors import Entities, Nodes, Relationships
+from minigds.engine.operators.paths.matches import NO_FOREST, Forest, Matches
+from minigds.engine.operators.paths.product_graph import ProductGraph, enlarged
+from minigds.kernels.paths import resumable as r
+from minigds.kernels.paths import search_tree as t
+from minigds.kernels.paths.trails import Rules, all_paths
+from minigds.kernels.runtime.jit import Kernel
+from minigds.kernels.runtime.workers import Workers
+from minigds.values.arrays import NO_ROWS, Array
 
-Tests: TypeAlias = list[tuple[str, Evaluator]]
-
-_FIRST_STRETCH = 64
-_FORWARDS: dict[Direction, tuple[Direction, ...]] = {
-    "out": ("out",),
-    "in": ("in",),
-    "both": ("out", "in"),
-}
-_BACKWARDS: dict[Direction, tuple[Direction, ...]] = {
-    "out": ("in",),
-    "in": ("out",),
-    "both": ("out", "in"),
-}
+FIRST_BUDGET = 2000  # of steps; small at first, so that a LIMIT ends the search early
+_LARGEST_BUDGET = 1 << 21  # between checks for a time-out
+_FIRST_MATCHES = 32
+_FIRST_VERTICES = 1024
 
 
-class Steps(NamedTuple):
-    rows: Rows  # of the nodes that were asked for
-    near: Rows
-    relationships: Rows
-    far: Rows
+class Runner:
+    """Runs the kernels of one search, which are compiled once it has taken enough steps."""
+
+    def __init__(self, graph: ProductGraph, distinct: bool) -> None:
+        job, automaton = graph.context.job, graph.automaton
+        longest = graph.context.graph.state.next_relationship_id + 1 if distinct else r.NEVER // 2
+        most = longest if automaton.most is None else min(automaton.most, longest)
+        self.rules = Rules(min(automaton.least, longest + 1), most, distinct)
+        self.graph = graph
+        self.steps = 0
+        self._workers = Workers(report=lambda note, progress: job.check())
+
+    @property
+    def budget(self) -> int:
+        return min(FIRST_BUDGET + self.steps, _LARGEST_BUDGET)
+
+    def run(self, kernel: Kernel[..., tuple[int, int]], *arguments: Any) -> int:
+        status, steps = self._workers.run(kernel, *arguments)
+        self.steps += steps
+        self._workers.expect(self.steps)
+        return status
 
 
-class Walker:
-    """Steps along the relationships, and onto the nodes, that pass one row's conditions."""
+class Walk:
+    """The position, stack and output of a kernel that lists paths."""
 
-    def __init__(
-        self, hop: Hop, relationship_tests: Tests, node_tests: Tests, row: Batch, context: Context
+    def __init__(self, graph: ProductGraph) -> None:
+        self.graph = graph
+        self.cursor = np.zeros(r.CURSOR_SIZE, np.int64)
+        self.cursor[: r.DEPTH + 1] = -1
+        self.stack = empty_stack()
+        self._size = min(_FIRST_MATCHES, graph.context.settings.batch_size)
+        self.output = self._new_output()
+
+    def _new_output(self) -> r.Output:
+        self.cursor[r.RECORDED :] = 0
+        records = np.empty((3, 4 * self._size + 2 * len(self.stack.tried)), np.int32)
+        return r.Output(*records, *np.empty((3, self._size), np.int64))
+
+    def supply(self, status: int) -> bool:
+        """Give the kernel what it stopped for, if that is arcs or a deeper stack."""
+        if status == r.UNLOADED:
+            self.graph.load(self.cursor.item(r.WANTED))
+        elif status == r.STACK_FULL:
+            *levels, depth_of = self.stack
+            size = 8 * len(self.stack.tried)
+            self.graph.context.reserve(64 * size, "The path search")
+            if not len(depth_of):
+                count = self.graph.context.graph.state.next_relationship_id
+                depth_of = np.empty(count + 1, np.int32)
+            self.stack = r.Stack(*(enlarged(level, size) for level in levels), depth_of)  # type: ignore[call-arg]
+        return status in (r.UNLOADED, r.STACK_FULL)
+
+    def take(self, status: int, from_goal: bool = False) -> Matches:
+        """The output so far, whose `ends` are yet to be filled in."""
+        output, (records, count) = self.output, self.cursor[r.RECORDS :].tolist()
+        if status == r.OUTPUT_FULL:
+            self._size = min(8 * self._size, self.graph.context.settings.batch_size)
+        if status != r.DONE and (count or status == r.OUTPUT_FULL):
+            self.output = self._new_output()
+        forest = Forest(*(own[:records] for own in output[:3]), from_goal)  # type: ignore[call-arg, arg-type]
+        rows, leaves, lengths = (own[:count] for own in output[3:])
+        return Matches(rows, leaves, lengths, leaves, forest)
+
+
+def empty_stack() -> r.Stack:
+    return r.Stack(*np.empty((5, r.SCANNED + 1), np.int64), np.empty(0, np.int32))  # type: ignore[call-arg]
+
+
+def empty_tree(vertex_count: int) -> t.Tree:
+    visits = np.empty((4, min(vertex_count, _FIRST_VERTICES)), np.int32)
+    return t.Tree(*visits, np.empty(vertex_count, np.int32), np.zeros(4, np.int64))  # type: ignore[call-arg]
+
+
+def enlarged_tree(tree: t.Tree) -> t.Tree:
+    count, size = tree.counts[t.VISITED], 4 * tree.counts.item(t.NEEDED)
+    return t.Tree(*(enlarged(own[:count], size) for own in tree[:4]), *tree[4:])
+
+
+def every_path(
+    runner: Runner, starts: Array, goals: Array | None, rules: Rules, any_state: bool = False
+) -> Iterator[Matches]:
+    """Depth first, by relationship ids. The rows of the matches are indexes of `starts`."""
+    graph, status = runner.graph, r.PAUSED
+    walk, accepting = Walk(graph), graph.vertex_count if any_state else graph.node_count
+    ends = starts + graph.automaton.start * graph.node_count, NO_ROWS if goals is None else goals
+    graph.expect(ends[0])
+    while status != r.DONE:
+        space = walk.stack, walk.output, walk.cursor, runner.budget
+        status = runner.run(all_paths, graph.arcs, *ends, accepting, rules, *space)
+        if not walk.supply(status) and len((found := walk.take(status)).rows):
+            vertices = found.forest.vertices[found.leaves].astype(np.int64)
+            yield found._replace(ends=vertices % graph.node_count if any_state else vertices)
+
+
+def every_end(runner: Runner, starts: Array) -> Iterator[Matches]:
+    """Breadth first: each node that a trail of one hop, repeated 0 or 1 times or more, ends on."""
+    graph, status = runner.graph, r.PAUSED
+    walk, tree, hop = (
+        Walk(graph),
+        empty_tree(graph.vertex_count),
+        graph.automaton.transitions[0].hop,
+    )
+    least, most, distinct = runner.rules
+    undirected = distinct and hop is not None and hop.direction == "both"
+    graph.expect(starts)
+    while status != r.DONE:
+        space = tree, walk.output, walk.cursor, runner.budget
+        status = runner.run(t.reach, graph.arcs, starts, least, most, undirected, *space)
+        if status == r.TREE_FULL:
+            tree = enlarged_tree(tree)
+        elif not walk.supply(status) and len((found := walk.take(status)).rows):
+            yield found._replace(lengths=np.zeros_like(found.rows), forest=NO_FOREST)
+
+
+class BreadthFirst:
+    """A breadth-first search, which has visited every vertex within `radius` of its root."""
+
+    def __init__(self, runner: Runner, graph: ProductGraph) -> None:
+        self.runner, self.graph = runner, graph
+        self.tree = empty_tree(graph.vertex_count)
+        self.root = -1
+        self.radius = self.uses = 0
+        self._cursor = np.zeros(r.CURSOR_SIZE, np.int64)
+        self._settled = 0, 0  # the vertices visited and expanded at that radius
+
+    def start_at(self, roots: list[int]) -> None:
+        if len(roots) > len(self.tree.vertices):
+            self.tree.counts[t.NEEDED] = len(roots)
+            self.tree = enlarged_tree(self.tree)
+        self.root, self.radius, self.uses, self._settled = roots[0], 0, 0, (len(roots), 0)
+        self.tree.counts[:] = 0
+        for root in roots:
+            t.visit(self.tree, root, 0, -1, -1)
+
+    @property
+    def frontier(self) -> int:
+        """How many vertices are yet to be expanded."""
+        return 0 if self.radius >= self.runner.rules.most else self._settled[0] - self._settled[1]
+
+    def retract(self) -> None:
+        """Forget what a search `within` a length has added."""
+        self.tree.counts[t.VISITED], self.tree.counts[t.EXPANDED] = self._settled
+
+    def grow(
+        self,
+        radius: int,
+        opposite: t.Tree | None = None,
+        within: int = r.NEVER,
+        avoided: tuple[r.Stack, int] | None = None,
     ) -> None:
-        self.hop = hop
-        self.context = context
-        self._relationship_tests = relationship_tests
-        self._node_tests = node_tests
-        self._row = row
-        self._neighbours: dict[int, list[tuple[int, int]]] = {}
+        """See the kernel of this name."""
+        runner, status, radius = self.runner, r.PAUSED, min(radius, self.runner.rules.most)
+        limits = opposite or _NO_TREE, radius, within, *(avoided or (_NO_STACK, 0)), self._cursor
+        while status != r.DONE:
+            status = runner.run(t.grow, self.graph.arcs, self.tree, *limits, runner.budget)
+            if status == r.UNLOADED:
+                self.graph.load(self._cursor.item(r.WANTED))
+            elif status == r.TREE_FULL:
+                self.tree = enlarged_tree(self.tree)
+        if within == r.NEVER:
+            self.radius = max(radius, self.radius)
+            self._settled = self.tree.counts.item(t.VISITED), self.tree.counts.item(t.EXPANDED)
 
-    def _passing(self, tests: Tests, kind: type[Entities], ids: Rows) -> Rows:
-        places = all_rows(len(ids))
-        for slot, test in tests:
-            if len(places):
-                batch = self._row.take(places)
-                batch.columns[slot] = kind.of(compact(pick(ids, places)))
-                places = pick(places, rows_that_are(test(batch, self.context), True))
-        return places
+    def distance(self, vertex: int) -> int:
+        return int(t.distance(self.tree, vertex))
 
-    def allows(self, nodes: list[int]) -> bool:
-        return len(self._passing(self._node_tests, Nodes, nodes)) == len(nodes)
+    def visited(self) -> Array:
+        return self.tree.vertices[: self._settled[0]].astype(np.int64)
 
-    def steps(self, nodes: Rows, hop: Hop) -> Iterator[Steps]:
-        for found in relationships_at(self.context, nodes, hop):
-            if self._relationship_tests:
-                found = found.keep(
-                    self._passing(self._relationship_tests, Relationships, found.ids)
-                )
-            far = far_ends(self.context.graph, nodes, found, hop)
-            steps = Steps(found.rows, pick(nodes, found.rows), found.ids, far)
-            if self._node_tests:
-                kept = self._passing(self._node_tests, Nodes, steps.far)
-                steps = Steps(*(pick(column, kept) for column in steps))
-            yield steps
-
-    def neighbours(self, node: int) -> Iterator[tuple[int, int]]:
-        """Each relationship that leads on, with its far node."""
-        if node not in self._neighbours:
-            self._neighbours[node] = [
-                pair
-                for steps in self.steps([node], self.hop)
-                for pair in zip(as_list(steps.relationships), as_list(steps.far), strict=True)
-            ]
-        return iter(self._neighbours[node])
-
-    def trails(
-        self, start: int, least: int, most: int | None, so_far: Sequence[int] = ()
-    ) -> Iterator[tuple[list[int], int]]:
-        """Depth first, every way on that repeats no relationship, and the node that it reaches.
-
-        Each begins with the relationships `so_far`, which led to `start`. The list is reused.
-        """
-        trail, used = list(so_far), set(so_far)
-        if len(trail) >= least:
-            yield trail, start
-        choices = [self.neighbours(start)] if len(trail) != most else []
-        while choices:
-            self.context.job.check()
-            is_last = len(trail) + 1 == most
-            for relationship, node in choices[-1]:
-                if relationship not in used:
-                    trail.append(relationship)
-                    if len(trail) >= least:
-                        yield trail, node
-                    if not is_last:
-                        used.add(relationship)
-                        choices.append(self.neighbours(node))
-                        break
-                    trail.pop()
-            else:
-                choices.pop()
-                used.discard(trail.pop() if trail else -1)
+    def paths_to(self, rows: Array, indexes: Array) -> Matches:
+        """A shortest path to each of the visited vertices with these indexes."""
+        vertices, depths, parents, ids = (own[: self._settled[0]] for own in self.tree[:4])
+        forest = Forest(parents.copy(), ids.copy(), vertices.copy(), False)
+        ends, lengths = vertices[indexes] % self.graph.node_count, depths[indexes]
+        return Matches(rows, ends.astype(np.int64), lengths.astype(np.int64), indexes, forest)
 
 
-class _Search:
-    """One side of a breadth-first search, which keeps every shortest way to each node."""
-
-    def __init__(self, walker: Walker, start: int, directions: tuple[Direction, ...]) -> None:
-        self._walker = walker
-        self._hops = [Hop(walker.hop.types, direction) for direction in directions]
-        self._levels: list[list[Steps]] = []
-        self.seen = np.zeros(walker.context.graph.state.next_node_id, bool)  # paged in as touched
-        self.seen[start] = True
-        self.frontier = as_array([start])
-
-    def advance(self, other: _Search, one_will_do: bool) -> Array:
-        """Take one more step, and give the nodes where that meets the other side."""
-        self._levels.append([])
-        met, fresh, start = [NO_ROWS], [NO_ROWS], 0
-        while start < len(self.frontier):
-            stop = 4 * start + _FIRST_STRETCH if one_will_do else len(self.frontier)
-            nodes = compact(self.frontier[start:stop])
-            for steps in (s for hop in self._hops for s in self._walker.steps(nodes, hop)):
-                self._levels[-1].append(steps)
-                far = as_array(steps.far)
-                met.append(far[other.seen[far]])
-                if one_will_do and len(met[-1]):
-                    return met[-1][:1]
-                fresh.append(far[~self.seen[far]])
-            start = stop
-        self.frontier = sorted_unique(np.concatenate(fresh))
-        self.seen[self.frontier] = True
-        return sorted_unique(np.concatenate(met))
-
-    def ways_to(self, node: int) -> Iterator[list[int]]:
-        """The relationships of each shortest way, from the start to `node`."""
-        pending: list[tuple[int, int, Any]] = [(len(self._levels), node, None)]
-        while pending:
-            depth, node, onwards = pending.pop()
-            if depth == 0:
-                way = []
-                while onwards:
-                    relationship, onwards = onwards
-                    way.append(relationship)
-                yield way
-                continue
-            for _, near, relationships, far in reversed(self._levels[depth - 1]):
-                for place in (as_array(far) == node).nonzero()[0][::-1]:
-                    pending.append((depth - 1, near[place], (int(relationships[place]), onwards)))
-
-
-def shortest_ways(
-    walker: Walker, source: int, target: int, most: int | None, one_will_do: bool
-) -> Iterator[list[int]]:
-    """Search from both ends, always on from the smaller frontier, until they meet."""
-    forward = _Search(walker, source, _FORWARDS[walker.hop.direction])
-    backward = _Search(walker, target, _BACKWARDS[walker.hop.direction])
-    for _ in itertools.count() if most is None else range(most):
-        walker.context.job.check()
-        side, other = sorted((forward, backward), key=lambda search: len(search.frontier))
-        if not len(side.frontier):
-            return
-        if len(met := side.advance(other, one_will_do)):
-            for node in met.tolist():
-                for first in forward.ways_to(node):
-                    yield from (first + second[::-1] for second in backward.ways_to(node))
-            return
+_NO_TREE, _NO_STACK = empty_tree(1), empty_stack()

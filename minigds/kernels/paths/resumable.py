@@ -1,0 +1,136 @@
+"""What the kernels of Cypher's path search share. Each can stop at any point, and go on later.
+
+They search a product graph, whose vertices pair a node with a state of the pattern's automaton.
+A kernel returns why it stopped and how many steps it took, and keeps its position in a `cursor`.
+It uses only indexing and `len`, so that uncompiled it can run on memory views.
+"""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple, ParamSpec, TypeVar
+
+import numpy as np
+
+from minigds.kernels.runtime.jit import Array, Kernel, hot_helper
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+NEVER = 1 << 60  # a length that no path has
+
+# Why a kernel stopped.
+DONE = 0
+PAUSED = 1  # its budget of steps is spent
+UNLOADED = 2  # it needs the arcs of the vertex in `cursor[WANTED]`
+OUTPUT_FULL = 3
+STACK_FULL = 4
+TREE_FULL = 5
+TOO_LONG = 6  # it needs distances for paths of `cursor[LENGTH]`
+
+# The entries of a cursor.
+CURSOR_SIZE = 9
+ROW, DEPTH, WANTED, LENGTH, TAKEN, TAKEN_BEFORE, RECORDED, RECORDS, MATCHES = range(CURSOR_SIZE)
+
+SCANNED = 8  # the first relationships of a trail are searched in a loop, and the rest by index
+
+
+class Arcs(NamedTuple):
+    """Those of vertex `v` are at `starts[v]:stops[v]`, by ascending relationship id."""
+
+    starts: Array
+    stops: Array
+    relationships: Array
+    heads: Array
+    loaded: Array  # whether each vertex has its arcs yet; empty if all have
+
+
+class Stack(NamedTuple):
+    """The path that a depth-first search is on. Entry `d` is what `d` steps led to."""
+
+    vertices: Array
+    relationships: Array
+    tried: Array  # how many of the vertex's arcs; -1 on arrival
+    records: Array  # the entry's index in the output, if it is there yet
+    next_lengths: Array  # no path through here that was too long is shorter than this
+    depth_of: Array  # by relationship id; uninitialised, so checked against `relationships`
+
+
+class Output(NamedTuple):
+    """Paths as a forest of records, in which those with a common prefix share it."""
+
+    parents: Array
+    relationships: Array
+    vertices: Array
+    rows: Array  # these three have an entry for each match
+    leaves: Array
+    lengths: Array
+
+
+class _OnViews(Kernel[P, R]):
+    """Python indexes a memory view several times faster than it does a NumPy array."""
+
+    def uncompiled(self, *arguments: P.args, **named: P.kwargs) -> R:
+        return super().uncompiled(*map(_viewed, arguments), **named)  # type: ignore[arg-type]
+
+
+def _viewed(argument: Any) -> Any:
+    if type(argument) is np.ndarray:
+        return argument.data
+    if isinstance(argument, tuple):
+        parts = [part.data if type(part) is np.ndarray else part for part in argument]
+        return tuple.__new__(type(argument), parts)
+    return argument
+
+
+def resumable(function: Any) -> Kernel[..., tuple[int, int]]:
+    return _OnViews(function, allocates=False)
+
+
+@hot_helper
+def is_on_trail(stack: Stack, depth: int, relationship: int) -> bool:
+    """Whether one of the first `depth` steps took this relationship."""
+    taken = stack.relationships
+    if depth > SCANNED:
+        at = stack.depth_of[relationship]
+        if SCANNED < at <= depth and taken[at] == relationship:
+            return True
+        depth = SCANNED
+    while depth > 0 and taken[depth] != relationship:
+        depth -= 1
+    return depth > 0
+
+
+@hot_helper
+def push(stack: Stack, depth: int, relationship: int, vertex: int) -> None:
+    stack.vertices[depth], stack.relationships[depth], stack.tried[depth] = vertex, relationship, -1
+    if depth > SCANNED and relationship >= 0:
+        stack.depth_of[relationship] = depth
+
+
+@hot_helper
+def emit(stack: Stack, depth: int, recorded: int, row: int, output: Output, cursor: Array) -> bool:
+    """Add the path on the stack, whose first `recorded` entries are there. False if it is full."""
+    record, match = cursor[RECORDS], cursor[MATCHES]
+    if match == len(output.rows) or record + depth + 1 - recorded > len(output.parents):
+        return False
+    while recorded <= depth:
+        output.parents[record] = stack.records[recorded - 1] if recorded else -1
+        output.relationships[record] = stack.relationships[recorded]
+        output.vertices[record] = stack.vertices[recorded]
+        stack.records[recorded] = record
+        record, recorded = record + 1, recorded + 1
+    output.rows[match], output.leaves[match] = row, stack.records[depth]
+    output.lengths[match] = depth
+    cursor[RECORDS], cursor[MATCHES] = record, match + 1
+    return True
+
+
+@resumable
+def unfold(parents: Array, leaves: Array, offsets: Array, records: Array) -> tuple[int, int]:
+    """Fill `records[offsets[i]:offsets[i + 1]]` with the last records on the way to each leaf."""
+    for path in range(len(leaves)):
+        record = leaves[path]
+        for index in range(offsets[path + 1] - 1, offsets[path] - 1, -1):
+            records[index] = record
+            record = parents[record]
+    return DONE, len(records)

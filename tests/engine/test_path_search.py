@@ -1,0 +1,125 @@
+"""Quantified path patterns, selectors and match modes, against a brute-force enumerator."""
+
+import random
+from collections import Counter
+
+import networkx as nx
+import pytest
+
+import minigds
+from minigds.engine.operators.paths import product_graph, search, shortest
+from minigds.kernels.runtime.workers import Workers
+from tests.engine.path_patterns import Edge, Pattern, lengths, random_edges
+from tests.seeds import seeds
+
+
+def stored(node_count, edges, **settings):
+    db = minigds.connect(timeout=60, **settings)
+    db.run("UNWIND range(0, $n - 1) AS i CREATE ({id: i, k: i % 3})", n=node_count)
+    db.run("MATCH (n) WHERE n.id % 2 = 0 SET n:A")
+    db.run(
+        "UNWIND $edges AS e MATCH (a {id: e[1]}), (b {id: e[2]}) "
+        "CREATE (a)-[:$(e[3]) {id: e[0], w: e[4]}]->(b)",
+        edges=[[number, *edge] for number, edge in enumerate(edges)],
+    )
+    return db
+
+
+def of_networkx(graph):
+    return stored(len(graph), [Edge(a, b, "R", 1) for a, b in graph.edges()])
+
+
+def check_random_patterns(seed, count):
+    rng = random.Random(seed)
+    node_count = rng.randint(2, 5)
+    edges = random_edges(rng, node_count)
+    db = stored(node_count, edges)
+    for pattern in (Pattern(rng) for _ in range(count)):
+        query, every = pattern.query(), list(pattern.matches(node_count, edges))
+        rows = db.run(query).values()
+        assert Counter(map(repr, rows)) <= Counter(map(repr, every)), (query, edges)
+        expected = pattern.lengths_selected(every) if pattern.selector else lengths(every)
+        assert lengths(rows) == expected, (query, edges)
+
+
+@pytest.fixture
+def grudging(monkeypatch):
+    """The search acts as on a large graph: it pauses, loads and grows its arrays all the time."""
+    monkeypatch.setattr(product_graph, "_LOAD_COST", 0)
+    monkeypatch.setattr(product_graph, "_FIRST_READ_AHEAD", 1)
+    monkeypatch.setattr(search, "_LARGEST_BUDGET", 7)
+    monkeypatch.setattr(search, "_FIRST_VERTICES", 1)
+    monkeypatch.setattr(search, "_FIRST_MATCHES", 1)
+    monkeypatch.setattr(shortest, "_PAIR_COST", -(10**9))
+    monkeypatch.setattr(shortest, "_MANY_GOALS", 1)
+
+
+@pytest.mark.parametrize("seed", seeds(10))
+def test_random_patterns_give_what_brute_force_does(seed):
+    check_random_patterns(seed, 10)
+
+
+@pytest.mark.parametrize("seed", seeds(6))
+def test_a_search_that_is_always_interrupted_gives_the_same(grudging, seed):
+    check_random_patterns(1000 + seed, 10)
+
+
+def test_compiled_kernels_give_the_same(monkeypatch):
+    monkeypatch.setattr(Workers, "force_compiled", True)
+    check_random_patterns(0, 20)
+
+
+@pytest.mark.parametrize("arrow", ["-[*]->", "-[*]-", "<-[*..3]-"])
+@pytest.mark.parametrize("function", ["shortestPath", "allShortestPaths"])
+def test_one_search_for_all_targets_chooses_the_paths_that_each_pair_does(arrow, function):
+    db = of_networkx(nx.gnm_random_graph(100, 260, seed=1, directed=True))
+    match = f"MATCH p = {function}((a){arrow}(b)) RETURN b.id, [r IN relationships(p) | r.id]"
+    together = db.run(f"MATCH (a {{id: 0}}) {match}").values()
+    pair = f"MATCH (a {{id: 0}}), (b {{id: $b}}) {match}"
+    assert together
+    assert together == [row for b in range(100) for row in db.run(pair, b=b).values()]
+
+
+def test_shortest_paths_from_all_to_one_and_the_next_shortest():
+    graph = nx.random_regular_graph(4, 300, seed=2)
+    db, distances = of_networkx(graph), nx.shortest_path_length(graph, 7)
+    query = "MATCH p = ANY SHORTEST (a)--*(b {id: 7}) RETURN a.id, length(p)"
+    assert dict(db.run(query).values()) == distances
+    # No trail this short visits a node twice.
+    paths = nx.shortest_simple_paths(graph, 7, 11)
+    query = "MATCH p = SHORTEST 4 ({id: 7})--+({id: 11}) RETURN length(p)"
+    assert db.run(query).value() == [len(next(paths)) - 1 for _ in range(4)]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "expected"),
+    [
+        ("ANY SHORTEST (a {id: 22})--+(a)", []),
+        ("SHORTEST 3 ({id: 22})--+({id: 20})", [2]),
+        ("ALL SHORTEST ({id: 22})--{4,}({id: 21})", []),
+    ],
+)
+def test_a_bridge_that_a_trail_has_crossed_ends_the_search(pattern, expected):
+    db = of_networkx(nx.lollipop_graph(20, 3))
+    assert db.run(f"MATCH p = {pattern} RETURN length(p)").value() == expected
+
+
+def test_paths_that_nothing_reads_are_not_listed():
+    graph = nx.path_graph(6000, nx.DiGraph)
+    db = stored(6000, [Edge(a, b, "R", 1) for a, b in graph.edges], memory_limit=1 << 25)
+    match = "MATCH p = ({id: 0})-[*]->(b) "
+    assert db.run(match + "RETURN sum(length(p))").value() == [6000 * 5999 // 2]
+    (nodes,) = db.run(match + "WHERE NOT (b)-->() RETURN [n IN nodes(p) | n.id]").value()
+    assert nodes == list(graph)
+
+
+def test_a_condition_is_not_tested_where_the_search_never_comes():
+    db = stored(4, [Edge(0, 1, "R", 1), Edge(2, 3, "R", 0)])
+    assert db.run("MATCH ({id: 0})-[r WHERE 1 / r.w = 1]->+(b) RETURN b.id").value() == [1]
+
+
+def test_the_number_of_paths_may_be_a_parameter():
+    db, query = of_networkx(nx.cycle_graph(4)), "MATCH SHORTEST $k ({id: 0})--+({id: 2}) RETURN 1"
+    assert [len(db.run(query, k=k).values()) for k in (1, 2, 3)] == [1, 2, 2]
+    with pytest.raises(minigds.Error, match="positive integer"):
+        db.run(query, k=0)
