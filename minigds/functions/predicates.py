@@ -26,6 +26,7 @@ from minigds.values.compare import compare, equals, group_key
 from minigds.values.concat import concat
 from minigds.values.grouping import group_rows, sort_ranks
 from minigds.values.lifting import by_distinct
+from minigds.values.substrings import containing
 from minigds.values.types import Structured, Value
 from minigds.values.vectors import (
     Constant,
@@ -239,6 +240,8 @@ def _declare_text_test(symbol: str, test: Callable[[str, str], bool], arrow_name
             return None
         if type(part.value) is not str:
             return None
+        if symbol == "CONTAINS" and (found := containing(texts, part.value)) is not None:
+            return Primitives(found, texts.nulls())
         import pyarrow.compute as pc
 
         return primitives(getattr(pc, arrow_name)(texts.array, part.value))

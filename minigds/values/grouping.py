@@ -13,6 +13,7 @@ from minigds.values.arrays import (
     arrow_array,
     numpy_values,
     offsets_of,
+    owners,
     sorted_unique,
     stable_order,
 )
@@ -76,14 +77,20 @@ def group_rows(vectors: Sequence[Vector], size: int) -> Groups:
             codes, span = _integer_codes(codes * more_span + more)
     if span <= 1:
         return Groups(codes, np.zeros(1 if size or not vectors else 0, np.int64))
-    if size > 1 and codes[0] < codes[1] and (codes[1:] > codes[:-1]).all():  # as from a scan
-        return Groups(every := np.arange(size), every)
+    if _ascends(codes[:FEW_ROWS]) and _ascends(codes):  # as from a scan, and the hops after it
+        firsts = np.flatnonzero(np.concatenate(([True], codes[1:] != codes[:-1])))
+        numbers = firsts if len(firsts) == size else owners(np.diff(firsts, append=size))
+        return Groups(numbers, firsts)
     first_rows = np.full(span, size)
     np.minimum.at(first_rows, codes, np.arange(size))
     firsts = np.sort(first_rows[first_rows < size])
     numbering = first_rows  # reused: its contents are no longer needed
     numbering[codes[firsts]] = np.arange(len(firsts))
     return Groups(numbering[codes], firsts)
+
+
+def _ascends(codes: Array) -> bool:
+    return len(codes) > 0 and bool((codes[1:] >= codes[:-1]).all())
 
 
 def count_distinct(groups: Groups, vector: Vector) -> Array:
@@ -182,6 +189,16 @@ def _lexicographic_ranks(keys: Sequence[Vector]) -> Array:
     return ranks
 
 
+def _leading_strings(strings: Strings, descending: bool, count: int) -> Array:
+    """The rows of the first `count` strings, and of those that tie with them."""
+    import pyarrow.compute as pc
+
+    select = pc.top_k_unstable if descending else pc.bottom_k_unstable
+    extremes = pc.min_max(strings.array.take(select(strings.array, count)))
+    test, last = (pc.greater_equal, "min") if descending else (pc.less_equal, "max")
+    return np.flatnonzero(numpy_values(test(strings.array, extremes[last])))
+
+
 def sort_rows(keys: Sequence[tuple[Vector, bool]], limit: int | None = None) -> Rows:
     """The rows, or the first `limit` of them, in the stable order of (vector, descending) keys."""
     size = len(keys[0][0])
@@ -194,7 +211,12 @@ def sort_rows(keys: Sequence[tuple[Vector, bool]], limit: int | None = None) -> 
     def ranks(vector: Vector, descending: bool) -> Array:
         return ~sort_ranks(vector) if descending else sort_ranks(vector)
 
-    leading = ranks(*keys[0])
+    first, descending = keys[0]
+    if limit and 16 * limit < size and isinstance(first, Strings) and first.nulls() is None:
+        rows = _leading_strings(first, descending, limit)  # ranking them all would sort them
+        if len(rows) < size // 2:
+            return rows[sort_rows([(vector.take(rows), down) for vector, down in keys], limit)]
+    leading = ranks(first, descending)
     if limit and limit < size // 2:
         rows = np.flatnonzero(leading <= np.partition(leading, limit - 1)[limit - 1])
         others = [ranks(vector.take(rows), descending) for vector, descending in keys[1:]]

@@ -54,10 +54,12 @@ def pattern(rng, names, hops, prefix):
         inside = f"[{prefix}r{hop}{rng.choice([':R', ':R', ':S', ':T', ':S|T', ':T|Unused'])}]"
         parts.append(f"({near}){rng.choice(['-{}->', '-{}->', '<-{}-', '-{}-'])}({far})")
         parts[-1] = parts[-1].format(inside)
-        if rng.random() < 0.3:
+        if rng.random() < 0.4:
             one, other = names[-1], rng.choice(names)
             tests = [f"{one}.v > 0", f"{one}.k % 3 > 0", f"{prefix}r{hop}.w < 3"]
-            conditions.append(rng.choice([*tests, f"{one}.k >= {other}.k"]))
+            pairs = [f"{one}.k >= {other}.k", f"{one}.v <> {other}.v"]
+            pairs += [f"{one} <> {other}", f"{other}.k <> {one}.k", f"{one}.k <> {other}.v"]
+            conditions.append(rng.choice([*tests, *pairs]))
     return ", ".join(parts) + (" WHERE " + " AND ".join(conditions) if conditions else "")
 
 

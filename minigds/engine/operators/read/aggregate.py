@@ -22,7 +22,9 @@ from minigds.values.types import MAX_INTEGER, MIN_INTEGER, Value
 from minigds.values.vectors import Constant, Entities, Plain, Primitives, Vector, arrays_of
 
 _BATCHES_BEFORE_FOLDING = 16
+_LEAST_ROWS_TO_FOLD = 1 << 14
 _LEAST_ROWS_TO_COMBINE = 512
+_MOST_KEPT = 0.85  # of a large batch's rows, for merging the next to be worth trying
 
 
 def _weights_of(batch: Batch, slots: Sequence[s.Variable]) -> Array | None:
@@ -138,12 +140,15 @@ def _aggregate(step: p.Aggregate, compiler: Compiler) -> Operator:
         return result
 
     def run(stream: Stream, context: Context) -> Stream:
-        buffer, folded = Buffer(context, "The aggregation"), 0
+        buffer, folded, shrinks = Buffer(context, "The aggregation"), 0, folds
         for batch in stream:
             inputs, weights = batch.select(early_keys), _weights_of(batch, step.weights)
             for column in columns:
                 inputs.columns |= column.evaluate(batch, weights, context)
-            buffer.add(summarise([inputs], context) if is_one_count else inputs)
+            if is_one_count or (shrinks and batch.size >= _LEAST_ROWS_TO_FOLD):
+                inputs = summarise([inputs], context)  # while it is in the processor's cache
+                shrinks = 4 * inputs.size < batch.size
+            buffer.add(inputs)
             if (
                 folds
                 and buffer.size > 4 * folded + _BATCHES_BEFORE_FOLDING * context.settings.batch_size
@@ -171,7 +176,7 @@ def _combine(step: p.Combine, compiler: Compiler) -> Operator:
             keys = [vector.typed() for vector in batch.columns.values()]
             if pays and batch.size >= least and all(map(_groups_exactly, keys)):
                 groups = group_rows(keys, batch.size)
-                pays = batch.size < most // 4 or groups.count < 0.9 * batch.size
+                pays = batch.size < most // 16 or groups.count < _MOST_KEPT * batch.size
                 if groups.count < batch.size:
                     batch, totals = batch.take(groups.firsts), _totals(groups, weights)
             if step.total is not None:

@@ -15,17 +15,16 @@ from minigds.cypher import syntax as s
 from minigds.engine.batch import Batch, integers
 from minigds.engine.compiler import Compiler, Evaluator, compiles
 from minigds.engine.context import Context
-from minigds.engine.entities import has_type, ids_of
-from minigds.engine.operators.read.cycles import Intersection
+from minigds.engine.entities import ids_of
+from minigds.engine.operators.read.cycles import Intersection, between
+from minigds.engine.operators.read.exclusions import OtherThan, listed_at
 from minigds.engine.operators.read.expand import Closing, compile_join, nodes_in
 from minigds.engine.operators.read.node_filter import NodeFilter, passing
 from minigds.engine.operators.read.traversal import KernelCall, neighbour_sums, whole_lists
 from minigds.errors import CypherArithmeticError
 from minigds.kernels.joins.expansion import sum_over_neighbours
 from minigds.planner import plan as p
-from minigds.store.adjacency import Adjacency
 from minigds.store.indexes.adjacency_lists import AdjacencyLists
-from minigds.store.state import SOURCES, TARGETS
 from minigds.values.arrays import Array, Rows, as_array, offsets_of, pick
 from minigds.values.types import MAX_INTEGER
 from minigds.values.vectors import Constant, Primitives, Relationships, Vector
@@ -78,11 +77,17 @@ class _Counter:
             else:
                 others.append(condition)
         self._is_plain = not others and weight is None
-        self._other_reads = s.variables((tuple(others), weight))
-        self._of_neighbour = None
+        self._of_neighbour, self._other_than = None, None
         first = self._legs[0]
-        is_open = first is join and not isinstance(first.target, s.Variable)
-        if is_open and first.relationship not in self._other_reads:
+        if first is not join or isinstance(first.target, s.Variable):
+            return
+        for condition in others:
+            if found := OtherThan.of(condition, str(first.target), join.slots, compiler):
+                self._other_than = found
+                others = [*(other for other in others if other is not condition), *found.requires]
+                break
+        self._other_reads = s.variables((tuple(others), weight))
+        if first.relationship not in self._other_reads:
             conditions = (*first.where, *others)
             self._of_neighbour = NodeFilter(str(first.target), conditions, compiler, weight)
 
@@ -134,10 +139,21 @@ class _Counter:
             table = test.table(context, lists, work)
             if table is None or (counts := self._sums(nodes, lists, table, work, context)) is None:
                 return None
+        barred = nulls = None
+        if self._other_than:
+            if (found := self._other_than.barred(batch, lists, context)) is None:
+                return None
+            barred, nulls = found
+            for some, _ in between(context, nodes, barred, leg.hop):
+                weights = 1 if table is None else table[barred[some]].astype(np.int64)
+                np.subtract.at(counts, as_array(some), weights)
         for ids in _relationships(batch, self._excluded[0]):
-            rows, neighbours = _listed_at(nodes, as_array(ids), adjacency, context)
+            rows, neighbours = listed_at(nodes, as_array(ids), adjacency, context)
+            if barred is not None:  # those have been subtracted
+                is_new = neighbours != barred[rows]
+                rows, neighbours = rows[is_new], neighbours[is_new]
             counts[rows] -= 1 if table is None else table[neighbours]
-        return counts
+        return counts if nulls is None else np.where(nulls, 0, counts)
 
     def _sums(
         self, nodes: Array, lists: AdjacencyLists, table: Array, work: int, context: Context
@@ -170,18 +186,3 @@ def _summed(
 
 def _relationships(batch: Batch, slots: Sequence[str]) -> list[Rows]:
     return [ids_of(batch.columns[slot], Relationships, "a pattern") for slot in slots]
-
-
-def _listed_at(
-    nodes: Array, ids: Array, adjacency: Adjacency, context: Context
-) -> tuple[Array, Array]:
-    """The rows whose relationship is in their node's list, and the neighbour that it leads to."""
-    graph = context.graph
-    sources, targets = (as_array(graph.ends(key, ids)) for key in (SOURCES, TARGETS))
-    is_listed = (targets if adjacency.direction == "in" else sources) == nodes
-    if adjacency.direction == "both":
-        is_listed |= targets == nodes
-    if adjacency.codes is not None and is_listed.any():
-        is_listed &= has_type(graph, ids, list(adjacency.codes))
-    rows = np.flatnonzero(is_listed & (nodes >= 0))
-    return rows, (sources + targets - nodes)[rows]
