@@ -9,7 +9,8 @@ from tests.differential.random_cypher import small_graph, statement
 
 GRAPH = ["MATCH (n) RETURN n", "MATCH (a)-[r]->(b) RETURN a, r, b"]
 STATEMENTS_PER_SEED = 50
-SEVERAL_ITEMS = re.compile(r"SET [^*]*, x\d+( \+?=|:|\.\w =)")
+SEVERAL_ITEMS = re.compile(r"SET [^*]*, x\d+( \+?=|:|\.\w =)|REMOVE .* SET ")
+EXHAUSTIVE_SEARCH = re.compile(r"hortestPaths?\(.* WHERE length")
 
 
 def differs(twins, text, ordered=False):
@@ -22,6 +23,9 @@ def differs(twins, text, ordered=False):
     if found and "the start and end nodes are the same" in found:
         listed("Shortest path to itself")
         return None
+    if found and EXHAUSTIVE_SEARCH.search(text) and not writes:
+        listed("Nodes lost by a shortest path")
+        return None if "'$node': None" in repr(twins.ask(text)[0]) else found
     return found
 
 
