@@ -88,7 +88,10 @@ class _MatchPlanner:
         self._merging = merging
         movable: list[s.Expression] = []
         self._last: list[s.Expression] = []  # a volatile condition is tested once for each match
-        for condition in sorted(match.conditions, key=lambda c: not label_of(c)):
+        labels = {
+            test: c for c in match.conditions if (test := label_of(c))
+        }  # each once, and first
+        for condition in (*labels.values(), *(c for c in match.conditions if not label_of(c))):
             is_movable = is_repeatable(condition, planning.signatures)
             (movable if is_movable else self._last).append(condition)
         self._pending = Pending(movable, match.new_slots)

@@ -33,6 +33,7 @@ _HIDING_ORDER = (*_GROUPING, p.Sort, p.NestedValue, p.Update, p.Delete)
 LOGICAL_RULES = (
     Rule(pushdown.push_filters_into_matches, p.Filter),
     Rule(pushdown.merge_consecutive_matches, p.Match),
+    Rule(pushdown.recognise_relationship_uniqueness, p.QueryEdge, at=p.Match),
     Rule(pushdown.split_path_conditions, s.Quantifier),
     Rule(order.ignore_unobservable_order, _HIDING_ORDER, at=None),
     Rule(updates.offer_hash_join_to_merge, p.Merge, at=p.Merge),
@@ -43,6 +44,7 @@ PHYSICAL_RULES = (
     Rule(reachability.drop_unread_trails, p.PathSearch, at=None),
     Rule(columns.skip_unread_outputs, (p.Expand, p.PathSearch, p.Call, p.LoadCsv), at=None),
     Rule(reachability.reach_each_node_once, p.PathSearch, at=None),
+    Rule(top_k.restore_order_in_later_sort, p.InOrder),
     Rule(expanding.filter_while_expanding, p.Expand),
     Rule(expanding.close_cycles_by_intersection, p.Expand),
     Rule(counting.count_subquery_as_degree, p.NestedValue, at=p.NestedValue),
