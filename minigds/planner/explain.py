@@ -1,4 +1,4 @@
-"""EXPLAIN and PROFILE: a plan as text, with the rows and the time of each step if it ran."""
+"""EXPLAIN and PROFILE: a plan as text, with each step's estimated rows, and real ones if it ran."""
 
 from __future__ import annotations
 
@@ -27,15 +27,19 @@ def describe(
     row_by_row: Mapping[int, Mapping[str, int]] | None = None,
 ) -> str:
     """One line for each step, in the order that rows pass them. Nested steps are indented."""
-    lines, margin = [], 30 if profile else 0
+    lines, margin, rows = [], 46 if profile else 20, 1.0
     for step, depth in _outline(plan.steps, 0):
-        cost = profile and profile.get(id(step))
-        figures = f"{cost.rows:>10,} rows {cost.seconds * 1000:>9.1f} ms  " if cost else ""
-        name = "  " * depth + type(step).__name__
-        lines.append(f"{figures:<{margin}}{name} {_details(step)}".rstrip())
+        rows = rows if step.estimate is None else step.estimate
+        figures = f"~{rows:,.0f}" if rows < 1e9 else f"~{rows:.0e}"
+        figures = f"{figures:>13}" + ("" if profile else " rows")
+        if measured := profile and profile.get(id(step)):
+            figures += f" {measured.rows:>11,} rows {measured.seconds * 1000:>9.1f} ms"
+        text = f"{'  ' * depth}{type(step).__name__} {_details(step)}".rstrip()
+        strategy = _strategy(step)
+        lines.append(f"{figures:<{margin}}{text}" + (f"  [{strategy}]" if strategy else ""))
         for tree in (step, *_bodies(step)) if row_by_row else ():
-            for why, rows in (row_by_row or {}).get(id(tree), {}).items():
-                lines.append(f"{'':<{margin + 2 * depth}}! {rows:,} ran row by row: {why}")
+            for why, count in (row_by_row or {}).get(id(tree), {}).items():
+                lines.append(f"{'':<{margin + 2 * depth}}! {count:,} ran row by row: {why}")
     if plan.columns:
         lines.append(f"{'':<{margin}}Return {', '.join(name for name, _ in plan.columns)}")
     return "\n".join(lines)
@@ -51,9 +55,29 @@ def _outline(steps: p.Steps, depth: int) -> Iterator[tuple[p.Step, int]]:
 
 def _bodies(step: p.Step) -> list[p.Nested]:
     """The pipelines that are nested directly in a step."""
-    bodies = [node for node in s.walk(step) if isinstance(node, p.Nested)]
-    deeper = {id(node) for body in bodies for node in s.walk(body.steps)}
+    bodies = list(s.find(step, p.Nested))
+    deeper = {id(node) for body in bodies for node in s.find(body.steps, p.Nested)}
     return [body for body in bodies if id(body) not in deeper]
+
+
+def _strategy(step: p.Step) -> str | None:
+    """The field's name for how a step works, where its own name does not tell."""
+    match step:
+        case p.Expand(target=s.Variable()):
+            return "expand into"
+        case p.InOrder():
+            return "restores the order of MATCH"
+        case p.Sort(counts=counts) if counts:
+            return "top-k"
+        case p.Filter(s.Operation("NOT", (test,))) if s.holds(test, p.Degree):
+            return "anti-join"
+        case p.Filter() if s.holds(step, p.Degree):
+            return "semi-join"
+        case p.Project() if s.holds(step, p.Degree):
+            return "aggregate push-down"
+        case p.Combine():
+            return "eager aggregation"
+    return None
 
 
 def _details(step: p.Step) -> str:

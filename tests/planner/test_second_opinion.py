@@ -11,6 +11,7 @@ from minigds.planner.plan import PathSearch
 from minigds.planner.planning import bind_text, physical_plan
 from minigds.procedures import library
 from minigds.values.text import literal
+from tests.planner.random_joins import join_query
 from tests.planner.random_queries import Writer, fill
 from tests.planner.random_subqueries import Subqueries
 from tests.seeds import seeds
@@ -21,7 +22,6 @@ VARIATIONS = [
     {"shortcut_rows": 1},
     {"batch_size": 1},
     {"batch_size": 7, "join_order_seed": 1},
-    {"join_order_seed": 2},
 ]
 KINDS = ["reading", "path", "reaching", "counting", "joining", "partitioned", "writing", "loading"]
 
@@ -91,6 +91,16 @@ def test_every_way_gives_one_answer(databases, kind, group):
         in_its_own_order = kind != "reaching" and reaches_each_node_once(query)
         expected = outcome(db, query, {} if in_its_own_order else BY_DEFINITION)
         for variation in VARIATIONS[: 3 if in_its_own_order else None]:
+            assert outcome(db, query, variation) == expected, (seed, variation, query)
+
+
+@pytest.mark.parametrize("group", seeds(3))
+def test_every_join_order_gives_one_answer(databases, group):
+    for seed in range(20 * group, 20 * group + 20):
+        db, query = databases[seed % 4], join_query(seed)
+        expected = outcome(db, query, {"optimise": False})
+        for order in (None, *range(3 * seed, 3 * seed + 3)):
+            variation = {"join_order_seed": order, "shortcut_rows": 1 + seed % 2 * 100}
             assert outcome(db, query, variation) == expected, (seed, variation, query)
 
 

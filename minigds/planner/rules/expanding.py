@@ -25,7 +25,9 @@ def filter_while_expanding(pipeline: p.Nested, planning: Planning) -> p.Nested:
             and isinstance(expand := steps[last], p.Expand)
             and s.variables(step) == {expand.target}
         ):
-            steps[last] = replace(expand, where=(*expand.where, step.condition))
+            steps[last] = replace(
+                expand, where=(*expand.where, step.condition), estimate=step.estimate
+            )
             continue
         steps.append(step)
     return replace(pipeline, steps=tuple(steps))
@@ -40,7 +42,7 @@ def close_cycles_by_intersection(pipeline: p.Nested, planning: Planning) -> p.Ne
     last = -1  # the last step that is not such a test
     for step in pipeline.steps:
         if last >= 0 and (intersect := _intersect(steps[last], step)):
-            steps[last] = intersect
+            steps[last] = replace(intersect, estimate=step.estimate)
             continue
         if not (isinstance(step, p.Filter) and isinstance(step.condition, p.Different)):
             last = len(steps)
