@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from minigds.kernels.paths.dijkstra import dijkstra
 from minigds.kernels.runtime.jit import Array, edges, helper, kernel
 from minigds.kernels.runtime.workers import Workers
 from minigds.kernels.structures.adjacency import Adjacency
@@ -28,13 +29,18 @@ class Relaxed(NamedTuple):
 def bellman_ford(graph: Adjacency, source: int, workers: Workers) -> Relaxed:
     """Where there is a choice of paths or cycles, GDS's.
 
-    GDS's order can take far more steps than first in, first out, so it is followed only where the
-    order matters. It notices a cycle only once a path has n relationships. If that takes too long,
-    or leaves it with no cycle to show, the cycles that were found first stand.
+    GDS's order can take far more steps than Dijkstra's search or a FIFO queue, so it is followed
+    only where those find a tie or a cycle. It notices a cycle only once a path has n relationships.
+    If that takes too long, or leaves it with no cycle to show, the cycles that were found first
+    stand.
     """
     count, size = len(graph.offsets) - 1, len(graph.targets)
     workers.expect(min(count, 30) * size)
-    found = Relaxed(*workers.run(_first_in_first_out, graph, source, workers.stop))
+    if graph.weights.min(initial=0) < 0:
+        found = Relaxed(*workers.run(_first_in_first_out, graph, source, workers.stop))
+    else:
+        search = dijkstra(graph, source, workers)
+        found = Relaxed(search.costs, search.parents, np.empty(0), search.order[:0])
     if not len(found.cycles):
         if not workers.run(_has_ties, graph, found.costs, found.parents):
             return found

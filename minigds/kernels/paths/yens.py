@@ -3,23 +3,26 @@
 Paper: Yen, "Finding the K Shortest Loopless Paths in a Network", 1971, with Lawler's rule that a
 path is left only at or after the node where it left another.
 
-Which of several equally cheap spur paths GDS finds depends on all that its Dijkstra search meets.
-So each spur path is first sought by A* with exact distances to the goal, which meets few nodes, and
-by Dijkstra's search only if a second way is as cheap.
+Each spur path is first sought by A* with exact distances to the goal, which meets few nodes. Where
+several are equally cheap, GDS takes the one that Dijkstra's search finds. That search is slow, so
+it is run only for the candidates whose choice can show in the result.
 """
 
 from __future__ import annotations
 
+import heapq
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from minigds.kernels.paths.dijkstra import Search, forget, new_search, settle
+from minigds.kernels.paths.dijkstra import NO_ESTIMATES, Search, forget, new_search, settle
 from minigds.kernels.runtime.jit import Array, edges, helper, hot_helper, kernel
 from minigds.kernels.runtime.workers import Workers
 from minigds.kernels.structures.adjacency import Adjacency
 
 _ROUNDING = 1e-9
+_MOST_RANKED = 1000  # paths still wanted; for more, ranking all candidates each time is too slow
 
 
 class _Candidate(NamedTuple):
@@ -27,6 +30,8 @@ class _Candidate(NamedTuple):
     route: tuple[int, ...]  # the relationships
     costs: Array
     spur: int  # how many of them it shares with the path that it left
+    barred: list[int]  # the relationships by which it may not go on from there
+    tied: bool  # whether Dijkstra's search may go on by another way
 
 
 class _Candidates:
@@ -61,59 +66,76 @@ def cheapest_paths(
     """The nodes and cumulative costs of each. `remaining` is each node's distance to the goal."""
     open_graph, search = graph._replace(weights=graph.weights.copy()), new_search(len(remaining))
     search.goals[goal] = True
-    waiting, known = _Candidates(), set()
+    waiting, found = _Candidates(), list[tuple[Array, Array]]()
     branches: dict[tuple[int, int], int] = {}  # a trie of the paths found: (branch, edge) -> branch
     taken: dict[int, list[int]] = {}  # by branch, the relationships by which they go on
-    found: list[tuple[Array, Array]] = []
+    # With equal weights, tied paths have one rank, so the choice can wait until one is popped.
+    uniform = len(graph.weights) and 0 < graph.weights.min() == graph.weights.max()
 
-    def add_spur(path: _Candidate, nodes: Array, spur: int, barred: list[int]) -> None:
+    def nodes_of(route: tuple[int, ...]) -> Array:
+        return np.append(source, graph.targets[list(route)])
+
+    def leave(path: _Candidate, root: Array, barred: list[int], guide: Array) -> _Candidate | None:
         open_graph.weights[barred] = np.inf
-        reached, rest, costs = workers.run(
-            _spur_path, open_graph, remaining, search, nodes[: spur + 1], goal, workers.stop
+        reached, tied, rest, costs = workers.run(
+            _spur_path, open_graph, guide, search, root, goal, workers.stop
         )
-        open_graph.weights[barred] = graph.weights[barred]
+        open_graph.weights[barred], spur = graph.weights[barred], len(root) - 1
         route = (*path.route[:spur], *rest.tolist())
-        if reached and route not in known:
-            known.add(route)
-            costs = np.concatenate((path.costs[: spur + 1], path.costs[spur] + costs))
-            waiting.push(_Candidate((costs.item(-1), len(route)), route, costs, spur))
+        costs = np.concatenate((path.costs[: spur + 1], path.costs[spur] + costs))
+        rank = costs.item(-1), len(route)
+        return _Candidate(rank, route, costs, spur, barred, tied) if reached else None
 
-    add_spur(_Candidate((0.0, 0), (), np.zeros(1), 0), np.array([source]), 0, [])
-    while waiting.entries:
-        workers.progress(len(found) / count)
-        path = waiting.pop()
-        nodes = np.append(source, graph.targets[list(path.route)])
-        found.append((nodes, path.costs))
-        if len(found) == count:
-            break
+    def untied(path: _Candidate) -> _Candidate:
+        if not path.tied:
+            return path
+        return leave(path, nodes_of(path.route[: path.spur]), path.barred, NO_ESTIMATES) or path
+
+    def spur_paths(path: _Candidate, nodes: Array) -> Iterator[_Candidate | None]:
         branch = 0
         for spur, edge in enumerate(path.route):
             if (branch, edge) not in branches:
                 branches[branch, edge] = len(branches) + 1
                 taken.setdefault(branch, []).append(edge)
             if spur >= path.spur:
-                add_spur(path, nodes, spur, taken[branch])
+                yield leave(path, nodes[: spur + 1], taken[branch].copy(), remaining)
             branch = branches[branch, edge]
+
+    start = _Candidate((0.0, 0), (), np.zeros(1), 0, [], False)
+    new = list(filter(None, [leave(start, nodes_of(()), [], remaining)]))
+    while new or waiting.entries:
+        workers.progress(len(found) / count)
+        # A candidate that costs more than this is never popped, and its exact rank changes no
+        # cheaper one's position in the heap.
+        limit, wanted = np.inf, count - len(found)
+        if wanted <= _MOST_RANKED and any(path.tied for path in new):
+            limit = heapq.nsmallest(wanted, (c.rank[0] for c in (*waiting.entries, *new)))[-1]
+        for path in new:
+            can_wait = uniform or path.rank[0] > limit * (1 + _ROUNDING)
+            waiting.push(path if can_wait else untied(path))
+        path = untied(waiting.pop())
+        found.append((nodes_of(path.route), path.costs))
+        if len(found) == count:
+            break
+        new = list(filter(None, spur_paths(path, found[-1][0])))
     return found
 
 
 @kernel
 def _spur_path(
-    graph: Adjacency, remaining: Array, search: Search, root: Array, goal: int, stop: Array
-) -> tuple[bool, Array, Array]:
-    """Whether the goal can be reached from the root's last node, by which edges, at what costs."""
+    graph: Adjacency, estimates: Array, search: Search, root: Array, goal: int, stop: Array
+) -> tuple[bool, bool, Array, Array]:
+    """From the root's last node: if the goal is reached, if A* met a tie, the edges and costs."""
     for node in root[:-1]:
         search.settled[node] = True
-    count, reached = settle(graph, remaining, search, root[-1], 1, stop)
+    count, reached = settle(graph, estimates, search, root[-1], 1, stop)
     arrived = search.settled[goal]
-    if arrived and _has_tie(graph, remaining, search, count, goal):
-        forget(search, reached)
-        count, reached = settle(graph, remaining[:0], search, root[-1], 1, stop)
-    route, costs = _route_to(graph, search, goal if search.settled[goal] else np.int64(root[-1]))
+    tied = arrived and len(estimates) > 0 and _has_tie(graph, estimates, search, count, goal)
+    route, costs = _route_to(graph, search, goal if arrived else np.int64(root[-1]))
     forget(search, reached)
     for node in root:
         search.settled[node] = False
-    return arrived, route, costs
+    return arrived, tied, route, costs
 
 
 @hot_helper

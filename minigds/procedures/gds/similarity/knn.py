@@ -61,11 +61,6 @@ def _read_properties(value: Value) -> dict[str, str]:
     return metrics
 
 
-def _read_sampler(value: Value) -> str:
-    """Accept `randomWalk`, which scripts often give. No sampler changes the result here."""
-    return "UNIFORM" if str(value).upper() == "RANDOMWALK" else str(value)
-
-
 class KnnConfig(StoresPairs):
     node_properties: dict[str, str] = option(
         REQUIRED,
@@ -86,7 +81,7 @@ class KnnConfig(StoresPairs):
         0.0, "Has no effect: ties fall the same way each time.", min=0, max=1
     )
     initial_sampler: str = option(
-        "UNIFORM", _SELF_TUNED, values=["UNIFORM", "KMEANSPP"], parse=_read_sampler
+        "UNIFORM", _SELF_TUNED, values=["UNIFORM", "RANDOMWALK", "KMEANSPP"]
     )
 
 
