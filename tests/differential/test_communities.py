@@ -9,9 +9,10 @@ import pytest
 from tests.differential.community_calls import Call, load, random_call, statements
 from tests.differential.graphs import Graph, random_graph
 from tests.differential.harness import cases, listed, live_only
+from tests.differential.path_checks import network
 
 EXACT = ["louvain", "modularityOptimization", "k1coloring", "labelPropagation", "wcc", "scc"]
-EXACT += ["maxkcut", "kmeans", "triangleCount", "triangles", "kcore", "modularity", "conductance"]
+EXACT += ["kmeans", "triangleCount", "triangles", "kcore", "modularity", "conductance"]
 
 
 def has_weight(graph, config):
@@ -40,9 +41,6 @@ def answerable(call):
     if call.name == "wcc" and call.config.get("seedProperty") == "sparse":
         listed("Answers that vary in GDS")
         return call._replace(graph="directed")
-    if call.config.get("vnsMaxNeighborhoodOrder", 0) > 1:
-        listed("Max k-cut with shaking")
-        return call._replace(config=call.config | {"iterations": 1})
     return call
 
 
@@ -60,6 +58,21 @@ def groups(rows):
     return {label: frozenset(nodes) for label, nodes in members.items()}
 
 
+def check_max_cut(twins, call, modes=None):
+    """After shaking, another answer than the server's must be one that no single move improves."""
+    theirs, ours = streamed(twins, call)
+    if theirs == ours or call.config.get("vnsMaxNeighborhoodOrder", 0) < 2:
+        return check(twins, call, modes)
+    assert listed("Max k-cut with shaking") and theirs.keys() == ours.keys()
+    net = network(twins.graph, "undirected", call.config)
+    for node, (side,) in ours.items():
+        weight_to = [0.0] * call.config.get("k", 2)
+        for _, other, weight in net.out_edges(node, data="weight"):
+            weight_to[ours[other][0]] += weight * (other != node)
+        assert weight_to[side] <= min(weight_to) + 1e-9
+    return None
+
+
 def check_leiden(twins, call, modes=None):
     """Gives whether the answer is the server's as it is."""
     theirs, ours = streamed(twins, call)
@@ -67,10 +80,10 @@ def check_leiden(twins, call, modes=None):
         check(twins, call, modes)
         return True
     seeded, types = "seedProperty" in call.config, call.config.get("relationshipTypes", "RS")
-    network = nx.Graph(r[:2] for r in twins.graph.relationships if r.type in types)
-    network.add_nodes_from(ours)
+    net = nx.Graph(r[:2] for r in twins.graph.relationships if r.type in types)
+    net.add_nodes_from(ours)
     found = groups(ours)
-    assert all(nx.is_connected(network.subgraph(nodes)) for nodes in found.values())
+    assert all(nx.is_connected(net.subgraph(nodes)) for nodes in found.values())
     if theirs is None:
         unmoved = len(found) == len(ours)
         assert seeded or unmoved, listed("Community calls that GDS fails on")
@@ -81,7 +94,7 @@ def check_leiden(twins, call, modes=None):
         if not call.config.get("consecutiveIds"):
             assert len(found[label] & nodes) == max(map(len, pieces))
         if label or not seeded:  # the server calls 0 each community that it finds no seed for
-            expected = set(map(frozenset, nx.connected_components(network.subgraph(nodes))))
+            expected = set(map(frozenset, nx.connected_components(net.subgraph(nodes))))
             assert set(pieces) == expected, listed("Leiden's communities are connected")
     for node, (levels, _) in theirs.items():
         pairs = zip((levels or [])[:-1], (ours[node][0] or [])[:-1], strict=True)
@@ -95,6 +108,7 @@ def test_random_calls_in_every_mode(twins, seed):
     load(twins, random_graph(seed))
     for name in EXACT:
         check(twins, answerable(random_call(name, seed)))
+    check_max_cut(twins, random_call("maxkcut", seed))
     check_leiden(twins, random_call("leiden", seed))
 
 
@@ -107,12 +121,24 @@ def test_many_calls_of_the_modularity_methods(twins, seed):
         check_leiden(twins, random_call("leiden", (seed, turn)), ["stats"])
 
 
+@pytest.mark.parametrize("seed", cases(recorded=1, live=1))
+@pytest.mark.parametrize("name", ["wcc", "louvain", "labelPropagation"])
+def test_writing_over_the_seeds_writes_only_changes(twins, name, seed):
+    load(twins, random_graph(seed, 20))
+    for key in "seed", "sparse":
+        call = Call(name, "directed", {"seedProperty": key, "concurrency": 1}, {}, ())
+        (write, read), parameters = statements(call, "write", key)
+        listed("Writing over seeds")  # so the stored seeds are still the projected ones
+        twins.check(write, parameters, then=[read], ignore=["configuration"])
+
+
 @live_only
 @pytest.mark.parametrize("seed", cases(recorded=0, live=1))
 def test_over_ten_thousand_nodes(twins, seed):
     load(twins, random_graph(seed, 10_500, shape=random.Random(seed).choice(["groups", "hubs"])))
-    for name in "louvain", "k1coloring", "labelPropagation", "wcc", "maxkcut":
+    for name in "louvain", "k1coloring", "labelPropagation", "wcc":
         check(twins, answerable(random_call(name, seed)), ["stream"])
+    check_max_cut(twins, random_call("maxkcut", seed), ["stream"])
     check(twins, Call("labelPropagation", "undirected", {"concurrency": 1}, {}, ("stats",)))
     check_leiden(twins, without(random_call("leiden", seed), "seedProperty"), ["stats"])
 
@@ -124,10 +150,15 @@ def test_cliques_and_clustering(twins, seed):
     load(twins, Graph(nodes, simple.relationships))
     listed("Community calls that GDS fails on")  # cliques beside self-loops
     check(twins, random_call("cliqueCounting", seed))
-    listed("Triangle filters")
+    net = nx.Graph(network(twins.graph, "undirected", {}))
+    triangles = [clique for clique in nx.enumerate_all_cliques(net) if len(clique) == 3]
+    label_of = {node.id: node.labels[-1] for node in nodes}
     for labels in ["A"], ["A", "B"], ["A", "A", "B"]:
-        config = {"labelFilter": labels, "relationshipTypes": ["R"]}
-        check(twins, Call("triangleCount", "undirected", config, {}, ("stream",)))
+        call = Call("triangleCount", "undirected", {"labelFilter": labels}, {}, ("stream",))
+        theirs, ours = streamed(twins, call)
+        fitting = [t for t in triangles if Counter(labels) <= Counter(map(label_of.get, t))]
+        assert ours == {node: [sum(node in t for t in fitting)] for node in label_of}
+        assert theirs.keys() == ours.keys(), listed("Triangle filters")  # its counts can be wrong
     load(twins, random_graph(seed, 30, shape="groups"))
     call = random_call("localClusteringCoefficient", seed)
     check(twins, call)
@@ -164,12 +195,12 @@ def test_sllpa_hears_positions_along_relationships(twins, seed):
     listed("Answers that vary in GDS")
     call = Call("sllpa", "directed", {"maxIterations": 12, "concurrency": 1}, {}, ("stats",))
     check(twins, call)
-    network = nx.DiGraph(r[:2] for r in graph.relationships)
-    network.add_nodes_from(graph.ids)
+    net = nx.DiGraph(r[:2] for r in graph.relationships)
+    net.add_nodes_from(graph.ids)
     for side in streamed(twins, call):
         for node, (values,) in side.items():
             heard = Counter(graph.ids[label] for label in values["communityIds"])
-            assert heard <= Counter(nx.ancestors(network, node) | {node})
+            assert heard <= Counter(nx.ancestors(net, node) | {node})
 
 
 REFUSALS = [

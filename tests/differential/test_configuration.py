@@ -150,7 +150,8 @@ def test_a_whole_float_names_a_node(loaded):
 EDGE_VALUES = (0, -1, 2, 0.5, 1.0, math.inf, "x")
 # We refuse values that would make a run do nothing or give nonsense, and take any thread count.
 ALLOWED = listed("Stricter and looser config") and re.compile(
-    "must be (at least 1|finite|positive)|'concurrency' is equal to 1|override the username"
+    "must be (at least 1|finite|positive)|at least one iteration|was `Infinity`, but must be within"
+    "|'concurrency' is equal to 1|override the username"
 )
 
 

@@ -69,8 +69,8 @@ def test_streams(twins, seed):
 
 @live_only
 @pytest.mark.parametrize("seed", cases(recorded=1, live=1))
-@pytest.mark.parametrize("shape", ["uniform", "grid"])
-def test_streams_on_large_graphs(twins, seed, shape):
+def test_streams_on_a_large_graph(twins, seed):
+    shape = ["grid", "uniform"][seed % 2]
     graph, rng = random_graph(seed, 10_500, shape=shape), random.Random(seed)
     load(twins, graph)
     for name in CONFIGS:
@@ -79,6 +79,19 @@ def test_streams_on_large_graphs(twins, seed, shape):
             if columns and name not in CHECKS:
                 columns = columns.partition("RETURN")[0] + "RETURN totalCost, nodeIds[-3..]"
             check_result(twins, name, *call(name, graph, rng), columns)
+
+
+@pytest.mark.parametrize("seed", cases(recorded=2, live=4))
+def test_many_tied_paths(twins, seed):
+    graph, rng = random_graph(seed, 60, shape=["grid", "uniform"][seed % 2]), random.Random(seed)
+    load(twins, graph)
+    for key in None, "cost", "w":
+        config = {"sourceNode": rng.choice(graph.ids), "concurrency": 1}
+        config |= {"relationshipWeightProperty": key} if key else {}
+        check_result(twins, "bellmanFord", "undirected", config, " YIELD nodeIds")
+        for k in 4, 30:
+            ends = config | {"targetNode": rng.choice(graph.ids), "k": k}
+            check_result(twins, "shortestPath.yens", "undirected", ends, " YIELD nodeIds")
 
 
 def storing(name, mode, rng):

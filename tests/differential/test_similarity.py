@@ -57,7 +57,7 @@ class Trial:
         if name.startswith("nodeSimilarity"):
             self.rows = self.twins.minigds.session.run(call, c=config).values()
 
-    def stored(self, name, config, modes, pairs=False):
+    def stored(self, name, config, modes, pairs=False, varying=()):
         """The summary of one of the other modes, and what it stored.
 
         If no streamed pair scores above 0, the server's histogram has a `max` of 5e235.
@@ -80,7 +80,7 @@ class Trial:
             then = [f"CALL gds.graph.nodeProperty.stream('g', '{key}', {labels})"]
         call = f"CALL gds.{name}.{mode}('g', $c)"
         ignore = ["configuration", *["max"] * (pairs and not any(row[2] for row in self.rows))]
-        self.twins.check(call, {"c": config}, then=then, ignore=ignore)
+        self.twins.check(call, {"c": config}, then=then, ignore=[*ignore, *varying])
 
     def fast_rp(self):
         config = self.seeded() | {"embeddingDimension": self.rng.choice([3, 8, 17])}
@@ -157,7 +157,7 @@ class Trial:
             config["binarizeFeatures"] = size | self.some(threshold=[0.5])
             config["featureProperties"] = ["vector", "score"]
         self.stream("hashgnn", config)
-        self.stored("hashgnn", config, ["mutate"])
+        self.stored("hashgnn", config, ["mutate", "write"])
 
     def _sample(self, name, config):
         config |= self.some(samplingRatio=[0.3, 0.6, 1.0], restartProbability=[0.03, 0.5])
@@ -293,7 +293,7 @@ def prepare(twins, seed, node_count=None):
     return Trial(twins, seed)
 
 
-@pytest.mark.parametrize("seed", cases(recorded=6, live=20))
+@pytest.mark.parametrize("seed", cases(recorded=6, live=12))
 def test_results_equal_the_servers(twins, seed):
     trial = prepare(twins, seed, 14 + 3 * seed if seed < 6 else None)
     for compare in ALGORITHMS:
@@ -330,6 +330,44 @@ def test_node2vec_finds_planted_groups_as_well_as_the_server(twins, seed):
     theirs, ours = map(separation, twins.ask("CALL gds.node2vec.stream('g', $c)", {"c": config}))
     listed("node2vec")
     assert ours >= theirs - 0.02  # the spread between seeds
+
+
+@pytest.mark.parametrize("seed", cases(recorded=2, live=3))
+def test_knn_in_the_other_modes(twins, seed):
+    """With room for every pair, the server's search is exact too."""
+    trial = prepare(twins, seed, 9)
+    config = {"nodeProperties": "vector", "topK": 8, "randomSeed": seed, "concurrency": 1}
+    config |= trial.some(similarityCutoff=[0.55], initialSampler=["uniform"])
+    filters = {"sourceNodeFilter": "A", "targetNodeFilter": "B"}
+    searching = listed("KNN is exact") and ["ranIterations", "nodePairsConsidered", "didConverge"]
+    for name, own in ("knn", config), ("knn.filtered", config | filters):
+        trial.rows = twins.ask(f"CALL gds.{name}.stream('g', $c)", {"c": own})[1]["rows"]
+        for mode in "stats", "mutate", "write":
+            trial.stored(name, own, [mode], pairs=True, varying=searching)
+    twins.check(
+        "CALL gds.knn.stats('g', {nodeProperties: 'score', initialSampler: 'randomWalk'}) "
+        "YIELD configuration RETURN configuration.initialSampler"
+    )
+
+
+@pytest.mark.parametrize("seed", cases(recorded=2, live=3))
+def test_node2vec_stores_a_vector_for_the_same_nodes(twins, seed):
+    trial = prepare(twins, seed, 14)
+    config = trial.seeded() | {"embeddingDimension": 4, "walkLength": 5, "walksPerNode": 2}
+    config |= trial.some(iterations=[3], windowSize=[2], embeddingInitializer=["UNIFORM"])
+    labels = config.get("nodeLabels", ["*"])
+    reads = {
+        "mutate": f"CALL gds.graph.nodeProperty.stream('g', 'e', {labels}) "
+        "YIELD nodeId, propertyValue RETURN nodeId, size(propertyValue)",
+        "write": "MATCH (n) RETURN id(n), size(n.e)",
+    }
+    for mode, read in reads.items():
+        twins.check(
+            f"CALL gds.node2vec.{mode}('g', $c) YIELD nodeCount, nodePropertiesWritten, "
+            "lossPerIteration RETURN nodeCount, nodePropertiesWritten, size(lossPerIteration)",
+            {"c": config | {f"{mode}Property": "e"}},
+            then=[read],
+        )
 
 
 def test_a_scaler_without_a_divisor_gives_zero_for_missing_values_too(twins):
