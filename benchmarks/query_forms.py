@@ -3,7 +3,9 @@
 import itertools
 import re
 
-_PARTS = re.compile(r"MATCH (\(.*?\))(?:\s+WHERE (.*?))?\s+((?:OPTIONAL|WITH|RETURN)\b.*)", re.S)
+_PARTS = re.compile(
+    r"MATCH (\(.*?\))(?:\s+WHERE (.*?))?(?<!STARTS)(?<!ENDS)\s+((?:OPTIONAL|WITH|RETURN)\b.*)", re.S
+)
 _ELEMENT = re.compile(r"\([^()]*\)|<?-\[[^\]]*\]->?")
 
 

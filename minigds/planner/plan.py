@@ -144,9 +144,10 @@ class Degree(Expression):
 
 @tree
 class LoopFree(Expression):
-    """True if these hops are known to have no self-loop. False promises nothing."""
+    """Whether these hops are known to have no self-loop or, with `any_length`, no cycle."""
 
     hops: tuple[Hop, ...]
+    any_length: bool
 
 
 @tree

@@ -31,12 +31,15 @@ def links(rng, count, loops):
 @pytest.fixture(scope="module")
 def databases():
     made = []
-    for seed in range(2):
+    for seed in range(3):
         rng, db = random.Random(seed), minigds.connect()
         values = [0, 1, 2, 3, None, 4] if seed else [0, 1, 1.0, 2.5, None, 4]
         rows = [[k, rng.choice("AAB"), rng.choice(values)] for k in range(NODES)]
         db.run("UNWIND $rows AS r CREATE (:N:$(r[1]) {k: r[0], v: r[2]})", rows=rows)
-        db.run(LINK, rows=links(rng, 130, loops=seed))
+        rows = links(rng, 130, loops=seed == 1)
+        if seed == 2:  # no cycles
+            rows = [[*sorted(row[:2]), *row[2:]] for row in rows]
+        db.run(LINK, rows=rows)
         made.append(db)
     return made
 
@@ -86,6 +89,7 @@ def query(rng):
         f"WITH * WHERE {rng.choice(['', 'NOT'])} EXISTS {{ MATCH {inner} }}",
         f"WITH * WHERE COUNT {{ MATCH {inner} }} % 3 = 1",
         f"OPTIONAL MATCH {inner}",
+        f"MATCH ({x})-[e:R]->()-[f:R]->()-[:R]->() WHERE e <> nr0 AND f <> nr0",
     ]
     if (middle := rng.choice(middles)).startswith("OPTIONAL"):
         endings = [*endings[:4], *[f"{x}.k, count(mr0), count(*)"] * 3]
@@ -106,7 +110,7 @@ def rows_of(db, text, edits, settings):
 def test_every_way_gives_the_rows_of_the_definition(databases, group, monkeypatch):
     for seed in range(20 * group, 20 * group + 20):
         rng = random.Random(seed)
-        db, text = databases[seed % 2], query(rng)
+        db, text = databases[seed % 3], query(rng)
         edits = [
             (LINK, {"rows": links(rng, rng.choice([3, 26]), loops=True)}),
             ("MATCH ({k: $k})-[r]->() WHERE r.w > 1 DELETE r", {"k": rng.randrange(5)}),

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from minigds.kernels.joins.expansion import Lists, span
+from minigds.kernels.joins.expansion import Lists, look_ahead, span
 from minigds.kernels.runtime.jit import Array, hot_helper, in_place_kernel, widened
 
 _SEARCH_COST = 12  # of a binary search, in entries read in sequence
@@ -86,6 +86,7 @@ def intersect(
     marked = previous = -1
     probes = 0
     for row in range(start, stop):
+        look_ahead(left.lists, left.nodes, row, stop)
         node = right.nodes[row]
         low, high = span(left.lists, left.nodes[row])
         first, end = span(right.lists, node)

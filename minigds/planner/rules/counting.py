@@ -7,6 +7,7 @@ the result as a weight. Rows and groups still come in order of first appearance.
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
@@ -253,39 +254,53 @@ def _merging_rows(
 
 
 def _skipping_uniqueness(weight: s.Expression, steps: p.Steps) -> s.Expression:
-    """In `(a)-->(b)-->(c)` only a self-loop could serve both hops, so most graphs need no test.
+    """Choose, as the query runs, a form of the weight without the tests that the graph makes idle.
 
-    Without the test, the two hops no longer depend on each other.
+    In `(a)-->(b)-->(c)` only a self-loop could serve both hops, and further along a directed path
+    only a cycle could. Without the test, the hops no longer depend on each other.
     """
-    if not any(isinstance(node, p.Different) for node in s.walk(weight)):
+    if not s.holds(weight, p.Different):
         return weight
-    ends = {}
+    arrows = {}  # by relationship: its hop, its tail and its head
     for step in steps:
         for leg, target in _legs(step):
-            if leg.relationship and leg.hop.direction != "both":
-                pair = leg.source.name, target
-                ends[leg.relationship] = leg.hop, pair if leg.hop.direction == "out" else pair[::-1]
-    hops: list[p.Hop] = []
+            if leg.relationship and target and leg.hop.direction != "both":
+                ends = (leg.source.name, target)[:: 1 if leg.hop.direction == "out" else -1]
+                arrows[leg.relationship] = (leg.hop, *ends)
 
-    def needs_a_loop(condition: s.Expression) -> bool:
-        names = sorted(s.variables(condition))
-        if not isinstance(condition, p.Different) or len(ends.keys() & names) != 2:
-            return False
-        (hop, (tail, head)), (_, (other_tail, other_head)) = (ends[name] for name in names)
-        if is_adjacent := (head and head == other_tail) or (tail and tail == other_head):
-            hops.append(hop)
-        return bool(is_adjacent)
+    def leads_to(first: str, second: str, any_length: bool) -> bool:
+        hop, _, head = arrows[first]
+        reached = {head}
+        for _ in arrows if any_length else ():
+            reached |= {
+                b for own, a, b in arrows.values() if a in reached and own.types == hop.types
+            }
+        return arrows[second][1] in reached
 
-    def factors_of(factor: s.Expression) -> list[s.Expression]:
+    def without_tests(
+        factor: s.Expression, any_length: bool, hops: list[p.Hop]
+    ) -> list[s.Expression]:
         if not isinstance(factor, p.Degree):
             return [factor]
-        weights = [part for own in factor.weights for part in factors_of(own)]
+        conditions = []
+        for condition in factor.conditions:
+            pair = sorted(s.variables(condition) & arrows.keys())
+            ways = itertools.permutations(pair, 2) if isinstance(condition, p.Different) else ()
+            idle = [arrows[a][0] for a, b in ways if leads_to(a, b, any_length)]
+            hops += idle[:1]
+            conditions += [] if idle else [condition]
+        weights = [part for own in factor.weights for part in without_tests(own, any_length, hops)]
         inside, outside = _partition(weights, factor.join.slots)
-        conditions = tuple(c for c in factor.conditions if not needs_a_loop(c))
-        return [p.Degree(factor.join, conditions, tuple(inside)), *outside]
+        return [p.Degree(factor.join, tuple(conditions), tuple(inside)), *outside]
 
-    quick = p.product(factors_of(weight))
-    return _when(p.LoopFree(tuple(dict.fromkeys(hops))), quick, weight) if hops else weight
+    chosen, skipped = weight, 0
+    for any_length in (False, True):
+        hops: list[p.Hop] = []
+        quick = p.product(without_tests(weight, any_length, hops))
+        if len(hops) > skipped:
+            test = p.LoopFree(tuple(dict.fromkeys(hops)), any_length)
+            chosen, skipped = _when(test, quick, chosen), len(hops)
+    return chosen
 
 
 def _legs(step: p.Step) -> Iterator[tuple[p.Expand, str | None]]:

@@ -10,6 +10,22 @@ from minigds.planner.context import Planning
 from minigds.planner.effects import is_repeatable
 
 
+def recognise_uniqueness(pipeline: p.Nested, planning: Planning) -> p.Nested:
+    """A written `r1 <> r2` of two hops is the test that one MATCH implies, and is as cheap."""
+    if sum(isinstance(step, p.Expand) for step in pipeline.steps) < 2:
+        return pipeline
+    steps, relationships = list(pipeline.steps), set()
+    for index, step in enumerate(steps):
+        match step:
+            case p.Expand(relationship=str(slot)):
+                relationships.add(s.Variable(slot))
+            case p.Filter(s.Operation("<>", (s.Variable() as a, s.Variable() as b))) if (
+                a != b and {a, b} <= relationships
+            ):
+                steps[index] = replace(step, condition=p.Different("<>", (a, b)))
+    return replace(pipeline, steps=tuple(steps))
+
+
 def filter_while_expanding(pipeline: p.Nested, planning: Planning) -> p.Nested:
     """`Expand (a)-->(b), Filter b:Post, Filter b.day < 9` becomes one Expand with a mask on `b`.
 

@@ -37,6 +37,8 @@ class AdjacencyLists:
         near, far = (targets, sources) if direction == "in" else (sources, targets)
         loops = sources == targets
         self.has_loops = bool(loops.any())
+        # Known only if ids order the nodes, as where replies or citations point to earlier ones.
+        self.is_acyclic = bool((sources < targets).all() or (sources > targets).all())
         if direction == "both":
             near, far = (np.column_stack(pair).ravel() for pair in ((near, far), (far, near)))
             ids = ids.repeat(2)

@@ -32,12 +32,15 @@ from minigds.values.vectors import Constant, Primitives, Relationships, Vector
 
 @compiles(p.LoopFree)
 def _loop_free(test: p.LoopFree, compiler: Compiler) -> Evaluator:
+    def passes(lists: AdjacencyLists | None) -> bool:
+        return lists is not None and (lists.is_acyclic if test.any_length else not lists.has_loops)
+
     def evaluate(batch: Batch, context: Context) -> Vector:
         adjacencies = [context.graph.adjacency(hop.types, hop.direction) for hop in test.hops]
         for adjacency in adjacencies:
             adjacency.prepare(batch.size)
         lists = [whole_lists(adjacency, batch.size, context) for adjacency in adjacencies]
-        return Constant(all(own and not own.has_loops for own in lists), batch.size)
+        return Constant(all(map(passes, lists)), batch.size)
 
     return evaluate
 
@@ -103,6 +106,9 @@ class _Counter:
         """The definition."""
         counts, outer = np.zeros(batch.size, np.int64), batch.select(self._reads)
         for rows, new in self._join.matches(batch, context):
+            if isinstance(rows, list) and not (self._conditions or self._weight):
+                counts += np.bincount(rows, minlength=batch.size)
+                continue
             found = outer.take(rows)
             found.columns |= new
             if self._conditions:
@@ -129,11 +135,16 @@ class _Counter:
 
     def _multiplied(self, test: NodeFilter, batch: Batch, context: Context) -> Array | None:
         leg = self._legs[0]
-        nodes = as_array(nodes_in(batch, leg.source))
+        given = nodes_in(batch, leg.source)
         adjacency = context.graph.adjacency(leg.hop.types, leg.hop.direction)
-        adjacency.prepare(len(nodes))
-        if (lists := whole_lists(adjacency, len(nodes), context)) is None:
+        adjacency.prepare(len(given))
+        if (lists := whole_lists(adjacency, len(given), context)) is None:
             return None
+        if self._is_plain and not self._excluded[0] and isinstance(given, list):
+            few = [stop - start for start, stop in map(lists.span, given)]
+            if test.is_idle(context, lists, sum(few)):
+                return as_array(few)
+        nodes = as_array(given)
         counts, table = lists.degrees(nodes), None
         if not test.is_idle(context, lists, work := int(counts.sum())):
             table = test.table(context, lists, work)
@@ -147,10 +158,13 @@ class _Counter:
             for some, _ in between(context, nodes, barred, leg.hop):
                 weights = 1 if table is None else table[barred[some]].astype(np.int64)
                 np.subtract.at(counts, as_array(some), weights)
-        for ids in _relationships(batch, self._excluded[0]):
-            rows, neighbours = listed_at(nodes, as_array(ids), adjacency, context)
-            if barred is not None:  # those have been subtracted
-                is_new = neighbours != barred[rows]
+        excluded = list(map(as_array, _relationships(batch, self._excluded[0])))
+        for index, ids in enumerate(excluded):
+            rows, neighbours = listed_at(nodes, ids, adjacency, context)
+            tests = [ids[rows] != earlier[rows] for earlier in excluded[:index]]
+            tests += [] if barred is None else [neighbours != barred[rows]]
+            if tests:  # none is subtracted twice
+                is_new = np.logical_and.reduce(tests)
                 rows, neighbours = rows[is_new], neighbours[is_new]
             counts[rows] -= 1 if table is None else table[neighbours]
         return counts if nulls is None else np.where(nulls, 0, counts)

@@ -66,7 +66,9 @@ class Expansion:
             degrees = adjacency.degrees(nodes := as_array(nodes))
             mask = self.mask(context, int(degrees.sum()))
             allowed = EVERY_NODE if mask is None else mask
-            chunks = follow_many(context, adjacency, nodes, degrees, allowed)
+            chunks = follow_many(
+                context, adjacency, nodes, degrees, allowed, bool(self._relationship)
+            )
         for found in chunks:
             if mask is None and self.step.where:
                 kept = self.filter.rows_kept(context, adjacency.lists, found.neighbours)

@@ -1,4 +1,4 @@
-"""Searching the store for many rows at once: by property values, and along relationships.
+"""Searching the store for many rows at once: an index nested-loop join on property values.
 
 Results come in chunks of bounded size, ordered by row and then by id.
 """
@@ -11,16 +11,11 @@ from typing import TypeAlias
 
 import numpy as np
 
-from minigds.engine.batch import compact, integer_vector
 from minigds.engine.context import Context
-from minigds.engine.entities import has_type
 from minigds.engine.truth import rows_that_are
-from minigds.planner.plan import Hop
-from minigds.store.graph import Graph
 from minigds.store.indexes.index import build_index
 from minigds.store.lsm.column import Column, by_row_and_id
-from minigds.store.state import SOURCES, TARGETS, TYPES
-from minigds.values.arrays import Array, Rows, as_array, chunks_by_weight, pick, sorted_unique
+from minigds.values.arrays import Rows, as_array, chunks_by_weight, pick, sorted_unique
 from minigds.values.concat import concat
 from minigds.values.grouping import group_rows
 from minigds.values.vectors import FEW_ROWS, Primitives, Vector
@@ -128,44 +123,3 @@ def _union(parts: Sequence[Found]) -> Found:
     rows, ids = by_row_and_id(rows, np.concatenate([part.ids for part in parts]))
     fresh = np.append(True, (ids[1:] != ids[:-1]) | (rows[1:] != rows[:-1]))
     return Found(rows, ids) if fresh.all() else Found(rows[fresh], ids[fresh])
-
-
-def relationships_at(
-    context: Context, nodes: Rows, hop: Hop, far_nodes: Rows | None = None
-) -> Iterator[Found]:
-    """The relationships that lead from each row's node, to its far node if that is given."""
-    graph = context.graph
-    known = graph.state.type_codes
-    codes = [known[name] for name in hop.types if name in known]
-    if hop.types and not codes:
-        return
-    sources, targets, near = graph.column(SOURCES), graph.column(TARGETS), integer_vector(nodes)
-    outgoing, incoming = [(sources, near)], [(targets, near)]
-    if far_nodes is not None:
-        far = integer_vector(far_nodes)
-        outgoing.append((targets, far))
-        incoming.append((sources, far))
-    alternatives = [incoming] if hop.direction == "in" else [outgoing]
-    if hop.direction == "both":
-        alternatives.append(incoming)
-    for found in find(context, alternatives):
-        if 0 < len(codes) < len(known):
-            found = found.keep(_of_types(graph, found.ids, codes))
-        if len(found.ids):
-            yield found
-
-
-def _of_types(graph: Graph, ids: Rows, codes: list[int]) -> Rows:
-    if isinstance(ids, list):
-        types = graph.column(TYPES)
-        return [index for index, found in enumerate(ids) if types.get(found) in codes]
-    return np.flatnonzero(has_type(graph, ids, codes))
-
-
-def far_ends(graph: Graph, nodes: Rows, found: Found, hop: Hop) -> Rows:
-    """The node at the other end of each relationship found."""
-    if hop.direction != "both":
-        return graph.ends(TARGETS if hop.direction == "out" else SOURCES, found.ids)
-    sources, targets = (as_array(graph.ends(key, found.ids)) for key in (SOURCES, TARGETS))
-    far: Array = sources + targets - as_array(pick(nodes, found.rows))
-    return compact(far)

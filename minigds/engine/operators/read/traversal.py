@@ -94,8 +94,12 @@ def follow_many(
     nodes: Array,
     degrees: Array,
     allowed: Array = EVERY_NODE,
+    with_relationships: bool = True,
 ) -> Iterator[Edges]:
-    """`follow`, to the `allowed` nodes only. That mask needs the adjacency to have its lists."""
+    """`follow`, to the `allowed` nodes only. That mask needs the adjacency to have its lists.
+
+    Unless `with_relationships`, the relationships given mean nothing.
+    """
     work = int(degrees.sum())
     lists = whole_lists(adjacency, work, context) if adjacency.lists is None else adjacency.lists
     call = lists and KernelCall.if_repaid(context, list_neighbours, work)
@@ -109,10 +113,10 @@ def follow_many(
     for start, stop in [(0, len(nodes))] if is_one_chunk else chunks(degrees, context):
         if lists and call:
             at = offsets_of(degrees[start:stop])
-            lines = np.empty((3, at[-1]), np.int64)
+            lines = np.empty((2 + with_relationships, at[-1]), np.int64)
             arguments = nodes[start:stop], for_kernel(lists), allowed, at, lines
             KernelCall(context, int(at[-1])).map(list_neighbours, stop - start, *arguments)
-            found = Edges(*lines)
+            found = Edges(lines[0], lines[-1], lines[1])
         else:
             found = adjacency.expand(nodes[start:stop])
             if len(allowed):
