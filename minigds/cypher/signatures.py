@@ -21,16 +21,18 @@ class DeclaredEffects:
     """What a function or procedure does besides giving a result. The defaults are the worst."""
 
     # `arguments` is the properties and labels of the nodes and relationships that it is given:
-    # for an operator such as `n[key]`, of its first operand.
-    reads: Literal["nothing", "arguments", "everything"] = "everything"
+    # for an operator such as `n[key]`, of its first operand. `labels` is only their labels.
+    reads: Literal["nothing", "labels", "arguments", "everything"] = "everything"
     writes: bool = True
     volatile: bool = True  # may differ from call to call, as `rand()` does
 
 
+# One that writes, yet is not volatile, promises to write only through the engine's operators.
 UNDECLARED = DeclaredEffects()
 PURE = DeclaredEffects("nothing", writes=False, volatile=False)
 VOLATILE = DeclaredEffects("nothing", writes=False)
 READS_ARGUMENTS = DeclaredEffects("arguments", writes=False, volatile=False)
+READS_LABELS = DeclaredEffects("labels", writes=False, volatile=False)
 READS_GRAPH = DeclaredEffects(writes=False, volatile=False)
 
 _DECLARATION = re.compile(r"(?P<name>[^\s:,]+): (?P<type>\w+( \w+)*)(?P<optional> = )?")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal
 
-from minigds.cypher.signatures import READS_ARGUMENTS
+from minigds.cypher.signatures import READS_LABELS
 from minigds.cypher.syntax import Labels
 from minigds.engine.context import Context
 from minigds.engine.entities import has_labels, rows_by_names
@@ -43,7 +43,7 @@ def _declare_test(joined_by: Literal["all", "any"]) -> None:
         "Boolean",
         on_vectors=True,
         uses_context=True,
-        effects=READS_ARGUMENTS,
+        effects=READS_LABELS,
     )
     def test(context: Context, entities: Vector, names: Vector) -> Vector:
         pieces = []

@@ -29,7 +29,6 @@ class Effect(NamedTuple):
         )
 
 
-_MOST_TRACED = 12  # slots: an expression may double with each
 _EVERYTHING = tuple(
     map(Effect, ("property", "label", "nodes", "relationships", "node ids", "relationship ids"))
 )
@@ -128,13 +127,19 @@ def _sources(trees: Iterable[s.Tree]) -> dict[str, s.Expression | None]:
 def _traced(effect: Effect, sources: Mapping[str, s.Expression | None]) -> Effect:
     """With its subject in terms of the slots that come from outside."""
 
-    def trace(node: s.Tree) -> s.Tree:
-        source = sources.get(node.name) if isinstance(node, s.Variable) else None
-        return node if source is None else s.rewrite(source, trace)
+    def trace(subject: s.Expression) -> s.Expression:
+        match subject:
+            case s.Variable(slot) if source := sources.get(slot):
+                return trace(source)
+            case s.Property(inner, key):
+                return s.Property(trace(inner), key)
+            case s.ListOf((inner,)):
+                return s.ListOf((trace(inner),))
+        return subject
 
-    if effect.part == "nodes" or not effect.subject or not 0 < len(sources) <= _MOST_TRACED:
+    if effect.part == "nodes" or effect.subject is None or not sources:
         return effect
-    return effect._replace(subject=s.rewrite(effect.subject, trace))
+    return effect._replace(subject=trace(effect.subject))
 
 
 def _all_reads(trees: list[tuple[s.Tree, DeclaredEffects]]) -> Iterator[Effect]:
@@ -164,9 +169,10 @@ def _reads(node: s.Tree, declared: DeclaredEffects) -> Iterator[Effect]:
             | s.FunctionCall(_, given)
             | p.Call(_, given)
             | p.Aggregation(arguments=given)
-        ) if declared.reads == "arguments":
+        ) if declared.reads in ("arguments", "labels"):
+            parts = ("label",) if declared.reads == "labels" else ("property", "label")
             for argument in given[:1] if isinstance(node, s.Operation) else given:
-                yield from (Effect(part, None, argument) for part in ("property", "label"))
+                yield from (Effect(part, None, argument) for part in parts)
         case s.Property(subject, key):
             yield Effect("property", key, subject)
         case (
