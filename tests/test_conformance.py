@@ -1,4 +1,4 @@
-"""Runs the openCypher TCK and the examples of the GDS manual, through their own runners."""
+"""Runs the openCypher TCK, both manuals' examples and GDS's test cases, through their runners."""
 
 import importlib.util
 import re
@@ -37,6 +37,19 @@ def run(shared, runner, *arguments):
 def test_tck(shared):
     output = run(shared, "run_tck.py")
     assert output.splitlines()[-1] == "3121 passed, 0 failed", output
+
+
+def test_cypher_manual(shared):
+    """Vector and full-text indexes are not supported."""
+    pages = [path.stem for path in (shared / "conformance" / "cypher-manual").glob("*.json")]
+    wanted = [page for page in pages if "semantic-indexes" not in page]
+    output = run(shared, "run_cypher_manual.py", *wanted)
+    assert re.fullmatch(r"\d{3} passed, 0 failed, \d+ skipped", output.splitlines()[-1]), output
+
+
+def test_gds_tests(shared):
+    output = run(shared, "run_gds_tests.py")
+    assert re.match(r"\d{3} passed, 0 failed", output.splitlines()[-1]), output
 
 
 def test_gds_manual(shared):

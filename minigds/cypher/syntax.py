@@ -436,6 +436,31 @@ class Projection(Clause):
 
 
 @tree
+class Let(Clause):
+    items: tuple[Item, ...]
+
+
+@tree
+class Filter(Clause):
+    condition: Expression
+
+
+@tree
+class Block(Clause):
+    """A query in braces, or on one side of NEXT. It takes the whole table that comes before it."""
+
+    query: Query
+    braced: bool
+
+
+@tree
+class Conditional(Clause):
+    """WHEN ... THEN: each row runs the first branch whose condition holds. ELSE's is `true`."""
+
+    branches: tuple[tuple[Expression, tuple[Clause, ...]], ...]
+
+
+@tree
 class Yield(Tree):
     column: str
     alias: str
@@ -537,3 +562,4 @@ class Query(Tree):
 class Statement(Tree):
     query: Query
     mode: Literal["RUN", "EXPLAIN", "PROFILE"]
+    version: int = 5  # of Cypher: both languages are accepted, and this settles their conflicts

@@ -32,7 +32,7 @@ def concatenated(left: Vector, right: Vector) -> int:
     return _spread_bytes(left) + _spread_bytes(right)
 
 
-def replaced(texts: Vector, olds: Vector, news: Vector) -> int:
+def replaced(texts: Vector, olds: Vector, news: Vector, limits: Vector | None = None) -> int:
     if type(news) is Constant and _length(news.value) <= _SHORT:
         return _spread_bytes(texts)
     return sum(

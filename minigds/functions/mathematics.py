@@ -186,3 +186,9 @@ def rounded(value: float, precision: float = 0, mode: str | None = None) -> floa
         context = decimal.Context(rounding=f"ROUND_{mode or 'HALF_UP'}")
         written = written.quantize(decimal.Decimal(f"1e-{places}"), context=context)
     return float(written) + 0.0
+
+
+@function("coth", "input: Float", "Float")
+def hyperbolic_cotangent(value: float) -> float:
+    """The hyperbolic cotangent, or NaN at 0."""
+    return 1 / math.tanh(value) if value else math.nan

@@ -152,14 +152,14 @@ def right(text: str, length: int) -> str:
 
 @function(
     "replace",
-    "original: String, search: String, replace: String",
+    "original: String, search: String, replace: String, limit: Integer = null",
     "String",
     shortcut=_in_arrow("replace_substring", str, lambda old, new: (old, new) if old else None),
     result_bytes=replaced,
 )
-def replace(text: str, old: str, new: str) -> str:
-    """The string with every occurrence of `search` replaced."""
-    return text.replace(old, new)
+def replace(text: str, old: str, new: str, limit: int = _LONGEST) -> str:
+    """The string with every occurrence of `search` replaced, or the first `limit` of them."""
+    return text.replace(old, new, _count("limit of replace()", min(limit, _LONGEST)))
 
 
 _split_arrays = _in_arrow("split_pattern", str, lambda part: (part,) if part else None)

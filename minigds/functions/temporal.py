@@ -60,8 +60,36 @@ def _on_instants(definition: Callable[..., Value], *vectors: Vector) -> Vector |
     return on_arrays(definition, *vectors) if all(map(_are_instants, vectors)) else None
 
 
+def _by_pattern(kind: Value, text: Value, pattern: str) -> Value:
+    from minigds.values.temporal import pattern_parsing
+
+    if type(text) is not str:
+        raise ProcedureError("A pattern can only be used with a String input. Leave it out.")
+    if kind is Duration:
+        return pattern_parsing.parse_duration(text, pattern)
+    return pattern_parsing.parse_instant(kind, text, pattern)
+
+
+@library.function(
+    "format", f"value: {_INSTANT} or Duration, pattern: String = null", "String", effects=PURE
+)
+def format_temporal(value: Instant | Duration, pattern: str | None = None) -> str:
+    """A temporal value as text, by a pattern such as `yyyy-MM-dd HH:mm`, or else as ISO 8601."""
+    from minigds.values.temporal import patterns
+
+    if pattern is None:
+        return value.to_text()
+    if isinstance(value, Duration):
+        return patterns.format_duration(value, pattern)
+    return patterns.format_instant(value, pattern)
+
+
 def _declare_constructor(kind: type[Instant]) -> None:
-    def construct_all(context: Context, sources: Vector | None = None) -> Vector | None:
+    def construct_all(
+        context: Context, sources: Vector | None = None, patterns: Vector | None = None
+    ) -> Vector | None:
+        if patterns is not None:
+            return None
         if isinstance(sources, Strings):
             return parse_instants(kind, sources)
         if isinstance(sources, Maps) or _are_instants(sources):
@@ -81,14 +109,17 @@ def _declare_constructor(kind: type[Instant]) -> None:
 
     @function(
         kind.type_name.lower(),
-        f"input: String or Map or {_INSTANT} = null",
+        f"input: String or Map or {_INSTANT} = null, pattern: String = null",
         kind.type_name,
         uses_context=True,
         shortcut=construct_all,
-        description=f"A {kind.type_name} from ISO 8601 text, a map of fields or another temporal "
-        "value. Without an argument, the one in UTC when the statement began.",
+        description=f"A {kind.type_name} from ISO 8601 text, text and a pattern, a map of fields "
+        "or another temporal value. Without an argument, the one in UTC when the statement "
+        "began.",
     )
-    def construct(context: Context, source: Value = None) -> Instant:
+    def construct(context: Context, source: Value = None, pattern: str | None = None) -> Instant:
+        if pattern is not None:
+            return _by_pattern(kind, source, pattern)  # type: ignore[no-any-return]
         if source is None:
             return kind.from_epoch_nanos(context.started_ns)
         if type(source) is str:
@@ -185,12 +216,14 @@ def _durations(sources: Vector) -> Vector | None:
 
 @function(
     "duration",
-    "input: String or Map or Duration",
+    "input: String or Map or Duration, pattern: String = null",
     "Duration",
-    shortcut=_durations,
+    shortcut=lambda sources, *patterns: None if patterns else _durations(sources),
 )
-def duration(source: Value) -> Value:
-    """A Duration from ISO 8601 text or a map of amounts."""
+def duration(source: Value, pattern: str | None = None) -> Value:
+    """A Duration from ISO 8601 text, a map of amounts, or text and a pattern such as `H:mm`."""
+    if pattern is not None:
+        return _by_pattern(Duration, source, pattern)
     if isinstance(source, Duration):
         return source
     return parse_duration(source) if type(source) is str else fields.duration_from(source)

@@ -73,7 +73,7 @@ _NEO4J_PROCEDURES = """
     tx.getMetaData tx.setMetaData
 """
 _NEO4J_FUNCTIONS = """
-    allReduce coll coth db.nameFromElementId format genai graph vector vector_dimension_count
+    db.nameFromElementId genai graph vector vector_dimension_count
     vector_distance vector_norm
 """
 _REMOVED_FROM_NEO4J = {

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 from minigds.values.types import NodeRef, PathRef, RelationshipRef, Structured, Value, type_name
@@ -100,6 +100,14 @@ def group_key(value: Value) -> Hashable:
     if kind is dict:
         return frozenset((key, group_key(item)) for key, item in value.items())
     return (float,) if value != value else value
+
+
+def distinct(items: Iterable[Value]) -> list[Value]:
+    """The first of each set of equivalent values."""
+    firsts: dict[Hashable, Value] = {}
+    for item in items:
+        firsts.setdefault(group_key(item), item)
+    return list(firsts.values())
 
 
 def order_key(value: Value) -> tuple[Any, ...]:

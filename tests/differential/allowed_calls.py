@@ -30,7 +30,7 @@ def _same_bags(theirs, ours):
 def _accepts_more(call, text, theirs):
     message = theirs["message"]
     return (
-        call.name in ("sinh", "cosh", "tanh", "apoc.math.round")
+        call.name == "apoc.math.round"
         or (call.name in ("unary -", "duration") and text.startswith("duration("))
         or (call.name == "duration" and re.search("quarters|P1.5DT1H", text))
         or "signature for Now: Provided input was [Map" in message
@@ -94,8 +94,6 @@ def _is_apoc_fault(name, text, theirs):
     their_value = str(theirs.get("rows"))
     return {
         "apoc.coll.frequenciesAsMap": re.search(r"NO_VALUE|(List|Map)\{", their_value),
-        "apoc.math.tanh": "nan" in their_value,
-        "apoc.math.coth": "nan" in their_value,
         "apoc.number.arabicToRoman": re.search("XM|XD", their_value),
         "apoc.number.romanToArabic": "MXM" in text,
         "apoc.number.exact.toInteger": "Digits < 0" in theirs.get("message", ""),
@@ -118,13 +116,16 @@ def allowed(call, theirs, ours):
     overflows += (
         r"|apoc.(agg.(product|percentiles)|coll.(runningTotal|sumLongs)|date.(add|convert|toYears))"
     )
-    overflows += r"|apoc.(math.(coth|tanh)|text.hexValue)"
+    overflows += r"|apoc.text.hexValue"
     if re.fullmatch(overflows, name) and re.search(_HUGE, text):
         return listed("Numbers out of range")
     if name.startswith("gds.util.asNode") and re.search(r"\d\.\d|e-", text):
         return listed("Numbers out of range")
     if "null" in call.arguments and re.search(r"sameCommunity|graph\.exists", name):
         return listed("Faults inside Neo4j")
+    if name.endswith(("coth", "math.tanh")) and "nan" in str(theirs.get("rows")):
+        is_limit = ours.get("rows") in ([[1.0]], [[-1.0]])
+        return listed("Numbers out of range") if is_limit else None
     if _is_apoc_fault(name, text, theirs):
         return listed("Faults inside APOC")
     if "error" in theirs or "error" in ours:

@@ -25,6 +25,7 @@ _TYPES = (
     "PROPERTY VALUE",
     "MAP",
 )
+_IN_CYPHER_5 = {"replace": 3, **dict.fromkeys((*TEMPORAL, "duration"), 1)}  # the most arguments
 _CLOCKS = (".transaction", ".statement", ".realtime")
 _CHANGING = ("rand", "randomUUID", "timestamp", "elementId", "gds.version")
 _CHANGING += ("apoc.create.uuid", "apoc.create.uuidBase64", "apoc.date.currentTimestamp")
@@ -66,7 +67,10 @@ def _aggregation(rng, function, count):
 def _function_call(rng, function):
     name, parameters = function.name, function.parameters
     least = sum(not parameter.optional for parameter in parameters)
-    count = max(rng.randint(least, len(parameters) + 2 * function.variadic) for _ in range(2))
+    pick = min if name in _IN_CYPHER_5 else max
+    count = pick(rng.randint(least, len(parameters) + 2 * function.variadic) for _ in range(2))
+    if name in TEMPORAL:
+        count = rng.choice([0, 1, 1, 1, 1, 2])
     if function.aggregates:
         return _aggregation(rng, function, count)
     if name == "normalize":  # its second argument is a keyword
@@ -95,7 +99,10 @@ def _function_call(rng, function):
         r"\.(fill|random|randomItems|repeat|[lr]pad|arabicToRoman)$|exact|text.index", name
     ):
         arguments = [re.sub(r"^-?(\d{10,}.*|1e\d+)$|.*/0\.0\)$", "5", text) for text in arguments]
-    return Call(name, f"RETURN {call} AS x", arguments)
+    is_new = re.match(r"coll\.|format|sinh|cosh|tanh|coth", name) or count > _IN_CYPHER_5.get(
+        name, 9
+    )
+    return Call(name, f"RETURN {call} AS x", arguments, "CYPHER 25 " * bool(is_new))
 
 
 def names():

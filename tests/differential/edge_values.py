@@ -208,6 +208,7 @@ class Call(NamedTuple):
     name: str
     template: str
     arguments: tuple
+    prefix: str = ""
 
     def written(self, form, value_of):
         """The statement and its parameters. Only in the form `hidden` is no type known early."""
@@ -218,5 +219,5 @@ class Call(NamedTuple):
             else:
                 values[key] = value_of(literal)
                 texts.append(f"$all.{key}" if form == "hidden" else f"${key}")
-        start = ENTITIES if ENTITY_NAMES.intersection(self.arguments) else ""
+        start = self.prefix + ENTITIES * bool(ENTITY_NAMES.intersection(self.arguments))
         return start + self.template.format(*texts), {"all": values} if form == "hidden" else values

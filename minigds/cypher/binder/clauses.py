@@ -13,38 +13,46 @@ from minigds.cypher.binder.expressions import (
     bind_arguments,
     bind_as,
     bind_condition,
+    bind_typed,
     static_type,
 )
-from minigds.cypher.binder.patterns import bind_match
+from minigds.cypher.binder.patterns import bind_match, conjuncts
 from minigds.cypher.binder.projection import bind_count, bind_projection, require_names
-from minigds.cypher.binder.scope import ANY, Scope, Symbol
+from minigds.cypher.binder.scope import ANY, Binding, Scope, Symbol
 from minigds.cypher.binder.updates import bind_create, bind_delete, bind_merge, bind_update
 from minigds.cypher.signatures import ProcedureSignature
 from minigds.cypher.syntax import constant
 from minigds.errors import CypherSyntaxError, Error, did_you_mean, listing
 
 Columns: TypeAlias = dict[str, Symbol]
+Bound: TypeAlias = tuple[list[b.Step], Columns]
 Place: TypeAlias = Literal["statement", "subquery", "expression"]
 _WRITING = (s.Create, s.Merge, s.Update, s.Delete, s.Foreach)
+_TABLE = " table"
 _DEFAULT_BATCH_ROWS = 1000
 
 
-def bind_query(
-    query: s.Query, scopes: Sequence[Scope], place: Place
-) -> tuple[list[b.Step], Columns]:
+def bind_query(query: s.Query, scopes: Sequence[Scope], place: Place) -> Bound:
     """The steps and the columns of a query, given the scope that each branch starts in."""
     branches = [
         _bind_branch(own, scope, place) for own, scope in zip(query.branches, scopes, strict=True)
     ]
     if len(branches) == 1:
         return branches[0]
-    binding, first = scopes[0].binding, branches[0][1]
-    columns = {}
-    for clauses, (_, own) in zip(query.branches, branches, strict=True):
+    ends = [clauses[-1] for clauses in query.branches]
+    steps, columns = _unite(branches, ends, "a UNION", scopes[0].binding)
+    outputs = tuple(symbol.variable for symbol in columns.values())
+    return steps + [b.Distinct(outputs)] * query.distinct, columns
+
+
+def _unite(
+    branches: Sequence[Bound], ends: Sequence[s.Clause], what: str, binding: Binding
+) -> Bound:
+    first, columns = branches[0][1], {}
+    for end, (_, own) in zip(ends, branches, strict=True):
         if own.keys() != first.keys():
             raise CypherSyntaxError(
-                f"All parts of a UNION must return the same columns: {listing(first)}.",
-                clauses[-1].position,
+                f"All parts of {what} must return the same columns: {listing(first)}.", end.position
             )
     for name in first:
         kinds = {own[name].type for _, own in branches}
@@ -54,15 +62,70 @@ def bind_query(
     for steps, own in branches:
         renaming = b.Project(tuple((columns[name].slot, own[name].variable) for name in columns))
         nested.append(b.Nested((*steps, renaming), binding.new_slot(), outputs))
-    return [b.Union(tuple(nested)), *([b.Distinct(outputs)] if query.distinct else [])], columns
+    return [b.Union(tuple(nested))], columns
 
 
-def _bind_branch(
-    clauses: Sequence[s.Clause], scope: Scope, place: Place
-) -> tuple[list[b.Step], Columns]:
-    if not clauses:
-        raise CypherSyntaxError("USE must be followed by a query.", 0)
-    if place == "statement" and len(clauses) == 1 and isinstance(clauses[0], s.Call):
+def _bind_block(block: s.Block, scope: Scope, place: Place) -> Bound:
+    """Each branch of a UNION reads the whole incoming table, so that is collected first."""
+    query, steps = block.query, list[b.Step]()
+    names = [name for name in scope.symbols if name not in scope.imported]
+    if names and len(query.branches) > 1:
+        steps += _summarise(
+            s.FunctionCall("collect", (s.ListOf(tuple(map(s.Variable, names))),)), scope
+        )
+        fields = (s.Operation("[]", (s.Variable(" row"), constant(n))) for n in range(len(names)))
+        spread = s.Projection(tuple(map(s.Item, fields, names, names)))
+        start = (s.Unwind(s.Variable(_TABLE), " row"), spread)
+        query = replace(query, branches=tuple((*start, *own) for own in query.branches))
+    place = "subquery" if block.braced and place == "statement" else place
+    more, columns = bind_query(query, [scope.inside() for _ in query.branches], place)
+    return steps + more, columns
+
+
+def _summarise(aggregate: s.Expression, scope: Scope) -> list[b.Step]:
+    """Make one row of the table."""
+    return bind_projection(s.Projection((s.Item(aggregate, _TABLE, _TABLE),)), scope)[0]
+
+
+def _bind_before_next(block: s.Block, scope: Scope) -> list[b.Step]:
+    steps, columns = _bind_block(block, scope, "subquery")
+    if not columns:  # what follows runs once
+        steps += _summarise(s.FunctionCall("count", (), star=True), scope)
+    scope.symbols = scope.imported | columns
+    return steps
+
+
+def _bind_conditional(clause: s.Conditional, scope: Scope) -> Bound:
+    """For each row, a UNION ALL of the branches, of which a filter lets only the chosen one run."""
+    binding, chosen = scope.binding, s.Variable(scope.binding.new_slot())
+    tests = tuple((test, constant(n)) for n, (test, _) in enumerate(clause.branches))
+    choosing = b.Project(((chosen.name, bind(s.Case(None, tests, None), scope)),))
+    branches: list[Bound] = []
+    for number, (_, clauses) in enumerate(clause.branches):
+        own = frozenset(scope.symbols.keys() - scope.imported.keys()) | scope.redefinable
+        inner = replace(scope.inside(), imported=dict(scope.symbols), redefinable=own)
+        body, columns = _nest(_bind_branch(clauses, inner, "subquery"), binding)
+        guard = b.Filter(s.Operation("=", (chosen, constant(number))))
+        branches.append(([guard, b.Apply(body, "join" if columns else "keep")], columns))
+    ends = [clauses[-1] for _, clauses in clause.branches]
+    body, columns = _nest(_unite(branches, ends, "WHEN ... THEN", binding), binding)
+    return [choosing, b.Apply(body, "join" if columns else "keep")], columns
+
+
+def _nest(query: Bound, binding: Binding) -> tuple[b.Nested, Columns]:
+    """The body of a subquery. Its columns get fresh slots, as it may return the outer row's own."""
+    steps, columns = query
+    fresh = {name: Symbol(binding.new_slot(name), old.type) for name, old in columns.items()}
+    if fresh:
+        renamed = tuple((fresh[name].slot, old.variable) for name, old in columns.items())
+        steps = [*steps, b.Project(renamed)]
+    outputs = tuple(symbol.variable for symbol in fresh.values())
+    return b.Nested(tuple(steps), binding.new_slot(), outputs), fresh
+
+
+def _bind_branch(clauses: Sequence[s.Clause], scope: Scope, place: Place) -> Bound:
+    is_alone = place == "statement" and len(clauses) == 1 and not scope.symbols
+    if is_alone and isinstance(clauses[0], s.Call):
         return _bind_call(clauses[0], scope, standalone=True), scope.symbols
     steps: list[b.Step] = []
     for clause in clauses[:-1]:
@@ -73,9 +136,15 @@ def _bind_branch(
             )
         steps += _bind_clause(clause, scope)
     last = clauses[-1]
+    if isinstance(last, s.Block):
+        more, columns = _bind_block(last, scope, place)
+        return steps + more, columns
+    if isinstance(last, s.Conditional):
+        more, columns = _bind_conditional(last, scope)
+        return steps + more, columns
     if isinstance(last, s.Projection) and last.returns:
         if place == "subquery":
-            require_names(last, "the RETURN of a subquery")
+            require_names(last, "the RETURN of a subquery, or before NEXT,")
         more, columns = bind_projection(last, scope)
         return steps + more, columns
     steps += _bind_clause(last, scope)
@@ -107,6 +176,14 @@ def _bind_clause(clause: s.Clause, scope: Scope) -> Sequence[b.Step]:
             return [_optional([found], found.new_slots, scope) if optional else found]
         case s.Projection():
             return bind_projection(clause, scope)[0]
+        case s.Filter(condition):
+            return [b.Filter(each) for each in conjuncts(bind_condition(condition, scope))]
+        case s.Let(items):
+            values = [(item, bind_typed(item.expression, scope)) for item in items]
+            slots = [scope.declare(i.alias, value.type, i.position).slot for i, value in values]
+            return [b.Project(tuple(zip(slots, (v.expression for _, v in values), strict=True)))]
+        case s.Block():
+            return _bind_before_next(clause, scope)
         case s.Unwind(source, name):
             return [b.Unwind(bind(source, scope), scope.declare(name, ANY, clause.position).slot)]
         case s.Call():
@@ -200,7 +277,9 @@ def _subquery_scope(clause: s.Subquery, branch: Sequence[s.Clause], outer: Scope
         names = map(s.Variable, outer.symbols) if clause.imports == "*" else clause.imports
         imported = {name.name: outer.lookup(name) for name in names}
         inner = Scope(outer.binding, dict(imported), imported)
-    elif branch and isinstance(branch[0], s.Projection) and not branch[0].returns:
+    elif isinstance(branch[0], s.Conditional) or (isinstance(branch[-1], s.Block) and branch[1:]):
+        raise CypherSyntaxError("NEXT and WHEN need `CALL () {`, not `CALL {`.", branch[0].position)
+    elif isinstance(branch[0], s.Projection) and not branch[0].returns:
         _check_importing(branch[0], outer)
         inner = Scope(outer.binding, dict(outer.symbols))  # the leading WITH picks from them
     else:
@@ -231,15 +310,9 @@ def _check_importing(first: s.Projection, outer: Scope) -> None:
 
 def _bind_subquery(clause: s.Subquery, scope: Scope) -> b.Step:
     scopes = [_subquery_scope(clause, branch, scope) for branch in clause.query.branches]
-    steps, columns = bind_query(clause.query, scopes, "subquery")
-    # Fresh slots, as the body may return one of the outer row's own.
-    outputs = [
-        scope.declare(name, symbol.type, clause.position) for name, symbol in columns.items()
-    ]
-    if outputs:
-        pairs = zip(outputs, columns.values(), strict=True)
-        steps.append(b.Project(tuple((new.slot, old.variable) for new, old in pairs)))
-    body = b.Nested(tuple(steps), scope.binding.new_slot(), tuple(o.variable for o in outputs))
+    body, outputs = _nest(bind_query(clause.query, scopes, "subquery"), scope.binding)
+    for name, symbol in outputs.items():
+        scope.bind(name, symbol, clause.position)
     batching = clause.transactions and _bind_batching(
         clause.transactions, body, scope, clause.position
     )
@@ -262,6 +335,15 @@ def _bind_batching(
     return b.Batching(size, options.on_error, status)
 
 
+def _ends_in_finish(clauses: Sequence[s.Clause]) -> bool:
+    match clauses[-1]:
+        case s.Block(query):
+            return any(map(_ends_in_finish, query.branches))
+        case s.Conditional(branches):
+            return any(_ends_in_finish(own) for _, own in branches)
+    return isinstance(clauses[-1], s.Finish)
+
+
 def bind_subquery_expression(expression: s.SubqueryExpression, scope: Scope) -> b.Nested:
     scopes = [
         replace(scope.inside(), imported=dict(scope.symbols), projected={})
@@ -270,7 +352,7 @@ def bind_subquery_expression(expression: s.SubqueryExpression, scope: Scope) -> 
     steps, columns = bind_query(expression.query, scopes, "expression")
     if any(map(b.changes_state, s.walk(tuple(steps)))):
         raise CypherSyntaxError(f"{expression.kind} {{ }} cannot write.", expression.position)
-    if any(isinstance(branch[-1], s.Finish) for branch in expression.query.branches):
+    if any(map(_ends_in_finish, expression.query.branches)):
         raise CypherSyntaxError(
             f"{expression.kind} {{ }} cannot end with FINISH.", expression.position
         )

@@ -28,19 +28,24 @@ def bind_creation(
         for relationship, left, right in zip(pattern.relationships, nodes, nodes[1:], strict=False):
             elements.append(_new_relationship(relationship, left, right, scope, clause))
             hops.append(s.Variable(elements[-1].slot))
-        if clause == "CREATE":
-            _forbid_own_references(elements[first:], pattern.position)
+        if scope.binding.version > 5:
+            _forbid_own_references(elements, clause, pattern.position)
+        elif clause == "CREATE":
+            _forbid_own_references(elements[first:], clause, pattern.position)
         if pattern.variable is not None:
             slot = scope.declare(pattern.variable, "Path", pattern.position).slot
             paths.append((slot, b.PathOf(nodes[0], tuple(hops))))
     return b.Create(tuple(elements)), tuple(paths)
 
 
-def _forbid_own_references(made: Sequence[b.NewNode | b.NewRelationship], position: int) -> None:
+def _forbid_own_references(
+    made: Sequence[b.NewNode | b.NewRelationship], clause: str, position: int
+) -> None:
     read = s.variables(tuple(element.properties for element in made))
     if any(element.slot in read for element in made):
         raise CypherSyntaxError(
-            "A pattern in CREATE cannot read what it creates. Set that property with SET.", position
+            f"A pattern in {clause} cannot read what it creates. Set that property with SET.",
+            position,
         )
 
 

@@ -32,7 +32,9 @@ def bind_projection(clause: s.Projection, scope: Scope) -> tuple[list[b.Step], d
     """The steps of the clause and its columns. `scope` is left as the next clause sees it."""
     items = _named_items(clause, scope)
     for name, item in items.items():
-        if name in scope.imported and item != s.Variable(name):
+        if clause.returns and name in scope.redefinable:
+            scope.imported = {key: old for key, old in scope.imported.items() if key != name}
+        elif name in scope.imported and item != s.Variable(name):
             raise CypherSyntaxError(
                 f"The variable `{name}` is shadowing a variable with the same name from the outer "
                 "scope. Give it another name.",

@@ -34,6 +34,7 @@ class Binding:
 
     signatures: Signatures
     bind_subquery: Callable[[s.SubqueryExpression, Scope], b.Nested]
+    version: int = 5
     parameters: set[str] = field(default_factory=set)
     slots: set[str] = field(default_factory=set)
 
@@ -50,6 +51,7 @@ class Scope:
     binding: Binding
     symbols: dict[str, Symbol] = field(default_factory=dict)
     imported: dict[str, Symbol] = field(default_factory=dict)  # stay in scope across WITH
+    redefinable: frozenset[str] = frozenset()  # of those, the ones that RETURN may shadow
     projected: dict[s.Expression, Symbol] = field(default_factory=dict)  # computed already
     hidden: dict[str, str] = field(default_factory=dict)  # names just out of reach, and why
     aggregate: Callable[[s.FunctionCall], Typed] | None = None  # where aggregating is allowed

@@ -13,7 +13,10 @@ from minigds.errors import CypherSyntaxError
 
 
 def bind_statement(statement: s.Statement, signatures: Signatures) -> b.BoundStatement:
-    query, binding = statement.query, Binding(signatures, bind_subquery_expression)
+    query, binding = (
+        statement.query,
+        Binding(signatures, bind_subquery_expression, statement.version),
+    )
     steps, columns = bind_query(query, [Scope(binding) for _ in query.branches], "statement")
     accesses: set[Access] = {"read"}
     batchings = 0

@@ -35,9 +35,8 @@ def _bind_item(item: s.SetItem, scope: Scope) -> s.SetItem:
     if isinstance(item, s.SetProperty):
         key = bind_as(item.key, ("String",), "a property key", scope)
         return s.SetProperty(subject, key, bind(item.value, scope))
-    return s.SetProperties(
-        subject, bind_as(item.value, ("Map", *_ENTITY), "SET", scope), item.replace
-    )
+    sources = ("Map", *_ENTITY) if scope.binding.version == 5 else ("Map",)
+    return s.SetProperties(subject, bind_as(item.value, sources, "SET", scope), item.replace)
 
 
 def bind_delete(clause: s.Delete, scope: Scope) -> b.Delete:

@@ -24,16 +24,31 @@ current_lexer: ContextVar[Lexer] = ContextVar("current_lexer")
 class ClauseBuilder(PatternBuilder):
     def statement(self, parts: Parts) -> s.Statement:
         *prefixes, query = parts
-        modes = [prefix for prefix in prefixes if prefix != "CYPHER"]
-        return s.Statement(query, modes[-1] if modes else "RUN")
+        modes = [prefix for prefix in prefixes if prefix in ("EXPLAIN", "PROFILE")]
+        is_25 = current_lexer.get().version == "25"
+        return s.Statement(query, modes[-1] if modes else "RUN", 25 if is_25 else 5)
 
     def prefix(self, parts: Parts) -> str:
         return str(parts[0])
 
+    def query(self, stages: list[s.Query]) -> s.Query:
+        if len(stages) == 1:
+            return stages[0]
+        return s.Query((tuple(s.Block(stage, False, position=_start(stage)) for stage in stages),))
+
+    def braced(self, parts: Parts) -> tuple[s.Clause, ...]:
+        return (s.Block(parts[-1], True, position=_start(parts[-1])),)
+
+    def conditional(self, parts: Parts) -> s.Query:
+        *whens, otherwise = parts
+        branches = [*zip(whens[::2], whens[1::2], strict=True)]
+        branches += [] if otherwise is None else [(constant(True), otherwise)]
+        return s.Query(((s.Conditional(tuple(branches), position=whens[0].position),),))
+
     def union(self, parts: Parts) -> tuple[bool, int]:
         return parts[1] != "ALL", at(parts[0])
 
-    def query(self, parts: Parts) -> s.Query:
+    def unions(self, parts: Parts) -> s.Query:
         unions = parts[1::2]
         for distinct, position in unions:
             if distinct != unions[0][0]:
@@ -41,8 +56,13 @@ class ClauseBuilder(PatternBuilder):
         return s.Query(tuple(parts[::2]), bool(unions) and unions[0][0])
 
     def clauses(self, parts: Parts) -> tuple[s.Clause, ...]:
-        runs = (part if isinstance(part, list) else [part] for part in parts)
-        return tuple(clause for run in runs for clause in run if clause is not None)
+        found = [each for part in parts for each in (part if isinstance(part, list) else [part])]
+        for index, use in enumerate(found):
+            if isinstance(use, Token) and (
+                index > isinstance(found[0], s.Projection) or index == len(found) - 1
+            ):
+                raise CypherSyntaxError("USE must start a query, and cannot end it.", at(use))
+        return tuple(clause for clause in found if not isinstance(clause, Token))
 
     def paged(self, parts: Parts) -> Parts:
         return parts
@@ -56,12 +76,13 @@ class ClauseBuilder(PatternBuilder):
     def limiting(self, parts: Parts) -> s.Clause:
         return s.Projection((), True, limit=parts[0], position=parts[0].position)
 
-    def use(self, parts: Parts) -> None:
-        if parts[0].lower() != "neo4j":
+    def use(self, parts: list[Token]) -> Token:
+        if (name := ".".join(parts)).lower() != "neo4j":
             raise DatabaseNotFoundError(
-                f"Graph not found: {parts[0]}. A minigds file holds one database, `neo4j`.",
+                f"Graph not found: {name}. A minigds file holds one database, `neo4j`.",
                 at(parts[0]),
             )
+        return parts[0]
 
     # Reading
 
@@ -71,6 +92,14 @@ class ClauseBuilder(PatternBuilder):
 
     def unwind(self, parts: Parts) -> s.Clause:
         return s.Unwind(parts[0], str(parts[1]), position=at(parts[1]))
+
+    def let(self, parts: Parts) -> s.Clause:
+        pairs = zip(parts[::2], parts[1::2], strict=True)
+        items = (s.Item(value, str(name), str(name), position=at(name)) for name, value in pairs)
+        return s.Let(tuple(items), position=at(parts[0]))
+
+    def filter(self, parts: Parts) -> s.Clause:
+        return s.Filter(parts[0], position=parts[0].position)
 
     def headers(self, parts: Parts) -> bool:
         return True
@@ -101,8 +130,7 @@ class ClauseBuilder(PatternBuilder):
 
     def subquery(self, parts: Parts) -> s.Clause:
         optional, imports, query, transactions = parts
-        position = query.branches[0][0].position
-        return s.Subquery(query, imports, transactions, bool(optional), position=position)
+        return s.Subquery(query, imports, transactions, bool(optional), position=_start(query))
 
     def imports(self, parts: Parts) -> Any:
         return "*" if parts and parts[0].type == "STAR" else tuple(map(variable, parts))
@@ -153,6 +181,21 @@ class ClauseBuilder(PatternBuilder):
     def create(self, parts: Parts) -> s.Clause:
         return s.Create(parts[1], position=at(parts[0]))
 
+    def insert(self, parts: Parts) -> s.Clause:
+        """GQL's CREATE, which takes less."""
+        for pattern in parts[0]:
+            refused = {"a name for a path": pattern.variable}
+            for each in pattern.elements():
+                labels = each.labels or s.Labels("all")
+                refused["labels joined by `:`. Join them by `&`"] = labels.colons
+                refused["a computed label or type"] = labels.is_computed()
+                refused["a parameter for all properties"] = isinstance(each.properties, s.Parameter)
+                for what in (what for what, is_there in refused.items() if is_there):
+                    raise CypherSyntaxError(
+                        f"Unlike CREATE, INSERT cannot take {what}.", each.position
+                    )
+        return s.Create(parts[0], position=parts[0][0].position)
+
     def merge(self, parts: Parts) -> s.Clause:
         keyword, pattern, *actions = parts
         on_create, on_match = (
@@ -195,6 +238,10 @@ class ClauseBuilder(PatternBuilder):
 
     def foreach(self, parts: Parts) -> s.Clause:
         return s.Foreach(str(parts[0]), parts[1], parts[2], position=at(parts[0]))
+
+
+def _start(query: s.Query) -> int:
+    return query.branches[0][0].position
 
 
 def _property_item(target: s.Expression, value: s.Expression) -> s.SetItem:

@@ -43,7 +43,9 @@ _MISSING = {
     r"|§?(CREATE|DROP|START|STOP) §?(OR §?REPLACE )?(COMPOSITE )?§?"
     r"(DATABASE|USER|ROLE|ALIAS|SERVER))": "Administration of databases, users and roles",
     r"ON ERROR RETRY": "ON ERROR RETRY",
-    r"§(INSERT|LET|FILTER|NEXT|WHEN) ": "This GQL clause",
+    r"\) §SEARCH ": "The SEARCH clause",
+    r"GRAPH §?TYPE|§CURRENT GRAPH": "A graph type",
+    r"(::|TYPED) §?VECTOR\b": "The VECTOR type",
 }
 _SAID_AS = {
     "NAME": "a name",

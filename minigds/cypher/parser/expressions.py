@@ -194,10 +194,7 @@ class ExpressionBuilder:
                 return _searched_case(subject, branches, otherwise)
             # A subject such as rand() must be evaluated once, not once for each test.
             held = s.Variable(" subject")
-            once = s.Comprehension(
-                held.name, s.ListOf((subject,)), None, _searched_case(held, branches, otherwise)
-            )
-            return s.Operation("[]", (once, constant(0)), position=subject.position)
+            return _let(held.name, subject, _searched_case(held, branches, otherwise))
         return s.Case(subject, branches, otherwise, position=branches[0][0].position)
 
     def comprehension(self, parts: Parts) -> s.Expression:
@@ -210,6 +207,18 @@ class ExpressionBuilder:
     def reduce(self, parts: Parts) -> s.Expression:
         total, initial, name, source, step = parts
         return s.Reduce(str(total), initial, str(name), source, step, position=at(total))
+
+    def all_reduce(self, parts: Parts) -> s.Expression:
+        """A `reduce` of `[accumulator, answer so far]`, which stands still once that is false."""
+        total, initial, name, source, step, test = parts
+        state = s.Variable(" state")
+        so_far, answer = (self.index([state, constant(index)]) for index in (0, 1))
+        tested = s.ListOf((variable(total), s.Logical("AND", (answer, test))))
+        advanced = _let(str(total), _let(str(total), so_far, step), tested)
+        each = s.Case(answer, ((constant(False), state),), advanced)
+        start = s.ListOf((initial, constant(True)))
+        last = s.Reduce(state.name, start, str(name), source, each, position=at(total))
+        return self.index([last, constant(1)])
 
     def pattern_comprehension(self, parts: Parts) -> s.Expression:
         pattern, where, result = parts
@@ -225,6 +234,12 @@ class ExpressionBuilder:
 
     def subquery_expression(self, parts: Parts) -> s.Expression:
         return s.SubqueryExpression(str(parts[0]), parts[1], position=at(parts[0]))
+
+
+def _let(name: str, value: s.Expression, result: s.Expression) -> s.Expression:
+    """The result, with the name bound to the value: `[name IN [value] | result][0]`."""
+    once = s.Comprehension(name, s.ListOf((value,)), None, result)
+    return s.Operation("[]", (once, constant(0)), position=value.position)
 
 
 def _searched_case(

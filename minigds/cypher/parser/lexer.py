@@ -8,7 +8,7 @@ from collections.abc import Container, Iterator, Mapping
 from lark import Token
 
 from minigds.cypher.parser.tokens import Word, unquote_name, words
-from minigds.errors import CypherSyntaxError, LimitError
+from minigds.errors import ArgumentError, CypherSyntaxError, LimitError
 
 MAX_NESTING = 100
 MAX_CHARACTERS = 20_000_000
@@ -17,7 +17,7 @@ _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _NAMES = ("name", "quoted")
 _CONSTANTS = {"NULL", "TRUE", "FALSE"}
 _NEEDS_NEXT = dict.fromkeys(("EXISTS", "COUNT", "COLLECT"), "{") | dict.fromkeys(
-    ("REDUCE", "SHORTESTPATH", "ALLSHORTESTPATHS"), "("
+    ("REDUCE", "ALLREDUCE", "SHORTESTPATH", "ALLSHORTESTPATHS"), "("
 )
 _NEEDS_NEXT |= dict.fromkeys(("STARTS", "ENDS"), "WITH")
 _AFTER_IS = {"NOT", "NULL", "::", "TYPED", "NORMALIZED", "NFC", "NFD", "NFKC", "NFKD"}
@@ -29,6 +29,12 @@ _SELECTORS = {"ANY", "ALL", "SHORTEST"}
 _MATCH_MODES = {
     mode: [[f"{noun}S"], [noun, "BINDINGS"], [noun]]
     for mode, noun in (("REPEATABLE", "ELEMENT"), ("DIFFERENT", "RELATIONSHIP"))
+}
+_AFTER_EXPRESSION = {
+    *("AND", "AS", "CONTAINS", "ENDS", "IN", "IS", "OR", "STARTS", "XOR", "DISTINCT"),
+    *("CALL", "CREATE", "DELETE", "DETACH", "ELSE", "FILTER", "FINISH", "FOREACH", "INSERT", "LET"),
+    *("LIMIT", "LOAD", "MATCH", "MERGE", "NEXT", "NODETACH", "OFFSET", "OPTIONAL", "ORDER"),
+    *("REMOVE", "RETURN", "SET", "SKIP", "UNION", "UNWIND", "USE", "WHEN", "WHERE", "WITH"),
 }
 _REPEATS = ("+", "*", "{")
 _INTEGER = re.compile(r"\d[\d_]*|0[xX][\da-fA-F_]+|0o[0-7_]+")
@@ -51,6 +57,7 @@ class Lexer:
         self.words = list(words(text))
         self.at = 0  # the word that the next token starts at
         self.consumed = 0  # where in the text the tokens that the parser has shifted end
+        self.version: str | None = None  # as `CYPHER 25` gives it
         self._terminals = terminals
         self._keys = [w.text.upper() if w.kind == "name" else w.text for w in self.words]
         self._partners = self._pair_brackets()
@@ -77,6 +84,12 @@ class Lexer:
         word, key = self.words[self.at], self._keys[self.at]
         self.consumed = self.words[self.at - 1].stop if self.at else 0
         terminal = self._terminals.get(key) if word.kind in ("name", "symbol") else None
+        if key == "CYPHER" and "LANGUAGE" in expected:
+            return self._language()
+        if key == "USE" and "_FIRST_USE" in expected:
+            return self._take("_FIRST_USE", key)
+        if key == "ALL" and "_ALL_ROWS" in expected and self._modifies_rows():
+            return self._take("_ALL_ROWS", key)
         if "ITEM" in expected and not (terminal in expected and self._is_keyword_here()):
             return Token("ITEM", "", word.start)
         if "TYPE" in expected and key in _TYPE_WORDS:
@@ -114,6 +127,39 @@ class Lexer:
         token = Token(terminal, text, self.words[self.at].start)
         self.at += count
         return token
+
+    def _language(self) -> Token:
+        """`CYPHER 25 runtime = slotted`. The options tune Neo4j's engines, and do nothing."""
+        count, word = 1, self.words[self.at + 1]
+        if word.kind == "number":
+            if word.text not in ("5", "25") or self.version not in (None, word.text):
+                raise ArgumentError(
+                    f"{word.text} is not a valid option for the Cypher version here. Give one of "
+                    "5 and 25.",
+                    word.start,
+                )
+            count, self.version = 2, word.text
+        while self._keys[self.at + count + 1] == "=" and self._keys[self.at + count + 2]:
+            count += 3
+        return self._take("LANGUAGE", "CYPHER", count)
+
+    def _modifies_rows(self) -> bool:
+        """Whether this ALL is that of `RETURN ALL x`, and not a variable or `all(x IN ...)`."""
+        following = self._keys[self.at + 1]
+        if following == "(":
+            return not self._is_keyword_here()
+        if following in ("[", "{", "-", "+"):  # `RETURN all - 1` can be read both ways
+            return self.version == "25" or self._keys[self.at - 1] == "("
+        return (
+            not self._operand_at(self.at + 2) if following == "*" else self._operand_at(self.at + 1)
+        )
+
+    def _operand_at(self, at: int) -> bool:
+        """Whether an expression starts here, as opposed to something that follows one."""
+        key = self._keys[at]
+        if key in _AFTER_EXPRESSION:
+            return key != "FINISH" and self._keys[at + 1] in _AFTER_NAME_ONLY
+        return self.words[at].kind not in ("symbol", "end") or key in ("(", "[", "{", "-", "+")
 
     def _is_keyword_here(self) -> bool:
         """Decide for a word that could be a keyword or a name."""
@@ -232,7 +278,7 @@ class Lexer:
         return terminal if self._find_bar(at) or terminal == "_COMPREHENSION" else None
 
     def _mark_result_bar(self, keyword: str) -> None:
-        if keyword in ("REDUCE", "FOREACH"):
+        if keyword in ("REDUCE", "ALLREDUCE", "FOREACH"):
             self._find_bar(self.at + 1)
 
     def _find_bar(self, opener: int) -> bool:

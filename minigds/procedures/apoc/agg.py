@@ -13,9 +13,8 @@ from minigds.cypher.signatures import PURE, READS_GRAPH
 from minigds.engine.context import Context
 from minigds.engine.library import aggregator
 from minigds.errors import ProcedureError
-from minigds.procedures.apoc.coll import distinct
 from minigds.registry.procedure import Row
-from minigds.values.compare import order_key
+from minigds.values.compare import distinct, order_key
 from minigds.values.grouping import Groups
 from minigds.values.text import to_text
 from minigds.values.types import (

@@ -8,7 +8,7 @@ import random
 import statistics
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import TypeAlias
 
 from minigds.cypher.signatures import PURE, READS_GRAPH, VOLATILE
@@ -20,7 +20,7 @@ from minigds.procedures.apoc.java_text import java_key, java_text
 from minigds.procedures.apoc.options import ApocConfig, names_in, one_of
 from minigds.registry.config import option
 from minigds.registry.procedure import Row, procedure
-from minigds.values.compare import compare, group_key, order_key
+from minigds.values.compare import compare, distinct, group_key, order_key
 from minigds.values.types import Value, checked_integer, is_number, type_mismatch, type_name
 
 Items: TypeAlias = list[Value] | None
@@ -28,13 +28,6 @@ _TWO = "list1: List, list2: List"
 _strict = namespace("coll", "List")
 _coll = namespace("coll", "List", takes_null=True)  # most take a null list for an empty one
 _RANDOM = random.Random()
-
-
-def distinct(items: Iterable[Value]) -> list[Value]:
-    firsts: dict[object, Value] = {}
-    for item in items:
-        firsts.setdefault(group_key(item), item)
-    return list(firsts.values())
 
 
 def _among(items: Items, others: Items, wanted: bool) -> list[Value]:

@@ -225,9 +225,7 @@ def parse_duration(text: str, pattern: str) -> Duration:
         else rf"(-?\d{{1,{part.width if isinstance(following, Field) else 18}}}+)"
         for part, following in zip(parts, (*parts[1:], ""), strict=False)
     )
-    known = "Sn" + "".join(letters for units in patterns.DURATION_UNITS for letters in units)
-    match = re.fullmatch(regex, text, re.ASCII)
-    if match is None or any(field.letter not in known for field in fields):
+    if (match := re.fullmatch(regex, text, re.ASCII)) is None:
         raise _mismatch(text, pattern)
     found = dict(zip((field.letter for field in fields), match.groups(), strict=True))
     months, days, nanos = (

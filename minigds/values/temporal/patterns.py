@@ -9,7 +9,9 @@ There are two dialects. That of `DateTimeFormatter` serves `format()` and `apoc.
 from __future__ import annotations
 
 import functools
+import itertools
 import re
+import string
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
@@ -251,7 +253,9 @@ DURATION_UNITS = (
 
 
 def split_duration_pattern(pattern: str) -> Pattern:
-    return split_pattern(pattern, legacy=False, plain="[]p")
+    """Letters that name no unit of a duration stand for themselves, as do brackets."""
+    others = set(string.ascii_letters) - set("Sn").union(*itertools.chain(*DURATION_UNITS))
+    return split_pattern(pattern, legacy=False, plain="[]{}#" + "".join(sorted(others)))
 
 
 def format_duration(value: Duration, pattern: str) -> str:
