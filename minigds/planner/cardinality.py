@@ -145,7 +145,8 @@ class Cardinalities:
                 return share
         if path.needs or path.is_correlated:  # a window that moves with each row is often narrow
             return share**3 if path.kind == "range" else share
-        return self._sampled(slot, tuple(own.condition for own in path.predicates)) or share
+        conditions = {id(own.condition): own.condition for own in path.predicates}
+        return self._sampled(slot, tuple(conditions.values())) or share
 
     def _equal_share(self, slot: str, predicate: IndexPredicate) -> float:
         values = length_of(predicate.value, self.statistics) if predicate.operator == "IN" else 1

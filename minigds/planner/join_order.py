@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import heapq
 import itertools
+import math
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property
 from typing import NamedTuple
@@ -103,9 +104,12 @@ class JoinOrder:
     ) -> None:
         self._cardinalities, self._demand, self._noise = cardinalities, demand, noise
         self._graph = graph = cardinalities.graph
-        self._moves = list(cost.moves_of(cardinalities))
+        read = demand.grouped_by
+        self._grouped = None if read is None else graph.mask(read & graph.bit.keys())
+        self._moves = list(cost.moves_of(cardinalities, self._grouped))
         self._start = Partial(0.0, graph.known)
         self._equalities = list(equalities(graph))
+        self._bound = math.inf  # the cost of the best plan known
         self._rows = cache(lambda bound: demand.rows * cardinalities.rows(bound, graph.known))
         self._work = cache(self._rows_handled)
         self._build_rows = cache(lambda part: cardinalities.rows(part, 0, correlated=False))
@@ -206,9 +210,13 @@ class JoinOrder:
         rows = self._work(plan.bound)
         if move.kind in ("start", "join") and (plan.moves or not demand.is_first):
             rows = max(rows, _FEW_ROWS)
-        added = move.fixed_cost + rows * move.row_cost
+        in_order = not demand.ordered or keeps_order(graph, plan.bound, move)
+        added = rows * move.row_cost
+        if in_order:  # a sort needs every row
+            added = min(added, move.summed + rows * cost.SUMMED_ROW)
+        added += move.fixed_cost
         is_checkpoint = bound == graph.everything or bound in graph.checkpoints
-        if demand.ordered and is_checkpoint and not keeps_order(graph, plan.bound, move):
+        if is_checkpoint and not in_order:
             added += cost.SORT + cost.SORT_ROW * self._rows(bound)
         if self._noise:
             added = self._noise()
@@ -216,16 +224,22 @@ class JoinOrder:
 
     def _rows_handled(self, bound: int) -> float:
         """Under an aggregate, rows that agree in the slots still to be read are merged."""
-        rows, read, graph = self._rows(bound), self._demand.grouped_by, self._graph
-        if read is None or self._demand.ordered:
+        rows, graph = self._rows(bound), self._graph
+        if self._grouped is None or self._demand.ordered:
             return max(rows, 1.0)
-        live = graph.mask(read & graph.bit.keys()) | graph.known
-        for needs in [*map(graph.with_ends, graph.edges), *(c.needs for c in graph.conjuncts)]:
+        live = self._grouped | graph.known
+        for needs in self._ties:
             live |= needs if needs & ~bound else 0
         distinct = self._demand.rows
         for slot in graph.slots(live & bound & ~graph.known):
             distinct *= self._cardinalities.sizes[slot]
         return max(min(rows, distinct), 1.0)
+
+    @cached_property
+    def _ties(self) -> set[int]:
+        """The sets of slots that an edge or a conjunct reads together."""
+        graph = self._graph
+        return {*map(graph.with_ends, graph.edges), *(c.needs for c in graph.conjuncts)}
 
     # Hash joins
 

@@ -76,7 +76,10 @@ def _wanted(later: p.Steps, planning: Planning) -> tuple[float | None, set[str] 
                 if isinstance(step, p.Limit):
                     return skipped, None
             case p.Aggregate() | p.Distinct() if not skipped:
-                return None, s.variables(later[: index + 1])
+                functions = (a.function for a in s.find(step, p.Aggregation) if not a.distinct)
+                if all(planning.signatures.function(name).is_commutative for name in functions):
+                    return None, s.variables(later[: index + 1])
+                break
             case _ if step.flow != "map" or p.changes_state(step):
                 break
     return None, None
