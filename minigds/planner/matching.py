@@ -155,8 +155,7 @@ class _MatchPlanner:
             self._demand = demand._replace(rows=max(estimates.rows(graph.everything), 0.01))
         self._demand = self._demand._replace(is_first=False)
         self._lowering.add(None)
-        shown = estimates if planning.explaining else None
-        self._lowering.add_moves(moves, graph.known, graph, shown)
+        self._lowering.add_moves(moves, graph.known, graph, estimates)
 
     def _choose(self, graph: QueryGraph) -> tuple[tuple[Move, ...], Statistics]:
         planning, demand, statistics = self._planning, self._demand, self._planning.statistics

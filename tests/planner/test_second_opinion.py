@@ -7,6 +7,7 @@ import pytest
 import minigds
 from minigds.cypher.syntax import walk
 from minigds.planner.context import Planning
+from minigds.planner.optimiser import RULES
 from minigds.planner.plan import PathSearch
 from minigds.planner.planning import bind_text, physical_plan
 from minigds.procedures import library
@@ -121,3 +122,22 @@ def test_batches_give_the_answer_of_a_run_for_each_row(databases, kind, group):
         expected = outcome_or_failure(db, query, definition)
         for variation in ({}, {"batch_size": 7}):
             assert outcome_or_failure(db, query, variation) == expected, (seed, variation, query)
+
+
+FIXED = [  # for the rules that the random queries do not reach
+    "UNWIND [1, 2] AS i CALL (i) { CREATE (:A {i: i}) UNION CREATE (:B {i: i}) }",
+    "LOAD CSV WITH HEADERS FROM 'file:///rows.csv' AS row CREATE (n {a: row.a}) SET n.b = row.b",
+]
+
+
+def test_every_rule_gets_a_second_opinion(fired, tmp_path):
+    (tmp_path / "rows.csv").write_text("a,b,c\n1,2,3\n4,,6\n")
+    with minigds.connect(import_dir=tmp_path) as db:
+        for query in FIXED:
+            assert outcome(db, query, {}) == outcome(db, query, BY_DEFINITION)
+    names = {rule.rewrite.__name__ for rule in RULES}
+    for seed in range(60):  # the seeds of the tests above
+        queries = (getattr(Writer(seed), f"{kind}_query")() for kind in KINDS)
+        for query in (join_query(seed), *queries) if fired != names else ():
+            physical_plan(bind_text(query, library()), Planning(library()))
+    assert fired == names

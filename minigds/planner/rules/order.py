@@ -22,12 +22,7 @@ def ignore_unobservable_order(root: p.Nested, planning: Planning) -> p.Nested:
     So may one whose groups or rows are later sorted by all that is read of them. Returned rows,
     `collect`, LIMIT, new ids and whatever is volatile or undeclared can see the order.
     """
-    return _marked(root, True, planning)
-
-
-def order_is_observable(later: p.Steps, planning: Planning) -> bool:
-    """Whether the order of the rows that enter these steps can be seen, if that of theirs can."""
-    return _ties_before_each(later, None, True, planning)[0] is not None
+    return _marked(root, bool(root.outputs), planning)
 
 
 def _marked(pipeline: p.Nested, is_seen: bool, planning: Planning) -> p.Nested:
@@ -55,9 +50,9 @@ def _marked_step(step: p.Step, is_seen: bool, planning: Planning) -> p.Step:
 
 
 def _ties_before_each(
-    steps: p.Steps, outputs: tuple[s.Variable, ...] | None, is_seen: bool, planning: Planning
+    steps: p.Steps, outputs: tuple[s.Variable, ...], is_seen: bool, planning: Planning
 ) -> list[Ties]:
-    """One for each step's input, and one for the output. Without `outputs`, any slot is read."""
+    """One for each step's input, and one for the output."""
     definitions = {
         s.Variable(slot): value
         for step in steps
@@ -89,9 +84,8 @@ def _ties_before_each(
             keys = [key for key, _ in step.keys]
             same = [] if has_writes else [definitions[key] for key in keys if key in definitions]
             ties = frozenset([*keys, *same])
-            if outputs is not None:
-                read = map(s.Variable, s.variables((steps[index + 1 :], outputs)))
-                ties = None if all(is_fixed_by(slot, ties) for slot in read) else ties
+            read = map(s.Variable, s.variables((steps[index + 1 :], outputs)))
+            ties = None if all(is_fixed_by(slot, ties) for slot in read) else ties
         elif step.flow == "table" and not isinstance(step, p.Sort | p.Restore):
             ties = _SEEN
         found.append(ties)
@@ -106,7 +100,7 @@ def _commutes(step: p.Step, planning: Planning) -> bool:
     """Whether a writing step leaves the same graph in whatever order its rows come."""
     match step:
         case p.Delete(subjects):
-            return is_repeatable(subjects, planning.signatures)
+            return all(isinstance(subject, s.Variable) for subject in subjects)
         case p.Update((item,)) if isinstance(item.subject, s.Variable):
             values = tuple(s.parts(item)[1:])
             reads = Effects(item, planning.signatures).reads
