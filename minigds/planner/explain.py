@@ -90,6 +90,10 @@ def _details(step: p.Step) -> str:
         case p.Expand(source, hop, relationship, target):
             where = _clause(" WHERE", step.where, " AND ")
             return f"({_text(source)}){_arrow(hop, relationship)}({_text(target)}{where})"
+        case p.RelationshipScan(relationship, types):
+            return f"(){_arrow(p.Hop(types, 'out'), relationship)}()"
+        case p.Ends(relationship, left, right, direction):
+            return f"({left}){_arrow(p.Hop((), direction), relationship.name)}({right})"
         case p.PathSearch():
             return _path_search(step)
         case p.Intersect(opening, closing):
@@ -177,6 +181,8 @@ def _text(node: Any) -> str:
             return f"{name}({_text(arguments)})"
         case p.Aggregation(slot, name, arguments, distinct):
             return f"{name}({'DISTINCT ' * distinct}{_text(arguments)}) AS {slot}"
+        case s.Quantifier(kind, item, source, test):
+            return f"{kind}({item} IN {_text(source)} WHERE {_text(test)})"
         case s.ListOf(items):
             return f"[{_text(items)}]"
         case s.MapOf(entries):

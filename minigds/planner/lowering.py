@@ -75,7 +75,8 @@ class Lowering:
             elif move.kind == "expand":
                 self._expand(graph.edges[move.slot], move.backwards)
             if move.kind in ("start", "ends") and move.slot in graph.edges:
-                self._ends(graph.edges[move.slot])
+                is_typed = move.kind == "start" and move.access.kind == "scan"
+                self._ends(graph.edges[move.slot], is_typed)
             if shown:
                 self.steps[first:] = shown.annotated(self.steps[first:], bound, move)
             bound |= move.binds
@@ -168,11 +169,11 @@ class Lowering:
             step = variable_length_step(pattern, start, end, backwards, pruning)
         self.add(step, pattern.slot, end)
 
-    def _ends(self, edge: Edge) -> None:
+    def _ends(self, edge: Edge, is_typed: bool) -> None:
         relationship, hop = s.Variable(edge.pattern.slot), edge.pattern.hop
         names = tuple(s.Labels("name", name=name) for name in hop.types)
         types = s.Labels("any" if names else "all", names)
-        self.steps.append(p.Filter(s.HasLabels(relationship, types)))
+        self.steps += [] if is_typed else [p.Filter(s.HasLabels(relationship, types))]
         ends = self._planning.new_slot(), self._planning.new_slot()
         self.steps.append(p.Ends(relationship, *ends, hop.direction))
         for node, end in zip((edge.left, edge.right), map(s.Variable, ends), strict=True):

@@ -33,7 +33,6 @@ _HIDING_ORDER = (*_GROUPING, p.Sort, p.NestedValue, p.Update, p.Delete)
 LOGICAL_RULES = (
     Rule(pushdown.push_filters_into_matches, p.Filter),
     Rule(pushdown.merge_consecutive_matches, p.Match),
-    Rule(pushdown.recognise_relationship_uniqueness, p.QueryEdge, at=p.Match),
     Rule(pushdown.split_path_conditions, s.Quantifier),
     Rule(order.ignore_unobservable_order, _HIDING_ORDER, at=None),
     Rule(updates.offer_hash_join_to_merge, p.Merge, at=p.Merge),

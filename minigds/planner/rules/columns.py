@@ -89,7 +89,7 @@ def skip_unread_outputs(root: p.Nested, planning: Planning) -> p.Nested:
         uses = slot_uses(root)
     else:
         uses = dict.fromkeys(s.variables(root), p.Use())
-    return s.rewrite(root, lambda step: _with_uses(step, uses), p.Step)  # type: ignore[no-any-return]
+    return s.rewrite(root, lambda step: _with_uses(step, uses), (p.Step, p.Stage))  # type: ignore[no-any-return]
 
 
 def _with_uses(step: s.Tree, uses: dict[str, p.Use]) -> s.Tree:

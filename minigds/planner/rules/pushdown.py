@@ -53,24 +53,6 @@ def merge_consecutive_matches(pipeline: p.Nested, planning: Planning) -> p.Neste
     return pipeline if len(steps) == len(pipeline.steps) else replace(pipeline, steps=tuple(steps))
 
 
-def recognise_relationship_uniqueness(match: p.Match, planning: Planning) -> p.Match:
-    """`MATCH ()-[r]->(b) MATCH (b)-[q]->() WHERE r <> q` is what one MATCH would test by itself.
-
-    Joins can count and intersect past that test, which they cannot past any other `<>`.
-    """
-    edges = (edge for pattern in match.patterns for edge in pattern.edges)
-    new = {
-        s.Variable(edge.slot) for edge in edges if not edge.length and edge.slot in match.new_slots
-    }
-
-    def recognised(test: s.Expression) -> s.Expression:
-        if type(test) is s.Operation and test.operator == "<>" and len(new & {*test.operands}) == 2:
-            return p.Different("<>", test.operands)
-        return test
-
-    return replace(match, conditions=tuple(map(recognised, match.conditions)))
-
-
 def split_path_conditions(pipeline: p.Nested, planning: Planning) -> p.Nested:
     """`all(r IN relationships(p) WHERE ...)` becomes a test for each part of the pattern.
 
