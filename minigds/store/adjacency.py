@@ -10,6 +10,7 @@ about its size, it gets lists of its own, with those writes merged in.
 from __future__ import annotations
 
 import contextlib
+import functools
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
@@ -121,7 +122,7 @@ class Adjacency:
 
     def _is_wanted(self, types: Vector) -> Array:
         codes = _integers(types)
-        return np.logical_or.reduce([codes == np.int64(code) for code in self.codes or ()])
+        return functools.reduce(np.logical_or, [codes == np.int64(c) for c in self.codes or ()])
 
     def _layers(self, lookups: int) -> tuple[AdjacencyLists | None, list[tuple[Column, Column]]]:
         """The lists to read, and for the rest the columns to search, each with the opposite one."""

@@ -261,12 +261,12 @@ def _skipping_uniqueness(weight: s.Expression, steps: p.Steps) -> s.Expression:
     """
     if not s.holds(weight, p.Different):
         return weight
-    arrows = {}  # by relationship: its hop, its tail and its head
+    arrows: dict[str, tuple[p.Hop, str, str]] = {}  # by relationship: its hop, its tail and its head
     for step in steps:
         for leg, target in _legs(step):
             if leg.relationship and target and leg.hop.direction != "both":
                 ends = (leg.source.name, target)[:: 1 if leg.hop.direction == "out" else -1]
-                arrows[leg.relationship] = (leg.hop, *ends)
+                arrows[leg.relationship] = leg.hop, ends[0], ends[1]
 
     def leads_to(first: str, second: str, any_length: bool) -> bool:
         hop, _, head = arrows[first]

@@ -74,7 +74,7 @@ class _Counter:
         for condition in degree.conditions:
             pair = s.variables(condition) if isinstance(condition, p.Different) else set()
             if len(outer := pair - {*own}) == 1 < len(pair):
-                self._excluded[own.index(*(pair - outer))] += outer
+                self._excluded[own.index((pair - outer).pop())] += outer
             elif pair and not outer:
                 self._distinct = True
             else:
@@ -148,8 +148,9 @@ class _Counter:
         counts, table = lists.degrees(nodes), None
         if not test.is_idle(context, lists, work := int(counts.sum())):
             table = test.table(context, lists, work)
-            if table is None or (counts := self._sums(nodes, lists, table, work, context)) is None:
+            if table is None or (sums := self._sums(nodes, lists, table, work, context)) is None:
                 return None
+            counts = sums
         barred = nulls = None
         if self._other_than:
             if (found := self._other_than.barred(batch, lists, context)) is None:
