@@ -122,7 +122,8 @@ class Adjacency:
 
     def _is_wanted(self, types: Vector) -> Array:
         codes = _integers(types)
-        return functools.reduce(np.logical_or, [codes == np.int64(c) for c in self.codes or ()])
+        tests: list[Array] = [codes == np.int64(code) for code in self.codes or ()]
+        return functools.reduce(np.logical_or, tests)
 
     def _layers(self, lookups: int) -> tuple[AdjacencyLists | None, list[tuple[Column, Column]]]:
         """The lists to read, and for the rest the columns to search, each with the opposite one."""

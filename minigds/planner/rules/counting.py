@@ -13,7 +13,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from minigds.cypher import syntax as s
-from minigds.cypher.parser.expressions import constant
+from minigds.cypher.syntax import constant
 from minigds.planner import plan as p
 from minigds.planner.context import Planning
 from minigds.planner.effects import is_repeatable
@@ -261,7 +261,9 @@ def _skipping_uniqueness(weight: s.Expression, steps: p.Steps) -> s.Expression:
     """
     if not s.holds(weight, p.Different):
         return weight
-    arrows: dict[str, tuple[p.Hop, str, str]] = {}  # by relationship: its hop, its tail and its head
+    arrows: dict[
+        str, tuple[p.Hop, str, str]
+    ] = {}  # by relationship: its hop, its tail and its head
     for step in steps:
         for leg, target in _legs(step):
             if leg.relationship and target and leg.hop.direction != "both":
