@@ -89,8 +89,12 @@ def _trees_in(items: Iterable[Any], found: list[Tree]) -> list[Tree]:
 
 
 @functools.cache
-def _bits(kinds: Kinds[Tree]) -> int:
-    return sum(kind.own_bit for kind in kinds) if isinstance(kinds, tuple) else kinds.own_bit
+def _union_of_bits(kinds: tuple[type[Tree], ...]) -> int:
+    return sum(kind.own_bit for kind in kinds)
+
+
+def _bits(kinds: Any) -> int:
+    return _union_of_bits(kinds) if type(kinds) is tuple else kinds.own_bit
 
 
 def parts(node: Tree) -> list[Any]:

@@ -78,8 +78,8 @@ def _predicates(condition: s.Expression, slot: str) -> Iterator[IndexPredicate]:
 def _comparisons(condition: s.Expression) -> Iterator[tuple[s.Expression, str, s.Expression]]:
     """Each way to read a condition as `subject operator value`."""
     match condition:
-        case s.Operation("IN" | "STARTS WITH" as operator, (subject, value)):
-            yield subject, operator, value
+        case s.Operation("IN" | "STARTS WITH" as word, (subject, value)):
+            yield subject, word, value
         case s.FunctionCall("point.withinBBox", (subject, *corners)):
             yield subject, "withinBBox", s.ListOf(tuple(corners))
         case s.Operation(symbol, (left, right)) if symbol in _MIRRORED:

@@ -83,7 +83,7 @@ def is_repeatable(root: Any, signatures: Signatures) -> bool:
         answer = known["_is_repeatable"] = not (
             declared.volatile or declared.writes or p.changes_state(root)
         ) and all(is_repeatable(child, signatures) for child in s.children(root))
-    return answer  # type: ignore[no-any-return]
+    return answer
 
 
 def is_undeclared(root: Any, signatures: Signatures) -> bool:

@@ -103,7 +103,7 @@ class QueryGraph:
             return 0, s.holds(expression, p.Nested)
         others = read - self._readable
         for loop in s.find(expression, _LOOPS) if others else ():
-            others -= {loop.variable, getattr(loop, "accumulator", "")}
+            others -= {getattr(loop, name, "") for name in ("variable", "accumulator")}
         has_subquery = s.holds(expression, p.Nested)
         return self.mask(read & self._readable), bool(others) or has_subquery
 
