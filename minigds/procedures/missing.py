@@ -65,8 +65,8 @@ _APOC = """
 """
 _NEO4J_PROCEDURES = """
     db.cdc db.checkpoint db.create db.createLabel db.createProperty
-    db.createRelationshipType db.index db.listLocks db.prepareForReplanning db.resampleIndex
-    db.resampleOutdatedIndexes db.stats dbms.checkConfigValue dbms.cluster dbms.info
+    db.createRelationshipType db.index db.listLocks db.prepareForReplanning
+    db.stats dbms.cluster dbms.info
     dbms.killConnection dbms.killConnections dbms.licenseAgreementDetails dbms.listActiveLocks
     dbms.listCapabilities dbms.listConnections dbms.listPools dbms.queryJmx
     dbms.routing dbms.scheduler dbms.security dbms.setConfigValue genai

@@ -65,6 +65,8 @@ def _of_failure(call, text, theirs, ours):
         return listed("Faults inside Neo4j")
     if "The APOC config key" in our_words:
         return listed("Unknown APOC config")
+    if "Can't coerce" in their_words and call.name.startswith("apoc.agg") and "rows" in ours:
+        return listed("Wrong types") if re.search(r"None|\[\[\[\]", str(ours["rows"])) else None
     if _code(theirs) == "TypeError" and "null" in call.arguments and ours.get("rows") == [[None]]:
         return listed("Wrong types") if call.name.startswith(("gds.", "apoc.")) else None
     if "Type mismatch" in our_words:
@@ -74,7 +76,8 @@ def _of_failure(call, text, theirs, ours):
         is_coerced = call.name in _COERCING or (
             is_plugin
             and re.search(
-                "expected (a )?(List|Map but was (Node|Rel)|Integer but was Float)", our_words
+                "expected (a )?(List|ByteArray|Map but was (Node|Rel)|Integer but was Float)",
+                our_words,
             )
         )
         is_unchecked = theirs.get("rows") == [[None]] and "null" in call.arguments
@@ -102,7 +105,8 @@ def _is_apoc_fault(name, text, theirs):
         "apoc.text.toUpperCase": re.search("FOO", text),
         "apoc.date.parse": "1500-" in text and "/" in text,
         "apoc.temporal.toZonedTemporal": "1500-" in text and "/" in text,
-        "apoc.temporal.format": text[:1] in "rp" or re.search(r"6\.7|\[XXX", their_value),
+        "apoc.temporal.format": text[:1] in "rp"
+        or re.search(r"6\.7|\[XXX|^\[\['(VV|B a)", their_value),
         "apoc.temporal.formatDuration": "6.007S" in text and "6.7" in their_value,
         "apoc.agg.percentiles": re.fullmatch(r"\[\[\[None(, None)*\]\]\]", their_value),
     }.get(name)

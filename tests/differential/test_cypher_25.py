@@ -124,6 +124,8 @@ WITH 1 AS a CALL { WITH a USE neo4j RETURN a AS b } RETURN b
 MATCH (n) USE neo4j RETURN 1
 USE neo4j
 USE a.b RETURN 1
+USE neo4j CALL db.resampleIndex('absent')
+USE neo4j CALL db.resampleOutdatedIndexes()
 """
 AFTERWARDS = ["MATCH (x) RETURN x", "MATCH ()-[x]->() RETURN x"]
 

@@ -44,6 +44,7 @@ _MISSING = {
     r"(DATABASE|USER|ROLE|ALIAS|SERVER))": "Administration of databases, users and roles",
     r"ON ERROR RETRY": "ON ERROR RETRY",
     r"\) §SEARCH ": "The SEARCH clause",
+    r"USE GRAPH \. \w+ §\(": "Choosing a graph with a function",
     r"GRAPH §?TYPE|§CURRENT GRAPH": "A graph type",
     r"(::|TYPED) §?VECTOR\b": "The VECTOR type",
 }

@@ -15,7 +15,7 @@ from minigds.procedures.apoc.declaring import namespace, procedure
 from minigds.procedures.apoc.java_text import java_key
 from minigds.procedures.apoc.json_path import select
 from minigds.procedures.apoc.json_reader import documents
-from minigds.procedures.apoc.options import ApocConfig, names_in
+from minigds.procedures.apoc.options import ApocConfig, key_lists
 from minigds.registry.config import option
 from minigds.registry.procedure import Row
 from minigds.values.spatial import Point
@@ -200,7 +200,7 @@ class _TreeConfig(ApocConfig):
 
 
 def _tree_entries(context: Context, entity: Value, names: list[str], filters: Value) -> Row:
-    keys = names_in("config", next((list(filters[n]) for n in names if n in filters), []))
+    keys = next((filters[name] for name in names if name in key_lists("config", filters)), ())
     dropped = {key[1:] for key in keys if key.startswith("-")}
     if dropped and len(dropped) < len(set(keys)):
         raise ProcedureError("Name either keys to keep or keys to drop, not both.")

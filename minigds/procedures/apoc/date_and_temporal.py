@@ -33,7 +33,7 @@ _BY_UNIT = {name: unit for names, unit in _UNITS.items() for name in names.split
 
 def _named_formats() -> dict[str, str]:
     """The names of Elasticsearch's formats, which APOC takes for patterns."""
-    dates = {"date": "yyyy-MM-dd", "ordinal_date": "yyyy-DDD", "week_date": "YYYY-'W'ww-e"}
+    dates = {"date": "yyyy-MM-dd", "ordinal_date": "yyyy-DDD"}
     times = {"time": "HH:mm:ss.SSSZ", "time_no_millis": "HH:mm:ssZ"}
     full = dates | times | {f"t_{name}": f"'T'{pattern}" for name, pattern in times.items()}
     full |= {f"{d}_{t}": f"{dates[d]}'T'{times[t]}" for d in dates for t in times}
@@ -47,9 +47,6 @@ def _named_formats() -> dict[str, str]:
         "year": "yyyy",
         "year_month": "yyyy-MM",
         "year_month_day": "yyyy-MM-dd",
-        "weekyear": "YYYY",
-        "weekyear_week": "YYYY-'W'ww",
-        "weekyear_week_day": "YYYY-'W'ww-e",
     }
 
 

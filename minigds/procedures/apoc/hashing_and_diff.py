@@ -12,7 +12,7 @@ from minigds.procedures.apoc.convert import read_entity
 from minigds.procedures.apoc.cypher import execute
 from minigds.procedures.apoc.declaring import namespace
 from minigds.procedures.apoc.java_text import java_key, java_text
-from minigds.procedures.apoc.options import ApocConfig, one_of, strings_in
+from minigds.procedures.apoc.options import ApocConfig, key_lists, one_of, strings_in
 from minigds.registry.config import option
 from minigds.values.types import NodeRef, PathRef, RelationshipRef, Value
 
@@ -81,7 +81,7 @@ class _Fingerprinter:
         names = sorted(read("labels")) if kind == "node" else [read("type")]
         lists = []
         for verb in ("allow", "disallow"):
-            by_name = getattr(self.config, f"{kind}_{verb}_map")
+            by_name = key_lists("config", getattr(self.config, f"{kind}_{verb}_map"))
             common = getattr(self.config, f"all_{kind}s_{verb}_list")
             lists.append([*common, *(key for name in names for key in by_name.get(name) or ())])
         if self.is_eager or any(lists):

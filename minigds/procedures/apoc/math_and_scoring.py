@@ -85,13 +85,13 @@ _OPERATORS: dict[tuple[str, str], Callable[[int, int], int]] = {
 }
 
 
-@namespace("bitwise", "Integer")("op", "a: Integer, operator: String, b: Integer", nullable="b")
-def bitwise(a: int, symbol: str, b: int | None) -> int | None:
+@namespace("bitwise", "Integer")("op", "a: Integer, operator: String, b: Integer")
+def bitwise(a: int, symbol: str, b: int) -> int | None:
     """One of `&`, `|`, `^`, `~`, `<<`, `>>` and `>>>`, on integers of 64 bits."""
-    if not symbol or (b is None and symbol.lower() not in ("~", "not")):
+    if not symbol:
         return None
     for names, operate in _OPERATORS.items():
         if symbol.lower() in names:
-            return (operate(a, b or 0) + 2**63) % 2**64 - 2**63
+            return (operate(a, b) + 2**63) % 2**64 - 2**63
     symbols = listing(names[0] for names in _OPERATORS)
     raise ProcedureError(f"Invalid bitwise operator: '{symbol}'. Use one of {symbols}.")

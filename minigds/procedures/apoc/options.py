@@ -56,6 +56,15 @@ def strings_in(what: str, values: list[Value]) -> list[str | None]:
     return values
 
 
+def key_lists(what: str, by_name: dict[str, Value]) -> dict[str, list[str]]:
+    """A config's map of each label or type to a list of property keys."""
+    for name, keys in by_name.items():
+        if type(keys) is not list:
+            raise type_mismatch(f"`{what}.{name}`", "a List of String", keys)
+        names_in(f"{what}.{name}", keys)
+    return by_name
+
+
 def names_in(what: str, values: list[Value]) -> list[str]:
     if None in strings_in(f"`{what}`", values):
         raise ProcedureError(f"`{what}` must hold only strings, not Null.")

@@ -260,3 +260,15 @@ def await_index(context: Context, name: str | None, seconds: int) -> Iterable[Ro
             "IndexNotFound", f"No such index '{name}'.{did_you_mean(name or '', names)}"
         )
     return ()
+
+
+@procedure("db.resampleIndex", "indexName: String", "")
+def resample_index(context: Context, name: str | None) -> Iterable[Row]:
+    """Only check that the index exists: the planner samples the data itself."""
+    return await_index(context, name, 0)
+
+
+@procedure("db.resampleOutdatedIndexes", "", "")
+def resample_indexes(context: Context) -> Iterable[Row]:
+    """Return at once: the planner samples the data itself."""
+    return ()

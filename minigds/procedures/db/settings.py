@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from minigds.engine.context import Context
+from minigds.errors import UnsupportedError, listing
 from minigds.procedures.db.show import show
 from minigds.registry.procedure import Row, procedure
 
@@ -86,3 +88,28 @@ def list_config(context: Context, part: str | None) -> Iterator[Row]:
     for row in sorted(_settings(context, ""), key=lambda row: row["name"]):
         if (part or "").lower() in row["name"]:
             yield {**row, "dynamic": False, "explicitlySet": row["isExplicitlySet"]}
+
+
+_VALUE_FORMS = {
+    r".*\.(enabled|default_to_read_only)": ("true|false", "true or false"),
+    r".*\.timeout": (r"(\d+ ?(ns|μs|ms|s|m|h|d)?)+", "a duration such as 30s"),
+    r".*\.memory\..*": (r"\d+(\.\d+)? ?([kmgt]i?)?b?", "a size such as 2GiB"),
+    r".*\.default_language": ("CYPHER_2?5", "CYPHER_5 or CYPHER_25"),
+    r".*\.directories\..*": (".+", "a path"),
+}
+
+
+@procedure(
+    "dbms.checkConfigValue", "setting: String, value: String", "valid: Boolean, message: String"
+)
+def check_config_value(context: Context, name: str | None, value: str | None) -> Iterator[Row]:
+    """Whether a value has the form that a setting takes. Settings are fixed by `connect`."""
+    known = ["server.bolt.enabled", *(row["name"] for row in _settings(context, ""))]
+    checked = {
+        k: form for k in known for names, form in _VALUE_FORMS.items() if re.fullmatch(names, k)
+    }
+    if name not in checked:
+        raise UnsupportedError(f"minigds cannot check `{name}`. It checks {listing(checked)}.")
+    pattern, wanted = checked[name]
+    is_valid = re.fullmatch(pattern, (value or "").strip(), re.IGNORECASE) is not None
+    yield {"valid": is_valid, "message": "requires restart" if is_valid else f"Give {wanted}."}

@@ -281,7 +281,8 @@ def format_duration(value: Duration, pattern: str) -> str:
 
 def format_duration_as_clock(value: Duration, pattern: str) -> str:
     """APOC's way: each letter has one fixed component, whatever else is in the pattern."""
-    names = {"yu": "years", "M": "monthsOfYear", "dD": "days", "Hh": "hours"}
+    names = {"yuY": "years", "Qq": "quartersOfYear", "ML": "monthsOfYear", "wW": "weeks"}
+    names |= {"dD": "days", "HhkK": "hours"}
     names |= {"m": "minutesOfHour", "s": "secondsOfMinute", "Sn": "nanosecondsOfSecond"}
     numbers = {letter: value.component(name) for key, name in names.items() for letter in key}
     midnight = DateTime.from_epoch_nanos(0)
@@ -293,4 +294,6 @@ def format_duration_as_clock(value: Duration, pattern: str) -> str:
             return _number_text(field, numbers["S"])
         return f"{numbers[field.letter]:0{field.width}}"
 
-    return _formatted(split_pattern(pattern), text_of, value.type_name)
+    numbers |= {"A": value.clock_nanos // MILLISECOND, "N": value.clock_nanos}
+    plain = "".join(sorted(set(string.ascii_letters + "[]") - {*numbers, *"XxZ"}))
+    return _formatted(split_pattern(pattern, False, plain), text_of, value.type_name)

@@ -39,3 +39,41 @@ def test_skip_and_limit_count_across_blocks(db, tmp_path, config):
         RETURN min(lineNo), count(*)"""
     )
     assert result.values() == [[200_000, 150_000]]
+
+
+@pytest.mark.parametrize(
+    ("call", "expected"),
+    [
+        ("number.arabicToRoman(1999)", "MCMXCIX"),
+        ("text.toUpperCase('FOO BAR')", "FOO_BAR"),
+        ("""text.toCypher({a: "it's", d: date('2020')})""", r"{a:'it\'s',d:date('2020-01-01')}"),
+        ("temporal.formatDuration(duration('PT6.007S'), 'ss.SSS')", "06.007"),
+        ("coll.frequenciesAsMap([null, [1], [1]])", {"null": 1, "[1]": 2}),
+        ("math.tanh(1e9)", 1.0),
+        ("date.format(0, 's', 'HH:mm', '+01:00')", "01:00"),
+    ],
+)
+def test_the_right_answer_where_apoc_gives_another(db, call, expected):
+    assert db.run(f"RETURN apoc.{call}").single()[0] == expected
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "text.repeat('ab', 9000000000000)",
+        "text.lpad('a', 9000000000000)",
+        "text.random(9000000000000)",
+        "coll.fill('a', 9000000000000)",
+        "coll.combinations(range(1, 100), 50)",
+        "text.distance(apoc.text.repeat('a', 200000), apoc.text.repeat('b', 200000))",
+    ],
+)
+def test_what_is_too_large_is_refused(db, call):
+    with pytest.raises(minigds.LimitError):
+        db.run(f"RETURN apoc.{call}")
+
+
+@pytest.mark.parametrize(("value", "valid"), [("30s", True), ("1m30s", True), ("soon", False)])
+def test_checking_a_setting(db, value, valid):
+    call = "CALL dbms.checkConfigValue('db.transaction.timeout', $value)"
+    assert db.run(call, value=value).single()["valid"] is valid
