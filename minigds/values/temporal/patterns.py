@@ -31,7 +31,7 @@ NAMES = {
     "a": ["AM", "PM"],
 }
 _SHORT_NAMES = {"G": ["BC", "AD"], "Q": ["Q1", "Q2", "Q3", "Q4"]}
-_DAY_PERIODS = {21: "at night", 18: "in the evening", 12: "in the afternoon", 6: "in the morning"}
+_DAY_PERIODS = {21: "at night", 18: "in the evening", 12: "in the afternoon", 0: "in the morning"}
 GREGORIAN_START = calendar.month_start(1582, 10) + 14
 
 # The most times that each letter may be repeated.
@@ -170,7 +170,7 @@ def _field_text(field: Field, numbers: dict[str, int], legacy: bool) -> str:
     number = numbers[field.letter]
     if field.letter == "B":
         periods = (name for hour, name in _DAY_PERIODS.items() if number >= hour * 60)
-        return {0: "midnight", 720: "noon"}.get(number) or next(periods, "at night")
+        return {0: "midnight", 720: "noon"}.get(number) or next(periods)
     if names := names_of(field, legacy):
         return names[
             (numbers["E"] if field.letter in "ec" else number) - (field.letter not in "Ga")
@@ -294,6 +294,6 @@ def format_duration_as_clock(value: Duration, pattern: str) -> str:
             return _number_text(field, numbers["S"])
         return f"{numbers[field.letter]:0{field.width}}"
 
-    numbers |= {"A": value.clock_nanos // MILLISECOND, "N": value.clock_nanos}
+    numbers |= {"A": int(value.clock_nanos) // MILLISECOND, "N": int(value.clock_nanos)}
     plain = "".join(sorted(set(string.ascii_letters + "[]") - {*numbers, *"XxZ"}))
     return _formatted(split_pattern(pattern, False, plain), text_of, value.type_name)

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import minigds
+from minigds.errors import LimitError
 from minigds.procedures.apoc.text_similarity import levenshtein
 
 
@@ -69,7 +70,7 @@ def test_the_right_answer_where_apoc_gives_another(db, call, expected):
     ],
 )
 def test_what_is_too_large_is_refused(db, call):
-    with pytest.raises(minigds.LimitError):
+    with pytest.raises(LimitError):
         db.run(f"RETURN apoc.{call}")
 
 
