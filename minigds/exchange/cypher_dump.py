@@ -30,9 +30,7 @@ def _statements(whole: WholeGraph) -> Iterator[str]:
     used = [*whole.labels, *whole.node_properties]
     used += [name for rule in whole.rules for name in (rule.name, rule.label, *rule.properties)]
     for name in (*used, *whole.types, *whole.relationship_properties):
-        # Neo4j reads \u0060 as a backtick even inside backticks, which would end the name.
-        if not name or re.search(r"\\u|[\r\0]", name):
-            raise UnsupportedError(f"A script cannot hold the name {name!r}. {_OTHER_FORMATS}")
+        require_writable_name(name)
     mark, key = distinct_names(["_Dumped", "_dumped_id"], [name.casefold() for name in used])
     count = len(whole.node_ids)
 
@@ -67,20 +65,29 @@ def _statements(whole: WholeGraph) -> Iterator[str]:
     yield from map(create_statement, whole.rules)
 
 
+def require_writable_name(name: str) -> None:
+    # Neo4j reads \u0060 as a backtick even inside backticks, which would end the name.
+    if not name or re.search(r"\\u|[\r\0]", name):
+        raise UnsupportedError(f"A script cannot hold the name {name!r}. {_OTHER_FORMATS}")
+
+
 def _map(entries: dict[str, object]) -> str:
-    return "{" + ", ".join(f"{quoted(k)}: {_literal(v)}" for k, v in entries.items()) + "}"
+    return "{" + ", ".join(f"{quoted(k)}: {property_literal(v)}" for k, v in entries.items()) + "}"
 
 
-def _literal(value: Value) -> str:
+def property_literal(value: Value) -> str:
     if type(value) is int:
         return str(value)
     if type(value) is float and not math.isfinite(value):
         return "0.0/0.0" if value != value else "1.0/0.0" if value > 0 else "-1.0/0.0"
     if isinstance(value, list):
-        return f"[{', '.join(map(_literal, value))}]"
+        return f"[{', '.join(map(property_literal, value))}]"
     if isinstance(value, bytes):
         raise UnsupportedError(f"Cypher has no way to write a byte array. {_OTHER_FORMATS}")
     if isinstance(value, Point):
-        axes = (f"{axis}: {_literal(x)}" for axis, x in zip("xyz", value.coordinates, strict=False))
+        axes = (
+            f"{axis}: {property_literal(x)}"
+            for axis, x in zip("xyz", value.coordinates, strict=False)
+        )
         return f"point({{{', '.join(axes)}, srid: {value.srid}}})"
     return repr(value) if isinstance(value, Structured) else literal(value)

@@ -41,7 +41,9 @@ def to_networkx(whole: WholeGraph, for_xml: bool = False) -> Any:
     edges = {"type": whole.type_names()} | named(whole.relationship_properties, "type")
     if for_xml:
         nodes["labels"] = Plain(["".join(f":{n}" for n in ns) for ns in nodes["labels"].to_list()])
-        nodes, edges = ({_xml(k): _for_xml(v) for k, v in own.items()} for own in (nodes, edges))
+        nodes, edges = (
+            {require_xml(k): _for_xml(v) for k, v in own.items()} for own in (nodes, edges)
+        )
     graph = networkx().MultiDiGraph(**{_MARK: True})
     ids, count = whole.node_ids, len(whole.sources)
     graph.add_nodes_from(zip(ids.tolist(), property_maps(nodes, 0, len(ids)), strict=True))
@@ -62,14 +64,14 @@ def _for_xml(vector: Vector) -> Vector:
         and all(v is None or float(v) == v for v in values)
     ):
         return Plain([None if value is None else float(value) for value in values])
-    return Plain([None if value is None else _xml(to_text(value)) for value in values])
+    return Plain([None if value is None else require_xml(to_text(value)) for value in values])
 
 
 def _all_finite(values: list[Value]) -> bool:
     return bool(np.isfinite([value for value in values if value is not None]).all())
 
 
-def _xml(text: str) -> str:
+def require_xml(text: str) -> str:
     if _NOT_XML.search(text):
         raise UnsupportedError(
             f"XML cannot hold the control character in {text[:60]!r}. Export to another format."

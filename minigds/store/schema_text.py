@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from minigds.store.schema import Rule
 
 _PROVIDERS = {"TEXT": "text-3.0", "POINT": "point-1.0", "LOOKUP": "token-lookup-1.0"}
@@ -42,14 +44,18 @@ def quoted(name: str) -> str:
     return "`" + name.replace("`", "``") + "`"
 
 
-def create_statement(rule: Rule) -> str:
-    variable = "n" if rule.on_nodes else "r"
-    inner = variable if rule.type == "LOOKUP" else f"{variable}:{quoted(rule.label)}"
-    head = f"{quoted(rule.name)} FOR " + (f"({inner})" if rule.on_nodes else f"()-[{inner}]-()")
-    keys = "(" + ", ".join(f"{variable}.{quoted(name)}" for name in rule.properties) + ")"
+def create_statement(
+    rule: Rule, head: str | None = None, variable: str = "", quote: Callable[[str], str] = quoted
+) -> str:
+    """`head` is what stands before FOR, by default a space and the rule's name."""
+    variable = variable or ("n" if rule.on_nodes else "r")
+    inner = variable if rule.type == "LOOKUP" else f"{variable}:{quote(rule.label)}"
+    head = f" {quote(rule.name)}" if head is None else head
+    head += f" FOR ({inner})" if rule.on_nodes else f" FOR ()-[{inner}]-()"
+    keys = "(" + ", ".join(f"{variable}.{quote(name)}" for name in rule.properties) + ")"
     if rule.type == "LOOKUP":
         keys = "EACH labels(n)" if rule.on_nodes else "EACH type(r)"
     if not rule.is_constraint:
-        return f"CREATE {rule.type} INDEX {head} ON {keys}"
+        return f"CREATE {rule.type} INDEX{head} ON {keys}"
     requirements = {"KEY": f"{rule.entity} KEY", "TYPED": f":: {rule.property_type}"}
-    return f"CREATE CONSTRAINT {head} REQUIRE {keys} IS {requirements.get(rule.type, rule.type)}"
+    return f"CREATE CONSTRAINT{head} REQUIRE {keys} IS {requirements.get(rule.type, rule.type)}"

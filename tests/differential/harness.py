@@ -93,10 +93,10 @@ class Twins:
         self._ours = contextlib.ExitStack()
         self.load(Graph())
 
-    def load(self, graph):
+    def load(self, graph, **settings):
         """Replace the graph, and drop all projections, indexes and constraints."""
         self.close()
-        self.database = self._ours.enter_context(minigds.connect())
+        self.database = self._ours.enter_context(minigds.connect(**settings))
         server = self._ours.enter_context(minigds.serve(self.database))
         self.minigds = self._ours.enter_context(contextlib.closing(Client(server.uri, server.auth)))
         store(self.minigds.session, graph)

@@ -11,6 +11,7 @@ import numpy as np
 
 from minigds.engine.batch import Batch
 from minigds.engine.context import Context
+from minigds.engine.library import LIBRARY
 from minigds.errors import ProcedureError, did_you_mean, listing
 from minigds.io.fields import Fields
 from minigds.io.header import check_header, places_read
@@ -33,8 +34,8 @@ from minigds.values.vectors import (
 )
 
 _RESULTS: dict[str, Value] = {"list": [], "strings": [], "map": {}, "stringMap": {}}
-_CHARACTER_NAMES = {"TAB": "\t", "\\t": "\t", "NONE": "", "\0": ""}
-_CONVERSIONS = {
+CHARACTER_NAMES = {"TAB": "\t", "\\t": "\t", "NONE": "", "\0": ""}
+CONVERSIONS = {
     "string": "toString",
     **dict.fromkeys(("int", "integer", "long", "short", "byte"), "toInteger"),
     **dict.fromkeys(("float", "double"), "toFloat"),
@@ -61,7 +62,7 @@ class CsvConfig(SourceConfig):
 
 class _Mapping(ApocConfig):
     name: str | None = option(None, "")
-    type: str = option("string", "", values=_CONVERSIONS)
+    type: str = option("string", "", values=CONVERSIONS)
     array: bool = option(False, "")
     ignore: bool = option(False, "")
     array_sep: str | None = option(None, "")
@@ -69,7 +70,7 @@ class _Mapping(ApocConfig):
 
 
 @dataclass(frozen=True)
-class _Column:
+class Column:
     index: int
     name: str
     null_values: list[str]
@@ -90,7 +91,7 @@ class _Column:
         if self.conversion == "toString":
             return texts
         texts = _without(texts, [""])
-        values = context.library.function(self.conversion).apply(context, [texts], len(texts))
+        values = LIBRARY.function(self.conversion).apply(context, [texts], len(texts))
         if (failed := texts.present() & ~values.present()).any():
             raise source.fault(
                 f"{self.conversion}() cannot read '{texts.get(int(failed.argmax()))}' in the "
@@ -140,7 +141,7 @@ def _load(context: Context, source: Source, options: CsvConfig, wanted: Wanted) 
         check_header(source.name, names, wanted[name].keys - set(options.ignore), dialect.separator)
 
     def result(name: str, rows: Fields) -> Vector:
-        def values(column: _Column) -> Vector:
+        def values(column: Column) -> Vector:
             texts = rows.column(column.index)
             if name in ("list", "map"):
                 return column.values(texts, context, source)
@@ -170,7 +171,7 @@ def _load(context: Context, source: Source, options: CsvConfig, wanted: Wanted) 
 
 def _dialect(options: CsvConfig) -> Dialect:
     separator, quote, escape = (
-        _CHARACTER_NAMES.get(text, text)
+        CHARACTER_NAMES.get(text, text)
         for text in (options.sep, options.quote_char, options.escape_char)
     )
     if len(separator) != 1:
@@ -182,7 +183,7 @@ def _dialect(options: CsvConfig) -> Dialect:
     )
 
 
-def _columns(header: list[str], options: CsvConfig, source: Source) -> list[_Column]:
+def _columns(header: list[str], options: CsvConfig, source: Source) -> list[Column]:
     """Those that are not ignored, under the names and types that the mapping gives them."""
     if not options.header and (options.mapping or options.ignore):
         raise ProcedureError("`mapping` and `ignore` name columns, so they need `header: true`.")
@@ -197,14 +198,14 @@ def _columns(header: list[str], options: CsvConfig, source: Source) -> list[_Col
             raise ProcedureError(f"The mapping of `{name}` must be a Map, not {type_name(given)}.")
         own = _Mapping.parse(given)
         separator = options.array_sep if own.array_sep is None else own.array_sep
-        separator = _CHARACTER_NAMES.get(separator, separator)
+        separator = CHARACTER_NAMES.get(separator, separator)
         if not separator:
             raise ProcedureError("`arraySep` must not be empty.")
         if name not in options.ignore and not own.ignore:
             nulls = options.null_values + own.null_values
-            conversion = _CONVERSIONS[own.type]
+            conversion = CONVERSIONS[own.type]
             columns.append(
-                _Column(
+                Column(
                     index,
                     name if own.name is None else own.name,
                     nulls,
