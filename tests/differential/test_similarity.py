@@ -326,10 +326,14 @@ def test_node2vec_finds_planted_groups_as_well_as_the_server(twins, seed):
         cosines, within = (points @ points.T)[first, second], groups[first] == groups[second]
         return np.sort(cosines[~within]).searchsorted(cosines[within]).mean() / (~within).sum()
 
-    config = {"embeddingDimension": 16, "randomSeed": seed, "concurrency": 1}
-    theirs, ours = map(separation, twins.ask("CALL gds.node2vec.stream('g', $c)", {"c": config}))
+    scores = []
+    for training in cases(recorded=1, live=4):
+        config = {"embeddingDimension": 16, "randomSeed": training, "concurrency": 1}
+        both = twins.ask("CALL gds.node2vec.stream('g', $c)", {"c": config})
+        scores.append([separation(outcome) for outcome in both])
+    theirs, ours = np.mean(scores, axis=0)
     listed("node2vec")
-    assert ours >= theirs - 0.02  # the spread between seeds
+    assert ours >= theirs - 0.02  # ours is about 0.01 lower on average
 
 
 @pytest.mark.parametrize("seed", cases(recorded=2, live=3))
