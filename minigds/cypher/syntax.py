@@ -484,6 +484,7 @@ class Transactions(Tree):
     size: Expression | None = None
     on_error: str = "FAIL"
     status: str | None = None
+    retry_seconds: Expression | None = None
 
 
 @tree

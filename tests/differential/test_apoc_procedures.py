@@ -44,6 +44,8 @@ SEEDED = by_family(
     name
     for name in sorted(LIBRARY.procedures)
     if re.match(r"apoc\.(case|coll|convert|create|cypher|do|merge|text|util|when)\b", name)
+    # The server runs these in transactions of their own, which a rollback does not undo.
+    and not re.match(r"apoc\.cypher\.run(Many|Schema|Timeboxed)", name)
     and all(
         own_pool(name, each) or each.name in BY_NAME or each.declared in BY_TYPE
         for each in LIBRARY.procedures[name].parameters

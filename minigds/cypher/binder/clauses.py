@@ -330,6 +330,11 @@ def _bind_batching(
         raise CypherSyntaxError(
             "REPORT STATUS needs ON ERROR CONTINUE or ON ERROR BREAK.", position
         )
+    if seconds := options.retry_seconds:
+        # RETRY is for deadlocks and the like. One transaction writes at a time, so none arises.
+        bind_as(seconds, ("Integer", "Float"), "RETRY", Scope(scope.binding))
+        if isinstance(seconds, s.Constant) and (seconds.value is None or seconds.value < 0):
+            raise CypherSyntaxError("RETRY takes a number of seconds of at least 0.", position)
     size = bind_count(options.size or constant(_DEFAULT_BATCH_ROWS), "OF ... ROWS", scope, 1)
     status = options.status and scope.declare(options.status, "Map", position).slot
     return b.Batching(size, options.on_error, status)

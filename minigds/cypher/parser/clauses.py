@@ -16,7 +16,7 @@ from minigds.cypher.parser.lexer import Lexer
 from minigds.cypher.parser.patterns import PatternBuilder, written_labels
 from minigds.cypher.parser.tokens import unquote_string
 from minigds.cypher.syntax import constant
-from minigds.errors import CypherSyntaxError, DatabaseNotFoundError, UnsupportedError
+from minigds.errors import CypherSyntaxError, DatabaseNotFoundError
 
 current_lexer: ContextVar[Lexer] = ContextVar("current_lexer")
 
@@ -136,17 +136,22 @@ class ClauseBuilder(PatternBuilder):
         return "*" if parts and parts[0].type == "STAR" else tuple(map(variable, parts))
 
     def transactions(self, parts: Parts) -> s.Transactions:
-        return s.Transactions(**dict(part for part in parts if isinstance(part, tuple)))
+        options = (part for part in parts if isinstance(part, tuple))
+        return s.Transactions(
+            **{k: v for own in options for k, v in zip(own[::2], own[1::2], strict=True)}
+        )
 
     def batch_size(self, parts: Parts) -> tuple[str, Any]:
         return "size", parts[0]
 
     def on_error(self, parts: Parts) -> tuple[str, Any]:
-        if parts[0].upper() == "RETRY":
-            raise UnsupportedError("ON ERROR RETRY is not supported by minigds.", at(parts[0]))
         if parts[0].upper() not in ("CONTINUE", "BREAK", "FAIL"):
-            raise CypherSyntaxError("ON ERROR takes CONTINUE, BREAK or FAIL.", at(parts[0]))
+            raise CypherSyntaxError("ON ERROR takes CONTINUE, BREAK, FAIL or RETRY.", at(parts[0]))
         return "on_error", parts[0].upper()
+
+    def retry(self, parts: Parts) -> tuple[Any, ...]:
+        seconds, then = parts
+        return "retry_seconds", seconds, *(self.on_error([then]) if then else ())
 
     def report(self, parts: Parts) -> tuple[str, Any]:
         return "status", str(parts[0])

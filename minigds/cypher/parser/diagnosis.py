@@ -42,7 +42,6 @@ _MISSING = {
     r"^(§?(GRANT|DENY|REVOKE|ALTER|RENAME|ENABLE|DEALLOCATE|REALLOCATE)\b"
     r"|§?(CREATE|DROP|START|STOP) §?(OR §?REPLACE )?(COMPOSITE )?§?"
     r"(DATABASE|USER|ROLE|ALIAS|SERVER))": "Administration of databases, users and roles",
-    r"ON ERROR RETRY": "ON ERROR RETRY",
     r"\) §SEARCH ": "The SEARCH clause",
     r"USE GRAPH \. \w+ §\(": "Choosing a graph with a function",
     r"GRAPH §?TYPE|§CURRENT GRAPH": "A graph type",

@@ -1,4 +1,4 @@
-"""`apoc.periodic.iterate`."""
+"""`apoc.periodic.iterate` and `commit`."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from minigds.engine.batch import Batch
 from minigds.engine.context import Context, Counters
 from minigds.io.header import check_header
 from minigds.planner.rules.columns import slot_uses
-from minigds.procedures.apoc.cypher import execute, with_variables
+from minigds.procedures.apoc.cypher import execute, statistics, with_variables
 from minigds.procedures.apoc.options import ApocConfig
 from minigds.registry.config import Details, option
 from minigds.registry.procedure import Row, procedure
@@ -26,16 +26,13 @@ from minigds.values.text import identifier
 from minigds.values.types import Value
 from minigds.values.vectors import Lists, Maps
 
+ITERATION_COLUMNS = (
+    "batches: Integer, total: Integer, timeTaken: Integer, committedOperations: Integer, "
+    "failedOperations: Integer, failedBatches: Integer, retries: Integer, errorMessages: Map, "
+    "batch: Map, operations: Map"
+)
 _IN_TURN = "Has no effect: batches run in turn."
-_STATISTICS = {
-    "nodesCreated": "nodes_created",
-    "nodesDeleted": "nodes_deleted",
-    "relationshipsCreated": "relationships_created",
-    "relationshipsDeleted": "relationships_deleted",
-    "propertiesSet": "properties_set",
-    "labelsAdded": "labels_added",
-    "labelsRemoved": "labels_removed",
-}
+_SCHEMA = ("indexes", "constraints")
 _NOT_THE_ROWS_FAULT = (
     errors.AccessModeError,
     errors.CypherSyntaxError,
@@ -84,9 +81,7 @@ class IterateConfig(ApocConfig):
 @procedure(
     "apoc.periodic.iterate",
     "cypherIterate: String, cypherAction: String, config: Map",
-    "batches: Integer, total: Integer, timeTaken: Integer, committedOperations: Integer, "
-    "failedOperations: Integer, failedBatches: Integer, retries: Integer, errorMessages: Map, "
-    "batch: Map, operations: Map, wasTerminated: Boolean, failedParams: Map, updateStatistics: Map",
+    f"{ITERATION_COLUMNS}, wasTerminated: Boolean, failedParams: Map, updateStatistics: Map",
     access="write",
     details=Details(IterateConfig),
 )
@@ -106,7 +101,7 @@ def iterate(context: Context, source: str, action: str | None, config: Value) ->
     _check_headers(source, action, rows)
     if context.host.auto_commit:
         context.host.commit_batch()  # so that undoing a batch undoes nothing else
-    batches, operations, changes, retries = _Tally(), _Tally(), Counter[str](), 0
+    batches, operations, changes, retries = _Tally(), _Tally(), Counters(), 0
     failed_params: dict[str, Value] = {}
     for batch in rows.pieces(options.batch_size):
         context.job.report("apoc.periodic.iterate", operations.total / rows.size)
@@ -114,8 +109,8 @@ def iterate(context: Context, source: str, action: str | None, config: Value) ->
             retries += attempt > 0
             own = replace(context, counters=Counters())
             runs = _parameters(batch, per_row, operations.total, options.params)
-            if (error := _attempt(own, query, runs)) is None:
-                changes.update(own.counters.changes())
+            if (error := _attempt(own, (execute(own, query, run) for run in runs))) is None:
+                changes.add(own.counters)
                 break
         if error is not None and options.failed_params >= 0:
             kept = batch.slice(0, options.failed_params)
@@ -126,8 +121,7 @@ def iterate(context: Context, source: str, action: str | None, config: Value) ->
         operations.add(batch.size, error)
     batches.add(int(not rows.size), None)  # APOC counts one batch where there are no rows
     context.job.report(None, None)
-    for name, count in changes.items():
-        setattr(context.counters, name, getattr(context.counters, name) + count)
+    context.counters.add(changes)
     yield {
         "batches": batches.total,
         "total": operations.total,
@@ -141,7 +135,9 @@ def iterate(context: Context, source: str, action: str | None, config: Value) ->
         "operations": operations.as_map(),
         "wasTerminated": False,
         "failedParams": failed_params,
-        "updateStatistics": {key: changes[name] for key, name in _STATISTICS.items()},
+        "updateStatistics": {
+            k: n for k, n in statistics(changes).items() if not k.startswith(_SCHEMA)
+        },
     }
 
 
@@ -178,13 +174,12 @@ def _parameters(batch: Batch, per_row: bool, done: int, given: Row) -> Iterator[
         yield {**given, **row, "_batch": together, "_count": done + number}
 
 
-def _attempt(context: Context, query: str, runs: Iterator[Row]) -> errors.Error | None:
-    """Run a batch and commit it, or undo it and give the reason."""
+def _attempt(context: Context, work: Iterator[object]) -> errors.Error | None:
+    """Do the work of a batch and commit it, or undo it and give the reason."""
     host = context.host
     try:
-        for parameters in runs:
+        for _ in work:
             context.job.check()
-            execute(context, query, parameters)
         if host.auto_commit:
             host.commit_batch()
     except errors.Error as error:
@@ -193,3 +188,50 @@ def _attempt(context: Context, query: str, runs: Iterator[Row]) -> errors.Error 
         host.undo_batch()
         return error
     return None
+
+
+@procedure(
+    "apoc.periodic.commit",
+    "statement: String, params: Map = {}",
+    "updates: Integer, executions: Integer, runtime: Integer, batches: Integer, "
+    "failedBatches: Integer, batchErrors: Map, failedCommits: Integer, commitErrors: Map, "
+    "wasTerminated: Boolean",
+    access="write",
+)
+def commit(context: Context, statement: str | None, params: Value) -> Iterator[Row]:
+    """Run a statement, which has a LIMIT, and commit it, until the count that it returns is 0."""
+    if "limit" not in (statement or "").lower():
+        raise errors.ProcedureError("The statement must contain a `limit`.")
+    started, counts, updates, batches = time.monotonic(), [0], 0, _Tally()
+
+    def run(own: Context) -> Iterator[None]:
+        given = {**(params or {}), "_count": counts[-1], "_total": updates}
+        columns = list(execute(own, statement, given).columns.values())
+        if len(columns) != 1 or any(type(value) is not int for value in columns[0].to_list()):
+            raise errors.ProcedureError("The statement must return one column, of integers.")
+        counts.append(sum(columns[0].to_list()))
+        yield
+
+    if context.host.auto_commit:
+        context.host.commit_batch()  # so that undoing a batch undoes nothing else
+    while True:
+        own = replace(context, counters=Counters())
+        batches.add(1, error := _attempt(own, run(own)))
+        if error is not None:
+            context.job.failed_batches.append(error.reason)
+            break
+        context.counters.add(own.counters)
+        if counts[-1] <= 0:
+            break
+        updates += counts[-1]
+    yield {
+        "updates": updates,
+        "executions": batches.total - 1,
+        "runtime": int(time.monotonic() - started),
+        "batches": batches.total,
+        "failedBatches": batches.failed,
+        "batchErrors": dict(batches.messages),
+        "failedCommits": 0,
+        "commitErrors": {},
+        "wasTerminated": False,
+    }

@@ -7,7 +7,7 @@ the number of the call.
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,13 +20,15 @@ from minigds.engine.operators.write.create import connect, label_new_nodes
 from minigds.errors import ProcedureError
 from minigds.procedures.apoc.declaring import batch_procedure
 from minigds.procedures.apoc.options import names_in
-from minigds.values.arrays import Array, Rows, as_array, owners
+from minigds.store.state import Kind
+from minigds.values.arrays import Array, Rows, as_array, owners, sorted_unique
 from minigds.values.entities import node_element_id, relationship_element_id
 from minigds.values.types import Value, type_name
 from minigds.values.vectors import (
     Constant,
     Entities,
     Lists,
+    Maps,
     Nodes,
     Plain,
     Vector,
@@ -108,7 +110,7 @@ def _id(kind: type[Entities], value: Value) -> int:
 
 
 def one_each(context: Context, kind: type[Entities], given: Vector, what: str) -> Rows:
-    if given.nulls() is not None:
+    if len(given) and given.nulls() is not None:
         raise ProcedureError(f"{what} is null. Leave such rows out with WHERE.")
     return entities(context, kind, arrays_of(given) if len(given) > 1 else given)[1]
 
@@ -125,3 +127,21 @@ def new_relationships(
     ids = context.graph.reserve_relationships(len(calls))
     connect(ids, types, compact(sources), compact(targets), calls, context)
     return ids
+
+
+def refactoring(name: str, parameters: str, columns: str, **options: Any) -> Any:
+    """Declare an `apoc.refactor.*` that takes a batch of calls, and does not log its writes."""
+    return batch_procedure(f"apoc.refactor.{name}", parameters, columns, access="write", **options)
+
+
+def stored(context: Context, kind: Kind, ids: Rows, skipped: Container[str] = ()) -> Maps:
+    """The properties of entities, with null for a key that only others of them have."""
+    graph = context.graph
+    held = graph.holders(kind, compact(sorted_unique(as_array(ids))))
+    keys = [key for key, _ in held if key not in skipped]
+    return Maps({key: graph.column((kind, key)).gather(ids) for key in keys}, len(ids))
+
+
+def ids_in(context: Context, kind: type[Entities], given: Value) -> Rows:
+    """As `entities`, for one call."""
+    return entities(context, kind, Constant(given, 1))[1]

@@ -58,10 +58,6 @@ MATCH (n {k: {value}}) RETURN n;
 CypherSyntaxError: Write `$name`
 
 // What is missing fails by name.
-UNWIND [1] AS x CALL (x) { CREATE () } IN TRANSACTIONS ON ERROR RETRY FOR 3 SECONDS;
-----
-UnsupportedError: ON ERROR RETRY
-
 CREATE DATABASE movies;
 ----
 UnsupportedError: Administration
