@@ -269,7 +269,7 @@ def format_duration(value: Duration, pattern: str) -> str:
             rest += value.nanos if size == MILLISECOND else 0
             if used.intersection(letters):
                 count, rest = calendar.split(rest, size)
-                numbers |= dict.fromkeys(letters, count)
+                numbers |= dict.fromkeys(letters, int(count))
 
     def text_of(field: Field) -> str:
         if field.letter in "Sn":
