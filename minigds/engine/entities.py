@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from minigds.cypher.syntax import Labels
-from minigds.engine.batch import all_rows, compact
+from minigds.engine.batch import all_rows, compact, integers
 from minigds.errors import EntityNotFoundError
 from minigds.store.graph import Graph
 from minigds.store.state import NODES, TYPES, ColumnKey, Kind
@@ -205,6 +205,12 @@ def stored_labels(graph: Graph, ids: Rows) -> list[list[str]]:
 
 def stored_names(graph: Graph, kind: Kind, ids: Rows) -> Lists:
     """The labels or the property keys of each id, in order of first use."""
+    names, lists = name_codes(graph, kind, ids)
+    return Lists(lists.offsets, Strings(arrow_strings(names)).gather(integers(lists.items)))
+
+
+def name_codes(graph: Graph, kind: Kind, ids: Rows) -> tuple[list[str], Lists]:
+    """`stored_names`, dictionary-encoded."""
     distinct, inverse = _distinct(ids)
     holders = dict(graph.holders(kind, distinct))
     rows = np.concatenate([NO_ROWS, *holders.values()])
@@ -214,7 +220,7 @@ def stored_names(graph: Graph, kind: Kind, ids: Rows) -> Lists:
     counts = np.bincount(rows, minlength=len(distinct))
     if inverse is not None:
         numbers = numbers[ranges(offsets_of(counts)[inverse], counts := counts[inverse])]
-    return Lists(offsets_of(counts), Strings(arrow_strings(list(holders))).gather(numbers))
+    return list(holders), Lists(offsets_of(counts), Primitives(numbers))
 
 
 def properties_of(graph: Graph, subjects: Vector, what: str) -> Vector:
