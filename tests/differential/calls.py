@@ -88,8 +88,12 @@ def _function_call(rng, function):
         call += ".epochMillis"
     if "fromepoch" in name:  # the driver holds no year past 9999
         call = f"toString({call})"
-    if name == "id":  # the server reuses the ids of relationships
+    if name in ("id", "apoc.rel.id"):  # the server reuses the ids of relationships
         call += " >= 0"
+    if name == "apoc.node.relationship.types":  # in the order of the server's tokens
+        call = f"[x IN [{call}] | [x IS NULL, apoc.coll.sort(x)]]"
+    if name == "apoc.nodes.relationship.types":
+        call = f"[x IN {call} | [x.node, apoc.coll.sort(x.types)]]"
     if name == "apoc.convert.toJson":
         call = f"""apoc.text.replace({call}, '"id":"[0-9]+"', '"id":""')"""
     arguments = _arguments(rng, function, count)

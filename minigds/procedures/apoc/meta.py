@@ -64,7 +64,7 @@ class FilterConfig(SampleConfig):
     exclude_rels: list[str] = option([], "Not these relationship types.")
     labels: list[str] = option([], "The older name of `includeLabels`.")
     rels: list[str] = option([], "The older name of `includeRels`.")
-    excludes: list[str] = option([], "Not these labels or relationship types.")
+    excludes: list[str] = option([], "Not these labels nor, in `subGraph`, these types.")
 
     def has_label(self, name: str) -> bool:
         return _chosen(
@@ -72,7 +72,7 @@ class FilterConfig(SampleConfig):
         )
 
     def has_type(self, name: str) -> bool:
-        return _chosen(name, self.include_rels or self.rels, self.exclude_rels + self.excludes)
+        return _chosen(name, self.include_rels or self.rels, self.exclude_rels)
 
 
 def _chosen(name: str, included: list[str], excluded: list[str]) -> bool:
@@ -209,15 +209,16 @@ def _observed(graph: Graph, kind: Kind, names: list[str], ids: Array, visits: in
 def node_type_properties(context: Context, config: Value) -> Iterator[Row]:
     """For each combination of labels, its properties, their types, and how many nodes have them.
 
-    A filter on relationship types keeps the nodes that have a relationship that passes it.
+    A filter on relationship types drops the nodes whose relationships all fail it.
     """
     settings, census = FilterConfig.parse(config), Census(context)
     if settings.include_rels or settings.rels or settings.exclude_rels:
-        kept = np.zeros(len(census.set_of), bool)
+        kept, touched = np.zeros((2, len(census.set_of)), bool)
         for edges in census.by_type():
+            touched[edges.sources] = touched[edges.targets] = True
             if settings.has_type(edges.type):
                 kept[edges.sources] = kept[edges.targets] = True
-        census.nodes = np.flatnonzero(kept)
+        census.nodes = census.nodes[(kept | ~touched)[census.nodes]]
     for labels, ids in context.job.watch(census.node_groups):
         head = {"nodeType": "".join(f":{quoted(label)}" for label in sorted(labels))}
         visits = sum(map(settings.has_label, labels))
@@ -228,7 +229,8 @@ def node_type_properties(context: Context, config: Value) -> Iterator[Row]:
 @procedure(
     "apoc.meta.relTypeProperties",
     _CONFIG,
-    f"relType: String, sourceNodeLabels: List of String, targetNodeLabels: List of String, {_OBSERVED}",
+    "relType: String, sourceNodeLabels: List of String, targetNodeLabels: List of String, "
+    + _OBSERVED,
 )
 def relationship_type_properties(context: Context, config: Value) -> Iterator[Row]:
     """For each type and the labels at its ends, its properties, their types and their counts."""
@@ -239,7 +241,7 @@ def relationship_type_properties(context: Context, config: Value) -> Iterator[Ro
         codes, inverse = np.unique(census.pair_codes(edges), return_inverse=True)
         for index, rows in context.job.watch(partition(inverse)):
             source, target = map(sorted, census.ends_of(codes.item(index)))
-            head = {"sourceNodeLabels": source, "targetNodeLabels": target}
+            head = {"sourceNodeLabels": source, "targetNodeLabels": target or [""]}
             ids, visits = edges.ids[rows], sum(map(settings.has_label, source))
             for row in _observed(context.graph, "relationship_property", [edges.type], ids, visits):
                 yield {"relType": f":{quoted(edges.type)}", **head, **row}
@@ -286,12 +288,14 @@ class _Schema:
             value_type = _plain_type(self._graph.column_at((kind, key), [first]).get(first))
             for name in names:
                 rules = self._rules[kind == "node_property"][name, key]
+                is_unique = any(rule.is_unique for rule in rules)
                 found[name].setdefault(
                     key,
                     {
                         "type": value_type,
                         "indexed": any(map(index_type, rules)),
-                        "unique": any(rule.is_unique for rule in rules),
+                        "unique": is_unique,
+                        "otherLabels": [own for own in names if own != name and is_unique],
                         "existence": _is_required(rules),
                         "array": value_type == "LIST",
                     },
@@ -347,8 +351,9 @@ class _Schema:
 
     def as_map(self) -> dict[str, Value]:
         def without(unwanted: str, keys: dict[str, Row]) -> Value:
+            hidden = (unwanted, "otherLabels")
             return {
-                key: {k: v for k, v in own.items() if k != unwanted} for key, own in keys.items()
+                key: {k: v for k, v in own.items() if k not in hidden} for key, own in keys.items()
             }
 
         def hop(name: str, direction: str, count: int, labels: list[str]) -> dict[str, Value]:
@@ -371,7 +376,9 @@ class _Schema:
             label: {
                 "type": "node",
                 "count": count,
-                "labels": [],
+                "labels": [
+                    *{o: 0 for key in self.node_keys[label].values() for o in key["otherLabels"]}
+                ],
                 "properties": without("array", self.node_keys[label]),
                 "relationships": hops[label],
             }
@@ -436,7 +443,9 @@ def schema(context: Context, config: Value) -> Iterator[Row]:
 
 
 def _picture(census: Census, settings: FilterConfig, exact: bool = True) -> Iterator[Row]:
-    context, virtual_ids = census.context, itertools.count(-1, -1)
+    """If `exact`, two labels are joined only if a relationship of the whole graph joins them."""
+    whole = {edges.type: edges for edges in census.by_type(everything=True)} if exact else {}
+    context, virtual_ids = census.context, filter(None, census.context.virtual_ids)
     nodes = {
         label: VirtualNode(next(virtual_ids), (label,), {"name": label, "count": count})
         for label, count in census.label_counts.items()
@@ -444,14 +453,16 @@ def _picture(census: Census, settings: FilterConfig, exact: bool = True) -> Iter
     }
     relationships: list[VirtualRelationship] = []
     for edges in census.by_type():
-        if not settings.has_type(name := edges.type):
+        if not settings.has_type(name := edges.type) or name in settings.excludes:
             continue
         starts, ends = census.end_counts(edges)
-        sides: list[Value] = [p[1:3] for p in census.patterns(edges)] if exact else [(starts, ends)]
+        sides: list[Value] = [(starts, ends)]
+        if exact:
+            sides = [(p.source, p.target) for p in census.patterns(whole[name])]
         count = len(relationships) + sum(len(a) * len(b) for a, b in sides)
         context.reserve(RELATIONSHIP_BYTES * count, "The picture of the schema")
         for start, end in dict.fromkeys(p for side in sides for p in itertools.product(*side)):
-            if start in nodes and end in nodes:
+            if start in nodes and end in nodes and starts[start] and ends[end]:
                 counts = {
                     "type": name,
                     "count": len(edges.ids),

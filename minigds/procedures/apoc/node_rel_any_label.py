@@ -1,4 +1,4 @@
-"""`apoc.node.*`, `apoc.rel.*`, `apoc.any.*`, `apoc.label.*`, and the functions of `apoc.nodes.*`."""
+"""`apoc.node.*`, `apoc.rel.*`, `apoc.any.*`, `apoc.label.*`, and functions of `apoc.nodes.*`."""
 
 from __future__ import annotations
 

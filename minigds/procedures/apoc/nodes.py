@@ -41,6 +41,10 @@ _ENTITY_BYTES = 1000  # with the object that the result makes of it
 _AGGREGATIONS = ("count", "sum", "min", "max", "avg", "collect")
 
 
+def _virtual_id(context: Context) -> int:
+    return next(filter(None, context.virtual_ids))
+
+
 def _declare_get(name: str, parameter: str, column: str, reference: type) -> None:
     kind = reference.__name__.removesuffix("Ref")
 
@@ -95,7 +99,7 @@ class CyclesConfig(ApocConfig):
 
 @procedure("apoc.nodes.cycles", "nodes: List of Node, config: Map = {}", "path: Path")
 def cycles(context: Context, nodes: Value, config: Value) -> Iterator[Row]:
-    """For each node and each node that it points to, a shortest cycle that starts with that step."""
+    """For each node and each that it points to, a shortest cycle that starts with that step."""
     graph, settings = context.graph, CyclesConfig.parse(config)
     forward, backward = (graph.adjacency(tuple(settings.rel_types), way) for way in ("out", "in"))
     for node in entities_in(graph, NodeRef, nodes):
@@ -166,7 +170,7 @@ def collapse(context: Context, nodes: Value, config: Value) -> Iterator[Row]:
         return
     labels = [label for own in stored_labels(graph, compact(ids)) for label in own]
     labels += ["Collapsed"] * settings.collapsed_label
-    whole = VirtualNode(virtual_id(context), tuple(dict.fromkeys(labels)), {})
+    whole = VirtualNode(_virtual_id(context), tuple(dict.fromkeys(labels)), {})
     for entries in stored_properties(graph, NodeRef, compact(ids)):
         _merge(context, whole.properties, entries, settings.properties)
     if settings.count_merge:
@@ -183,7 +187,9 @@ def collapse(context: Context, nodes: Value, config: Value) -> Iterator[Row]:
         if start is end and not settings.self_rel:
             continue
         if (known := merged.get(key := (code, start.id, end.id))) is None:
-            merged[key] = VirtualRelationship(virtual_id(context), names[code], start, end, entries)
+            merged[key] = VirtualRelationship(
+                _virtual_id(context), names[code], start, end, entries
+            )
             continue
         _merge(context, known.properties, entries, "combine")
         if settings.count_merge:
@@ -248,8 +254,9 @@ def _aggregated(
 @procedure(
     "apoc.nodes.group",
     "labels: List of String, groupByProperties: List of String, "
-    'aggregations: List of Map = [{`*`: "count"}, {`*`: "count"}], config: Map = {}',
-    "nodes: List of Node, relationships: List of Relationship, node: Node, relationship: Relationship",
+    'aggregations: List of Map = [{"*": "count"}, {"*": "count"}], config: Map = {}',
+    "nodes: List of Node, relationships: List of Relationship, "
+    "node: Node, relationship: Relationship",
 )
 def group(
     context: Context, labels: Value, keys: Value, aggregations: Value, config: Value
@@ -276,7 +283,7 @@ def group(
             rows_of([v.gather(groups.firsts) for v in values], groups.count), totals, strict=True
         ):
             nodes.append(
-                VirtualNode(virtual_id(context), (label,), dict(zip(keys, row, strict=True)) | own)
+                VirtualNode(_virtual_id(context), (label,), dict(zip(keys, row, strict=True)) | own)
             )
     order = np.argsort(np.concatenate(members), kind="stable")
     sorted_members, group_of = np.concatenate(members)[order], np.concatenate(codes)[order]
@@ -299,7 +306,7 @@ def group(
             if settings.passes(edges.type, own):
                 start, end = nodes[starts[first]], nodes[ends[first]]
                 leaving[start.id].append(
-                    VirtualRelationship(virtual_id(context), edges.type, start, end, own)
+                    VirtualRelationship(_virtual_id(context), edges.type, start, end, own)
                 )
     shown = [node for node in nodes if settings.passes(node.labels[0], node.properties)]
     shown = [node for node in shown if settings.orphans or leaving[node.id]]

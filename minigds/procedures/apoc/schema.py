@@ -10,7 +10,7 @@ from minigds.engine.batch import Batch
 from minigds.engine.context import Context
 from minigds.errors import ProcedureError
 from minigds.procedures.apoc.declaring import function, procedure
-from minigds.procedures.apoc.options import ApocConfig
+from minigds.procedures.apoc.options import ApocConfig, strings_in
 from minigds.registry.config import option
 from minigds.registry.procedure import Row
 from minigds.store import schema_text
@@ -121,10 +121,11 @@ def relationship_rules(context: Context, config: Value) -> Iterator[Row]:
     for rule in rules:
         if rule.is_constraint:
             variable = rule.label.lower()
-            keys = ", ".join(f"{variable}.{key}" for key in rule.properties)
+            keys = ",".join(f"{variable}.{key}" for key in rule.properties)
             keys = f"({keys})" if len(rule.properties) > 1 else keys
+            pattern = f"()-[{variable}:{rule.label}]-()"
             yield {
-                "name": f"CONSTRAINT FOR ()-[{variable}:{rule.label}]-() REQUIRE {keys} IS {rule.type}",
+                "name": f"CONSTRAINT FOR {pattern} REQUIRE {keys} IS {rule.type}",
                 "type": schema_text.constraint_type(rule),
                 "properties": rule.properties,
                 "status": "",
@@ -147,10 +148,12 @@ def _declare_test(entity: str, parameter: str, kind: str) -> None:
         f"{parameter}: String, propertyName: List of String",
         "Boolean",
         uses_context=True,
+        takes_null=True,
         effects=READS_GRAPH,
         description=f"Whether a {entity} {kind} covers exactly these properties, in this order.",
     )
-    def exists(context: Context, name: str, keys: list[Value]) -> bool:
+    def exists(context: Context, name: str, keys: Value) -> bool:
+        strings_in("`propertyName`", keys or [])
         rules = _listed(context.graph, entity == "node", [name], [""])
         rules = [
             r for r in rules if (schema_text.index_type(r) if kind == "index" else r.is_constraint)
@@ -184,9 +187,9 @@ def _distinct(graph: Graph, label: str | None, key: str | None) -> Iterator[Batc
 
 @procedure("apoc.schema.properties.distinct", "label: String, key: String", "value: List of Any")
 def distinct_values(context: Context, label: str | None, key: str | None) -> Iterator[Row]:
-    """The distinct values of a property. As in APOC, only an indexed one has any."""
+    """The distinct values of a property, label by label. As in APOC, only an indexed one has any."""
     values = concat([batch.columns["value"] for batch in _distinct(context.graph, label, key)])
-    yield {"value": values.gather(group_rows([values], len(values)).firsts).to_list()}
+    yield {"value": values.to_list()}
 
 
 @procedure(

@@ -95,9 +95,9 @@ class Census:
             counts.update(dict.fromkeys(labels, len(ids)))
         return +counts
 
-    def by_type(self) -> Iterator[Relationships]:
+    def by_type(self, everything: bool = False) -> Iterator[Relationships]:
         graph, names = self.graph, self.graph.type_names()
-        if (ids := self._relationships) is None:
+        if (ids := self._relationships) is None or everything:
             runs = [graph.column(key).between() for key in (TYPES, SOURCES, TARGETS)]
             ids, columns = runs[0].ids(), [run.values for run in runs]
         else:
