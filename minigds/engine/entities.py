@@ -170,7 +170,9 @@ def stored_columns(graph: Graph, kind: Kind, ids: Rows) -> Iterator[tuple[str, R
     """For distinct ascending ids: each key that some have, their rows, and their values."""
     for key, rows in graph.holders(kind, ids):
         own = ids if len(rows) == len(ids) else pick(ids, rows)
-        yield key, rows, graph.column_at((kind, key), own).gather(own)
+        column = graph.column_at((kind, key), own)
+        is_whole = len(own) == column.size_bound() > 1
+        yield key, rows, column.between().values if is_whole else column.gather(own)
 
 
 def stored_properties(graph: Graph, reference: type, ids: Rows) -> list[dict[str, Value]]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import gc
 from collections.abc import Iterable
 from itertools import repeat
 
@@ -19,9 +21,20 @@ from minigds.values.types import (
     VirtualNode,
     VirtualRelationship,
 )
-from minigds.values.vectors import Lists, Maps, Plain, Primitives, Records, Strings, Vector
+from minigds.values.vectors import (
+    Entities,
+    Lists,
+    Maps,
+    Plain,
+    Primitives,
+    Records,
+    Strings,
+    Vector,
+)
 
 _SIMPLE = {type(None), bool, int, float, str}
+_MANY_ROWS = 4096
+_label_set = functools.lru_cache(maxsize=1024)(frozenset)  # shared by nodes with the same labels
 
 
 def materialise(graph: Graph, vector: Vector, origin: Origin) -> Vector:
@@ -33,10 +46,22 @@ def materialise(graph: Graph, vector: Vector, origin: Origin) -> Vector:
     if isinstance(vector, Maps):
         fields = {key: materialise(graph, field, origin) for key, field in vector.fields.items()}
         return Maps(fields, vector.size, vector.missing)
+    if len(vector) < _MANY_ROWS or not gc.isenabled():
+        return _with_entities(graph, vector, origin)
+    try:
+        gc.disable()  # the new objects form no cycles, yet would each be scanned several times
+        return _with_entities(graph, vector, origin)
+    finally:
+        gc.enable()
+
+
+def _with_entities(graph: Graph, vector: Vector, origin: Origin) -> Vector:
+    loader = _Loader()
+    if isinstance(vector, Entities):
+        return Plain(loader.load_all(graph, vector, origin))
     values = vector.to_list()
     if _SIMPLE.issuperset(map(type, values)):
         return vector
-    loader = _Loader()
     loader.note(values)
     loader.load(graph, origin)
     return Plain([loader.resolve(value) for value in values])
@@ -63,13 +88,19 @@ class _Loader:
             elif kind is VirtualRelationship:
                 self.note((value.start, value.end))
 
+    def load_all(self, graph: Graph, entities: Entities, origin: Origin) -> list[Value]:
+        ids, are_nodes = entities.ids.tolist(), entities.reference is NodeRef
+        (self._node_ids if are_nodes else self._relationship_ids).update(set(ids) - {-1})
+        self.load(graph, origin)
+        return list(map((self._nodes if are_nodes else self._relationships).get, ids))
+
     def load(self, graph: Graph, origin: Origin) -> None:
         ids = compact(sorted(self._relationship_ids))
         sources, targets = (
             as_list(graph.ends(key, ids)) if len(ids) else [] for key in (SOURCES, TARGETS)
         )
         node_ids = compact(sorted(self._node_ids.union(sources, targets)))
-        labels = map(frozenset, stored_labels(graph, node_ids))
+        labels = map(_label_set, map(tuple, stored_labels(graph, node_ids)))
         properties = stored_properties(graph, NodeRef, node_ids)
         nodes = map(Node, as_list(node_ids), labels, properties, repeat(origin))
         self._nodes = {node.id: node for node in nodes}

@@ -141,7 +141,7 @@ class Graph:
         self.reads.kinds.add(kind)
         state, writes = self.state, -1 if self.state is self.base else self.write_count
         index = state.memberships.get(kind) or Membership(kind, {})
-        index = state.memberships[kind] = index.reviewed(state, writes, self.statement_changes)
+        index = state.memberships[kind] = index.reviewed(state, self.statement_changes)
         return index.holders(state.versions, writes, ids, self.column_at)
 
     def agrees_with(self, earlier: Graph, reads: Reads) -> bool:

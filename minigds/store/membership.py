@@ -15,7 +15,7 @@ import numpy as np
 
 from minigds.store.lsm.column import Column
 from minigds.store.state import ColumnKey, Kind, State, Version
-from minigds.values.arrays import NO_ROWS, Array, Rows, as_array, owners, pick, ranges
+from minigds.values.arrays import NO_ROWS, Array, Rows, as_array, owners, ranges
 from minigds.values.vectors import FEW_ROWS
 
 Versions = dict[ColumnKey, Version]
@@ -32,13 +32,15 @@ class Membership:
     def __init__(self, kind: Kind, indexed: Versions) -> None:
         self._kind = kind
         self._indexed = indexed
-        self._keys = list(indexed)
-        # A column that is not loaded is entered for its whole id range, and must be probed.
-        self._exact = [version.column is not None for version in indexed.values()]
-        held = [NO_ROWS, *map(_candidates, indexed.values(), self._exact)]
-        ids = np.concatenate(held)
-        order = np.argsort(ids, kind="stable")
-        self._ids, self._columns = ids[order], owners(as_array(list(map(len, held[1:]))))[order]
+        loaded = {key: v.column for key, v in indexed.items() if v.column is not None}
+        self._keys = list(loaded)
+        held = [column.between().ids() for column in loaded.values()]
+        order = np.argsort(ids := np.concatenate([NO_ROWS, *held]), kind="stable")
+        self._ids, self._columns = ids[order], owners(as_array(list(map(len, held))))[order]
+        # Of a column that is not loaded, only the range of its ids is known: a zone map.
+        self._unloaded = [key for key in indexed if key not in loaded]
+        spans = (indexed[key].id_range() or range(0) for key in self._unloaded)
+        self._spans = as_array([end for span in spans for end in (span.start, span.stop)])
         self._probing_cost = self._next_review = 0
         self._last: tuple[Versions, int, list[ColumnKey]] = ({}, 0, [])
 
@@ -51,12 +53,9 @@ class Membership:
             self._last = versions, write_count, keys
         return keys
 
-    def reviewed(
-        self, state: State, write_count: int, changing: Container[ColumnKey]
-    ) -> Membership:
+    def reviewed(self, state: State, changing: Container[ColumnKey]) -> Membership:
         """This index, or a new one if the probes so far would have paid for it."""
-        probes = len(self._unindexed(versions := state.versions, write_count))
-        self._probing_cost += probes * _PROBE_COST * (probes > _FEW_COLUMNS)
+        versions = state.versions
         if self._probing_cost <= self._next_review:
             return self
         self._next_review = 2 * self._probing_cost
@@ -69,6 +68,7 @@ class Membership:
             if (size := _size(version)) is not None and size * _SPARSE_SHARE <= id_count
         }
         gained = sum(self._indexed.get(key) is not versions[key] for key in sizes)
+        gained += sum(key in sizes and versions[key].column is not None for key in self._unloaded)
         cost = sum(sizes.values()) + _COLUMN_COST * len(sizes)
         if gained <= _FEW_COLUMNS or cost > self._probing_cost:
             return self
@@ -82,16 +82,19 @@ class Membership:
         column_at: Callable[[ColumnKey, Rows], Column],
     ) -> Iterator[tuple[str, Rows]]:
         """See `Graph.holders`."""
-        unindexed = self._unindexed(versions, write_count)
-        found = [(key, _holding(column_at(key, ids), ids)) for key in unindexed]
-        if self._keys:
-            for number, rows in self._search(as_array(ids)):
-                if versions.get(key := self._keys[number]) is self._indexed[key]:
-                    if not self._exact[number]:
-                        own = pick(ids, rows)
-                        rows = pick(rows, _holding(column_at(key, own), own))
-                    found.append((key, rows))
-            found = sorted((f for f in found if len(f[1])), key=lambda f: versions[f[0]].id)
+        probed = self._unindexed(versions, write_count)
+        if self._unloaded:
+            edges = as_array(ids).searchsorted(self._spans)
+            met = (self._unloaded[n] for n in np.flatnonzero(edges[::2] < edges[1::2]).tolist())
+            probed = probed + [key for key in met if versions.get(key) is self._indexed[key]]
+        self._probing_cost += len(probed) * _PROBE_COST * (len(probed) > _FEW_COLUMNS)
+        found = [(key, _holding(column_at(key, ids), ids)) for key in probed]
+        if self._indexed:
+            entries = ((self._keys[number], rows) for number, rows in self._search(as_array(ids)))
+            found += [
+                (key, rows) for key, rows in entries if versions.get(key) is self._indexed[key]
+            ]
+            found.sort(key=lambda pair: versions[pair[0]].id)
         return ((key[1], rows) for key, rows in found if len(rows))
 
     def _search(self, ids: Array) -> Iterator[tuple[int, Rows]]:
@@ -109,14 +112,7 @@ def _size(version: Version) -> int | None:
     """How many entries the column would add; None if nothing is known of it yet."""
     if version.column is not None:
         return version.column.size_bound()
-    return None if (span := version.id_range()) is None else len(span)
-
-
-def _candidates(version: Version, exact: bool) -> Array:
-    if exact and version.column is not None:
-        return version.column.between().ids()
-    span = version.id_range() or range(0)
-    return np.arange(span.start, span.stop)
+    return None if version.segment_index is None else 0
 
 
 def _holding(column: Column, ids: Rows) -> Rows:

@@ -60,7 +60,7 @@ def test_reads_follow_a_model_through_writes_and_reopening(seed, tmp_path, monke
             assert read(snapshot, list(range(NODES))) == before
             snapshot.rollback()
             assert read(db, list(range(NODES))) == model
-            assert db.shared.store.state.memberships["label"]._keys
+            assert db.shared.store.state.memberships["label"]._indexed
             db.check()
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -58,6 +59,8 @@ def entities_in(graph: Graph, reference: type, source: Value) -> Iterator[Value]
     for item in source if type(source) is list else [] if source is None else [source]:
         if type(item) is str and (digits := item.rpartition(":")[2]).isdecimal():
             item = int(digits) if element_id(int(digits)) == item else item
+        if type(item) is float and math.isfinite(item):  # as from JSON or pandas
+            item = int(item)
         if type(item) is int:
             if graph.column(EXISTENCE[reference]).get(item) is None:
                 raise ProcedureError(f"There is no {name} with the id {item}.")
@@ -176,7 +179,11 @@ def _declare_for_each(name: str, key: str, of_one: Any) -> None:
     def for_each(context: Context, nodes: Value, types: Value = "") -> Value:
         found = entities_in(context.graph, NodeRef, nodes)
         answers = ((node, of_one(context, node, types)) for node in found)
-        return None if nodes is None else [{"node": n, key: answer} for n, answer in answers]
+        return (
+            None
+            if nodes is None
+            else [{"node": n, key: answer} for n, answer in answers if answer is not None]
+        )
 
 
 _declare_for_each("relationship.types", "types", relationship_types)

@@ -152,7 +152,9 @@ def _declare_test(entity: str, parameter: str, kind: str) -> None:
         effects=READS_GRAPH,
         description=f"Whether a {entity} {kind} covers exactly these properties, in this order.",
     )
-    def exists(context: Context, name: str, keys: Value) -> bool:
+    def exists(context: Context, name: str | None, keys: Value) -> bool:
+        if name is None:
+            raise ProcedureError(f"`{parameter}` is null. Give a name.")
         strings_in("`propertyName`", keys or [])
         rules = _listed(context.graph, entity == "node", [name], [""])
         rules = [
@@ -187,7 +189,7 @@ def _distinct(graph: Graph, label: str | None, key: str | None) -> Iterator[Batc
 
 @procedure("apoc.schema.properties.distinct", "label: String, key: String", "value: List of Any")
 def distinct_values(context: Context, label: str | None, key: str | None) -> Iterator[Row]:
-    """The distinct values of a property, label by label. As in APOC, only an indexed one has any."""
+    """A property's distinct values, label by label. As in APOC, only an indexed one has any."""
     values = concat([batch.columns["value"] for batch in _distinct(context.graph, label, key)])
     yield {"value": values.to_list()}
 
