@@ -34,7 +34,12 @@ from minigds.values.vectors import (
 
 _SIMPLE = {type(None), bool, int, float, str}
 _MANY_ROWS = 4096
-_label_set = functools.lru_cache(maxsize=1024)(frozenset)  # shared by nodes with the same labels
+
+
+@functools.lru_cache(maxsize=1024)
+def _label_set(labels: tuple[str, ...]) -> frozenset[str]:
+    """One object for all nodes with the same labels."""
+    return frozenset(labels)
 
 
 def materialise(graph: Graph, vector: Vector, origin: Origin) -> Vector:

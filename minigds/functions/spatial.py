@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from minigds.cypher.signatures import READS_ARGUMENTS
 from minigds.engine.context import Context
 from minigds.engine.entities import properties_of
@@ -33,25 +35,24 @@ def point(context: Context, source: Value) -> Point | None:
     return None if any(value is None for value in source.values()) else Point.from_map(source)
 
 
-@function(
-    "point.distance",
-    "from: Any, to: Any",
-    "Float",
-    shortcut=lambda *vectors: on_arrays(distance, *vectors),
-)
 def distance(start: Value, end: Value) -> float | None:
     """The distance between two points of one system: straight, or in metres along the globe."""
     return start.distance(end) if type(start) is type(end) is Point else None
 
 
-@function(
-    "point.withinBBox",
-    "point: Any, lowerLeft: Any, upperRight: Any",
-    "Boolean",
-    shortcut=lambda *vectors: on_arrays(within_box, *vectors),
-)
 def within_box(inner: Value, lower_left: Value, upper_right: Value) -> bool | None:
     """Whether a point is in a box, or on its edge."""
     if not type(inner) is type(lower_left) is type(upper_right) is Point:
         return None
     return Point.within(inner, lower_left, upper_right)
+
+
+function("point.distance", "from: Any, to: Any", "Float", shortcut=partial(on_arrays, distance))(
+    distance
+)
+function(
+    "point.withinBBox",
+    "point: Any, lowerLeft: Any, upperRight: Any",
+    "Boolean",
+    shortcut=partial(on_arrays, within_box),
+)(within_box)

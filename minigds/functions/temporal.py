@@ -183,7 +183,9 @@ def _since_epoch(count: int | None, unit: int, nanoseconds: int | None) -> DateT
     "seconds: Integer, nanoseconds: Integer",
     "DateTime",
     takes_null=True,
-    shortcut=lambda *vectors: _on_integers(from_epoch, *vectors),
+    shortcut=functools.partial(
+        _on_integers, lambda seconds, nanos: _since_epoch(seconds, SECOND, nanos)
+    ),
 )
 def from_epoch(seconds: int, nanoseconds: int) -> DateTime:
     """The DateTime in UTC, this long after the start of 1970."""
@@ -195,7 +197,7 @@ def from_epoch(seconds: int, nanoseconds: int) -> DateTime:
     "milliseconds: Integer",
     "DateTime",
     takes_null=True,
-    shortcut=lambda counts: _on_integers(from_epoch_millis, counts),
+    shortcut=functools.partial(_on_integers, lambda count: _since_epoch(count, MILLISECOND, 0)),
 )
 def from_epoch_millis(milliseconds: int) -> DateTime:
     """The DateTime in UTC, this many milliseconds after the start of 1970."""

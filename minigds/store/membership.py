@@ -121,4 +121,4 @@ def _holding(column: Column, ids: Rows) -> Rows:
         return column.holding(ids)
     own = column.between(ids.item(0), ids.item(-1) + 1).ids() if size else NO_ROWS
     rows = ids.searchsorted(own)
-    return rows[ids[rows] == own]
+    return as_array(rows[ids[rows] == own])

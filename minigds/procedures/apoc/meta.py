@@ -393,6 +393,7 @@ class _Schema:
 
 def _subgraph(context: Context, graph: Value) -> tuple[Array, Array]:
     """The nodes and the relationships that a statement returns, or that a map lists."""
+    pending: list[Value]
     if type(graph) is str:
         pending = [
             v.to_list() for v in execute(context, graph, {}, read_only=True).columns.values()
@@ -404,7 +405,7 @@ def _subgraph(context: Context, graph: Value) -> tuple[Array, Array]:
     found: dict[type, list[int]] = {NodeRef: [], RelationshipRef: []}
     while pending:
         if type(value := pending.pop()) in found:
-            found[type(value)].append(value.id)  # type: ignore[attr-defined]
+            found[type(value)].append(value.id)
         elif isinstance(value, PathRef):
             pending += [*value.nodes, *value.relationships]
         elif isinstance(value, list):

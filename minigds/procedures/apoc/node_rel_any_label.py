@@ -132,18 +132,20 @@ _declare_count(
 @_reading("apoc.nodes.isDense", "node: Node", "Boolean")
 def is_dense(context: Context, node: NodeRef | None) -> bool | None:
     """Whether a node has 50 relationships or more."""
-    return node and _degree(context.graph, node, steps_of("")) >= _DENSE_DEGREE
+    return None if node is None else _degree(context.graph, node, steps_of("")) >= _DENSE_DEGREE
 
 
 @_reading("apoc.nodes.connected", 'startNode: Node, endNode: Node, types: String = ""', "Boolean")
 def connected(
     context: Context, start: NodeRef | None, end: NodeRef | None, types: Value = ""
 ) -> bool:
-    """Whether a relationship that passes the filter joins two nodes."""
+    """Whether a relationship that passes the filter joins two nodes, or they are the same."""
     if start is None or end is None:
         return False
     adjacencies = (context.graph.adjacency(*step) for step in steps_of(types))
-    return any(end.id in adjacency.expand([start.id]).neighbours for adjacency in adjacencies)
+    return start == end or any(
+        end.id in adjacency.expand([start.id]).neighbours for adjacency in adjacencies
+    )
 
 
 @_reading("apoc.node.relationship.types", _NODE_AND_TYPES, "List of Any")
@@ -243,12 +245,14 @@ def is_deleted(context: Context, entity: Value) -> bool:
     if entity is not None and not isinstance(entity, NodeRef | RelationshipRef):
         raise ProcedureError(f"Expected a node or relationship, but got this {type_name(entity)}.")
     key = EXISTENCE.get(type(entity))
-    return key is None or context.graph.column(key).get(entity.id) is None
+    return entity is None or key is None or context.graph.column(key).get(entity.id) is None
 
 
 @_of_entity("apoc.label.exists", "node: Any, label: String", "Boolean")
 def label_exists(context: Context, entity: Value, name: str | None) -> bool:
     """Whether a node has a label, or a relationship is of a type."""
-    if name is None or not isinstance(entity, NodeRef | RelationshipRef):
+    if not isinstance(entity, NodeRef | RelationshipRef):
         return False
+    if name is None:
+        raise ProcedureError("`label` is null. Give a name.")
     return bool(has_labels(context.graph, Plain([entity]), Labels("name", name=name)).get(0))

@@ -267,7 +267,8 @@ def group(
     """
     graph, settings, census = context.graph, GroupConfig.parse(config), Census(context)
     labels, keys = names_in("labels", labels or []), names_in("groupByProperties", keys or [])
-    for_nodes, for_edges = [*(aggregations or [{"*": "count"}] * 2), {}][:2]
+    wanted: list[Value] = [*(aggregations or [{"*": "count"}] * 2), {}]
+    for_nodes, for_edges = wanted[:2]
     nodes: list[VirtualNode] = []
     members, codes = [NO_ROWS], [NO_ROWS]  # a node is in one group for each of its labels
     for label in census.label_counts if "*" in labels else dict.fromkeys(labels):

@@ -113,7 +113,7 @@ def _date_form(fields: tuple[str, ...], alone: bool, complete: bool) -> tuple[st
     return form
 
 
-def days_from(fields: Fields, base: Numbers | None, complete: bool = False) -> Numbers:
+def days_from(fields: Fields, base: Numbers, complete: bool = False) -> Numbers:
     """The date that the fields give. Those left out come from `base`, or are the first."""
     form = _date_form(tuple(fields), base is None, complete)
     if "year" in fields:
@@ -148,7 +148,7 @@ def _fractions(fields: tuple[str, ...], alone: bool) -> list[str]:
     return fractions
 
 
-def nanos_from(fields: Fields, base: Numbers | None) -> Numbers:
+def nanos_from(fields: Fields, base: Numbers) -> Numbers:
     """The time of day that the fields give. Those left out come from `base`, or are zero."""
     fractions = _fractions(tuple(fields), base is None)
     nanos = 0 if base is None else base

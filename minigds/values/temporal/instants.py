@@ -243,7 +243,7 @@ def _components(kind: type[Instant]) -> _Readers:
     if kind.has_zone and kind.has_date:
         readers |= {
             "epochSeconds": lambda t: t.epoch[0],
-            "epochMillis": lambda t: in_units(*t.epoch, MILLISECOND),
+            "epochMillis": lambda t: in_units(t.epoch[0], t.nanos % SECOND, MILLISECOND),
         }
     return readers
 

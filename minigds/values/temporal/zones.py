@@ -130,6 +130,7 @@ def instant_of(zone: Zone, local_seconds: Numbers, preferred: Numbers | None = N
     """
     if not isinstance(zone, str):
         return local_seconds - zone
+    offset: Numbers
     if is_array(local_seconds):
         offset = _each(_offset_at_local, zone, local_seconds)
     else:
