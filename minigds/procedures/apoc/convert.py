@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import json
-import math
 from collections.abc import Iterator
 
 from minigds.cypher.signatures import READS_GRAPH
@@ -15,12 +13,11 @@ from minigds.procedures.apoc.declaring import namespace, procedure
 from minigds.procedures.apoc.java_text import java_key
 from minigds.procedures.apoc.json_path import select
 from minigds.procedures.apoc.json_reader import documents
+from minigds.procedures.apoc.json_writer import json_text
 from minigds.procedures.apoc.options import ApocConfig, key_lists
 from minigds.registry.config import option
 from minigds.registry.procedure import Row
-from minigds.values.spatial import Point
-from minigds.values.temporal import Instant
-from minigds.values.text import identifier, to_text
+from minigds.values.text import identifier
 from minigds.values.types import NodeRef, PathRef, RelationshipRef, Value, type_mismatch, type_name
 from minigds.values.vectors import Plain
 
@@ -112,33 +109,16 @@ def _entity_map(context: Context, entity: NodeRef | RelationshipRef) -> dict[str
     return {"id": str(entity.id)} | {key: item for key, item in fields.items() if item}
 
 
-def _point_map(point: Point) -> dict[str, Value]:
-    axes = ("latitude", "longitude", "height") if point.geographic else ("x", "y", "z")
-    return {"crs": point.crs} | {axis: getattr(point, axis, None) for axis in axes}
-
-
 @_reading("toJson", "value: Any", "String", takes_null=True)
 def to_json(context: Context, value: Value) -> str:
     """A value as JSON text. Temporal values become strings, and entities and points maps."""
-    match value:
-        case None | int():
-            return to_text(value)
-        case float() if math.isfinite(value):
-            return to_text(value)
-        case list() | bytes():
-            return f"[{','.join(to_json(context, item) for item in context.job.watch(value))}]"
-        case dict():
-            entries = (f"{to_json(context, k)}:{to_json(context, v)}" for k, v in value.items())
-            return f"{{{','.join(entries)}}}"
-        case NodeRef() | RelationshipRef():
-            return to_json(context, _entity_map(context, value))
-        case PathRef():
-            return to_json(context, steps_of(value))
-        case Point():
-            return to_json(context, _point_map(value))
-        case Instant():
-            value = str(value)
-    return json.dumps(to_text(value), ensure_ascii=False)
+
+    def entity_text(entity: Value) -> str:
+        context.job.check()
+        is_path = isinstance(entity, PathRef)
+        return to_json(context, steps_of(entity) if is_path else _entity_map(context, entity))
+
+    return json_text(value, entity_text)
 
 
 @_reading("toSortedJsonMap", "value: Any, ignoreCase: Boolean = true", "String", nullable="value")

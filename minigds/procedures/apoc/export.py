@@ -82,7 +82,8 @@ class _Format:
                 "There is nowhere to export to. Name a file, or add `stream: true`."
             )
         source = self.source(context, kind, given, config)
-        pieces = (write_schema if kind == "schema" else self.write)(source, config)
+        write: Callable[[Source, Any], Pieces] = write_schema if kind == "schema" else self.write
+        pieces = write(source, config)
 
         def progress(done: bool) -> Row:
             batches = -(-source.counts["rows"] // config.batch_size)

@@ -62,7 +62,8 @@ def _tag(element: Element) -> str:
 
 def _elements(source: Source, context: Context) -> Iterator[Element]:
     """Each key, node and edge, once it is complete."""
-    parser, size, has_graph = XMLPullParser(["end"]), 0, False
+    parser: XMLPullParser[Element] = XMLPullParser(["end"])
+    size, has_graph = 0, False
     while True:
         block = source.read(_BLOCK)
         context.reserve(size := size + _BYTES_PER_XML_BYTE * len(block), "The GraphML")

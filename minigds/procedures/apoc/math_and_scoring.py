@@ -9,6 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from minigds.engine.context import Context
+from minigds.engine.library import LIBRARY
 from minigds.errors import ProcedureError, listing
 from minigds.procedures.apoc.declaring import namespace
 from minigds.values.types import Value
@@ -55,7 +56,7 @@ _declare_constant("maxDouble", sys.float_info.max)
 @_math("round", 'value: Float, precision: Integer = 0, mode: String = "HALF_UP"', uses_context=True)
 def math_round(context: Context, value: float, precision: int = 0, mode: str = "HALF_UP") -> Value:
     """`round`, with a precision of 0 and the mode HALF_UP unless they are given."""
-    return context.library.function("round").definition(float(value), precision, mode)
+    return LIBRARY.function("round").definition(float(value), precision, mode)
 
 
 @_scoring("existence", "score: Integer, exists: Boolean")
