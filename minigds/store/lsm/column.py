@@ -17,7 +17,7 @@ from minigds.values.arrays import NO_ROWS, Array, Mask, Rows, as_array, as_list
 from minigds.values.compare import equals, group_key
 from minigds.values.concat import scatter
 from minigds.values.types import MAX_INTEGER, Value
-from minigds.values.vectors import FEW_ROWS, Constant, Plain, Primitives, Vector
+from minigds.values.vectors import FEW_ROWS, Constant, Plain, Vector
 
 _MEMTABLE_LIMIT = 512
 _GROWTH = 4
@@ -216,9 +216,6 @@ class Column:
         """At least `count`, at no cost."""
         return len(self._memtable) + sum(run.size for run in self._runs)
 
-    def is_indexed(self) -> bool:
-        return not self._runs or self._runs[0].is_indexed
-
     def is_empty(self) -> bool:
         return next(self.scan(1024), None) is None
 
@@ -267,11 +264,6 @@ class Column:
                 rows = np.concatenate((rows, more_rows))
                 ids, ordered = np.concatenate((ids, run.ids_at(positions))), False
         return (rows, ids) if ordered else by_row_and_id(rows, ids)
-
-    def counts(self, probes: Primitives) -> Array | None:
-        """How many ids hold each of these integers, if an index that is built can tell."""
-        layers = self.layers()
-        return self.bounds(probes) if len(layers) == 1 and layers[0].is_indexed else None
 
     def most(self) -> int:
         """At least the number of ids that share any one value."""

@@ -15,7 +15,7 @@ from minigds.engine.entities import ids_of
 from minigds.engine.operators.read.cycles import Intersection, between
 from minigds.engine.operators.read.match import joined
 from minigds.engine.operators.read.node_filter import NodeFilter
-from minigds.engine.operators.read.traversal import EVERY_NODE, follow_many, whole_lists
+from minigds.engine.operators.read.traversal import EVERY_NODE, follow, whole_lists
 from minigds.planner import plan as p
 from minigds.store.indexes.adjacency_lists import Edges
 from minigds.values.arrays import Array, Rows, as_array, pick
@@ -66,9 +66,7 @@ class Expansion:
             degrees = adjacency.degrees(nodes := as_array(nodes))
             mask = self.mask(context, int(degrees.sum()))
             allowed = EVERY_NODE if mask is None else mask
-            chunks = follow_many(
-                context, adjacency, nodes, degrees, allowed, bool(self._relationship)
-            )
+            chunks = follow(context, adjacency, nodes, degrees, allowed, bool(self._relationship))
         for found in chunks:
             if mask is None and self.step.where:
                 kept = self.filter.rows_kept(context, adjacency.lists, found.neighbours)

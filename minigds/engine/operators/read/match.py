@@ -161,10 +161,3 @@ def _ends(step: p.Ends, compiler: Compiler) -> Operator:
             yield from joined(batch, rows, unread, new, context)
 
     return run
-
-
-def end_ids(batch: Batch, end: str | s.Variable | None) -> Rows | None:
-    """The ids of a pattern's node, if it is known already."""
-    return (
-        ids_of(batch.columns[end.name], Nodes, "a pattern") if isinstance(end, s.Variable) else None
-    )

@@ -6,7 +6,7 @@ kernels of `kernels/joins` do it, on threads.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,6 @@ from minigds.engine.context import Context
 from minigds.kernels.joins.expansion import Lists, list_neighbours, sum_over_neighbours
 from minigds.kernels.runtime.jit import Kernel
 from minigds.kernels.runtime.workers import COMPILE_ABOVE, Workers, core_count
-from minigds.planner.plan import Hop
 from minigds.store.adjacency import Adjacency
 from minigds.store.indexes.adjacency_lists import AdjacencyLists, Edges
 from minigds.values.arrays import Array, Rows, as_array, chunks_by_weight, offsets_of
@@ -79,16 +78,7 @@ def chunks(weights: Array, context: Context) -> Iterator[tuple[int, int]]:
     return context.job.watch(chunks_by_weight(weights, CHUNK_BATCHES * context.settings.batch_size))
 
 
-def follow(context: Context, nodes: Rows, hop: Hop) -> Iterable[Edges]:
-    """The relationships of each row's node, by row and then by id. No chunk is empty."""
-    adjacency = context.graph.adjacency(hop.types, hop.direction)
-    if isinstance(nodes, list):
-        found = adjacency.expand(nodes)
-        return (found,) if len(found.rows) else ()
-    return follow_many(context, adjacency, nodes, adjacency.degrees(nodes))
-
-
-def follow_many(
+def follow(
     context: Context,
     adjacency: Adjacency,
     nodes: Array,
@@ -96,9 +86,10 @@ def follow_many(
     allowed: Array = EVERY_NODE,
     with_relationships: bool = True,
 ) -> Iterator[Edges]:
-    """`follow`, to the `allowed` nodes only. That mask needs the adjacency to have its lists.
+    """The relationships of each row's node, by row and then by id. No chunk is empty.
 
-    Unless `with_relationships`, the relationships given mean nothing.
+    A mask of `allowed` nodes needs the adjacency to have its lists. Unless `with_relationships`,
+    the relationships given mean nothing.
     """
     work = int(degrees.sum())
     lists = whole_lists(adjacency, work, context) if adjacency.lists is None else adjacency.lists
