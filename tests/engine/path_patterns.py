@@ -53,7 +53,8 @@ class Pattern:
         self.repeatable = modes and rng.random() < 0.15
         self.selector = rng.choice([*SELECTORS, "", "", ""])
         self.parts = [self._part(rng) for _ in range(rng.choice([1, 1, 2, 3]))]
-        self.odd = bool(self.selector) and rng.random() < 0.2  # only paths of odd length
+        varies = any(part.bounds and len(set(part.bounds)) > 1 for part in self.parts)
+        self.odd = rng.random() < 0.2 and varies and bool(self.selector)  # only odd lengths
         self.first, self.last = (rng.choice([None, None, 0, 1]) for _ in range(2))
         self.known = rng.sample(["a", "b"], rng.choice([0, 0, 1, 2]))
 

@@ -44,9 +44,10 @@ class PatternBuilder(ExpressionBuilder):
             raise _not_with_function("a path selector", pattern)
         if isinstance(selector, s.Selector):
             pattern = replace(pattern, shortest=selector)
-        elif pattern.subpath is not None:
-            raise _misplaced_name(pattern)
         relationships = pattern.relationships
+        varies = any(own.length and own.length[0] != own.length[1] for own in relationships)
+        if pattern.subpath is not None and not (pattern.shortest and varies):
+            raise _misplaced_name(pattern)
         if all(r.group and r.length and not r.length[0] for r in relationships) and all(
             node is _UNWRITTEN for node in pattern.nodes
         ):
@@ -74,6 +75,14 @@ class PatternBuilder(ExpressionBuilder):
                 raise CypherSyntaxError("The path count needs to be greater than 0.", at(count))
             count = constant(1 if count is None else number(count))
         return s.Selector(count, keyword == "ALL" or "GROUP" in text)
+
+    def pattern_expression(self, parts: Parts) -> Any:
+        _refuse_quantifiers(parts)
+        return super().pattern_expression(parts)
+
+    def pattern_comprehension(self, parts: Parts) -> Any:
+        _refuse_quantifiers(parts)
+        return super().pattern_comprehension(parts)
 
     def bracketed(self, parts: Parts) -> s.Pattern | s.RelationshipPattern:
         name, path, where, length = parts
@@ -213,6 +222,16 @@ def _repeated(
     )
 
 
+def _refuse_quantifiers(parts: Parts) -> None:
+    for pattern in parts:
+        if isinstance(pattern, s.Pattern) and any(own.group for own in pattern.relationships):
+            raise CypherSyntaxError(
+                "A pattern that is an expression cannot have a quantifier. Write a variable length "
+                "such as `-[*1..3]->`, or a subquery: `EXISTS { ... }` or `COLLECT { ... }`.",
+                pattern.position,
+            )
+
+
 def _not_with_function(what: str, pattern: s.Pattern) -> CypherSyntaxError:
     return CypherSyntaxError(
         f"`shortestPath` and `allShortestPaths` cannot be used with {what}. "
@@ -224,7 +243,8 @@ def _not_with_function(what: str, pattern: s.Pattern) -> CypherSyntaxError:
 def _misplaced_name(pattern: s.Pattern) -> CypherSyntaxError:
     return CypherSyntaxError(
         "A path can be named inside brackets only if they hold all of a pattern that has a "
-        "selector, as in `ANY (p = (a)-->+(b))`. Put the name before the pattern.",
+        "selector and no fixed length, as in `ANY (p = (a)-->+(b))`. "
+        "Put the name before the pattern.",
         pattern.position,
     )
 

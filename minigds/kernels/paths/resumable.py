@@ -7,14 +7,13 @@ It uses only indexing and `len`, so that uncompiled it can run on memory views.
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple, ParamSpec, TypeVar
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from minigds.kernels.runtime.jit import Array, Kernel, hot_helper
-
-P = ParamSpec("P")
-R = TypeVar("R")
+from minigds.kernels.runtime.workers import Workers
 
 NEVER = 1 << 60  # a length that no path has
 
@@ -66,11 +65,33 @@ class Output(NamedTuple):
     lengths: Array
 
 
-class _OnViews(Kernel[P, R]):
-    """Python indexes a memory view several times faster than it does a NumPy array."""
+class Resumable(Kernel[..., tuple[int, int]]):
+    """A kernel that is called often for little work, so that the cost of a call counts."""
 
-    def uncompiled(self, *arguments: P.args, **named: P.kwargs) -> R:
-        return super().uncompiled(*map(_viewed, arguments), **named)  # type: ignore[arg-type]
+    def __init__(self, function: Callable[..., tuple[int, int]]) -> None:
+        super().__init__(function, allocates=False)
+        self._entry_points: dict[tuple[Any, ...], Callable[..., tuple[int, int]]] = {}
+
+    def uncompiled(self, *arguments: Any) -> tuple[int, int]:  # type: ignore[override]
+        """Python indexes a memory view several times faster than it does a NumPy array."""
+        return super().uncompiled(*map(_viewed, arguments))
+
+    def run(self, workers: Workers, *arguments: Any) -> tuple[int, int]:
+        """numba takes longer to work out the types of named tuples than a small search takes."""
+        dispatcher: Any = self.compiled
+        if dispatcher is None or not dispatcher.overloads or workers.force_compiled is False:
+            return workers.run(self, *arguments)
+        layout = tuple(
+            [
+                (part.dtype, part.strides) if type(part) is np.ndarray else type(part)
+                for argument in arguments
+                for part in (argument if isinstance(argument, tuple) else (argument,))
+            ]
+        )
+        if layout not in self._entry_points:
+            signature = tuple(map(dispatcher.typeof_pyval, arguments))
+            self._entry_points[layout] = dispatcher.compile(signature)
+        return self._entry_points[layout](*arguments)
 
 
 def _viewed(argument: Any) -> Any:
@@ -80,10 +101,6 @@ def _viewed(argument: Any) -> Any:
         parts = [part.data if type(part) is np.ndarray else part for part in argument]
         return tuple.__new__(type(argument), parts)
     return argument
-
-
-def resumable(function: Any) -> Kernel[..., tuple[int, int]]:
-    return _OnViews(function, allocates=False)
 
 
 @hot_helper
@@ -125,7 +142,7 @@ def emit(stack: Stack, depth: int, recorded: int, row: int, output: Output, curs
     return True
 
 
-@resumable
+@Resumable
 def unfold(parents: Array, leaves: Array, offsets: Array, records: Array) -> tuple[int, int]:
     """Fill `records[offsets[i]:offsets[i + 1]]` with the last records on the way to each leaf."""
     for path in range(len(leaves)):

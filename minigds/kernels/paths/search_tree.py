@@ -17,9 +17,9 @@ from minigds.kernels.paths.resumable import (
     WANTED,
     Arcs,
     Output,
+    Resumable,
     Stack,
     is_on_trail,
-    resumable,
 )
 from minigds.kernels.runtime.jit import Array, hot_helper
 
@@ -73,7 +73,7 @@ def _obstacle(arcs: Arcs, tree: Tree, vertex: int, cursor: Array) -> int:
     return TREE_FULL if tree.counts[NEEDED] > len(tree.vertices) else DONE
 
 
-@resumable
+@Resumable
 def grow(
     arcs: Arcs,
     tree: Tree,
@@ -119,7 +119,7 @@ def grow(
     return DONE, steps
 
 
-@resumable
+@Resumable
 def reach(
     arcs: Arcs,
     starts: Array,
@@ -177,7 +177,7 @@ def reach(
     return PAUSED, steps
 
 
-@resumable
+@Resumable
 def find_each(tree: Tree, vertices: Array, indexes: Array) -> tuple[int, int]:
     for row in range(len(vertices)):
         indexes[row] = find(tree, vertices[row])

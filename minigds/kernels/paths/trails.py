@@ -21,11 +21,11 @@ from minigds.kernels.paths.resumable import (
     WANTED,
     Arcs,
     Output,
+    Resumable,
     Stack,
     emit,
     is_on_trail,
     push,
-    resumable,
 )
 from minigds.kernels.paths.search_tree import Tree, distance
 from minigds.kernels.runtime.jit import Array
@@ -37,7 +37,7 @@ class Rules(NamedTuple):
     distinct: bool  # no relationship may repeat: the paths are trails, not walks
 
 
-@resumable
+@Resumable
 def all_paths(
     arcs: Arcs,
     starts: Array,
@@ -93,7 +93,7 @@ def all_paths(
     return status, steps
 
 
-@resumable
+@Resumable
 def shortest_paths(
     reverse: Arcs,
     tree: Tree,

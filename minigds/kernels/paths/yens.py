@@ -62,11 +62,14 @@ class _Candidates:
 
 def cheapest_paths(
     graph: Adjacency, remaining: Array, source: int, goal: int, count: int, workers: Workers
-) -> list[tuple[Array, Array]]:
-    """The nodes and cumulative costs of each. `remaining` is each node's distance to the goal."""
+) -> list[tuple[Array, Array, list[int]]]:
+    """The nodes, cumulative costs and edges of each.
+
+    `remaining` is each node's distance to the goal, or a consistent lower bound.
+    """
     open_graph, search = graph._replace(weights=graph.weights.copy()), new_search(len(remaining))
     search.goals[goal] = True
-    waiting, found = _Candidates(), list[tuple[Array, Array]]()
+    waiting, found = _Candidates(), list[tuple[Array, Array, list[int]]]()
     branches: dict[tuple[int, int], int] = {}  # a trie of the paths found: (branch, edge) -> branch
     taken: dict[int, list[int]] = {}  # by branch, the relationships by which they go on
     # With equal weights, tied paths have one rank, so the choice can wait until one is popped.
@@ -114,7 +117,7 @@ def cheapest_paths(
             can_wait = uniform or path.rank[0] > limit * (1 + _ROUNDING)
             waiting.push(path if can_wait else untied(path))
         path = untied(waiting.pop())
-        found.append((nodes_of(path.route), path.costs))
+        found.append((nodes_of(path.route), path.costs, list(path.route)))
         if len(found) == count:
             break
         new = list(filter(None, spur_paths(path, found[-1][0])))

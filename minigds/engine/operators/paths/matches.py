@@ -10,8 +10,8 @@ import numpy as np
 from minigds.kernels.paths.resumable import unfold
 from minigds.kernels.runtime.workers import Workers
 from minigds.values.arrays import NO_ROWS, Array, chunks_by_weight, offsets_of
-from minigds.values.paths import MOST_ITEMS, Trails
-from minigds.values.vectors import Primitives, Relationships, Vector
+from minigds.values.paths import MOST_ITEMS, LazyLists, Paths, Trails
+from minigds.values.vectors import Nodes, Primitives, Relationships, Vector
 
 _SMALL_FOREST = 4096
 
@@ -29,7 +29,7 @@ class Forest(NamedTuple):
         offsets = offsets_of(counts[::-1] if reverse else counts)
         records = np.empty(offsets[-1], np.int64)
         ordered = np.ascontiguousarray(leaves[::-1] if reverse else leaves, np.int64)
-        Workers(work=len(records)).run(unfold, self.parents, ordered, offsets, records)
+        unfold.run(Workers(work=len(records)), self.parents, ordered, offsets, records)
         return records[::-1] if reverse else records
 
 
@@ -70,6 +70,13 @@ class Matches(NamedTuple):
             return Primitives((near % node_count).astype(np.int64) + far % node_count)
 
         return Trails(lengths, np.arange(len(leaves)), relationships, end_sums)
+
+    def paths(self, node_count: int) -> Paths:
+        def nodes(rows: Array) -> Vector:
+            return Nodes(self.take(rows).vertices() % node_count)
+
+        along = LazyLists(self.lengths + 1, np.arange(len(self.rows)), nodes)
+        return Paths(along, self.trails(node_count, backwards=False))
 
     def vertices(self) -> Array:
         """The `lengths + 1` vertices of each path, in the order of the search."""

@@ -12,7 +12,6 @@ from minigds.engine.operators.paths.product_graph import ProductGraph, enlarged
 from minigds.kernels.paths import resumable as r
 from minigds.kernels.paths import search_tree as t
 from minigds.kernels.paths.trails import Rules, all_paths
-from minigds.kernels.runtime.jit import Kernel
 from minigds.kernels.runtime.workers import Workers
 from minigds.values.arrays import NO_ROWS, Array
 
@@ -38,8 +37,9 @@ class Runner:
     def budget(self) -> int:
         return min(FIRST_BUDGET + self.steps, _LARGEST_BUDGET)
 
-    def run(self, kernel: Kernel[..., tuple[int, int]], *arguments: Any) -> int:
-        status, steps = self._workers.run(kernel, *arguments)
+    def run(self, kernel: r.Resumable, *arguments: Any) -> int:
+        self.graph.context.job.check()
+        status, steps = kernel.run(self._workers, *arguments)
         self.steps += steps
         self._workers.expect(self.steps)
         return status
@@ -162,6 +162,10 @@ class BreadthFirst:
         """How many vertices are yet to be expanded."""
         return 0 if self.radius >= self.runner.rules.most else self._settled[0] - self._settled[1]
 
+    @property
+    def size(self) -> int:
+        return self._settled[0]
+
     def retract(self) -> None:
         """Forget what a search `within` a length has added."""
         self.tree.counts[t.VISITED], self.tree.counts[t.EXPANDED] = self._settled
@@ -190,11 +194,11 @@ class BreadthFirst:
         return int(t.distance(self.tree, vertex))
 
     def visited(self) -> Array:
-        return self.tree.vertices[: self._settled[0]].astype(np.int64)
+        return self.tree.vertices[: self.size].astype(np.int64)
 
     def paths_to(self, rows: Array, indexes: Array) -> Matches:
         """A shortest path to each of the visited vertices with these indexes."""
-        vertices, depths, parents, ids = (own[: self._settled[0]] for own in self.tree[:4])
+        vertices, depths, parents, ids = (own[: self.size] for own in self.tree[:4])
         forest = Forest(parents.copy(), ids.copy(), vertices.copy(), False)
         ends, lengths = vertices[indexes] % self.graph.node_count, depths[indexes]
         return Matches(rows, ends.astype(np.int64), lengths.astype(np.int64), indexes, forest)

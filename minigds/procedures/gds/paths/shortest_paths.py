@@ -170,7 +170,8 @@ def yens(graph: GraphView, config: YensConfig) -> Paths:
     adjacency, source, goal = weighted(graph, config), config.source(graph), config.target(graph)
     back = Csr(*adjacency) if graph.undirected else Csr(*adjacency).reversed(graph.workers)
     remaining = dijkstra(back.adjacency, goal, graph.workers).costs
-    return Paths.of(cheapest_paths(adjacency, remaining, source, goal, config.k, graph.workers))
+    found = cheapest_paths(adjacency, remaining, source, goal, config.k, graph.workers)
+    return Paths.of([(nodes, costs) for nodes, costs, _ in found])
 
 
 @algorithm(
