@@ -17,7 +17,7 @@ REFUSED = [
     "(x)((a)-[*]->(b))+(y)",
     "(x)(p = (a)-->(b))+(y)",
     "(p = (a)-->(b))",
-    "ANY (p = (a)-->{2}(b))",
+    "ALL SHORTEST (p = (a)-->{2}(b))",
     "p = SHORTEST 1 ((a)-->+(b) WHERE length(p) > 2)",
     "p = (x)((a)-->(b) WHERE a.k > length(p))+(y)",
     "(a)((a)-->(b))+(y)",
@@ -63,6 +63,7 @@ COUNTED = [
     "ALL SHORTEST (a)--+(m)--+(m)--(b)",
     "ALL SHORTEST (a)--+(b)--+(b)",
     "ANY (a)",
+    "ANY (p = (a)-->{2}(b))",
     "ANY 2 (a)--(b)",
     "()-[r {id: 1}]->() MATCH ALL SHORTEST (a)--+()-[r]->()--*(b)",
     "(m {id: 1}) MATCH ALL SHORTEST (a)--+(m)--+(b)",
@@ -113,4 +114,4 @@ def test_spellings_and_scopes(twins, seed):
 def test_what_neo4j_refuses(twins):
     for pattern in REFUSED:
         theirs, ours = twins.ask(counting(pattern))
-        assert ours.get("error") == theirs["error"], pattern
+        assert ours.get("error") == theirs.get("error", "none"), pattern

@@ -46,7 +46,8 @@ class PatternBuilder(ExpressionBuilder):
             pattern = replace(pattern, shortest=selector)
         relationships = pattern.relationships
         varies = any(own.length and own.length[0] != own.length[1] for own in relationships)
-        if pattern.subpath is not None and not (pattern.shortest and varies):
+        selects = pattern.shortest and (varies or not pattern.shortest.groups)
+        if pattern.subpath is not None and not selects:
             raise _misplaced_name(pattern)
         if all(r.group and r.length and not r.length[0] for r in relationships) and all(
             node is _UNWRITTEN for node in pattern.nodes
@@ -243,8 +244,7 @@ def _not_with_function(what: str, pattern: s.Pattern) -> CypherSyntaxError:
 def _misplaced_name(pattern: s.Pattern) -> CypherSyntaxError:
     return CypherSyntaxError(
         "A path can be named inside brackets only if they hold all of a pattern that has a "
-        "selector and no fixed length, as in `ANY (p = (a)-->+(b))`. "
-        "Put the name before the pattern.",
+        "selector among lengths, as in `ANY (p = (a)-->+(b))`. Put the name before the pattern.",
         pattern.position,
     )
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -33,7 +34,7 @@ _LAST_RESORT = 1e12  # what an infinite or NaN weight costs the search, in sums 
 
 class AStarConfig(ApocConfig):
     weight: str = option("distance", "The relationship property that holds the weight.")
-    default: float = option(math.inf, "The weight of a relationship that lacks it.")
+    default: float = option(sys.float_info.max, "The weight of a relationship that lacks it.")
     y: str = option("latitude", "The node property that holds the latitude.")
     x: str = option("longitude", "The node property that holds the longitude.")
     point_prop_name: str | None = option(None, "The node property that holds both, as a point.")
@@ -64,7 +65,7 @@ def _weighted(context: Context, types: Value, key: str, default: float) -> _Weig
         raise ProcedureError(
             f"A weight in `{key}`, or its default, is negative. Use `gds.bellmanFord` for those."
         )
-    is_finite = np.isfinite(weights)
+    is_finite = weights < sys.float_info.max
     costs = np.where(is_finite, weights, _LAST_RESORT * (1 + weights[is_finite].sum()))
     offsets = offsets_of(np.bincount(rows, minlength=len(nodes)))
     found = _Weighted(Adjacency(offsets, neighbours.astype(np.uint32), costs), ids, weights)

@@ -14,7 +14,7 @@ from minigds.errors import ProcedureError
 from minigds.procedures.apoc.declaring import function, procedure
 from minigds.procedures.apoc.path_expansion import ExpandConfig, Expansion
 from minigds.registry.config import Details
-from minigds.registry.procedure import Row, batch_form, blamed_on
+from minigds.registry.procedure import Row, Wanted, batch_form, blamed_on
 from minigds.store.state import SOURCES, TARGETS
 from minigds.values.arrays import NO_ROWS, Array, as_array, offsets_of, sorted_unique
 from minigds.values.types import NodeRef, PathRef, RelationshipRef, Value, type_mismatch
@@ -107,11 +107,11 @@ def subgraph_all(context: Context, start: Value, config: Value) -> Iterator[Batc
 
 @batch_form("apoc.path.subgraphAll")
 def _subgraph_of_each(
-    context: Context, count: int, starts: Vector, configs: Vector
+    context: Context, count: int, arguments: list[Vector], wanted: Wanted
 ) -> Iterator[tuple[Array, Batch]]:
     """The lists of many calls stay in arrays together, where those of one would become objects."""
     held, size = [], 0
-    for stop, (start, config) in enumerate(rows_of((starts, configs), count), 1):
+    for stop, (start, config) in enumerate(rows_of(arguments, count), 1):
         with blamed_on("procedure", "apoc.path.subgraphAll"):
             held.append(_subgraph(context, start, config))
         if (size := size + sum(map(len, held[-1]))) > context.settings.batch_size or stop == count:

@@ -178,7 +178,6 @@ class Expansion:
     def _nearest_first(self) -> Iterator[Matches]:
         search, done = BreadthFirst(self._runner, self._runner.graph), 0
         search.start_at(self._starts.tolist())
-        self._runner.graph.expect(self._starts)
         while True:
             # Doubling the size between results lets a limit end the search early, at no cost.
             while search.frontier and search.size <= 2 * done:
@@ -212,6 +211,7 @@ class _Traversal:
 
     def run(self, starts: Array, breadth_first: bool) -> Iterator[Matches]:
         done, context = 0, self._graph.context
+        self._graph.expect(starts)
         pending = deque([iter([(-1, -1, start, 0) for start in starts.tolist()])])
         while pending:
             context.job.check()

@@ -63,8 +63,11 @@ class ProductGraph:
         if len(self.arcs.loaded):
             self._ahead.append(vertices)
 
-    def load(self, vertex: int) -> None:
-        """Give a vertex its arcs, and others with it. In the end it is cheaper to load them all."""
+    def load(self, vertex: int, others: Array | None = None) -> None:
+        """Give arcs to a vertex and to others: by default, those that earlier arcs lead to.
+
+        After many loads it is cheaper to load them all.
+        """
         self._loads += 1
         if self._stored is not None and (lists := self._stored.whole_if_repaid(_LOAD_COST)):
             self.arcs = _stored_arcs(lists, self.node_count)
@@ -72,6 +75,8 @@ class ProductGraph:
         if self._reads_ahead:
             if self._stored is None and self._loads * _LOAD_COST > self.size + self.vertex_count:
                 wanted = np.arange(self.vertex_count)
+            elif others is not None:
+                wanted = sorted_unique(np.append(as_array(others), vertex))
             else:
                 ahead = np.concatenate([[vertex], *self._ahead])
                 ahead = ahead[~self.arcs.loaded[ahead]]
@@ -109,7 +114,7 @@ class ProductGraph:
         arcs.starts[vertices], arcs.stops[vertices] = offsets[:-1], offsets[1:]
         arcs.loaded[vertices] = True
         self._arc_count, self._loaded_count = stop, self._loaded_count + len(vertices)
-        self._ahead += [heads] if self._reads_ahead else []
+        self._ahead += [heads] if self._ahead else []
 
     def _follow(self, transition: Transition, nodes: Array) -> tuple[Array, Array, Array]:
         """The index in `nodes`, the relationship and the neighbour of each step that passes."""

@@ -61,10 +61,10 @@ class Walk:
         records = np.empty((3, 4 * self._size + 2 * len(self.stack.tried)), np.int32)
         return r.Output(*records, *np.empty((3, self._size), np.int64))
 
-    def supply(self, status: int) -> bool:
+    def supply(self, status: int, others: Array | None = None) -> bool:
         """Give the kernel what it stopped for, if that is arcs or a deeper stack."""
         if status == r.UNLOADED:
-            self.graph.load(self.cursor.item(r.WANTED))
+            self.graph.load(self.cursor.item(r.WANTED), others)
         elif status == r.STACK_FULL:
             *levels, depth_of = self.stack
             size = 8 * len(self.stack.tried)
@@ -183,7 +183,10 @@ class BreadthFirst:
         while status != r.DONE:
             status = runner.run(t.grow, self.graph.arcs, self.tree, *limits, runner.budget)
             if status == r.UNLOADED:
-                self.graph.load(self._cursor.item(r.WANTED))
+                start, stop = self.tree.counts[[t.EXPANDED, t.VISITED]]
+                start = start if within == r.NEVER else max(start, self.size)
+                waiting = self.tree.vertices[start:stop][self.tree.depths[start:stop] < radius]
+                self.graph.load(self._cursor.item(r.WANTED), waiting)
             elif status == r.TREE_FULL:
                 self.tree = enlarged_tree(self.tree)
         if within == r.NEVER:

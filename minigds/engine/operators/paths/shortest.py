@@ -170,13 +170,14 @@ class ShortestSearch:
     ) -> Iterator[tuple[Matches, int]]:
         """The paths, perhaps none at a time, and the length that the search has come to."""
         runner, walk, status = self._runner, Walk(self._reverse), r.PAUSED
-        self._reverse.expect(goals)
+        if len(goals) > 1:
+            self._reverse.expect(goals)
         while status != r.DONE:
             guide = self._reverse.arcs, self._forward.tree, self._known_length
             budget = self._patience if count == r.NEVER else max(self._patience, 64 * len(goals))
             space = walk.stack, walk.output, walk.cursor, min(budget, runner.budget)
             status = runner.run(shortest_paths, *guide, goals, count, groups, runner.rules, *space)
-            if walk.supply(status):
+            if walk.supply(status, None if len(goals) > 1 else goals):
                 continue
             found, length = walk.take(status, from_goal=True), walk.cursor.item(r.LENGTH)
             yield found._replace(rows=rows[found.rows], ends=goals[found.rows]), length
