@@ -28,6 +28,8 @@ def entries(shared):
     for (name, _), entry in found.items():
         if name.endswith("graph.nodeLabel.mutate") and "config" in entry:
             entry["config"]["jobId"] = job_id
+        if ".knn." in name and "initialSampler" in entry.get("config", {}):
+            entry["config"]["initialSampler"]["values"].append("RANDOMWALK")  # as the server has
         if name.endswith(".listProgress"):
             entry["columns"]["timeStarted"] = "String"
     return found
@@ -165,7 +167,7 @@ def test_every_older_name_of_what_we_have_is_registered(entries):
         ("CALL db.index.fulltext.queryNodes()", "Unsupported", "`db.index.fulltext.queryNodes`"),
         ("CALL dbms.security.listUsers()", "Unsupported", "`dbms.security.listUsers`"),
         ("CALL gds.beta.graphSage.train('g')", "Unsupported", "gds.fastRP"),
-        ("RETURN apoc.text.phonetic('a')", "Unsupported", "`apoc.text.phonetic`"),
+        ("RETURN apoc.xml.parse('a')", "Unsupported", "`apoc.xml.parse`"),
         ("RETURN graph.names()", "Unsupported", "`graph.names`"),
     ],
 )
