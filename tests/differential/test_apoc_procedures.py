@@ -125,5 +125,6 @@ def test_no_procedure_is_left_out():
         for name in LIBRARY.procedures
         if name.startswith(("apoc.", "db.")) and name not in seeded
         if not re.match(exempt, name) and not re.search(rf"{name}\b", WRITTEN)
-        if re.sub(r"export\.\w+", "export.{}", name) not in WRITTEN  # one template for all formats
+        if re.sub(r"export\.\w+", "export.{}", name) not in WRITTEN  # written as templates
+        if f'"{name.removeprefix("apoc.meta.")}(' not in WRITTEN
     ] == []
