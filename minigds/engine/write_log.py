@@ -48,4 +48,5 @@ class WriteLog:
 
 def entity_keys(ids: Rows, of_nodes: bool) -> Array:
     """Numbers that tell nodes, which are even, from relationships. Null stays negative."""
-    return 2 * as_array(ids) + (not of_nodes)
+    keys: Array = 2 * as_array(ids) + (not of_nodes)
+    return keys

@@ -37,7 +37,7 @@ from minigds.values.vectors import Constant, Nodes, Plain, Primitives, Relations
 
 _NODE_RESULT = "input: Integer, output: Node, error: String"
 _RELATIONSHIP_RESULT = "input: Integer, output: Relationship, error: String"
-_one_call: Any = functools.partial(procedure, access="write")
+_one_call = functools.partial(procedure, access="write")
 
 
 def _result(inputs: Rows, outputs: Vector) -> dict[str, Vector]:
@@ -156,7 +156,7 @@ def collapse_node(context: Context, nodes: Value, name: str) -> Iterator[Row]:
             counts = f"{len(outgoing)} outgoing and {len(incoming)} incoming relationships"
             yield {"input": node, "error": f"Node {node} has {counts}, not one to each side."}
             continue
-        parts = (*map(RelationshipRef, outgoing + incoming), NodeRef(node))
+        parts: tuple[Value, ...] = (*map(RelationshipRef, outgoing + incoming), NodeRef(node))
         maps = {key: value for part in parts for key, value in _properties(context, part).items()}
         source, target = graph.ends(SOURCES, incoming)[0], graph.ends(TARGETS, outgoing)[0]
         output = _connect(context, source, name, target, maps)
@@ -217,7 +217,7 @@ def clone_subgraph(context: Context, nodes: Value, rels: Value, config: Value) -
         candidates = sorted_unique(as_array(context.graph.relationships_of(compact(members))))
     clones = _clone(context, ids, options.skip_properties)
     new_ends |= zip(as_list(ids), as_list(clones), strict=True)
-    ends = [context.graph.ends(key, candidates) for key in (SOURCES, TARGETS)]
+    ends = np.array([context.graph.ends(key, candidates) for key in (SOURCES, TARGETS)])
     inside = compact(candidates[np.isin(ends, list(new_ends)).all(axis=0)])
     _copy_relationships(
         context, inside, options.skip_properties, **_moved(context, inside, new_ends)

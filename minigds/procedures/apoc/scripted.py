@@ -20,7 +20,7 @@ from minigds.values.text import identifier
 from minigds.values.types import Value
 from minigds.values.vectors import Nodes
 
-_writing: Any = functools.partial(procedure, access="write")
+_writing = functools.partial(procedure, access="write")
 
 
 def _quoted(*given: Value) -> list[str]:

@@ -7,7 +7,7 @@ the number of the call.
 from __future__ import annotations
 
 import functools
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ from minigds.engine.context import Context
 from minigds.engine.entities import require_alive
 from minigds.engine.operators.write.create import connect, label_new_nodes
 from minigds.errors import ProcedureError
-from minigds.procedures.apoc.declaring import batch_procedure
+from minigds.procedures.apoc.declaring import F, batch_procedure
 from minigds.procedures.apoc.options import names_in
 from minigds.store.state import Kind
 from minigds.values.arrays import Array, Rows, as_array, owners, sorted_unique
@@ -39,7 +39,7 @@ from minigds.values.vectors import (
 WRITES = DeclaredEffects("nothing", volatile=False)
 READS_AND_WRITES = DeclaredEffects(volatile=False)
 
-writer: Any = functools.partial(batch_procedure, access="write", effects=WRITES)
+writer = functools.partial(batch_procedure, access="write", effects=WRITES)
 
 
 def names(what: str, given: Value) -> list[str]:
@@ -51,7 +51,7 @@ def names(what: str, given: Value) -> list[str]:
     return names_in(what, given)
 
 
-def each_value(vector: Vector, convert: Any) -> Vector:
+def each_value(vector: Vector, convert: Callable[[Value], Value]) -> Vector:
     if isinstance(vector, Constant):
         return Constant(convert(vector.value), vector.size)
     return Plain(list(map(convert, vector.to_list())))
@@ -129,7 +129,7 @@ def new_relationships(
     return ids
 
 
-def refactoring(name: str, parameters: str, columns: str, **options: Any) -> Any:
+def refactoring(name: str, parameters: str, columns: str, **options: Any) -> Callable[[F], F]:
     """Declare an `apoc.refactor.*` that takes a batch of calls, and does not log its writes."""
     return batch_procedure(f"apoc.refactor.{name}", parameters, columns, access="write", **options)
 

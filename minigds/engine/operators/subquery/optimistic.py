@@ -77,7 +77,7 @@ class _Step:
         )
 
 
-def _shape(step: p.Step, library: Library) -> Hashable:
+def _shape(step: p.Step, library: Library) -> tuple[Hashable, ...] | None:
     """What a MERGE of one node or relationship looks for. Two of one shape make the same things."""
     if not isinstance(step, p.Merge) or len(step.create.elements) > 1 or step.undirected:
         return None
@@ -87,8 +87,8 @@ def _shape(step: p.Step, library: Library) -> Hashable:
     if len(set(keys)) != len(step.keys) or any(e.part not in ("property", "label") for e in reads):
         return None
     if isinstance(element, p.NewNode):
-        return None if element.computed else (frozenset(element.labels), *keys)
-    return (element.type, *keys) if isinstance(element.type, str) else None
+        return None if element.computed else (frozenset(element.labels), tuple(keys))
+    return (element.type, tuple(keys)) if isinstance(element.type, str) else None
 
 
 class Optimistic:

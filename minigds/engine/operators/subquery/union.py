@@ -40,7 +40,7 @@ def _union(step: p.Union, compiler: Compiler) -> Operator:
                 return
             rows = {index: integers(head.columns[row_slot]) for index, head in heads.items()}
             last_row, last_branch = min((own[-1], index) for index, own in rows.items())
-            ready = []
+            ready: list[Batch] = []
             for index, head in heads.items():
                 cut = int(rows[index].searchsorted(last_row + (index <= last_branch)))
                 ready += head.slice(0, cut).pieces(head.size)

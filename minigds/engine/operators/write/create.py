@@ -58,7 +58,7 @@ class Creation:
         rel_count = len(self._step.elements) - self._node_count
         node_ids = _ids_by_element(graph.create_nodes(size * self._node_count), self._node_count)
         relationship_ids = _ids_by_element(graph.reserve_relationships(size * rel_count), rel_count)
-        outer_rows = context.write_log and context.write_log.outer_rows(batch)
+        outer_rows = context.write_log.outer_rows(batch) if context.write_log else None
         parts = zip(self._step.elements, self._properties, self._names, strict=True)
         for element, properties, computed in parts:
             maps = properties(batch, context) if properties else None

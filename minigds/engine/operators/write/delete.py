@@ -29,7 +29,7 @@ def _delete(step: p.Delete, compiler: Compiler) -> Operator:
         log = context.write_log
         for vector in [subject(batch, context) for subject in subjects]:
             entities, lengths = _without_paths(vector)
-            outer_rows = log and log.outer_rows(batch).repeat(lengths)
+            outer_rows = log.outer_rows(batch).repeat(lengths) if log else None
             for reference, rows, ids in split_entities(entities, "DELETE"):
                 own = None if outer_rows is None else outer_rows[rows]
                 if reference is NodeRef:

@@ -25,6 +25,7 @@ from minigds.values.vectors import Nodes, Plain, Relationships, Vector, arrays_o
 
 _BATCHES_WRITTEN_TOGETHER = 16
 _SMALLEST_CHUNK = 16
+_FEWEST_TOGETHER = 8  # fewer rows take less time than the logging and validation of an attempt
 
 
 def drain(stream: Stream, context: Context) -> Stream:
@@ -104,6 +105,8 @@ def optimistically(
 
     An error may come of running out of turn. If it is real, its row raises it again when alone.
     """
+    if batch.size < _FEWEST_TOGETHER:
+        return (part for row in batch.single_rows() for part in run_row(row))
     why = ""
 
     def together(chunk: Batch) -> Generator[Batch, None, int]:

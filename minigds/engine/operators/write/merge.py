@@ -142,7 +142,7 @@ class _Merge:
             buffer.add(batch.select((body.row, *body.outputs)))
         if not (found := join_batches(buffer.release())).size:
             return NO_ROWS, []
-        pairs = [(Primitives(anchors), found.columns[body.row])]
+        pairs: list[tuple[Vector, Vector]] = [(Primitives(anchors), found.columns[body.row])]
         pairs += [(keys.columns[key], found.columns[value]) for key, value in self._step.join_keys]
         codes = group_rows(list(map(concat, pairs)), keys.size + found.size).codes[keys.size :]
         rows = np.flatnonzero(codes < keys.size)  # the keys are distinct, so a code is a row

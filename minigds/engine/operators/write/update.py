@@ -98,7 +98,7 @@ def property_changes(
 
 
 def assign_row(items: Sequence[SetItem], row: Batch, context: Context) -> None:
-    outer_rows = context.write_log and context.write_log.outer_rows(row)
+    outer_rows = context.write_log.outer_rows(row) if context.write_log else None
     for item in items:
         apply_changes(item.changes(row, [0], context), context, outer_rows)
 
@@ -209,7 +209,7 @@ def _update(step: p.Update, compiler: Compiler) -> Operator:
             assign_row(items, batch, context)
         else:
             log, turns = context.write_log, np.arange(batch.size) * len(items)
-            outer_rows = log and log.outer_rows(batch).repeat(len(items))
+            outer_rows = log.outer_rows(batch).repeat(len(items)) if log else None
             assign(assignments_of(items, batch, turns), outer_rows, step, context)
         return [batch]
 
