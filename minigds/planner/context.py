@@ -14,7 +14,7 @@ class Planning:
     signatures: Signatures
     optimise: bool = True
     statistics: Statistics = ASSUMED
-    noise: Callable[[], float] | None = None  # stands in for every cost, to force other join orders
+    noise: Callable[[], float] | None = None  # distorts every cost, to force other join orders
     explaining: bool = False  # every step is to carry its estimated rows
     # What planning has learnt so far.
     trails: set[str] = field(default_factory=set)  # the slots that variable-length patterns fill

@@ -219,7 +219,7 @@ class JoinOrder:
         if is_checkpoint and not in_order:
             added += cost.SORT + cost.SORT_ROW * self._rows(bound)
         if self._noise:
-            added = self._noise()
+            added = self._noise() * added**0.15  # almost any order, but no heap of cross products
         return Partial(plan.cost + added, bound, (*plan.moves, move))
 
     def _rows_handled(self, bound: int) -> float:

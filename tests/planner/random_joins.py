@@ -8,7 +8,7 @@ def join_query(seed):
     pick = rng.choice
     nodes, edges, lists, hops = ["n0"], [], [], []
     for index in range(pick([1, 2, 2, 3, 3, 4])):
-        near = pick(nodes) if rng.random() < 0.9 or not index else f"m{index}"
+        near = pick(nodes) if rng.random() < 0.8 or index != 1 else f"m{index}"
         far = pick(nodes) if rng.random() < 0.15 else f"n{index + 1}"
         nodes += [node for node in (near, far) if node not in nodes]
         length = pick(["", "", "", "", "", "*1..2", "*0..1"])

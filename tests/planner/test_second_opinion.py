@@ -32,6 +32,8 @@ def databases():
     made = [minigds.connect() for _ in range(4)]
     for seed, db in enumerate(made):
         fill(db, seed)
+    for db in made[2:]:  # these have used so many ids that they are planned from statistics
+        db.run("UNWIND range(1, 1000) AS i CREATE (n) DELETE n")
     return made
 
 
