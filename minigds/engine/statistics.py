@@ -61,10 +61,10 @@ class Assumptions:
         for key, (least, most) in self.sizes.items():
             if not least <= graph.column(key).size_bound() <= most:
                 return False
-        return all(
-            before / _SEVERALFOLD <= measure(Sampled(context)) <= before * _SEVERALFOLD
-            for measure, before in self.of_parameters
-        )
+        for measure, before in self.of_parameters:
+            if not before / _SEVERALFOLD <= measure(Sampled(context)) <= before * _SEVERALFOLD:
+                return False
+        return True
 
 
 class Sampled(Statistics):

@@ -25,7 +25,7 @@ _UNKNOWN_LIMIT = 100
 
 def plan_matches(root: p.Nested, planning: Planning) -> p.Nested:
     """Unoptimised, the steps find every match in the written order, and then test it."""
-    matches = sum(1 for _ in s.find(root, p.Match)) - sum(1 for _ in s.find(root, p.Merge))
+    matches = sum(1 if type(own) is p.Match else -1 for own in s.find(root, (p.Match, p.Merge)))
     planning.tracks_rows = planning.explaining or (matches > 1 and not planning.statistics.is_tiny)
     return _pipeline(root, 1.0, planning, is_root=True)[0]
 
