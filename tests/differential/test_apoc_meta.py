@@ -40,13 +40,13 @@ STATEMENTS = [
     "CALL apoc.meta.schema()",
     "CALL apoc.meta.stats() YIELD labels, relTypes, relTypesCount, nodeCount, relCount",
     *(
-        f"CALL apoc.meta.{call} YIELD nodes, relationships "
+        f"CALL {call} YIELD nodes, relationships "
         "RETURN nodes, [r IN relationships | {start: startNode(r), r: r, end: endNode(r)}] AS hops"
         for call in [
-            "graph()",
-            "graphSample()",
-            f"graph.of({PART})",
-            *(f"subGraph({config})" for config in FILTERS if config != IGNORED_BY_APOC),
+            "apoc.meta.graph()",
+            "apoc.meta.graphSample()",
+            f"apoc.meta.graph.of({PART})",
+            *(f"apoc.meta.subGraph({config})" for config in FILTERS if config != IGNORED_BY_APOC),
         ]
     ),
     *(f"CALL apoc.meta.nodeTypeProperties({config})" for config in FILTERS),

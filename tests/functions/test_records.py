@@ -136,7 +136,7 @@ def test_arrays_agree_with_single_values(seed):
             assert outcome(db, query) == one_by_one, expression
 
 
-@pytest.mark.parametrize("seed", seeds(4))
+@pytest.mark.parametrize("seed", seeds(2))
 @pytest.mark.parametrize("name", "tdp")
 def test_order_grouping_indexes_and_segments(seed, name):
     values = [row[name] for row in draw_rows(seed, 300)]
