@@ -118,6 +118,7 @@ def days_from(fields: Fields, base: Numbers, complete: bool = False) -> Numbers:
     form = _date_form(tuple(fields), base is None, complete)
     if "year" in fields:
         within("year", fields["year"], -calendar.MAX_YEAR, calendar.MAX_YEAR)
+    year: Numbers
     if "week" in form:
         year, week = (0, 1) if base is None else calendar.iso_week(base)
         year = fields.get("year", year)
