@@ -167,7 +167,7 @@ def _declare_path_pattern(pattern: s.Pattern, scope: Scope, found: _Found) -> b.
 
 def _elements(group: s.Group) -> list[Element]:
     """In the order written, so nodes have the even indexes."""
-    pairs = zip(group.nodes, group.relationships, strict=False)
+    pairs: Iterator[tuple[Element, Element]] = zip(group.nodes, group.relationships, strict=False)
     return [*itertools.chain.from_iterable(pairs), group.nodes[-1]]
 
 

@@ -72,7 +72,7 @@ class Resumable(Kernel[..., tuple[int, int]]):
         super().__init__(function, allocates=False)
         self._entry_points: dict[tuple[Any, ...], Callable[..., tuple[int, int]]] = {}
 
-    def uncompiled(self, *arguments: Any) -> tuple[int, int]:  # type: ignore[override]
+    def uncompiled(self, *arguments: Any) -> tuple[int, int]:
         """Python indexes a memory view several times faster than it does a NumPy array."""
         return super().uncompiled(*map(_viewed, arguments))
 

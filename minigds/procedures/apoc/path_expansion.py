@@ -158,7 +158,7 @@ class Expansion:
             for depth in np.flatnonzero(np.bincount(depths)).tolist():
                 own = np.flatnonzero(depths == depth)
                 kept[own] &= self._verdicts(found.ends[own], depth)[0]
-            if len(rows := np.flatnonzero(kept)[: min(left, len(kept))]):  # type: ignore[misc]
+            if len(rows := np.flatnonzero(kept)[: min(left, len(kept))]):
                 yield found.take(rows)
                 if not (left := left - len(rows)):
                     return

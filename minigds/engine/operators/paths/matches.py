@@ -108,7 +108,7 @@ def _joined(parts: Sequence[Matches]) -> Matches:
     forests = [part.forest for part in parts]
     sizes = [len(forest.parents) for forest in forests]
     shifts = offsets_of(sizes)[:-1]
-    rows, ends, lengths, leaves = (np.concatenate([p[i] for p in parts]) for i in range(4))  # type: ignore[misc]
+    rows, ends, lengths, leaves = (np.concatenate([p[i] for p in parts]) for i in range(4))
     parents, ids, vertices = (np.concatenate([f[i] for f in forests]) for i in range(3))
     parents += shifts.repeat(sizes)  # nothing reads the parent of a root
     leaves = leaves + shifts.repeat([len(part.rows) for part in parts])

@@ -16,7 +16,7 @@ from minigds.engine.operators.paths.automaton import Stage, Steps, Test, automat
 from minigds.engine.operators.paths.matches import Matches, coalesced
 from minigds.engine.operators.paths.product_graph import ProductGraph
 from minigds.engine.operators.paths.search import Runner, every_end, every_path
-from minigds.engine.operators.paths.shortest import Selection, ShortestSearch
+from minigds.engine.operators.paths.shortest import ANY_PATH, Selection, ShortestSearch
 from minigds.engine.operators.read.match import joined
 from minigds.engine.operators.subquery.apply import Body
 from minigds.engine.truth import rows_that_are
@@ -25,8 +25,6 @@ from minigds.kernels.paths.resumable import NEVER
 from minigds.planner import plan as p
 from minigds.values.arrays import NO_ROWS, Array, Rows, as_array, offsets_of, owners
 from minigds.values.vectors import Constant, Lists, Nodes, Relationships, Vector
-
-_ANY_PATH = Selection(1, False, None)
 
 
 def _test(condition: p.Condition, compiler: Compiler) -> Test:
@@ -145,7 +143,7 @@ class _PathSearch:
 
     def _selection(self, batch: Batch, context: Context) -> Selection:
         if self._step.selector is None or self._count is None:
-            return _ANY_PATH
+            return ANY_PATH
         count = self._count(Batch(1, {}), context).get(0)
         if type(count) is not int or count < 1:
             raise ArgumentError(f"The number of paths must be a positive integer, not {count!r}.")

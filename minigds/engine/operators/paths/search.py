@@ -98,7 +98,7 @@ def empty_tree(vertex_count: int) -> t.Tree:
 
 def enlarged_tree(tree: t.Tree) -> t.Tree:
     count, size = tree.counts[t.VISITED], 4 * tree.counts.item(t.NEEDED)
-    return t.Tree(*(enlarged(own[:count], size) for own in tree[:4]), *tree[4:])
+    return t.Tree._make([*(enlarged(own[:count], size) for own in tree[:4]), *tree[4:]])
 
 
 def every_path(

@@ -34,6 +34,9 @@ class Selection(NamedTuple):
     passing: Callable[[Matches], Array] | None  # the paths that count, if not all do
 
 
+ANY_PATH = Selection(1, False, None)
+
+
 class ShortestSearch:
     def __init__(self, runner: Runner) -> None:
         graph = runner.graph
@@ -132,7 +135,7 @@ class ShortestSearch:
     def _to_each(self, rows: Array, goals: Array, selection: Selection) -> Iterator[Matches]:
         forward, automaton = self._forward, self._runner.graph.automaton
         is_simple = len(automaton.stages) == 1 and automaton.least <= 1
-        if not (is_simple and selection == (1, False, None) and len(goals) >= _MANY_GOALS):
+        if not (is_simple and selection == ANY_PATH and len(goals) >= _MANY_GOALS):
             yield from self._listed(rows, goals, selection)
             return
         # The tree's own path repeats no relationship. Only the source may need another, a cycle.
