@@ -18,7 +18,6 @@ from typing import Self, TypeAlias
 from minigds.catalog.catalog import Catalog, CatalogTransaction
 from minigds.engine.batch import Batch
 from minigds.engine.context import Context, Counters
-from minigds.engine.materialise import materialise
 from minigds.engine.plan_cache import PlanCache
 from minigds.engine.read_validation import Execution, ReadLog
 from minigds.engine.result_size import Allowance, admit
@@ -243,10 +242,7 @@ class Transaction:
 
     def _answer(self, statement: Statement, context: Context) -> _Answer:
         rows, plan = statement.run_as_asked(context)
-        allowance = admit(context, rows)
-        for name, vector in rows.columns.items():
-            rows.columns[name] = materialise(self.graph, vector, self.origin)
-        return rows, plan, allowance
+        return rows, plan, admit(context, rows, self.origin)
 
     def _logged_answer(
         self, statement: Statement, context: Context, execution: Execution

@@ -32,7 +32,7 @@ from minigds.values.vectors import (
     Vector,
 )
 
-_SIMPLE = {type(None), bool, int, float, str}
+SCALARS = {type(None), bool, int, float, str}
 _MANY_ROWS = 4096
 
 
@@ -65,7 +65,7 @@ def _with_entities(graph: Graph, vector: Vector, origin: Origin) -> Vector:
     if isinstance(vector, Entities):
         return Plain(loader.load_all(graph, vector, origin))
     values = vector.to_list()
-    if _SIMPLE.issuperset(map(type, values)):
+    if SCALARS.issuperset(map(type, values)):
         return vector
     loader.note(values)
     loader.load(graph, origin)

@@ -11,11 +11,13 @@ import numpy as np
 from minigds.engine.batch import Batch
 from minigds.engine.context import Context
 from minigds.engine.entities import stored_labels, stored_properties
+from minigds.engine.materialise import SCALARS, materialise
 from minigds.errors import LimitError
 from minigds.jobs import byte_text
 from minigds.store.graph import Graph
 from minigds.store.state import SOURCES, TARGETS
 from minigds.values.arrays import Array, sorted_unique
+from minigds.values.entities import Origin
 from minigds.values.paths import Paths
 from minigds.values.sizes import bytes_of
 from minigds.values.types import NodeRef, PathRef, RelationshipRef, Value
@@ -24,6 +26,7 @@ from minigds.values.vectors import (
     Entities,
     Lists,
     Maps,
+    Plain,
     Primitives,
     Records,
     Strings,
@@ -43,7 +46,6 @@ _PATH_BYTES = 300
 
 _FEW_ENTITIES = 256  # fewer than this are too small to be worth estimating
 _SAMPLE = 64
-_SCALARS = {type(None), bool, int, float, str}
 
 
 @dataclass(slots=True)
@@ -65,18 +67,25 @@ class Allowance:
             )
 
 
-def admit(context: Context, rows: Batch) -> Allowance:
-    """Refuse rows whose nodes, relationships and paths would not fit the memory limit."""
-    size = 0.0
-    for vector in rows.columns.values():
-        size += _materialised_bytes(context.graph, vector)
-    context.reserve(size, "The result")
+def admit(context: Context, rows: Batch, origin: Origin) -> Allowance:
+    """Materialise the rows in place, unless their entities would not fit the memory limit."""
+    size, compound = 0.0, []
+    for name, vector in rows.columns.items():
+        if type(vector) is not Plain or not SCALARS.issuperset(map(type, vector.values)):
+            size += _materialised_bytes(context.graph, vector)
+            compound.append(name)
+    if compound:
+        context.reserve(size, "The result")
+        for name in compound:
+            rows.columns[name] = materialise(context.graph, rows.columns[name], origin)
     return Allowance(context.settings.memory_limit, size)
 
 
 def object_bytes(vector: Vector) -> int:
     """The size of the Python objects that `to_list` makes."""
     match vector:
+        case Plain(values=values):
+            return len(values) * POINTER_BYTES
         case Primitives():
             return len(vector) * (POINTER_BYTES + _NUMBER_BYTES * (vector.kind != "b"))
         case Strings():
@@ -120,7 +129,7 @@ def _materialised_bytes(graph: Graph, vector: Vector) -> float:
     values, times = (
         ([vector.value], len(vector)) if isinstance(vector, Constant) else (vector.to_list(), 1)
     )
-    if _SCALARS.issuperset(map(type, values)):
+    if SCALARS.issuperset(map(type, values)):
         return 0
     collector = _EntityCollector()
     return times * collector.weigh(values) + _entity_bytes(

@@ -24,11 +24,15 @@ def joined(
     batch: Batch, rows: Rows, unread: Container[str], new: dict[str, Vector], context: Context
 ) -> Iterator[Batch]:
     """The given rows of a batch, which are ascending, with new columns."""
-    each_once = len(rows) == batch.size and (
-        rows == list(range(batch.size)) if isinstance(rows, list) else (np.diff(rows) == 1).all()
-    )
-    result = Batch(batch.size, batch.columns.copy()) if each_once else batch.take(rows, unread)
-    result.columns |= new
+    size = batch.size
+    if len(rows) == size and (
+        size == 1
+        or (rows == list(range(size)) if isinstance(rows, list) else (np.diff(rows) == 1).all())
+    ):
+        result = Batch(size, batch.columns | new)
+    else:
+        result = batch.take(rows, unread)
+        result.columns |= new
     context.job.check()
     return result.pieces(8 * context.settings.batch_size)
 
