@@ -5,6 +5,7 @@ from __future__ import annotations
 import collections
 import dataclasses
 import functools
+import itertools
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -205,7 +206,12 @@ class _Apply:
             collections.deque(stream, maxlen=0)
             yield batch
             return
-        if self._rows == "optional":
+        if self._rows == "optional" and batch.size == 1:
+            if (first := next(stream, None)) is None:
+                yield self.unmatched(batch)
+                return
+            stream = itertools.chain((first,), stream)
+        elif self._rows == "optional":
             stream = padded(stream, body.row, range(batch.size), dict.fromkeys(body.outputs))
         for found in stream:
             rows, outputs = integers(found.columns[body.row]), found.select(body.outputs).columns

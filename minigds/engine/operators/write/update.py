@@ -86,15 +86,18 @@ class SetItem:
 
 def property_changes(
     kind: Kind, ids: Rows, keys: Vector, values: Vector, turns: Rows
-) -> Iterator[Change]:
+) -> list[Change]:
     for key in [keys.value] if isinstance(keys, Constant) else keys.to_list():
         if not isinstance(key, str):
             raise type_mismatch("a property key", "a String", key)
         if not key:
             raise SchemaError("TokenNameError", "A property key cannot be empty.")
-    for (key,), rows in by_names(keys, len(ids)):
-        own = values if len(rows) == len(ids) else values.take(rows)
-        yield Change((kind, key), part_of(ids, rows), own, part_of(turns, rows))
+    if isinstance(keys, Constant):
+        return [Change((kind, keys.value), ids, values, turns)]
+    return [
+        Change((kind, key), part_of(ids, rows), values.take(rows), part_of(turns, rows))
+        for (key,), rows in by_names(keys, len(ids))
+    ]
 
 
 def assign_row(items: Sequence[SetItem], row: Batch, context: Context) -> None:
