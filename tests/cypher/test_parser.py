@@ -6,6 +6,7 @@ import lark
 import pytest
 
 import minigds
+from minigds.cypher import syntax as s
 from minigds.cypher.parser.parsing import grammar, parse
 from minigds.cypher.parser.tokens import split_script, words
 from tests.planner.random_queries import Writer
@@ -166,3 +167,17 @@ def test_long_statements_within_the_limits_run(db):
     assert db.run("WITH 0 AS n " + "WITH n + 1 AS n " * 1500 + "RETURN n").value() == [1500]
     clauses = (f"CREATE (n{i}:A {{i: {i}}})-[:R]->(n{i // 2})" for i in range(1500))
     assert db.run(" ".join(clauses)).consume().counters.relationships_created == 1500
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "CREATE (a) SET a += $m FINISH",
+        "RETURN CASE WHEN true THEN $x END AS a",
+        "RETURN 1 AS a ORDER BY $x DESC",
+        "CALL () { CREATE () } IN TRANSACTIONS OF $n ROWS",
+        "CALL () { CREATE () } IN TRANSACTIONS ON ERROR RETRY $n SECONDS",
+    ],
+)
+def test_a_keyword_may_follow_a_parameter(query):
+    assert any(isinstance(tree, s.Parameter) for tree in s.walk(parse(query)))

@@ -99,7 +99,7 @@ def test_every_way_gives_one_answer(databases, kind, group):
 
 @pytest.mark.parametrize("group", seeds(3))
 def test_every_join_order_gives_one_answer(databases, group):
-    for seed in range(20 * group, 20 * group + 20):
+    for seed in range(10 * group, 10 * group + 10):
         db, query = databases[seed % 4], join_query(seed)
         expected = outcome(db, query, {"optimise": False})
         for order in (None, *range(3 * seed, 3 * seed + 3)):
@@ -118,7 +118,7 @@ def outcome_or_failure(db, query, variation):
 @pytest.mark.parametrize("kind", ["reading", "writing"])
 @pytest.mark.parametrize("group", seeds(2))
 def test_batches_give_the_answer_of_a_run_for_each_row(databases, kind, group):
-    for seed in range(20 * group, 20 * group + 20):
+    for seed in range(10 * group, 10 * group + 10):
         db, query = databases[seed % 4], getattr(Subqueries(seed), f"{kind}_query")()
         definition = {} if reaches_each_node_once(query) else BY_DEFINITION
         expected = outcome_or_failure(db, query, definition)

@@ -172,6 +172,9 @@ class Lexer:
             return following in _AFTER_IS
         if key in _QUANTIFIERS:
             return following == "(" and self._keys[self.at + 3] == "IN"
+        # The parser expects a name after any parameter, for the sake of `SHORTEST $k PATHS`.
+        if self.words[self.at - 1].kind == "parameter" or self._keys[self.at - 1] == "RETRY":
+            return True
         return following not in _AFTER_NAME_ONLY
 
     def _label_follows(self) -> bool:
