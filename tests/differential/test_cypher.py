@@ -9,7 +9,7 @@ from tests.differential.random_cypher import small_graph, statement
 
 GRAPH = ["MATCH (n) RETURN n", "MATCH (a)-[r]->(b) RETURN a, r, b"]
 STATEMENTS_PER_SEED = 50
-SEVERAL_ITEMS = re.compile(r"SET [^*]*, x\d+( \+?=|:|\.\w =)|REMOVE .* SET ")
+SEVERAL_ITEMS = re.compile(r"SET [^*]*, x\d+( \+?=|:|\.\w =)|REMOVE .* SET |SET .* REMOVE ")
 EXHAUSTIVE_SEARCH = re.compile(r"hortestPaths?\(.* WHERE length")
 
 
