@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from dataclasses import replace
 
 import networkx as nx
 import pytest
@@ -123,3 +124,12 @@ def test_the_number_of_paths_may_be_a_parameter():
     assert [len(db.run(query, k=k).values()) for k in (1, 2, 3)] == [1, 2, 2]
     with pytest.raises(minigds.Error, match="positive integer"):
         db.run(query, k=0)
+
+
+@pytest.mark.parametrize("seed", seeds(5))
+def test_the_rules_change_neither_the_paths_chosen_nor_their_order(seed):
+    rng = random.Random(seed)
+    db = stored(4, random_edges(rng, 4))
+    plain = replace(db.shared.settings, optimise=False, batch_size=3)
+    for query in (Pattern(rng).query() for _ in range(8)):
+        assert db.run(query).values() == db.execute(query, {}, settings=plain).values(), query
