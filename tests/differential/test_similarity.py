@@ -333,7 +333,7 @@ def test_node2vec_finds_planted_groups_as_well_as_the_server(twins, seed):
         scores.append([separation(outcome) for outcome in both])
     theirs, ours = np.mean(scores, axis=0)
     listed("node2vec")
-    assert ours >= theirs - 0.02  # ours is about 0.01 lower on average
+    assert ours >= theirs
 
 
 @pytest.mark.parametrize("seed", cases(recorded=2, live=3))

@@ -27,26 +27,27 @@ _NOISE_PER_NODE = 16
 
 
 class Model(NamedTuple):
-    vectors: Array  # the embedding, padded with zeros to whole lanes
-    contexts: Array
+    vectors: Array  # a row for each node, padded with zeros to whole lanes
+    contexts: Array  # likewise; they start equal, as in GDS
     keep: Array  # for each node, the chance that a visit to it is trained on
     noise: Array  # nodes, each as often as it should be a negative sample
 
 
 def new_model(
-    visits: Array, width: int, unit: bool, sampling: float, exponent: float, key: np.uint64
+    visits: Array, width: int, spread: float, sampling: float, exponent: float, key: np.uint64
 ) -> Model:
+    """Each number of an embedding starts within `spread` of zero."""
     vectors = np.zeros((len(visits), padded(width)), np.float32)
     step = max(2**16 // width, 1)
     for start in range(0, len(visits), step):
         rows = vectors[start : start + step, :width]
-        draws = random_fraction(key, start * width + np.arange(rows.size)).reshape(rows.shape) - 0.5
-        rows[:] = draws / (np.linalg.norm(draws, axis=1, keepdims=True) if unit else width)
+        draws = random_fraction(key, start * width + np.arange(rows.size)).reshape(rows.shape)
+        rows[:] = (2 * draws - 1) * spread
     rarity = sampling * visits.sum() / np.maximum(visits, 1)
     totals = np.cumsum(visits**exponent)
     slots = _NOISE_PER_NODE * len(visits)
     noise = totals.searchsorted((np.arange(slots) + 0.5) * (totals[-1] / slots)).astype(np.int32)
-    return Model(vectors, np.zeros_like(vectors), np.sqrt(rarity) + rarity, noise)
+    return Model(vectors, vectors.copy(), np.sqrt(rarity) + rarity, noise)
 
 
 @kernel
@@ -55,22 +56,30 @@ def train(
     walks: Array,
     window: int,
     negatives: int,
-    rate: float,
+    rates: Array,
     key: np.uint64,
     stop: Array,
 ) -> float:
-    """Gives the loss. Cost: O(steps x window x negatives x dimension)."""
+    """Each walk has its own learning rate. Gives the loss.
+
+    Cost: O(steps x window x negatives x dimension).
+    """
     vectors, contexts, keep, noise = model
     width, length, flat = vectors.shape[1], walks.shape[1], contexts.reshape(-1)
     samples, gains = np.empty(negatives + 1, np.int64), np.empty(negatives + 1, np.float32)
     before, loss, last = np.empty((1, width), np.float32), 0.0, len(_LOGISTIC) - 1
+    kept = np.empty(length, np.int64)  # the steps of a walk that subsampling leaves
     for row in range(len(walks)):
+        size, rate = 0, rates[row]
         for step in range(length):
-            centre, own_key = walks[row, step], random_bits(key, row * length + step)
-            if centre == ENDED or stop[0]:
-                break
-            if random_fraction(own_key, 0) >= keep[centre]:
-                continue
+            node, own_key = walks[row, step], random_bits(key, row * length + step)
+            if node != ENDED and random_fraction(own_key, 0) < keep[node]:
+                kept[size] = step
+                size += 1
+        for place in range(size):
+            if stop[0]:
+                return loss
+            centre, own_key = walks[row, kept[place]], random_bits(key, row * length + kept[place])
             samples[0], count = centre, 1
             for draw in range(negatives):
                 samples[count] = noise[random_below(own_key, draw + 1, len(noise))]
@@ -78,9 +87,9 @@ def train(
             for index in range(count):
                 for column in range(0, width, LANES):
                     prefetch(flat, samples[index] * width + column)
-            for near in range(max(step - window // 2, 0), min(step + (window + 1) // 2, length)):
-                node = walks[row, near]
-                if near == step or node == ENDED:
+            for near in range(max(place - window // 2, 0), min(place + (window + 1) // 2, size)):
+                node = walks[row, kept[near]]
+                if near == place:
                     continue
                 for index in range(count):
                     score = np.float64(dot_rows(vectors, node, contexts, samples[index]))

@@ -21,17 +21,23 @@ from minigds.registry.algorithm import algorithm
 from minigds.registry.config import option
 from minigds.registry.outcomes import NodeValues
 
+# Over this share of the last pass the rate falls to its minimum. At a constant rate, the last few
+# walks would leave their noise in the vectors.
+_COOLING = 0.5
+
 
 class Node2VecConfig(WalkConfig, EmbeddingConfig):
     embedding_dimension: int = option(128, "The length of each embedding.", min=1)
     embedding_initializer: str = option(
-        "NORMALIZED", "Start at unit length, or near zero.", values=["UNIFORM", "NORMALIZED"]
+        "NORMALIZED",
+        "Numbers start within 1 of zero, or within 0.5 / `embeddingDimension`.",
+        values=["UNIFORM", "NORMALIZED"],
     )
     window_size: int = option(10, "The size of the context window along a walk.", min=2)
     iterations: int = option(1, "The passes over the walks.")
     initial_learning_rate: float = option(0.025, "The step size in the first pass.", above=0.0)
     min_learning_rate: float = option(
-        0.0001, "The step size that the passes fall towards.", above=0.0
+        0.0001, "The step size at the end of the last pass.", above=0.0
     )
     negative_sampling_rate: int = option(5, "The negative samples for each near pair.", min=1)
     negative_sampling_exponent: float = option(
@@ -78,7 +84,7 @@ def node2vec(graph: GraphView, config: Node2VecConfig) -> NodeValues:
     model = new_model(
         walks.visits(),
         width,
-        config.embedding_initializer == "NORMALIZED",
+        0.5 / width if config.embedding_initializer == "NORMALIZED" else 1.0,
         config.positive_sampling_factor,
         config.negative_sampling_exponent,
         seed_key(seed, 2),
@@ -87,12 +93,18 @@ def node2vec(graph: GraphView, config: Node2VecConfig) -> NodeValues:
     losses, keys = [], (seed_key(seed, purpose) for purpose in itertools.count(3))
     for iteration in range(config.iterations):
         rate = max(config.initial_learning_rate - iteration * fall, config.min_learning_rate)
+        last = config.min_learning_rate if iteration == config.iterations - 1 else rate
         losses.append(0.0)
         for done, batch in walks.batches():
             workers.progress((iteration + done) / config.iterations)
-            arguments = model, batch, window, negatives, rate, next(keys), workers.stop
+            shares = done + np.arange(len(batch)) / walks.count
+            rates = np.interp(shares, (1 - _COOLING, 1), (rate, last))
+            arguments = model, batch, window, negatives, rates, next(keys), workers.stop
             losses[-1] += float(workers.run(train, *arguments))
-    embedding = np.ascontiguousarray(model.vectors[:, :width])
+    # A node's two vectors learn the same neighbourhood, and their mean has less noise than either.
+    with np.errstate(invalid="ignore", over="ignore"):
+        model.vectors[:] += model.contexts
+    embedding = model.vectors[:, :width] / 2
     if not np.isfinite(embedding).all():
         raise ProcedureError("The training diverged. Lower `initialLearningRate`.")
     summary = {"nodeCount": graph.node_count, "lossPerIteration": losses}

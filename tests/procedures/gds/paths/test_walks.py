@@ -86,4 +86,6 @@ def test_node2vec_recovers_planted_groups_and_lowers_its_loss(db):
 def test_without_relationships_there_are_no_walks(db):
     Graph(2, []).project(db)
     assert walks(db, relationshipWeightProperty="w") == []
-    assert np.linalg.norm(embed(db, "node2vec"), axis=1) == pytest.approx([1, 1])
+    for initializer, spread in ("NORMALIZED", 0.5 / 128), ("UNIFORM", 1):  # as on the server
+        start = embed(db, "node2vec", embeddingInitializer=initializer)
+        assert [start.min(), start.max()] == pytest.approx([-spread, spread], rel=0.1)
