@@ -25,6 +25,7 @@ class DeclaredEffects:
     reads: Literal["nothing", "labels", "arguments", "everything"] = "everything"
     writes: bool = True
     volatile: bool = True  # may differ from call to call, as `rand()` does
+    external: bool = False  # may act outside the database, as a user's function may
 
 
 # One that writes, yet is not volatile, promises to write only through the engine's operators.

@@ -118,7 +118,7 @@ def user_algorithm(name: str, code: Callable[..., Any], column: str) -> Iterator
         summary = {"nodeCount": view.node_count, "distribution": lambda: _distribution(values)}
         return _UserValues({column: values}, summary=summary)
 
-    types = {k.name: Annotation.of(k.annotation, f"`{k.name}` of `{name}`") for k in keys}
+    types = {k.name: Annotation.of_parameter(k, f"`{k.name}` of `{name}`") for k in keys}
     specification = Specification(
         name=name,
         config=_config_class(name, keys, types),
@@ -148,9 +148,11 @@ def _config_class(
         annotation, what = annotations[parameter.name], f"`{key}` of `{name}`"
         if annotation.members[0].name in ("Node", "Relationship", "Path"):
             raise ArgumentError(f"An algorithm sees only ids. Declare {what} as an int.")
-        default = parameter.default
+        default = REQUIRED
+        if parameter.default is not parameter.empty:
+            default = annotation.conform(cypher_value(parameter.default, None, what), what)
         options[f"own_{parameter.name}"] = option(
-            REQUIRED if default is parameter.empty else cypher_value(default, None, what),
+            default,
             "",
             key=key,
             type=annotation.type.declared,
@@ -165,7 +167,9 @@ def _each_value(name: str, returns: Any) -> Annotation:
     """The type of one node's value."""
     what = f"the result of `{name}`"
     if typing.get_origin(returns) in (dict, Mapping):
-        return Annotation.of(typing.get_args(returns)[1], what)
+        # The nodes that it leaves out get null.
+        hints = (*(typing.get_args(returns)[1:] or [Any]), None)
+        return Annotation(tuple(m for hint in hints for m in Annotation.of(hint, what).members))
     (member, *others) = Annotation.of(returns, what).members
     if others or member.name not in ("List", "Map", "Any"):
         raise ArgumentError(
@@ -176,6 +180,7 @@ def _each_value(name: str, returns: Any) -> Annotation:
 
 
 def _node_values(result: Any, view: GraphView, each: Annotation, what: str) -> Vector:
+    _require_order(result, view, what)
     if isinstance(result, Mapping):
         if strangers := result.keys() - set(ids := view.node_ids.tolist()):
             raise CypherTypeError(f"A key of {what}, {strangers.pop()!r}, is not in `node_ids`.")
@@ -191,11 +196,27 @@ def _node_values(result: Any, view: GraphView, each: Annotation, what: str) -> V
         )
     what = f"each value in {what}"
     if not is_array or not result.size or (result.dtype.kind == "u" and result.max() > MAX_INTEGER):
-        return vector_of([each.conform(v, what) for v in cypher_value(result, None, what)])
+        values = [each.conform(v, what) for v in cypher_value(result, None, what)]
+        if set(map(type, values)) - {type(None)} == {int, float}:  # such as 0 among ratios
+            values = [None if value is None else float(value) for value in values]
+        return vector_of(values)
     # All of an array's values have one type, so the first stands for the rest.
     return as_vector(
         np.array(result, np.array(each.conform(result[0].tolist(), what)).dtype, order="C")
     )
+
+
+def _require_order(result: Any, view: GraphView, what: str) -> None:
+    """Refuse what would pass for a list, and give its values to the wrong nodes."""
+    if isinstance(result, set | frozenset):
+        raise CypherTypeError(f"A set has no order, so {what} must be a list, array or dict.")
+    if type(result).__name__ in ("Series", "DataFrame") and not any(
+        np.array_equal(result.index, order) for order in (view.node_ids, np.arange(len(result)))
+    ):
+        raise CypherTypeError(
+            f"The index of {what} is not in the order of `node_ids`. Return its `to_dict()` if "
+            "it holds node ids, or else its `to_numpy()`."
+        )
 
 
 def _distribution(values: Vector) -> dict[str, Value]:

@@ -16,12 +16,14 @@ import numpy as np
 from minigds.errors import ArgumentError, CypherTypeError
 from minigds.values.cypher_type import CypherType, declared_type
 from minigds.values.entities import Node, Path, Relationship
+from minigds.values.text import literal
 from minigds.values.types import Structured, Value, type_name
 
 _ENTITIES: dict[Any, str] = {Node: "Node", Relationship: "Relationship", Path: "Path"}
 _SIMPLE = _ENTITIES | {bool: "Boolean", int: "Integer", float: "Float", str: "String"}
 _SIMPLE |= {bytes: "ByteArray", None: "Null", type(None): "Null"}
 _SIMPLE |= dict.fromkeys((Any, object, Parameter.empty), "Any")
+_NUMPY = {np.integer: "Integer", np.floating: "Float", np.bool_: "Boolean"}
 _TEMPORAL = {
     datetime.date: ("Date",),
     datetime.time: ("LocalTime", "Time"),
@@ -37,6 +39,7 @@ class _Member(NamedTuple):
     name: str
     items: Annotation | None = None  # of a list, or the values of a map
     to_python: Callable[[Value], object] | None = None
+    choices: tuple[Value, ...] = ()  # of a `Literal`
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,12 @@ class Annotation:
     @classmethod
     def of(cls, hint: Any, what: str) -> Annotation:
         return cls(tuple(_members(hint, what)))
+
+    @classmethod
+    def of_parameter(cls, parameter: Parameter, what: str) -> Annotation:
+        """A default of None admits null, whatever the annotation says."""
+        implied = (_Member("Null"),) if parameter.default is None else ()
+        return cls((*_members(parameter.annotation, what), *implied))
 
     def admits(self, *names: str) -> bool:
         """Whether a value of one of the named types may be, or be inside, one of this type."""
@@ -89,13 +98,22 @@ class Annotation:
 
 
 def _conformed(member: _Member, value: Value, what: str, to_python: bool) -> Value:
+    if member.choices and value not in member.choices:
+        choices = ", ".join(map(literal, member.choices))
+        raise CypherTypeError(f"Expected one of {choices} for {what}, but got {literal(value)}.")
     if (items := member.items) is not None and member.name == "Map":
         inner = f"each value in {what}"
         value = {key: items.conform(item, inner, to_python) for key, item in value.items()}
     elif items is not None and not _are_plainly(value, items):
         inner = f"each item of {what}"
         value = [items.conform(item, inner, to_python) for item in value]
-    return member.to_python(value) if to_python and member.to_python else value
+    try:
+        return member.to_python(value) if to_python and member.to_python else value
+    except (ValueError, OverflowError) as error:
+        raise ArgumentError(
+            f"Python's type for {what} cannot hold its value: {str(error).rstrip('.')}. "
+            "Annotate it as Any to get the value as it is."
+        ) from None
 
 
 def _are_plainly(values: list[Value], items: Annotation) -> bool:
@@ -110,6 +128,14 @@ def _members(hint: Any, what: str) -> Iterator[_Member]:
             yield from _members(alternative, what)
     elif origin is typing.Annotated:
         yield from _members(arguments[0], what)
+    elif isinstance(hint, typing.NewType):
+        yield from _members(hint.__supertype__, what)
+    elif origin is typing.Literal:
+        for kind in dict.fromkeys(map(type, arguments)):
+            choices = tuple(choice for choice in arguments if type(choice) is kind)
+            yield from (member._replace(choices=choices) for member in _members(kind, what))
+    elif names := _numpy_names(hint):
+        yield from map(_Member, names)
     elif origin in _LISTS:
         yield _Member("List", Annotation.of(arguments[0] if arguments else Any, what))
     elif origin in (dict, abc.Mapping) and arguments[:1] in ((), (str,)):
@@ -130,14 +156,15 @@ def _members(hint: Any, what: str) -> Iterator[_Member]:
         raise _unusable(hint, what)
 
 
+def _numpy_names(hint: Any) -> list[str]:
+    bases = getattr(hint, "__mro__", ())
+    return [name for kind, name in _NUMPY.items() if kind in bases]
+
+
 def _array_items(arguments: tuple[Any, ...]) -> Annotation:
     """Numbers, or rows of numbers. `NDArray[np.int64]` and its kin say which."""
     scalar = next(iter(typing.get_args(arguments[1])), None) if arguments else None
-    kinds = {np.integer: "Integer", np.floating: "Float", np.bool_: "Boolean"}
-    names = [
-        n for kind, n in kinds.items() if isinstance(scalar, type) and issubclass(scalar, kind)
-    ]
-    numbers = Annotation(tuple(map(_Member, names or ("Integer", "Float"))))
+    numbers = Annotation(tuple(map(_Member, _numpy_names(scalar) or ("Integer", "Float"))))
     return Annotation((*numbers.members, _Member("List", numbers)))
 
 

@@ -97,9 +97,10 @@ def user_code(kind: str, name: str) -> Iterator[None]:
     except (TerminatedError, OutdatedError, StorageError):
         raise
     except (Exception, SystemExit) as error:
-        raise ProcedureError(
-            f"Failed to invoke {kind} `{name}`: Caused by: {described(error)}"
-        ) from error
+        failed = f"Failed to invoke {kind} `{name}`: Caused by: "
+        if isinstance(error, ProcedureError) and failed in error.reason:
+            raise  # it called itself, and its name is said once
+        raise ProcedureError(failed + described(error)) from error
 
 
 def described(error: BaseException, file: str | None = None) -> str:

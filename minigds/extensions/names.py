@@ -9,7 +9,8 @@ from minigds.errors import ArgumentError
 _RESERVED = """
     all any coalesce elementid endnode exists file head id keys labels last length linenumber nodes
     none normalize properties range reduce relationships reverse shortestpath allshortestpaths
-    single size startnode tail tostringornull trim type
+    single size startnode tail tostringornull trim type point.distance point.withinbbox
+    case distinct not
 """
 
 

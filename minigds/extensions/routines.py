@@ -9,7 +9,7 @@ import inspect
 import itertools
 import typing
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 from minigds.cypher.signatures import DeclaredEffects, Parameter
 from minigds.engine.batch import Batch
@@ -47,9 +47,7 @@ class _Routine:
                 raise ArgumentError(
                     f"Cypher passes arguments by position, so {what} needs a default."
                 )
-            annotation = Annotation.of(parameter.annotation, what)
-            if parameter.default is None:
-                annotation = Annotation(annotation.members + Annotation.of(None, what).members)
+            annotation = Annotation.of_parameter(parameter, what)
             default = None
             if optional:
                 default = annotation.conform(cypher_value(parameter.default, None, what), what)
@@ -94,12 +92,13 @@ def user_function(name: str, code: Callable[..., Any], volatile: bool) -> Functi
     reads_graph = routine.takes_caller or any(
         annotation.admits("Node", "Relationship", "Path") for annotation, _ in routine.annotations
     )
+    reads: Literal["everything", "nothing"] = "everything" if reads_graph else "nothing"
     return _UserFunction(
         name=name,
         parameters=routine.parameters,
         returns=returns.type,
         description=routine.description,
-        effects=DeclaredEffects("everything" if reads_graph else "nothing", False, volatile),
+        effects=DeclaredEffects(reads, writes=False, volatile=volatile, external=volatile),
         definition=definition,
     )
 
@@ -179,9 +178,12 @@ def _column_hints(name: str, routine: _Routine) -> Mapping[str, Any]:
             "a NamedTuple, TypedDict or dataclass, or pass `columns={'name': str}`."
         )
     try:
-        return typing.get_type_hints(row) or dict.fromkeys(getattr(row, "_fields", ()), Any)
+        hints = typing.get_type_hints(row) or dict.fromkeys(getattr(row, "_fields", ()), Any)
     except NameError as error:
         raise ArgumentError(f"The columns of `{name}` cannot be read: {error}.") from error
+    if dataclasses.is_dataclass(row):  # its hints include class variables
+        return {field.name: hints[field.name] for field in dataclasses.fields(row)}
+    return hints
 
 
 def _cells(name: str, row: object, columns: list[str]) -> Sequence[object]:
@@ -197,7 +199,7 @@ def _cells(name: str, row: object, columns: list[str]) -> Sequence[object]:
     elif isinstance(row, tuple):
         if len(row) == len(columns):
             return row
-        found = f"{len(row)} values"
+        found = f"the length {len(row)}"
     else:
         found = f"the type {type(row).__name__}"
     raise CypherTypeError(

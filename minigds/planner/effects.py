@@ -87,9 +87,15 @@ def is_repeatable(root: Any, signatures: Signatures) -> bool:
 
 
 def is_undeclared(root: Any, signatures: Signatures) -> bool:
-    """Whether `root` runs code that may do anything, which no rollback could undo."""
+    """Whether `root` runs code that may do anything."""
     declared = (_declared(node, signatures) for node in s.walk(root))
     return any(own.writes and own.volatile for own in declared)
+
+
+def is_irreversible(root: Any, signatures: Signatures) -> bool:
+    """Whether `root` runs code that no rollback could undo, so that it must not be tried twice."""
+    declared = (_declared(node, signatures) for node in s.walk(root))
+    return any(own.external for own in declared) or is_undeclared(root, signatures)
 
 
 def overlapping(effects: list[Effect], others: list[Effect]) -> list[Effect]:

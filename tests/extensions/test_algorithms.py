@@ -1,6 +1,9 @@
 """Users' algorithms."""
 
+from typing import Dict, Literal  # noqa: UP035
+
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.typing import NDArray
 from scipy.sparse import csgraph
@@ -62,6 +65,9 @@ def test_all_four_modes(towns):
         (lambda g: g.node_property("size"), [1, 5]),
         (lambda g: g.node_property("at").astype(np.float32).T, [[0.0, 2.0], [1.0, 3.0]]),
         (lambda g: {g.node_ids[1]: "b"}, [None, "b"]),
+        (lambda g: [0, 0.5], [0.0, 0.5]),
+        (lambda g: pd.Series([7, 8]), [7, 8]),
+        (lambda g: pd.Series([7, 8], g.node_ids), [7, 8]),
         (lambda g: g.node_ids > 1, [False, True]),
         (lambda g: csgraph.connected_components(g.matrix)[1], [0, 0]),
         (lambda g: csgraph.dijkstra(g.relationship_property("km"), indices=0), [0.0, 5.0]),
@@ -82,6 +88,37 @@ def test_the_result_is_checked(towns, result):
 
     with pytest.raises(errors.CypherTypeError, match=r"result of `my\.a`"):
         streamed(towns)
+
+
+@pytest.mark.parametrize("result", [{7, 8}, pd.Series([7, 8], [2, 1])])
+def test_values_in_another_order_are_refused(towns, result):
+    towns.algorithm("my.a")(lambda graph: result)
+    with pytest.raises(errors.CypherTypeError, match="order"):
+        streamed(towns, "{nodeLabels: ['Town']}")
+
+
+@pytest.mark.parametrize("hint", [dict[int, float], dict, Dict])  # noqa: UP006
+def test_a_node_that_a_dict_leaves_out_gets_null(towns, hint):
+    @towns.algorithm("my.a")
+    def some(graph) -> hint:
+        return {2: 0.5}
+
+    assert streamed(towns, "{nodeLabels: ['Town']}") == {1: None, 2: 0.5}
+
+
+def test_choices_and_defaults_are_checked(towns):
+    @towns.algorithm("my.a")
+    def side(graph, way: Literal["in", "out"] = "in", limit: int = None):  # noqa: RUF013
+        return [way] * graph.node_count
+
+    assert set(streamed(towns, "{way: 'out'}").values()) == {"out"}
+    with pytest.raises(minigds.Error, match='one of "in", "out"'):
+        streamed(towns, "{way: 'up'}")
+
+    def wrong(graph, hops: int = "two"): ...
+
+    with pytest.raises(errors.CypherTypeError, match="`hops`"):
+        towns.algorithm("my.a")(wrong)
 
 
 def test_nothing_reaches_the_projection(towns):

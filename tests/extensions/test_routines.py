@@ -4,7 +4,7 @@ import datetime
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple, TypedDict
+from typing import ClassVar, Literal, NamedTuple, NewType, TypedDict
 
 import neo4j
 import numpy as np
@@ -39,6 +39,9 @@ def echo(db, takes, gives=None):
         (list[int | None], "[1, null]", [1, None]),
         (dict[str, float], "{a: 1}", {"a": 1.0}),
         (str | None, "null", None),
+        (Literal["a", 1, None], "1", 1),
+        (NewType("Id", int), "1", 1),
+        (np.float32, "1", 1.0),
         (datetime.date, "date('2020-02-29')", datetime.date(2020, 2, 29)),
         (list[datetime.timedelta], "[duration('PT2S')]", [datetime.timedelta(seconds=2)]),
         (np.ndarray, "[[1, 2], [3, 4]]", np.array([[1, 2], [3, 4]])),
@@ -56,6 +59,8 @@ def test_values_go_in_and_come_out_as_annotated(db, hint, written, python):
         (int, 1.5),
         (int, True),
         (str, 1),
+        (Literal["a"], "b"),
+        (Literal[1], True),
         (list[int], [1, "a"]),
         (list[int], [None]),
         (dict[str, int], {"a": ""}),
@@ -69,6 +74,50 @@ def test_a_wrong_type_is_refused_both_ways(db, hint, value):
     echo(db, object, hint)
     with pytest.raises(errors.CypherTypeError, match=r"result of `my\.echo`"):
         db.run("RETURN my.echo($v)", v=value)
+
+
+@pytest.mark.parametrize(
+    ("hint", "written"),
+    [
+        (datetime.timedelta, "duration('P1M')"),
+        (datetime.timedelta, "duration({days: 2000000000})"),
+        (list[datetime.date], "[date('+20000-01-01')]"),
+    ],
+)
+def test_a_value_that_python_cannot_hold_is_refused(db, hint, written):
+    echo(db, hint)
+    with pytest.raises(errors.ArgumentError, match=r"`value` of `my\.echo` cannot hold"):
+        db.run(f"RETURN my.echo({written})")
+
+
+def test_a_class_variable_is_no_column(db):
+    @dataclass
+    class Measure:
+        unit: ClassVar[str] = "km"
+        length: int
+
+    @db.procedure("my.measures")
+    def measures() -> Iterator[Measure]:
+        yield Measure(3)
+
+    assert db.run("CALL my.measures()").data() == [{"length": 3}]
+
+
+def test_a_failure_deep_in_a_recursion_is_told_once(db):
+    @db.function("my.down")
+    def down(caller: minigds.Caller, n: int) -> int:
+        return 1 // n + caller.run("RETURN my.down($n)", n=n - 1).single()[0]
+
+    with pytest.raises(errors.ProcedureError) as raised:
+        db.run("RETURN my.down(5)")
+    assert str(raised.value).count("my.down") == 1
+    assert isinstance(raised.value.__cause__, ZeroDivisionError)
+
+
+@pytest.mark.parametrize("name", ["point.distance", "point.withinBBox", "not"])
+def test_what_the_parser_or_an_index_answers_cannot_be_replaced(db, name):
+    with pytest.raises(errors.ArgumentError, match="part of Cypher"):
+        db.function(name, override=True)(lambda one, other: 0)
 
 
 def test_null_gives_null_without_a_call(db):
@@ -104,6 +153,24 @@ def test_a_function_is_volatile_unless_declared_otherwise(db, volatile, expected
     counter = itertools.count()
     db.function("my.tick", volatile=volatile)(lambda ignored=0: next(counter))
     assert one(db, f"UNWIND range(1, 200) AS i RETURN count(DISTINCT {call})") == expected
+
+
+@pytest.mark.parametrize(
+    "clauses",
+    [
+        "CALL (i) { MERGE (z:Z) SET z.total = coalesce(z.total, 0) + my.next() }",
+        "CALL (i) { MATCH (z:Z) WITH max(z.k) AS k CREATE (:Z {k: my.next()}) }",
+        "MERGE (z:Z {k: i % 7}) ON CREATE SET z.k = my.next() ON MATCH SET z.k = my.next()",
+        "FOREACH (j IN [i] | MERGE (z:Z {k: j % 3}) SET z.k = my.next())",
+        "CALL (i) { UNWIND range(i, 999) AS j WITH j WHERE j % 2 = 0 WITH j LIMIT 1 "
+        "RETURN my.next() AS n }",
+    ],
+)
+def test_no_attempt_that_is_rolled_back_calls_a_volatile_function(db, clauses):
+    counter = itertools.count(1)
+    db.function("my.next")(lambda: next(counter))
+    db.run(f"UNWIND range(1, 200) AS i {clauses} RETURN count(*)")
+    assert next(counter) == 201
 
 
 def test_a_name_belongs_to_one_database_and_can_be_defined_again(db):

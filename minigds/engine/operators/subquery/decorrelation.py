@@ -31,7 +31,7 @@ from minigds.engine.operators.read.project import row_count
 from minigds.engine.operators.write.eager import in_chunks, row_by_row
 from minigds.jobs import Job
 from minigds.planner import plan as p
-from minigds.planner.effects import is_repeatable, is_undeclared
+from minigds.planner.effects import is_irreversible, is_repeatable
 from minigds.values.concat import concat
 from minigds.values.types import Value
 from minigds.values.vectors import Constant
@@ -54,8 +54,8 @@ def obstacle(steps: p.Steps, library: Library) -> str | None:
     """Why the steps cannot run for many outer rows at once, if they cannot."""
     if len(steps) > _MOST_STEPS:
         return "it is very long"
-    if any(step.flow == "table" for step in steps) and is_undeclared(steps, library):
-        return "it calls code that may write"
+    if any(step.flow == "table" for step in steps) and is_irreversible(steps, library):
+        return "it calls code with side effects"
     for index, step in enumerate(steps):
         if step.flow == "table" and not isinstance(step, _KEYED):
             return f"{type(step).__name__} needs a table of its own"

@@ -47,7 +47,7 @@ from minigds.engine.operators.write.eager import (
 from minigds.engine.operators.write.update import SetItem, assign, assignments_of
 from minigds.engine.write_log import UNKNOWN_ROW, Access, WriteLog
 from minigds.planner import plan as p
-from minigds.planner.effects import Effect, Effects, is_undeclared, overlapping
+from minigds.planner.effects import Effect, Effects, is_irreversible, overlapping
 from minigds.values.arrays import NO_ROWS, Array, Mask, as_array, offsets_of, stable_order
 from minigds.values.grouping import group_rows
 from minigds.values.vectors import Nodes, Primitives, Relationships
@@ -97,7 +97,7 @@ class Optimistic:
         self.pipeline = Decorrelated(nested, compiler)
         self.steps = [_Step(step, compiler) for step in nested.steps]
         self.may_see_ids = may_see_ids(nested)
-        self._is_undeclared = is_undeclared(nested, compiler.library)
+        self._is_irreversible = is_irreversible(nested, compiler.library)
         parts = [own for step in self.steps for own in (step.effects, step.deferred)]
         self.written = [effect for own in parts for effect in own.writes]
         self._conflicts = [
@@ -109,8 +109,8 @@ class Optimistic:
         """`outer` has each row's number in the slot `row`. PROFILE puts any note beside `tree`."""
         if not self._defers and not real_conflicts(self._conflicts, outer, context):
             return self.pipeline.run(outer, context)
-        if self._is_undeclared:
-            rows = row_by_row(outer, context, tree, "it calls code that may write")
+        if self._is_irreversible:
+            rows = row_by_row(outer, context, tree, "it calls code with side effects")
             return (part for row in rows for part in self._run_row(row, context))
 
         def attempt(chunk: Batch) -> list[Batch]:
