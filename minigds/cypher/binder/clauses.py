@@ -8,28 +8,26 @@ from typing import Literal, TypeAlias
 
 from minigds.cypher import bound as b
 from minigds.cypher import syntax as s
+from minigds.cypher.binder.calls import bind_call, or_nulls
 from minigds.cypher.binder.expressions import (
     bind,
-    bind_arguments,
     bind_as,
     bind_condition,
     bind_typed,
-    static_type,
 )
 from minigds.cypher.binder.patterns import bind_match, conjuncts
-from minigds.cypher.binder.projection import bind_count, bind_projection, require_names
+from minigds.cypher.binder.projection import bind_projection, require_names
 from minigds.cypher.binder.scope import ANY, Binding, Scope, Symbol
+from minigds.cypher.binder.subqueries import bind_batching, subquery_scope
 from minigds.cypher.binder.updates import bind_create, bind_delete, bind_merge, bind_update
-from minigds.cypher.signatures import ProcedureSignature
 from minigds.cypher.syntax import constant
-from minigds.errors import CypherSyntaxError, Error, did_you_mean, listing
+from minigds.errors import CypherSyntaxError, listing
 
 Columns: TypeAlias = dict[str, Symbol]
 Bound: TypeAlias = tuple[list[b.Step], Columns]
 Place: TypeAlias = Literal["statement", "subquery", "expression"]
 _WRITING = (s.Create, s.Merge, s.Update, s.Delete, s.Foreach)
 _TABLE = " table"
-_DEFAULT_BATCH_ROWS = 1000
 
 
 def bind_query(query: s.Query, scopes: Sequence[Scope], place: Place) -> Bound:
@@ -126,7 +124,7 @@ def _nest(query: Bound, binding: Binding) -> tuple[b.Nested, Columns]:
 def _bind_branch(clauses: Sequence[s.Clause], scope: Scope, place: Place) -> Bound:
     is_alone = place == "statement" and len(clauses) == 1 and not scope.symbols
     if is_alone and isinstance(clauses[0], s.Call):
-        return _bind_call(clauses[0], scope, standalone=True), scope.symbols
+        return bind_call(clauses[0], scope, standalone=True), scope.symbols
     steps: list[b.Step] = []
     for clause in clauses[:-1]:
         if isinstance(clause, s.Finish) or (isinstance(clause, s.Projection) and clause.returns):
@@ -173,7 +171,7 @@ def _bind_clause(clause: s.Clause, scope: Scope) -> Sequence[b.Step]:
             return bind_create(clause, scope)
         case s.Match(patterns, where, optional):
             found = bind_match(patterns, where, scope)
-            return [_optional([found], found.new_slots, scope) if optional else found]
+            return [or_nulls([found], found.new_slots, scope) if optional else found]
         case s.Projection():
             return bind_projection(clause, scope)[0]
         case s.Filter(condition):
@@ -187,7 +185,7 @@ def _bind_clause(clause: s.Clause, scope: Scope) -> Sequence[b.Step]:
         case s.Unwind(source, name):
             return [b.Unwind(bind(source, scope), scope.declare(name, ANY, clause.position).slot)]
         case s.Call():
-            return _bind_call(clause, scope, standalone=False)
+            return bind_call(clause, scope, standalone=False)
         case s.Subquery():
             return [_bind_subquery(clause, scope)]
         case s.LoadCsv(url, name, headers, separator):
@@ -207,11 +205,6 @@ def _bind_clause(clause: s.Clause, scope: Scope) -> Sequence[b.Step]:
     return []
 
 
-def _optional(steps: Sequence[b.Step], slots: Sequence[str], scope: Scope) -> b.Step:
-    body = b.Nested(tuple(steps), scope.binding.new_slot(), tuple(map(s.Variable, slots)))
-    return b.Apply(body, "optional")
-
-
 def _bind_foreach(clause: s.Foreach, scope: Scope) -> b.Step:
     source = bind_as(clause.source, ("List",), "FOREACH", scope)
     inner = scope.inside([clause.variable])
@@ -225,119 +218,17 @@ def _bind_foreach(clause: s.Foreach, scope: Scope) -> b.Step:
     return b.Apply(b.Nested((b.Unwind(source, item), each), scope.binding.new_slot()), "keep")
 
 
-def _bind_call(call: s.Call, scope: Scope, standalone: bool) -> list[b.Step]:
-    try:
-        signature = scope.binding.signatures.procedure(call.name)
-    except Error as error:
-        error.position = call.position
-        raise
-    given = call.arguments
-    if given is None:
-        required = [parameter for parameter in signature.parameters if not parameter.optional]
-        if required and not standalone:
-            raise CypherSyntaxError("Inside a query, a call needs its arguments.", call.position)
-        given = tuple(s.Parameter(parameter.name) for parameter in required)
-    arguments = tuple(a.expression for a in bind_arguments(signature, given, scope, call.position))
-    yields = []
-    for item in _yields(call, signature, standalone):
-        if item.column not in signature.columns:
-            raise CypherSyntaxError(
-                f"Unknown procedure output: `{item.column}`."
-                f"{did_you_mean(item.column, signature.columns)} "
-                f"`{signature.name}` yields {listing(signature.columns)}.",
-                item.position,
-            )
-        symbol = scope.declare(
-            item.alias, static_type(signature.columns[item.column]), item.position
-        )
-        yields.append((item.column, symbol.slot, b.Use()))
-    steps: list[b.Step] = [
-        b.Call(signature.name, arguments, tuple(yields), signature.access, not signature.columns)
-    ]
-    if call.where is not None:
-        steps.append(b.Filter(bind_condition(call.where, scope)))
-    return [_optional(steps, [slot for _, slot, _ in yields], scope)] if call.optional else steps
-
-
-def _yields(call: s.Call, signature: ProcedureSignature, standalone: bool) -> Sequence[s.Yield]:
-    if call.yields or not signature.columns:
-        return call.yields or ()
-    if not standalone and " " not in call.name:
-        raise CypherSyntaxError(
-            "Inside a query, a call must name its results with YIELD. "
-            f"`{signature.name}` yields {listing(signature.columns)}.",
-            call.position,
-        )
-    usual = signature.usual_columns if call.yields is None else None
-    return [s.Yield(column, column) for column in usual or signature.columns]
-
-
-def _subquery_scope(clause: s.Subquery, branch: Sequence[s.Clause], outer: Scope) -> Scope:
-    if clause.imports is not None:
-        names = map(s.Variable, outer.symbols) if clause.imports == "*" else clause.imports
-        imported = {name.name: outer.lookup(name) for name in names}
-        inner = Scope(outer.binding, dict(imported), imported)
-    elif isinstance(branch[0], s.Conditional) or (isinstance(branch[-1], s.Block) and branch[1:]):
-        raise CypherSyntaxError("NEXT and WHEN need `CALL () {`, not `CALL {`.", branch[0].position)
-    elif isinstance(branch[0], s.Projection) and not branch[0].returns:
-        _check_importing(branch[0], outer)
-        inner = Scope(outer.binding, dict(outer.symbols))  # the leading WITH picks from them
-    else:
-        inner = Scope(outer.binding)
-    inner.hidden = dict.fromkeys(
-        outer.symbols, " To use it in the subquery, write `CALL (name) {`."
-    )
-    inner.csv = outer.csv
-    return inner
-
-
-def _check_importing(first: s.Projection, outer: Scope) -> None:
-    loops = (s.Comprehension, s.Quantifier, s.Reduce)
-    own = {tree.variable for tree in s.walk(first.items) if isinstance(tree, loops)}
-    if not first.star and (s.variables(first.items) - own).isdisjoint(outer.symbols):
-        return
-    plain = all(
-        isinstance(item.expression, s.Variable) and item.alias in (None, item.expression.name)
-        for item in first.items
-    )
-    if not plain or first.distinct or first.order or first.where or first.skip or first.limit:
-        raise CypherSyntaxError(
-            "Importing WITH should consist only of simple references to outside variables. "
-            "Put the rest in a second WITH, or write `CALL (name) {`.",
-            first.position,
-        )
-
-
 def _bind_subquery(clause: s.Subquery, scope: Scope) -> b.Step:
-    scopes = [_subquery_scope(clause, branch, scope) for branch in clause.query.branches]
+    scopes = [subquery_scope(clause, branch, scope) for branch in clause.query.branches]
     body, outputs = _nest(bind_query(clause.query, scopes, "subquery"), scope.binding)
     for name, symbol in outputs.items():
         scope.bind(name, symbol, clause.position)
-    batching = clause.transactions and _bind_batching(
+    batching = clause.transactions and bind_batching(
         clause.transactions, body, scope, clause.position
     )
     return b.Apply(
         body, "keep" if not outputs else "optional" if clause.optional else "join", batching
     )
-
-
-def _bind_batching(
-    options: s.Transactions, body: b.Nested, scope: Scope, position: int
-) -> b.Batching:
-    if any(isinstance(node, b.Batching) for node in s.walk(body)):
-        raise CypherSyntaxError("IN TRANSACTIONS cannot be nested.", position)
-    if options.status is not None and options.on_error == "FAIL":
-        raise CypherSyntaxError(
-            "REPORT STATUS needs ON ERROR CONTINUE or ON ERROR BREAK.", position
-        )
-    if seconds := options.retry_seconds:
-        # RETRY is for deadlocks and the like. One transaction writes at a time, so none arises.
-        bind_as(seconds, ("Integer", "Float"), "RETRY", Scope(scope.binding))
-        if isinstance(seconds, s.Constant) and (seconds.value is None or seconds.value < 0):
-            raise CypherSyntaxError("RETRY takes a number of seconds of at least 0.", position)
-    size = bind_count(options.size or constant(_DEFAULT_BATCH_ROWS), "OF ... ROWS", scope, 1)
-    status = options.status and scope.declare(options.status, "Map", position).slot
-    return b.Batching(size, options.on_error, status)
 
 
 def _ends_in_finish(clauses: Sequence[s.Clause]) -> bool:
