@@ -1,6 +1,8 @@
 """Quantified path patterns, selectors and match modes, against a brute-force enumerator."""
 
 import random
+import subprocess
+import sys
 from collections import Counter
 from dataclasses import replace
 
@@ -8,7 +10,8 @@ import networkx as nx
 import pytest
 
 import minigds
-from minigds.engine.operators.paths import product_graph, search, shortest
+from minigds.engine.operators.paths import product_graph, search, shortest, trail_levels
+from minigds.kernels.paths import levels, resumable
 from minigds.kernels.runtime.workers import Workers
 from tests.engine.path_patterns import Edge, Pattern, lengths, random_edges
 from tests.seeds import seeds
@@ -133,3 +136,61 @@ def test_the_rules_change_neither_the_paths_chosen_nor_their_order(seed):
     plain = replace(db.shared.settings, optimise=False, batch_size=3)
     for query in (Pattern(rng).query() for _ in range(8)):
         assert db.run(query).values() == db.execute(query, {}, settings=plain).values(), query
+
+
+def by_levels(monkeypatch):
+    monkeypatch.setattr(Workers, "force_compiled", False)
+    monkeypatch.setattr(levels, "WIDE", 1)
+    monkeypatch.setattr(resumable, "SLICE", 2)
+
+
+@pytest.mark.parametrize("seed", seeds(6))
+def test_numpy_levels_give_what_brute_force_does(monkeypatch, request, seed):
+    by_levels(monkeypatch)
+    if seed % 2:
+        request.getfixturevalue("grudging")
+        monkeypatch.setattr(trail_levels, "_MOST_RECORDS", 12)
+    check_random_patterns(2000 + seed, 10)
+
+
+@pytest.mark.parametrize("seed", seeds(3))
+def test_numpy_levels_give_the_kernels_rows_in_their_order(monkeypatch, seed):
+    rng = random.Random(seed)
+    db, ids = stored(25, random_edges(rng, 25) + random_edges(rng, 25)), "relationships(p)"
+    queries = [
+        query.replace("~", arrow)
+        for arrow in ("-", "->")
+        for query in (
+            "MATCH (a)-[*1..4]~(b) RETURN DISTINCT a.id, b.id",
+            "MATCH (a)-[* {w: 1}]~(b) RETURN DISTINCT a.id, b.id",
+            f"MATCH p = (a {{k: 0}})-[*0..3]~() RETURN [r IN {ids} | id(r)]",
+            f"MATCH p = (a)-[:R*2..4]~(a) RETURN [r IN {ids} | id(r)]",
+            f"MATCH p = shortestPath(({{id: 1}})-[*]~(b)) RETURN [r IN {ids} | id(r)]",
+            f"MATCH p = SHORTEST 2 ({{id: 1}})-~+()-[:S]-({{id: 2}}) RETURN [r IN {ids} | id(r)]",
+            "MATCH (a {id: 1}) CALL apoc.path.spanningTree(a, {}) YIELD path AS p "
+            f"RETURN [r IN {ids} | id(r)]",
+        )
+    ]
+    by_levels(monkeypatch)
+    monkeypatch.setattr(trail_levels, "_MOST_RECORDS", rng.choice([60, 10**6]))
+    found = [db.run(query).values() for query in queries]
+    monkeypatch.setattr(levels, "WIDE", 10**9)
+    monkeypatch.setattr(trail_levels, "_MOST_RECORDS", 0)
+    for query, rows in zip(queries, found, strict=True):
+        assert rows == db.run(query).values(), query
+
+
+def test_searches_of_a_few_hundred_thousand_steps_do_not_wait_for_numba():
+    script = """
+import sys, minigds
+from minigds.kernels.runtime import jit
+jit._PATIENCE_SECONDS = 60
+db = minigds.connect()
+db.run("UNWIND range(0, 59) AS i CREATE ({id: i})")
+db.run("MATCH (a), (b) WHERE a <> b CREATE (a)-[:R]->(b)")
+print(db.run("MATCH ({id: 0})-[*..3]->(b) RETURN count(b)").value())
+print(db.run("MATCH (a)-[*]->(b) WITH DISTINCT a, b RETURN count(*)").value())
+print("numba" in sys.modules)
+"""
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert printed.split() == [f"[{59 + 59**2 + 59**3 - 59}]", "[3600]", "False"]

@@ -7,6 +7,8 @@ It uses only indexing and `len`, so that uncompiled it can run on memory views.
 
 from __future__ import annotations
 
+import functools
+import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -30,6 +32,7 @@ TOO_LONG = 6  # it needs distances for paths of `cursor[LENGTH]`
 CURSOR_SIZE = 9
 ROW, DEPTH, WANTED, LENGTH, TAKEN, TAKEN_BEFORE, RECORDED, RECORDS, MATCHES = range(CURSOR_SIZE)
 
+SLICE = 64  # the steps that Python takes before it looks whether NumPy could take over
 SCANNED = 8  # the first relationships of a trail are searched in a loop, and the rest by index
 
 
@@ -54,6 +57,25 @@ class Stack(NamedTuple):
     depth_of: Array  # by relationship id; uninitialised, so checked against `relationships`
 
 
+# The entries of `Tree.counts`.
+VISITED, EXPANDED, MEETING, NEEDED = range(4)
+
+
+class Tree(NamedTuple):
+    """The vertices visited, nearest first. Of equally short ways in, each keeps the lowest id.
+
+    `index_of` is never cleared: an entry counts only if `vertices` agrees with it (Briggs and
+    Torczon, "An Efficient Representation for Sparse Sets", 1993).
+    """
+
+    vertices: Array
+    depths: Array
+    parents: Array
+    relationships: Array
+    index_of: Array
+    counts: Array
+
+
 class Output(NamedTuple):
     """Paths as a forest of records, in which those with a common prefix share it."""
 
@@ -68,13 +90,32 @@ class Output(NamedTuple):
 class Resumable(Kernel[..., tuple[int, int]]):
     """A kernel that is called often for little work, so that the cost of a call counts."""
 
-    def __init__(self, function: Callable[..., tuple[int, int]]) -> None:
+    def __init__(
+        self, function: Callable[..., tuple[int, int]], level: Callable[..., int] | None = None
+    ) -> None:
         super().__init__(function, allocates=False)
+        self._level = level
         self._entry_points: dict[tuple[Any, ...], Callable[..., tuple[int, int]]] = {}
+
+    @property
+    def is_interpreted(self) -> bool:
+        """Whether its next run would be in Python."""
+        if Workers.force_compiled is not None:
+            return not Workers.force_compiled
+        return self.compiled is None and not self.is_overdue
 
     def uncompiled(self, *arguments: Any) -> tuple[int, int]:
         """Python indexes a memory view several times faster than it does a NumPy array."""
-        return super().uncompiled(*map(_viewed, arguments))
+        if self._level is None:
+            return super().uncompiled(*map(_viewed, arguments))
+        started, status, steps = time.perf_counter(), PAUSED, 0
+        *viewed, budget = map(_viewed, arguments)
+        while status == PAUSED and steps < budget:
+            if not (taken := self._level(*arguments)):
+                status, taken = self.function(*viewed, min(SLICE, budget - steps))
+            steps += taken
+        self.seconds_uncompiled += time.perf_counter() - started
+        return status, steps
 
     def run(self, workers: Workers, *arguments: Any) -> tuple[int, int]:
         """numba takes longer to work out the types of named tuples than a small search takes."""
@@ -92,6 +133,13 @@ class Resumable(Kernel[..., tuple[int, int]]):
             signature = tuple(map(dispatcher.typeof_pyval, arguments))
             self._entry_points[layout] = dispatcher.compile(signature)
         return self._entry_points[layout](*arguments)
+
+
+def with_levels(
+    level: Callable[..., int],
+) -> Callable[[Callable[..., tuple[int, int]]], Resumable]:
+    """Mark a kernel that, until it is compiled, leaves its wide levels to one of `levels.py`."""
+    return functools.partial(Resumable, level=level)
 
 
 def _viewed(argument: Any) -> Any:

@@ -2,44 +2,31 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
+from minigds.kernels.paths import levels
 from minigds.kernels.paths.resumable import (
     DONE,
+    EXPANDED,
     LENGTH,
     MATCHES,
+    MEETING,
+    NEEDED,
     NEVER,
     OUTPUT_FULL,
     PAUSED,
     ROW,
     TREE_FULL,
     UNLOADED,
+    VISITED,
     WANTED,
     Arcs,
     Output,
     Resumable,
     Stack,
+    Tree,
     is_on_trail,
+    with_levels,
 )
 from minigds.kernels.runtime.jit import Array, hot_helper
-
-# The entries of `Tree.counts`.
-VISITED, EXPANDED, MEETING, NEEDED = range(4)
-
-
-class Tree(NamedTuple):
-    """The vertices visited, nearest first. Of equally short ways in, each keeps the lowest id.
-
-    `index_of` is never cleared: an entry counts only if `vertices` agrees with it (Briggs and
-    Torczon, "An Efficient Representation for Sparse Sets", 1993).
-    """
-
-    vertices: Array
-    depths: Array
-    parents: Array
-    relationships: Array
-    index_of: Array
-    counts: Array
 
 
 @hot_helper
@@ -73,7 +60,7 @@ def _obstacle(arcs: Arcs, tree: Tree, vertex: int, cursor: Array) -> int:
     return TREE_FULL if tree.counts[NEEDED] > len(tree.vertices) else DONE
 
 
-@Resumable
+@with_levels(levels.grow)
 def grow(
     arcs: Arcs,
     tree: Tree,
@@ -119,7 +106,7 @@ def grow(
     return DONE, steps
 
 
-@Resumable
+@with_levels(levels.reach)
 def reach(
     arcs: Arcs,
     starts: Array,

@@ -23,11 +23,12 @@ from minigds.kernels.paths.resumable import (
     Output,
     Resumable,
     Stack,
+    Tree,
     emit,
     is_on_trail,
     push,
 )
-from minigds.kernels.paths.search_tree import Tree, distance
+from minigds.kernels.paths.search_tree import distance
 from minigds.kernels.runtime.jit import Array
 
 

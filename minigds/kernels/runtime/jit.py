@@ -19,6 +19,8 @@ P = ParamSpec("P")
 R = TypeVar("R")
 F = TypeVar("F", bound=Callable[..., Any])
 
+_PATIENCE_SECONDS = 0.5  # a kernel that has run this long uncompiled is compiled after all
+
 unregistered_helpers: list[tuple[Callable[..., Any], bool]] = []  # and if it may own arrays
 
 
@@ -68,6 +70,10 @@ class Kernel(Generic[P, R]):
         self.allocates = allocates
         self.compiled: Callable[P, R] | None = None
         self.seconds_uncompiled = 0.0
+
+    @property
+    def is_overdue(self) -> bool:
+        return self.seconds_uncompiled > _PATIENCE_SECONDS
 
     def uncompiled(self, *arguments: P.args, **named: P.kwargs) -> R:
         started = time.perf_counter()

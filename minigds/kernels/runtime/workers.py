@@ -16,7 +16,6 @@ from minigds.kernels.runtime.jit import Array, Kernel, P, R
 COMPILE_ABOVE = 100_000
 """Elementary steps, about what Python does in the time that it takes to load a compiled kernel."""
 
-_PATIENCE_SECONDS = 0.5  # a kernel that has run this long uncompiled is compiled after all
 _POLL_SECONDS = 0.05
 _RANGES_PER_THREAD = 8
 
@@ -81,7 +80,7 @@ class Workers:
         self._report(None, fraction)
 
     def _compiled(self, kernel: Kernel[..., R]) -> Callable[..., R] | None:
-        worthwhile = self._work > COMPILE_ABOVE or kernel.seconds_uncompiled > _PATIENCE_SECONDS
+        worthwhile = self._work > COMPILE_ABOVE or kernel.is_overdue
         if self.force_compiled is False:
             return None
         if kernel.compiled is None and (worthwhile or self.force_compiled):

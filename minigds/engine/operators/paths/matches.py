@@ -29,7 +29,15 @@ class Forest(NamedTuple):
         offsets = offsets_of(counts[::-1] if reverse else counts)
         records = np.empty(offsets[-1], np.int64)
         ordered = np.ascontiguousarray(leaves[::-1] if reverse else leaves, np.int64)
-        unfold.run(Workers(work=len(records)), self.parents, ordered, offsets, records)
+        if unfold.is_interpreted and len(records) > 16 * counts.max(initial=0):
+            places, firsts = offsets[1:] - 1, offsets[:-1]
+            while len(places):  # a step of every path at a time
+                if not (is_open := places >= firsts).all():
+                    places, firsts, ordered = places[is_open], firsts[is_open], ordered[is_open]
+                records[places] = ordered
+                places, ordered = places - 1, self.parents.take(ordered, mode="clip")
+        else:
+            unfold.run(Workers(work=len(records) / 8), self.parents, ordered, offsets, records)
         return records[::-1] if reverse else records
 
 

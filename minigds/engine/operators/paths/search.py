@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import time
+from collections.abc import Generator, Iterator
 from typing import Any
 
 import numpy as np
 
 from minigds.engine.operators.paths.matches import NO_FOREST, Forest, Matches
 from minigds.engine.operators.paths.product_graph import ProductGraph, enlarged
+from minigds.engine.operators.paths.trail_levels import trails_by_level
 from minigds.kernels.paths import resumable as r
 from minigds.kernels.paths import search_tree as t
 from minigds.kernels.paths.trails import Rules, all_paths
@@ -18,11 +20,13 @@ from minigds.values.arrays import NO_ROWS, Array
 FIRST_BUDGET = 2000  # of steps; small at first, so that a LIMIT ends the search early
 _LARGEST_BUDGET = 1 << 21  # between checks for a time-out
 _FIRST_MATCHES = 32
-_FIRST_VERTICES = 1024
+_FIRST_VERTICES = 8192
+_FIRST_ROWS = 64
+_GROUP_RECORDS = 1 << 16  # NumPy searches from as many rows at once as have about so many paths
 
 
 class Runner:
-    """Runs the kernels of one search, which are compiled once it has taken enough steps."""
+    """Runs the kernels of one search, each compiled once its uncompiled runs have added up."""
 
     def __init__(self, graph: ProductGraph, distinct: bool) -> None:
         job, automaton = graph.context.job, graph.automaton
@@ -41,7 +45,6 @@ class Runner:
         self.graph.context.job.check()
         status, steps = kernel.run(self._workers, *arguments)
         self.steps += steps
-        self._workers.expect(self.steps)
         return status
 
 
@@ -91,30 +94,79 @@ def empty_stack() -> r.Stack:
     return r.Stack(*np.empty((5, r.SCANNED + 1), np.int64), np.empty(0, np.int32))  # type: ignore[call-arg]
 
 
-def empty_tree(vertex_count: int) -> t.Tree:
-    visits = np.empty((4, min(vertex_count, _FIRST_VERTICES)), np.int32)
-    return t.Tree(*visits, np.empty(vertex_count, np.int32), np.zeros(4, np.int64))  # type: ignore[call-arg]
+def empty_tree(vertex_count: int) -> r.Tree:
+    visits = np.empty((4, min(8 * vertex_count, _FIRST_VERTICES)), np.int32)
+    return r.Tree(*visits, np.empty(vertex_count, np.int32), np.zeros(4, np.int64))  # type: ignore[call-arg]
 
 
-def enlarged_tree(tree: t.Tree) -> t.Tree:
-    count, size = tree.counts[t.VISITED], 4 * tree.counts.item(t.NEEDED)
-    return t.Tree._make([*(enlarged(own[:count], size) for own in tree[:4]), *tree[4:]])
+def enlarged_tree(tree: r.Tree) -> r.Tree:
+    count, size = tree.counts[r.VISITED], 4 * tree.counts.item(r.NEEDED)
+    return r.Tree._make([*(enlarged(own[:count], size) for own in tree[:4]), *tree[4:]])
 
 
 def every_path(
     runner: Runner, starts: Array, goals: Array | None, rules: Rules, any_state: bool = False
 ) -> Iterator[Matches]:
     """Depth first, by relationship ids. The rows of the matches are indexes of `starts`."""
-    graph, status = runner.graph, r.PAUSED
-    walk, accepting = Walk(graph), graph.vertex_count if any_state else graph.node_count
-    ends = starts + graph.automaton.start * graph.node_count, NO_ROWS if goals is None else goals
-    graph.expect(ends[0])
+    graph = runner.graph
+    accepting = graph.vertex_count if any_state else graph.node_count
+    roots = starts + graph.automaton.start * graph.node_count
+    graph.expect(roots)
+    for found in _depth_first(runner, roots, NO_ROWS if goals is None else goals, accepting, rules):
+        vertices = found.forest.vertices[found.leaves].astype(np.int64)
+        yield found._replace(ends=vertices % graph.node_count if any_state else vertices)
+
+
+def _depth_first(
+    runner: Runner, roots: Array, goals: Array, accepting: int, rules: Rules
+) -> Iterator[Matches]:
+    """The kernel begins. Unless it is compiled or soon done, NumPy takes what rows it can."""
+    graph, walk, status = runner.graph, Walk(runner.graph), r.PAUSED
+    tries_levels, listed, first_step = all_paths.is_interpreted, [NO_ROWS], runner.steps
     while status != r.DONE:
-        space = walk.stack, walk.output, walk.cursor, runner.budget
-        status = runner.run(all_paths, graph.arcs, *ends, accepting, rules, *space)
-        if not walk.supply(status) and len((found := walk.take(status)).rows):
-            vertices = found.forest.vertices[found.leaves].astype(np.int64)
-            yield found._replace(ends=vertices % graph.node_count if any_state else vertices)
+        budget = min(2 * r.SLICE, runner.budget) if tries_levels else runner.budget
+        space = walk.stack, walk.output, walk.cursor, budget
+        status = runner.run(all_paths, graph.arcs, roots, goals, accepting, rules, *space)
+        hands_over = tries_levels and runner.steps - first_step >= budget and status != r.DONE
+        if (not walk.supply(status) or hands_over) and len((found := walk.take(status)).rows):
+            listed += [found.rows] * tries_levels
+            yield found
+        if hands_over:
+            tries_levels, row = False, walk.cursor.item(r.ROW)
+            skipped = int((np.concatenate(listed) == row).sum())
+            stop = yield from _by_levels(graph, roots, goals, accepting, rules, row, skipped)
+            if stop == len(roots):
+                return
+            if stop > row:
+                walk.cursor[[r.ROW, r.DEPTH]] = stop - 1, -1
+
+
+def _by_levels(
+    graph: ProductGraph,
+    roots: Array,
+    goals: Array,
+    accepting: int,
+    rules: Rules,
+    row: int,
+    skipped: int,
+) -> Generator[Matches, None, int]:
+    """The matches from `row` on, but for the first few. Returns the row that it gave up at."""
+    count, size = _FIRST_ROWS if rules.most <= 2 else 1, graph.context.settings.batch_size
+    while row < len(roots) and all_paths.is_interpreted:
+        started, own = time.perf_counter(), slice(row, row + count)
+        found = trails_by_level(graph, roots[own], goals[own], accepting, rules)
+        all_paths.seconds_uncompiled += time.perf_counter() - started
+        if found is None:
+            if count == 1:
+                break
+            count = max(count // 16, 1)
+            continue
+        found = found._replace(rows=found.rows + row)
+        for start in range(skipped, len(found.rows), size):
+            yield found.take(slice(start, start + size))
+        row, skipped = min(row + count, len(roots)), 0
+        count = min(64 * count, count * _GROUP_RECORDS // len(found.forest.parents) + 1)
+    return row
 
 
 def every_end(runner: Runner, starts: Array) -> Iterator[Matches]:
@@ -150,7 +202,7 @@ class BreadthFirst:
 
     def start_at(self, roots: list[int]) -> None:
         if len(roots) > len(self.tree.vertices):
-            self.tree.counts[t.NEEDED] = len(roots)
+            self.tree.counts[r.NEEDED] = len(roots)
             self.tree = enlarged_tree(self.tree)
         self.root, self.radius, self.uses, self._settled = roots[0], 0, 0, (len(roots), 0)
         self.tree.counts[:] = 0
@@ -168,12 +220,12 @@ class BreadthFirst:
 
     def retract(self) -> None:
         """Forget what a search `within` a length has added."""
-        self.tree.counts[t.VISITED], self.tree.counts[t.EXPANDED] = self._settled
+        self.tree.counts[r.VISITED], self.tree.counts[r.EXPANDED] = self._settled
 
     def grow(
         self,
         radius: int,
-        opposite: t.Tree | None = None,
+        opposite: r.Tree | None = None,
         within: int = r.NEVER,
         avoided: tuple[r.Stack, int] | None = None,
     ) -> None:
@@ -183,7 +235,7 @@ class BreadthFirst:
         while status != r.DONE:
             status = runner.run(t.grow, self.graph.arcs, self.tree, *limits, runner.budget)
             if status == r.UNLOADED:
-                start, stop = self.tree.counts[[t.EXPANDED, t.VISITED]]
+                start, stop = self.tree.counts[[r.EXPANDED, r.VISITED]]
                 start = start if within == r.NEVER else max(start, self.size)
                 waiting = self.tree.vertices[start:stop][self.tree.depths[start:stop] < radius]
                 self.graph.load(self._cursor.item(r.WANTED), waiting)
@@ -191,7 +243,7 @@ class BreadthFirst:
                 self.tree = enlarged_tree(self.tree)
         if within == r.NEVER:
             self.radius = max(radius, self.radius)
-            self._settled = self.tree.counts.item(t.VISITED), self.tree.counts.item(t.EXPANDED)
+            self._settled = self.tree.counts.item(r.VISITED), self.tree.counts.item(r.EXPANDED)
 
     def distance(self, vertex: int) -> int:
         return int(t.distance(self.tree, vertex))

@@ -20,7 +20,7 @@ from minigds.engine.operators.paths.matches import Matches
 from minigds.engine.operators.paths.product_graph import ProductGraph
 from minigds.engine.operators.paths.search import FIRST_BUDGET, BreadthFirst, Runner, Walk
 from minigds.kernels.paths import resumable as r
-from minigds.kernels.paths.search_tree import MEETING, find_each
+from minigds.kernels.paths.search_tree import find_each
 from minigds.kernels.paths.trails import shortest_paths
 from minigds.values.arrays import Array
 
@@ -101,9 +101,9 @@ class ShortestSearch:
             length = forward.distance(goal)
         for side in (forward, backward):
             side.uses += 1
-            side.tree.counts[MEETING] = r.NEVER
+            side.tree.counts[r.MEETING] = r.NEVER
         while length == r.NEVER and self._advance(self._runner.rules.most):
-            length = min(side.tree.counts.item(MEETING) for side in (forward, backward))
+            length = min(side.tree.counts.item(r.MEETING) for side in (forward, backward))
         if length <= self._runner.rules.most:
             self._cover(length)
         return length <= self._runner.rules.most
