@@ -1,7 +1,8 @@
 """How many seeds the randomised tests try. MINIGDS_THOROUGH=10 tries ten times as many."""
 
+import math
 import os
 
 
 def seeds(count):
-    return range(int(count * float(os.environ.get("MINIGDS_THOROUGH", "1"))))
+    return range(math.ceil(count * float(os.environ.get("MINIGDS_THOROUGH", "1"))))

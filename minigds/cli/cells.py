@@ -13,12 +13,10 @@ import numpy as np
 from minigds.cli.terminal import escaped
 from minigds.result import entity_fields
 from minigds.values.entities import Node, Path, Relationship
-from minigds.values.text import float_text, literal, to_text
+from minigds.values.text import escape_formula, float_text, literal, to_text
 from minigds.values.types import Value, is_number
 from minigds.values.vectors import Lists, Primitives, Strings, Vector
 
-_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
-_SIGNED_NUMBER = re.compile(r"[-+]\d+(\.\d+)?([eE][-+]?\d+)?")
 _CSV_SPECIAL = re.compile(r'[",;\t\r\n]')
 
 
@@ -48,9 +46,7 @@ def csv_cell(value: Value) -> str:
         return value
     if value is None:
         return ""
-    text = to_text(value)
-    if _FORMULA.match(text) and not is_number(value) and not _SIGNED_NUMBER.fullmatch(text):
-        text = "'" + text
+    text = to_text(value) if is_number(value) else escape_formula(to_text(value))
     return '"' + text.replace('"', '""') + '"' if not text or _CSV_SPECIAL.search(text) else text
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterable, Mapping
 
 from minigds.values.entities import Node, Path, Relationship
@@ -89,3 +90,12 @@ def _path_literal(path: Path) -> str:
         arrow = "-{}->" if step.start_node.id == left.id else "<-{}-"
         parts += [arrow.format(literal(step)), literal(right)]
     return "".join(parts)
+
+
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
+_SIGNED_NUMBER = re.compile(r"[-+]\d+(\.\d+)?([eE][-+]?\d+)?")
+
+
+def escape_formula(cell: str) -> str:
+    """With `'` in front, if a spreadsheet would run the text of a CSV cell as a formula."""
+    return "'" + cell if _FORMULA.match(cell) and not _SIGNED_NUMBER.fullmatch(cell) else cell

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Iterator
 from fractions import Fraction
 
 import numpy as np
@@ -13,14 +12,12 @@ from minigds.cypher.signatures import PURE, READS_GRAPH
 from minigds.engine.context import Context
 from minigds.engine.library import aggregator
 from minigds.errors import ProcedureError
+from minigds.procedures.apoc.subgraphs import subgraph_in
 from minigds.registry.procedure import Row
-from minigds.values.compare import distinct, order_key
+from minigds.values.compare import order_key
 from minigds.values.grouping import Groups
 from minigds.values.text import to_text
 from minigds.values.types import (
-    NodeRef,
-    PathRef,
-    RelationshipRef,
     Value,
     checked_integer,
     is_number,
@@ -121,30 +118,11 @@ def statistics(values: list[Value], shares: Value = _SHARES) -> Row:
     }
 
 
-def _entities(value: Value) -> Iterator[Value]:
-    if isinstance(value, PathRef):
-        yield from (*value.nodes, *value.relationships)
-    elif isinstance(value, list | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _entities(item)
-    else:
-        yield value
-
-
 @aggregator("apoc.agg.graph", "path: Any", "Map", effects=READS_GRAPH, on_vectors=True)
 def graph(context: Context, groups: Groups, values: Vector) -> Vector:
     """The distinct `relationships` anywhere in the values, and the `nodes`, their ends included."""
-    graphs = []
-    for group in context.job.watch(groups.collect(values).to_list()):
-        found = distinct(_entities(group))
-        steps = [item for item in found if isinstance(item, RelationshipRef)]
-        nodes = [item for item in found if isinstance(item, NodeRef)]
-        for end in ("startNode", "endNode") if steps else ():
-            nodes += (
-                context.library.function(end).apply(context, [Plain(steps)], len(steps)).to_list()
-            )
-        graphs.append({"nodes": distinct(nodes), "relationships": steps})
-    return Plain(graphs)
+    lists = groups.collect(values).to_list()
+    return Plain([subgraph_in(context, group, with_ends=True) for group in lists])
 
 
 def _declare_extreme_items(pick: Value, adjective: str) -> None:

@@ -192,12 +192,11 @@ def _tree_entries(context: Context, entity: Value, names: list[str], filters: Va
     }
 
 
-@procedure(
-    "apoc.convert.toTree",
-    "paths: List of Path, lowerCaseRels: Boolean = true, config: Map = {}",
-    "value: Map",
-    effects=READS_GRAPH,
-)
+_TREE = "paths: List of Path, lowerCaseRels: Boolean = true, config: Map = {}"
+
+
+@procedure("apoc.paths.toJsonTree", _TREE, "value: Map", effects=READS_GRAPH)
+@procedure("apoc.convert.toTree", _TREE, "value: Map", effects=READS_GRAPH)
 def to_tree(context: Context, paths: Value, lower_case: bool, given: Value) -> Iterator[Row]:
     """For each start node, a map with a list of its children under each relationship type."""
     config, children_of = _TreeConfig.parse(given), dict[tuple[int, Value], Value]()

@@ -11,7 +11,6 @@ from minigds.engine.entities import properties_of, stored_labels
 from minigds.errors import ProcedureError
 from minigds.procedures.apoc.declaring import function, procedure
 from minigds.procedures.apoc.options import strings_in
-from minigds.procedures.apoc.writing import label_lists, names
 from minigds.registry.procedure import Row
 from minigds.store.state import SOURCES, TARGETS, TYPES
 from minigds.values.types import (
@@ -22,7 +21,7 @@ from minigds.values.types import (
     VirtualNode,
     VirtualRelationship,
 )
-from minigds.values.vectors import Constant, Plain
+from minigds.values.vectors import Plain
 
 _NEW: dict[str, Any] = {"uses_context": True, "takes_null": True, "effects": VOLATILE}
 _COPYING = DeclaredEffects(writes=False)
@@ -49,7 +48,7 @@ def _without_nulls(properties: Value) -> dict[str, Value]:
 @function("apoc.create.vNode", f"{_NODE} = {{}}", "Node", **_NEW)
 def virtual_node(context: Context, labels: Value, *properties: Value) -> VirtualNode:
     """A virtual node."""
-    own = tuple(label_lists(Constant(labels, 1)).get(0))
+    own = tuple(dict.fromkeys(n for n in strings_in("`labels`", labels or []) if n is not None))
     return VirtualNode(_new_id(context), own, _without_nulls(properties[0]) if properties else {})
 
 
@@ -58,7 +57,7 @@ def virtual_relationship(
     context: Context, start: Value, kind: str, properties: Value, end: Value
 ) -> VirtualRelationship:
     """A virtual relationship, between stored or virtual nodes."""
-    ends, (name,) = (_given("from", start), _given("to", end)), names("relType", [kind])
+    ends, name = (_given("from", start), _given("to", end)), _given("relType", kind)
     return VirtualRelationship(_new_id(context), name, *ends, _without_nulls(properties))
 
 

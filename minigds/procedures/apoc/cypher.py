@@ -47,7 +47,9 @@ def with_variables(values: Mapping[str, str], query: str) -> str:
     return f"WITH {items}\n{query}" if items else query
 
 
-def _run(context: Context, query: str | None, params: Value, read_only: bool) -> Batch:
+def run_with_variables(
+    context: Context, query: str | None, params: Value, read_only: bool
+) -> Batch:
     names = {name: f"${identifier(name)}" for name in params or {}}
     return execute(context, query and with_variables(names, query), params or {}, read_only)
 
@@ -66,7 +68,7 @@ def _declare_run(name: str, access: Access, does: str) -> None:
         description=f"The rows of a statement that {does}. Each parameter is a variable too.",
     )
     def run(context: Context, statement: str | None, params: Value) -> Iterator[Batch]:
-        return _as_maps(_run(context, statement, params, access == "read"))
+        return _as_maps(run_with_variables(context, statement, params, access == "read"))
 
 
 def _declare_when(name: str, default: str, access: Access, does: str) -> None:
@@ -81,7 +83,9 @@ def _declare_when(name: str, default: str, access: Access, does: str) -> None:
         context: Context, condition: bool | None, if_query: str, else_query: str, params: Value
     ) -> Iterator[Batch]:
         query = if_query if condition else else_query
-        return _as_maps(_run(context, query, params, access == "read") if query else Batch(1, {}))
+        return _as_maps(
+            run_with_variables(context, query, params, access == "read") if query else Batch(1, {})
+        )
 
 
 def _declare_case(name: str, access: Access, does: str) -> None:
@@ -99,8 +103,12 @@ def _declare_case(name: str, access: Access, does: str) -> None:
             if not isinstance(condition, bool) or not isinstance(query, str):
                 raise ProcedureError("Each condition must be a boolean, and each statement text.")
             if condition:
-                return _as_maps(_run(context, query, params, access == "read"))
-        rows = _run(context, otherwise, params, access == "read") if otherwise else Batch(1, {})
+                return _as_maps(run_with_variables(context, query, params, access == "read"))
+        rows = (
+            run_with_variables(context, otherwise, params, access == "read")
+            if otherwise
+            else Batch(1, {})
+        )
         return _as_maps(rows)
 
 
@@ -170,7 +178,7 @@ _RUNS_CYPHER = {"uses_context": True, "takes_null": True}
 )
 def first_column(context: Context, statement: str | None, params: Value) -> list[Value]:
     """The first column of a statement that only reads."""
-    columns = list(_run(context, statement, params, read_only=True).columns.values())
+    columns = list(run_with_variables(context, statement, params, read_only=True).columns.values())
     return columns[0].to_list() if columns else []
 
 

@@ -10,7 +10,8 @@ from minigds.procedures.apoc.export_source import ExportConfig, Pieces, Source
 from minigds.procedures.apoc.json_writer import cell_text, json_text
 from minigds.registry.config import option
 from minigds.values.entities import Node, Path, Relationship
-from minigds.values.types import NodeRef, RelationshipRef, Value
+from minigds.values.text import escape_formula
+from minigds.values.types import NodeRef, RelationshipRef, Value, is_number
 from minigds.values.vectors import Plain
 
 _SHORT_TYPES = {"long": ":int", "double": ":float"}
@@ -25,6 +26,9 @@ class CsvConfig(ExportConfig):
     use_types: bool = option(False, "Add to the header the types of ids, labels and numbers.")
     bulk_import: bool = option(
         False, "Write a file for each set of labels and each type, for `apoc.import.csv`."
+    )
+    escape_formulas: bool = option(
+        True, "Put `'` before text that a spreadsheet would run. Never done with `bulkImport`."
     )
     array_delim: str = option(";", "What separates the labels, with `bulkImport`.")
 
@@ -49,6 +53,8 @@ class _Lines:
         if value is None:
             return self._null
         text, config = cell_text(value, _entity_text), self._config
+        if config.escape_formulas and not config.bulk_import and not is_number(value):
+            text = escape_formula(text)
         if config.quotes == "always" or (
             config.quotes == "ifNeeded"
             and (self._needs_quotes(text) or (not text and config.differentiate_nulls))

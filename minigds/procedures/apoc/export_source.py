@@ -12,11 +12,12 @@ from minigds.engine.entities import properties_of
 from minigds.engine.materialise import materialise
 from minigds.errors import ProcedureError
 from minigds.procedures.apoc.options import ApocConfig
+from minigds.procedures.apoc.subgraphs import subgraph_in
 from minigds.registry.config import option
 from minigds.store.state import NODES, TYPES
 from minigds.values.entities import Node, Relationship
-from minigds.values.types import NodeRef, PathRef, RelationshipRef, Value, type_name
-from minigds.values.vectors import Nodes, Plain, Relationships, Vector, rows_of
+from minigds.values.types import Value, type_name
+from minigds.values.vectors import Nodes, Plain, Relationships, Vector
 
 _AT_ONCE = 8192
 
@@ -64,24 +65,7 @@ class Source:
 
     @classmethod
     def of_entities_in(cls, context: Context, rows: Batch, with_ends: bool) -> Source:
-        found: dict[str, list[Value]] = {"Node": [], "Relationship": []}
-
-        def search(value: Value) -> None:
-            if isinstance(value, NodeRef | RelationshipRef):
-                found[type_name(value)].append(value)
-            elif isinstance(value, PathRef):
-                search([*value.nodes, *value.relationships])
-            elif isinstance(value, list | dict):
-                for item in value.values() if isinstance(value, dict) else value:
-                    search(item)
-
-        for row in context.job.watch(rows_of(list(rows.columns.values()), rows.size)):
-            search(list(row))
-        for name in ("startNode", "endNode") if with_ends else ():
-            own = Plain(found["Relationship"])
-            found["Node"] += (
-                context.library.function(name).apply(context, [own], len(own)).to_list()
-            )
+        found = subgraph_in(context, [own.to_list() for own in rows.columns.values()], with_ends)
         nodes, relationships = (sorted(own, key=lambda entity: entity.id) for own in found.values())
         return cls.of_lists(context, "statement", nodes, relationships)
 

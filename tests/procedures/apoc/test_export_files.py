@@ -136,3 +136,30 @@ def test_faulty_graphml_is_refused(tmp_path, text):
     (tmp_path / "a").write_text(text)
     with pytest.raises(errors.ProcedureError, match="not valid GraphML"):
         minigds.connect(import_dir=tmp_path).run("CALL apoc.import.graphml('a', {})")
+
+
+@pytest.mark.parametrize("text", ["=1+1", "@a", " -a", "+a"])
+def test_text_in_csv_is_no_formula(db, text):
+    db.run("CREATE (n {z: -1.0 / 0, zz: '-5'}) SET n[$text] = $text", text=text)
+
+    def exported(**config):
+        call = "CALL apoc.export.csv.all(null, $config)"
+        return db.run(call, config={"stream": True, **config}).single()["data"]
+
+    assert exported().count(f'"\'{text}"') == 2
+    assert '"-Infinity","-5"' in exported()
+    assert exported(escapeFormulas=False).count(f'"{text}"') == 2
+
+
+def test_a_bulk_export_keeps_text_that_looks_like_a_formula(source, out):
+    source.run("CREATE (:D {t: '=1+1'})")
+    source.run("CALL apoc.export.csv.all('a.csv', {bulkImport: true})")
+    assert '"=1+1"' in (out / "a.nodes.D.csv").read_text()
+
+
+def test_a_link_to_a_file_outside_is_not_written_through(source, out):
+    (kept := out.parent / "kept").write_text("kept")
+    (out / "a.nodes.cypher").symlink_to(kept)
+    with pytest.raises(errors.ProcedureError, match="leads out"):
+        source.run("CALL apoc.export.cypher.all('a.cypher', {separateFiles: true})")
+    assert kept.read_text() == "kept"
