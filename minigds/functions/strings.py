@@ -177,9 +177,9 @@ def split(context: Context, text: str, delimiters: Value) -> list[str] | None:
     """The parts between a delimiter, or any of several. An empty one gives the characters."""
     if type(delimiters) is str:
         return text.split(delimiters) if delimiters else list(text) or [""]
-    if None in delimiters:
-        return None
     for delimiter in delimiters:
+        if delimiter is None:
+            return None
         if type(delimiter) is not str:
             raise type_mismatch("a delimiter of `split`", "a String", delimiter)
     parts, start = [], 0

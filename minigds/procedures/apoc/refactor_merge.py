@@ -126,10 +126,26 @@ def _merge_nodes(context: Context, groups: Array, ids: Array, config: MergeNodes
         if not config.produce_self_rel:
             delete_relationships(compact(attached[rows[loops[rows]]]), None, context)
             rows = rows[~loops[rows]]
-        parallel = group_rows([Primitives(a[rows]) for a in (codes, sources, targets)], len(rows))
-        several = np.flatnonzero(parallel.sizes()[parallel.codes] > 1) if len(rows) else NO_ROWS
-        several = several[stable_order(parallel.codes[several])]
-        _merge_relationships(context, parallel.codes[several], attached[rows[several]], config)
+        # As if call by call: between two groups, the earlier one merges what it sees as parallel.
+        turns = [
+            np.where(np.isin(e, merged), groups[i], groups[-1] + 1)
+            for i, e in zip(at, old, strict=True)
+        ]
+        halfway = np.where(turns == np.minimum(*turns), [sources, targets], old)
+        for stage in (halfway, (sources, targets)):
+            keys = [whole[rows] for whole in (codes, *stage)]
+            rows = rows[_merge_parallel(context, attached[rows], keys, config)]
+
+
+def _merge_parallel(context: Context, ids: Array, keys: list[Array], config: MergeConfig) -> Array:
+    """Merge the relationships that agree in all keys. Gives the rows of those that remain."""
+    if not len(ids):
+        return NO_ROWS
+    parallel = group_rows([Primitives(key) for key in keys], len(ids))
+    several = np.flatnonzero(parallel.sizes()[parallel.codes] > 1)
+    several = several[stable_order(parallel.codes[several])]
+    _merge_relationships(context, parallel.codes[several], ids[several], config)
+    return np.sort(parallel.firsts)
 
 
 def _members(context: Context, kind: type[Entities], lists: Vector) -> tuple[Array, Array]:
