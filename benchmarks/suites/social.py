@@ -1,8 +1,8 @@
 """Everyday Cypher on a social network of 50,000 people times the scale, beside ladybug.
 
 `queries/social.cypher` has the queries that the engine was tuned on, and `social_more.cypher` some
-written afterwards. Each also runs in its other forms. With MINIGDS_BESIDE_REFERENCE=1, they run
-over Bolt too, beside the reference server.
+written afterwards. `social_styles.cypher` has scans, aggregates and other kinds. Each also runs in
+its other forms. With MINIGDS_BESIDE_REFERENCE=1, they run over Bolt too, beside Neo4j.
 """
 
 import math
@@ -22,7 +22,11 @@ from benchmarks.query_forms import forms
 from benchmarks.social_network import ENDS, network
 
 QUERIES = Path(__file__).parents[1] / "queries"
-SETS = {"Social": "social.cypher", "More social": "social_more.cypher"}
+SETS = {
+    "Social": "social.cypher",
+    "More social": "social_more.cypher",
+    "Styles": "social_styles.cypher",
+}
 REPEATS = 5
 LIMIT_SECONDS = 20  # a query that does not finish counts as this
 WARM_SECONDS = 3

@@ -58,9 +58,7 @@ def _sums(groups: Groups, vector: Vector) -> Vector | None:
         return None
     if isinstance(vector, Constant):
         return Primitives(groups.sizes() * numbers.values)
-    totals = np.zeros(groups.count, np.int64)
-    np.add.at(totals, groups.codes, numbers.values)
-    return Primitives(totals)
+    return Primitives(groups.reduce(np.add, numbers.values, 0))
 
 
 def _duration_sums(groups: Groups, durations: Records) -> Vector | None:
@@ -100,7 +98,11 @@ def _means(groups: Groups, vector: Vector) -> Vector | None:
     if not isinstance(vector, Primitives) or vector.kind == "b":
         return None
     sizes = groups.sizes()
-    totals = np.bincount(groups.codes, vector.values, groups.count)
+    numbers = operand(vector)
+    if vector.kind == "i" and numbers is not None and numbers.magnitude() * len(vector) < 2**53:
+        totals = groups.reduce(np.add, vector.values, 0)  # as exact as a sum of floats, and quicker
+    else:
+        totals = np.bincount(groups.codes, vector.values, groups.count)
     return Primitives(totals / np.maximum(sizes, 1), sizes == 0)
 
 
@@ -123,9 +125,10 @@ def _declare_extreme(name: str, choose: Callable[..., Value], description: str) 
     def on_arrays(groups: Groups, vector: Vector) -> Vector | None:
         if not isinstance(vector, Primitives | Strings | Records):
             return None
-        ranks = sort_ranks(vector) if choose is min else ~sort_ranks(vector)
-        best = np.full(groups.count, MAX_INTEGER)
-        np.minimum.at(best, groups.codes, ranks)
+        better, worst = (np.minimum, MAX_INTEGER) if choose is min else (np.maximum, MIN_INTEGER)
+        best = groups.reduce(better, ranks := sort_ranks(vector), worst)
+        if isinstance(vector, Primitives) and vector.kind == "i" and (best != worst).all():
+            return Primitives(best)  # integers are their own ranks
         winners = np.flatnonzero(ranks == best[groups.codes])
         rows = np.full(groups.count, len(vector))
         np.minimum.at(rows, groups.codes[winners], winners)

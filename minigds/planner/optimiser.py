@@ -45,6 +45,7 @@ PHYSICAL_RULES = (
     Rule(reachability.reach_each_node_once, p.PathSearch, at=None),
     Rule(top_k.restore_order_in_later_sort, p.InOrder),
     Rule(expanding.recognise_uniqueness, p.Expand),
+    Rule(expanding.scan_only_where_hop_starts, p.Expand),
     Rule(expanding.filter_while_expanding, p.Expand),
     Rule(expanding.close_cycles_by_intersection, p.Expand),
     Rule(counting.count_subquery_as_degree, p.NestedValue, at=p.NestedValue),

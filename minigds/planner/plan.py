@@ -37,6 +37,7 @@ class NodeScan(Step):
     flow = "search"
     node: str
     label: str | None
+    before: Hop | None = None  # the hop that follows: nodes that have none may be left out
 
 
 @tree

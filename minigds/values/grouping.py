@@ -30,6 +30,8 @@ from minigds.values.vectors import (
 )
 
 _SHORT_LIST = 16  # lists up to this length, such as labels, are grouped item by item
+_LONG_RUN = 8
+_LEADING_ROWS = 4096
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +40,7 @@ class Groups:
 
     codes: Array  # the group of each row
     firsts: Array  # the first row of each group
+    are_runs: bool = False  # each group is all the rows from its first to the next group's
 
     @property
     def count(self) -> int:
@@ -46,7 +49,20 @@ class Groups:
     def sizes(self) -> Array:
         if self.count == 1:
             return np.array([len(self.codes)])
+        if self.are_runs:
+            return np.diff(self.firsts, append=len(self.codes))
         return np.bincount(self.codes, minlength=self.count)
+
+    def reduce(self, operation: np.ufunc, integers: Array, initial: int) -> Array:
+        """Each group's integers, combined by an operation whose order does not matter."""
+        if self.count == 1:
+            return np.array([operation.reduce(integers, dtype=np.int64, initial=initial)])
+        integers = integers.astype(np.int64, copy=False)
+        if self.are_runs and len(integers) > _LONG_RUN * self.count:
+            return operation.reduceat(integers, self.firsts)
+        results = np.full(self.count, initial, np.int64)
+        operation.at(results, self.codes, integers)
+        return results
 
     def keep(self, rows: Array) -> Groups:
         """The same groups, some perhaps empty, over only these rows."""
@@ -80,13 +96,21 @@ def group_rows(vectors: Sequence[Vector], size: int) -> Groups:
     if _ascends(codes[:FEW_ROWS]) and _ascends(codes):  # as from a scan, and the hops after it
         firsts = np.flatnonzero(np.concatenate(([True], codes[1:] != codes[:-1])))
         numbers = firsts if len(firsts) == size else owners(np.diff(firsts, append=size))
-        return Groups(numbers, firsts)
+        return Groups(numbers, firsts, are_runs=True)
     first_rows = np.full(span, size)
-    np.minimum.at(first_rows, codes, np.arange(size))
+    leading = min(size, _LEADING_ROWS)
+    np.minimum.at(first_rows, codes[:leading], np.arange(leading))
+    if leading < size:
+        is_new = first_rows == size
+        if 4 * np.count_nonzero(is_new) > span:
+            np.minimum.at(first_rows, codes, np.arange(size))
+        elif is_new.any():  # with few groups, most have appeared by now
+            rows = np.flatnonzero(is_new.take(codes))
+            np.minimum.at(first_rows, codes[rows], rows)
     firsts = np.sort(first_rows[first_rows < size])
     numbering = first_rows  # reused: its contents are no longer needed
     numbering[codes[firsts]] = np.arange(len(firsts))
-    return Groups(numbering[codes], firsts)
+    return Groups(numbering.take(codes), firsts)
 
 
 def _ascends(codes: Array) -> bool:

@@ -45,7 +45,7 @@ def bind_projection(clause: s.Projection, scope: Scope) -> tuple[list[b.Step], d
     keys = {name: bind_typed(item, scope) for name, item in items.items() if name not in summaries}
     columns = _assign(keys, scope, steps)
     if summaries:
-        columns |= _aggregate(summaries, {items[k]: v for k, v in columns.items()}, scope, steps)
+        columns |= _aggregate(summaries, [(items[k], v) for k, v in columns.items()], scope, steps)
         columns = {name: columns[name] for name in items}
     if clause.distinct:
         steps.append(b.Distinct(tuple(symbol.variable for symbol in columns.values())))
@@ -129,7 +129,7 @@ def _is_simple(expression: s.Expression) -> bool:
 
 def _aggregate(
     summaries: dict[str, s.Expression],
-    keys: dict[s.Expression, Symbol],
+    keys: list[tuple[s.Expression, Symbol]],  # one expression may fill several columns
     scope: Scope,
     steps: list[b.Step],
 ) -> dict[str, Symbol]:
@@ -151,13 +151,13 @@ def _aggregate(
 
     grouped = Scope(
         scope.binding,
-        symbols=scope.imported | {k.name: v for k, v in keys.items() if isinstance(k, s.Variable)},
-        projected={key: symbol for key, symbol in keys.items() if isinstance(key, s.Property)},
+        symbols=scope.imported | {k.name: v for k, v in keys if isinstance(k, s.Variable)},
+        projected={key: symbol for key, symbol in keys if isinstance(key, s.Property)},
         hidden=dict.fromkeys(scope.symbols, _NOT_A_KEY),
         aggregate=add,
     )
     checked = {name: bind_typed(item, grouped) for name, item in summaries.items()}
-    key_slots = tuple(dict.fromkeys(symbol.variable for symbol in keys.values()))
+    key_slots = tuple(dict.fromkeys(symbol.variable for _, symbol in keys))
     steps.append(b.Aggregate(key_slots, tuple(aggregations)))
     if scope.imported:
         steps.append(b.Restore(tuple(symbol.variable for symbol in scope.imported.values())))

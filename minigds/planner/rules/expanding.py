@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from dataclasses import replace
 
 from minigds.cypher import syntax as s
@@ -23,6 +24,16 @@ def recognise_uniqueness(pipeline: p.Nested, planning: Planning) -> p.Nested:
                 a != b and {a, b} <= relationships
             ):
                 steps[index] = replace(step, condition=p.Different("<>", (a, b)))
+    return replace(pipeline, steps=tuple(steps))
+
+
+def scan_only_where_hop_starts(pipeline: p.Nested, planning: Planning) -> p.Nested:
+    """Without a label, `(a)-[:R]->()` scans only the range of ids in which some node has an R."""
+    steps = list(pipeline.steps)
+    for index, pair in enumerate(itertools.pairwise(pipeline.steps)):
+        match pair:
+            case p.NodeScan(node, None) as scan, p.Expand(source, hop) if source.name == node:
+                steps[index] = replace(scan, before=hop)
     return replace(pipeline, steps=tuple(steps))
 
 

@@ -187,17 +187,17 @@ class Column:
         parts = [run.slice(run.rank(first), run.rank(stop)) for run in self.layers()]
         return merge_runs(parts).without_nulls()
 
-    def scan(self, batch_size: int) -> Iterator[Array]:
+    def scan(self, batch_size: int, first: int = 0, end: int = MAX_INTEGER) -> Iterator[Array]:
         """The ids that have a value, in ascending order and in batches that start small."""
         layers = self.layers()
-        first, size = 0, min(1024, batch_size)
-        while first < MAX_INTEGER:
+        size = min(1024, batch_size)
+        while first < end:
             ends = [
                 run.id_at(position)
                 for run in layers
                 if (position := run.rank(first) + size) < run.size
             ]
-            stop = min(ends, default=MAX_INTEGER)
+            stop = min([*ends, end])
             parts = [run.slice(run.rank(first), run.rank(stop)) for run in layers]
             if (run := merge_runs(parts).without_nulls()).size:
                 yield run.ids()

@@ -133,7 +133,11 @@ def _aggregate(step: p.Aggregate, compiler: Compiler) -> Operator:
             result = result.select(keys)
             coarser = group_rows(list(result.columns.values()), result.size)
             if coarser.count < result.size:
-                groups = Groups(coarser.codes[groups.codes], groups.firsts[coarser.firsts])
+                if groups.are_runs:
+                    codes = coarser.codes.repeat(groups.sizes())
+                else:
+                    codes = coarser.codes.take(groups.codes)
+                groups = Groups(codes, groups.firsts[coarser.firsts])
                 result = result.take(coarser.firsts)
         for column in columns:
             result.columns[column.slot] = column.summarise(batch, groups, context)
@@ -196,6 +200,4 @@ def _totals(groups: Groups, weights: Array | None) -> Primitives:
     if weights is None:
         return Primitives(groups.sizes())
     require_countable(weights)
-    totals = np.zeros(groups.count, np.int64)
-    np.add.at(totals, groups.codes, weights)
-    return Primitives(totals)
+    return Primitives(groups.reduce(np.add, weights, 0))

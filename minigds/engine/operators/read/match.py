@@ -71,7 +71,14 @@ def _scanning(
 @compiles(p.NodeScan)
 def _node_scan(step: p.NodeScan, compiler: Compiler) -> Operator:
     key: ColumnKey = NODES if step.label is None else ("label", step.label)
-    return _scanning(step.node, Nodes, lambda graph, most: graph.column(key).scan(most), compiler)
+
+    def scan(graph: Graph, most: int) -> Iterator[Array]:
+        hop = step.before
+        if hop and (lists := graph.adjacency(hop.types, hop.direction).whole_if_repaid(0)):
+            return graph.column(key).scan(most, lists.first, lists.first + lists.node_count)
+        return graph.column(key).scan(most)
+
+    return _scanning(step.node, Nodes, scan, compiler)
 
 
 @compiles(p.RelationshipScan)
