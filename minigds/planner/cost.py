@@ -24,7 +24,7 @@ _PATH_ROW = 3.0
 _SCAN_ROW = 0.3
 _ENDS_ROW = 4.0
 _LABEL_TEST = 0.2
-_GROUP_ROW = 1.5
+GROUP_ROW = 1.5
 _SUMMED_EDGE, SUMMED_ROW = 0.15, 0.3
 _SEEK = {"scan": 20.0, "id": 2.0, "key": 3.0, "choice": 8.0, "list": 10.0, "range": 100.0}
 _SEEK_ROW = {"scan": _SCAN_ROW, "range": 3.0}
@@ -96,7 +96,7 @@ def _expansions(
     search = _EXPAND_ROW + degree * (_PATH_ROW if length else 1)
     cost, summed = search + degree * (tests[bit] + tests[far]), math.inf
     if grouped is not None and grouped & (bit | far):
-        cost += degree * _GROUP_ROW
+        cost += degree * GROUP_ROW
     elif grouped is not None and (branch := _unread_branch(bit, far, near | grouped, graph)):
         is_leaf = branch == bit | far and tests[bit] + tests[far] <= _LABEL_TEST
         summed = 0 if is_leaf else cardinalities.sizes[slot] * (_SUMMED_EDGE + tests[bit])

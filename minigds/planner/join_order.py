@@ -249,6 +249,8 @@ class JoinOrder:
         is_keyed = bound & build.bound or any(e.joins(bound, build.bound) for e in self._equalities)
         fixed = build.cost + cost.HASH_JOIN + cost.BUILD_ROW * rows
         row_cost = cost.PROBE_ROW + (fan_out if is_keyed else rows)
+        if (self._grouped or 0) & build.bound & ~bound:  # as after an Expand
+            row_cost += fan_out * cost.GROUP_ROW
         slot = build.moves[0].slot if len(build.moves) == 1 else ""
         return Move(
             "join", slot, 0, 0, build.bound, fan_out, row_cost, build=build.moves, fixed_cost=fixed
