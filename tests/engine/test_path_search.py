@@ -13,6 +13,7 @@ import minigds
 from minigds.engine.operators.paths import product_graph, search, shortest, trail_levels
 from minigds.kernels.paths import levels, resumable
 from minigds.kernels.runtime.workers import Workers
+from minigds.procedures.apoc import path_expansion
 from tests.engine.path_patterns import Edge, Pattern, lengths, random_edges
 from tests.seeds import seeds
 
@@ -194,3 +195,50 @@ print("numba" in sys.modules)
 """
     printed = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert printed.split() == [f"[{59 + 59**2 + 59**3 - 59}]", "[3600]", "False"]
+
+
+def test_simple_paths_are_sought_only_where_the_end_is_near_enough():
+    graph = nx.random_regular_graph(8, 1000, seed=3)  # 130,000 paths of up to six from each node
+    db = stored(1000, [Edge(a, b, "R", 1) for a, b in graph.edges], memory_limit=1 << 23)
+    found = db.run(
+        "MATCH (a {id: 0}), (b {id: 1}) CALL apoc.algo.allSimplePaths(a, b, '', 6) YIELD path "
+        "RETURN [n IN nodes(path) | n.id]"
+    )
+    assert sorted(found.value()) == sorted(nx.all_simple_paths(graph, 0, 1, 6))
+
+
+@pytest.mark.parametrize("seed", seeds(4))
+def test_distances_to_the_end_nodes_change_no_expansion(monkeypatch, seed):
+    rng = random.Random(seed)
+    db = stored(8, random_edges(rng, 8) + random_edges(rng, 8))
+    query = "CALL apoc.path.expandConfig(0, $config) YIELD path RETURN relationships(path)"
+    for _ in range(8):
+        config = {
+            rng.choice(["endNodes", "terminatorNodes"]): rng.sample(range(8), 2),
+            "uniqueness": rng.choice(["NODE_PATH", "NONE", "NODE_LEVEL"]),
+            "relationshipFilter": rng.choice(["", "R>|S", "R,<S|R"]),
+            "labelFilter": rng.choice(["", "", "*,-A"]),
+            "minLevel": rng.randrange(3),
+            "maxLevel": 4,
+            "bfs": rng.random() < 0.5,
+        }
+        monkeypatch.setattr(path_expansion, "_UNGUIDED_RECORDS", 10**9)
+        expected = db.run(query, config=config).values()
+        monkeypatch.setattr(path_expansion, "_UNGUIDED_RECORDS", 0)
+        assert db.run(query, config=config).values() == expected, config
+
+
+@pytest.mark.parametrize(
+    "search",
+    [
+        "MATCH (a)-[*]-(b)",
+        "MATCH p = shortestPath((a)-[*]-(b)) WHERE length(p) > 500",
+        "CALL apoc.path.expandConfig(a, {}) YIELD path",
+        "CALL apoc.algo.allSimplePaths(a, b, '', 20) YIELD path",
+    ],
+)
+def test_an_exponential_search_keeps_the_time_out(search):
+    db = of_networkx(nx.complete_graph(14))
+    query = f"MATCH (a {{id: 0}}), (b {{id: 1}}) {search} RETURN count(*)"
+    with pytest.raises(minigds.Error, match="time-out"):
+        db.execute(query, {}, settings=replace(db.shared.settings, timeout=0.05))

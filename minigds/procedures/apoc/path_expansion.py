@@ -25,7 +25,7 @@ from minigds.procedures.apoc.options import ApocConfig
 from minigds.procedures.apoc.path_filters import LabelFilter, hops_of
 from minigds.procedures.apoc.writing import entities
 from minigds.registry.config import option
-from minigds.values.arrays import NO_ROWS, Array, Mask, as_array
+from minigds.values.arrays import NO_ROWS, Array, Mask, as_array, sorted_unique
 from minigds.values.types import Value
 from minigds.values.vectors import Nodes, Plain
 
@@ -35,6 +35,7 @@ _UNIQUENESS = ["NONE"] + [
     for scope in ("GLOBAL", "LEVEL", "PATH", "RECENT")
 ]
 _RECORD_BYTES = 200
+_UNGUIDED_RECORDS = 500  # a search this small does not repay finding the distances to its goals
 
 
 class ExpandConfig(ApocConfig):
@@ -167,7 +168,8 @@ class Expansion:
         if self._by_nodes:
             return self._nearest_first()
         if self._config.uniqueness != "RELATIONSHIP_PATH":
-            return _Traversal(self._runner, self._config.uniqueness).run(
+            goals = sorted_unique(np.concatenate([self._ends, self._terminators]))
+            return _Traversal(self._runner, self._config.uniqueness, goals).run(
                 self._starts, self._config.bfs
             )
         rules = self._runner.rules._replace(distinct=True)
@@ -202,12 +204,32 @@ class Expansion:
 class _Traversal:
     """One path at a time, for the kinds of uniqueness that the kernels do not keep."""
 
-    def __init__(self, runner: Runner, uniqueness: str) -> None:
-        self._graph, self._most = runner.graph, runner.rules.most
+    def __init__(self, runner: Runner, uniqueness: str, goals: Array) -> None:
+        self._runner, self._graph, self._most = runner, runner.graph, runner.rules.most
         entity, _, self._scope = uniqueness.partition("_")
         self._of_nodes = entity == "NODE"
         self._records: list[tuple[int, int, int, int]] = []  # parent, relationship, vertex, depth
         self._seen: set[tuple[int, int]] = set()
+        # With the other scopes, a path that leads to no goal still bars the way of others.
+        self._goals = goals if self._scope in ("", "PATH") else NO_ROWS
+
+    @functools.cached_property
+    def _from_goals(self) -> BreadthFirst:
+        graph = self._graph
+        reverse = ProductGraph(graph.automaton, graph.row, graph.context, reverse=True)
+        states = np.arange(0, graph.vertex_count, graph.node_count)
+        search = BreadthFirst(self._runner, reverse)
+        search.start_at(np.add.outer(states, self._goals).ravel().tolist())
+        return search
+
+    def _may_reach_goal(self, vertex: int, depth: int) -> bool:
+        """False only if no goal is near enough. The search from the goals keeps pace with this."""
+        if not len(self._goals) or len(self._records) < _UNGUIDED_RECORDS:
+            return True
+        search, left = self._from_goals, self._most - depth
+        while search.radius < left and 0 < search.frontier < 16 * len(self._records):
+            search.grow(search.radius + 1 + search.radius // 8)
+        return search.distance(vertex) <= left or (search.radius < left and search.frontier > 0)
 
     def run(self, starts: Array, breadth_first: bool) -> Iterator[Matches]:
         done, context = 0, self._graph.context
@@ -216,7 +238,7 @@ class _Traversal:
         while pending:
             context.job.check()
             for record in pending[0]:
-                if self._is_new(*record):
+                if self._may_reach_goal(*record[2:]) and self._is_new(*record):
                     self._records.append(record)
                     if record[3] < self._most:
                         steps = self._steps_from(len(self._records) - 1)
