@@ -143,6 +143,7 @@ def by_levels(monkeypatch):
     monkeypatch.setattr(Workers, "force_compiled", False)
     monkeypatch.setattr(levels, "WIDE", 1)
     monkeypatch.setattr(resumable, "SLICE", 2)
+    monkeypatch.setattr(search, "_RECORDS_PER_STEP", 2)
 
 
 @pytest.mark.parametrize("seed", seeds(6))
@@ -242,3 +243,13 @@ def test_an_exponential_search_keeps_the_time_out(search):
     query = f"MATCH (a {{id: 0}}), (b {{id: 1}}) {search} RETURN count(*)"
     with pytest.raises(minigds.Error, match="time-out"):
         db.execute(query, {}, settings=replace(db.shared.settings, timeout=0.05))
+
+
+def test_a_limit_ends_an_exponential_search_before_its_levels_grow(monkeypatch):
+    monkeypatch.setattr(Workers, "force_compiled", False)
+    db, sizes, arcs_from = of_networkx(nx.complete_graph(8)), [], trail_levels.arcs_from
+    monkeypatch.setattr(
+        trail_levels, "arcs_from", lambda *own: sizes.append(own[1].sum()) or arcs_from(*own)
+    )
+    assert len(db.run("MATCH ({id: 0})-[*..12]-(b) RETURN b.id LIMIT 100").values()) == 100
+    assert 0 < sum(sizes) < 20_000

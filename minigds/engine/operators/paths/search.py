@@ -22,6 +22,8 @@ _LARGEST_BUDGET = 1 << 21  # between checks for a time-out
 _FIRST_MATCHES = 32
 _FIRST_VERTICES = 8192
 _FIRST_ROWS = 64
+_LAST_OFFER = 8192  # steps
+_RECORDS_PER_STEP = 128
 _GROUP_RECORDS = 1 << 16  # NumPy searches from as many rows at once as have about so many paths
 
 
@@ -40,6 +42,10 @@ class Runner:
     @property
     def budget(self) -> int:
         return min(FIRST_BUDGET + self.steps, _LARGEST_BUDGET)
+
+    def expect_no_help(self) -> None:
+        """NumPy cannot take this search over, so it is compiled as soon as it proves long."""
+        self._workers.expect(self.steps / 2)
 
     def run(self, kernel: r.Resumable, *arguments: Any) -> int:
         self.graph.context.job.check()
@@ -120,25 +126,34 @@ def every_path(
 def _depth_first(
     runner: Runner, roots: Array, goals: Array, accepting: int, rules: Rules
 ) -> Iterator[Matches]:
-    """The kernel begins. Unless it is compiled or soon done, NumPy takes what rows it can."""
+    """Until the kernel is compiled, it offers NumPy the rest of its rows now and then.
+
+    NumPy may spend a multiple of the steps so far, so that little is lost to a LIMIT.
+    """
     graph, walk, status = runner.graph, Walk(runner.graph), r.PAUSED
-    tries_levels, listed, first_step = all_paths.is_interpreted, [NO_ROWS], runner.steps
+    listed, first_step, offers_at = [NO_ROWS], runner.steps, 2 * r.SLICE
     while status != r.DONE:
-        budget = min(2 * r.SLICE, runner.budget) if tries_levels else runner.budget
+        offers = all_paths.is_interpreted and offers_at <= _LAST_OFFER
+        budget = runner.budget
+        if offers:
+            budget = min(max(first_step + offers_at - runner.steps, 1), budget)
+        else:
+            runner.expect_no_help()
         space = walk.stack, walk.output, walk.cursor, budget
         status = runner.run(all_paths, graph.arcs, roots, goals, accepting, rules, *space)
-        hands_over = tries_levels and runner.steps - first_step >= budget and status != r.DONE
+        hands_over = offers and runner.steps - first_step >= offers_at and status != r.DONE
         if (not walk.supply(status) or hands_over) and len((found := walk.take(status)).rows):
-            listed += [found.rows] * tries_levels
+            listed += [found.rows] * offers
             yield found
         if hands_over:
-            tries_levels, row = False, walk.cursor.item(r.ROW)
+            row, most = walk.cursor.item(r.ROW), _RECORDS_PER_STEP * offers_at
             skipped = int((np.concatenate(listed) == row).sum())
-            stop = yield from _by_levels(graph, roots, goals, accepting, rules, row, skipped)
+            stop = yield from _by_levels(graph, roots, goals, accepting, rules, row, skipped, most)
             if stop == len(roots):
                 return
             if stop > row:
                 walk.cursor[[r.ROW, r.DEPTH]] = stop - 1, -1
+            offers_at *= 8
 
 
 def _by_levels(
@@ -149,23 +164,24 @@ def _by_levels(
     rules: Rules,
     row: int,
     skipped: int,
+    most: int,
 ) -> Generator[Matches, None, int]:
     """The matches from `row` on, but for the first few. Returns the row that it gave up at."""
     count, size = _FIRST_ROWS if rules.most <= 2 else 1, graph.context.settings.batch_size
     while row < len(roots) and all_paths.is_interpreted:
         started, own = time.perf_counter(), slice(row, row + count)
-        found = trails_by_level(graph, roots[own], goals[own], accepting, rules)
+        found = trails_by_level(graph, roots[own], goals[own], accepting, rules, most)
         all_paths.seconds_uncompiled += time.perf_counter() - started
         if found is None:
             if count == 1:
                 break
             count = max(count // 16, 1)
             continue
-        found = found._replace(rows=found.rows + row)
+        found, records = found._replace(rows=found.rows + row), len(found.forest.parents)
         for start in range(skipped, len(found.rows), size):
             yield found.take(slice(start, start + size))
-        row, skipped = min(row + count, len(roots)), 0
-        count = min(64 * count, count * _GROUP_RECORDS // len(found.forest.parents) + 1)
+        row, skipped, most = min(row + count, len(roots)), 0, most + 8 * records
+        count = min(64 * count, count * min(most // 2, _GROUP_RECORDS) // records + 1)
     return row
 
 
@@ -238,6 +254,8 @@ class BreadthFirst:
                 start, stop = self.tree.counts[[r.EXPANDED, r.VISITED]]
                 start = start if within == r.NEVER else max(start, self.size)
                 waiting = self.tree.vertices[start:stop][self.tree.depths[start:stop] < radius]
+                if opposite is not None and within != r.NEVER:  # the rest lie in the other tree
+                    waiting = np.append(waiting, opposite.vertices[: opposite.counts[r.EXPANDED]])
                 self.graph.load(self._cursor.item(r.WANTED), waiting)
             elif status == r.TREE_FULL:
                 self.tree = enlarged_tree(self.tree)

@@ -26,6 +26,7 @@ from minigds.values.arrays import Array
 
 _PAIR_COST = 2000  # of a bidirectional search, in steps, besides those that it takes
 _MANY_GOALS = 64
+_FEW_VERTICES = 256
 
 
 class Selection(NamedTuple):
@@ -180,7 +181,7 @@ class ShortestSearch:
             budget = self._patience if count == r.NEVER else max(self._patience, 64 * len(goals))
             space = walk.stack, walk.output, walk.cursor, min(budget, runner.budget)
             status = runner.run(shortest_paths, *guide, goals, count, groups, runner.rules, *space)
-            if walk.supply(status, None if len(goals) > 1 else goals):
+            if walk.supply(status, None if len(goals) > 1 else self._on_the_way(goals)):
                 continue
             found, length = walk.take(status, from_goal=True), walk.cursor.item(r.LENGTH)
             yield found._replace(rows=rows[found.rows], ends=goals[found.rows]), length
@@ -188,6 +189,12 @@ class ShortestSearch:
                 self._cover(length + (length - self._forward.distance(goals.item(0))) // 2)
             elif status == r.PAUSED and not len(found.rows) and runner.rules.distinct:
                 self._leave_dead_end(walk, length)
+
+    def _on_the_way(self, goal: Array) -> Array:
+        """Vertices whose arcs one load should bring, as the paths to a goal may pass them."""
+        tree = self._forward.tree
+        count = tree.counts.item(r.VISITED)
+        return tree.vertices[:count] if count <= _FEW_VERTICES else goal
 
     @functools.cached_property
     def _detours(self) -> BreadthFirst:

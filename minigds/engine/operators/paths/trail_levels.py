@@ -20,11 +20,11 @@ _RECORD_BYTES = 100
 
 
 def trails_by_level(
-    graph: ProductGraph, starts: Array, goals: Array, accepting: int, rules: Rules
+    graph: ProductGraph, starts: Array, goals: Array, accepting: int, rules: Rules, most: int
 ) -> Matches | None:
-    """What the kernel `all_paths` lists, or None if the search is too deep or too large."""
+    """What the kernel `all_paths` lists, or None if it is too deep or has over `most` paths."""
     try:
-        levels = _grown(graph, starts, rules)
+        levels = _grown(graph, starts, rules, min(most, _MOST_RECORDS))
     except Error:  # a LIMIT may stop the kernel before it meets the same fault
         graph.context.job.check()
         return None
@@ -49,7 +49,9 @@ def trails_by_level(
     return Matches(row_of.take(leaves), leaves, lengths.take(leaves), leaves, forest)
 
 
-def _grown(graph: ProductGraph, starts: Array, rules: Rules) -> list[tuple[Array, ...]] | None:
+def _grown(
+    graph: ProductGraph, starts: Array, rules: Rules, most: int
+) -> list[tuple[Array, ...]] | None:
     """For each length: the paths' parents among the last, their last relationships and vertices."""
     vertices, size, none = starts, len(starts), np.full(len(starts), -1)
     levels: list[tuple[Array, ...]] = [(none, none, starts)]
@@ -63,7 +65,7 @@ def _grown(graph: ProductGraph, starts: Array, rules: Rules) -> list[tuple[Array
             return None
         firsts = arcs.starts[vertices]
         degrees = arcs.stops[vertices] - firsts
-        if (size := size + int(degrees.sum())) > _MOST_RECORDS:
+        if (size := size + int(degrees.sum())) > most:
             return None
         graph.context.reserve(size * (_RECORD_BYTES + 4 * len(taken)), "The path search")
         followed, parents = arcs_from(firsts, degrees)
