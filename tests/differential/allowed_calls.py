@@ -3,6 +3,7 @@
 import json
 import re
 
+from tests.differential.edge_values import TEMPORAL
 from tests.differential.harness import listed
 from tests.differential.outcomes import difference
 
@@ -70,7 +71,13 @@ def _of_failure(call, text, theirs, ours):
     if _code(theirs) == "TypeError" and "null" in call.arguments and ours.get("rows") == [[None]]:
         return listed("Wrong types") if call.name.startswith(("gds.", "apoc.")) else None
     if "Type mismatch" in our_words:
-        if "error" in theirs and re.search(r"percentile|vector\.|truncate", call.name):
+        if "error" in theirs and re.search(r"percentile|vector\.|truncate|^round", call.name):
+            return listed("Wrong types")
+        if (
+            "Can't coerce" in their_words
+            and call.name in TEMPORAL
+            and _code(ours) == "ProcedureCallFailed"
+        ):
             return listed("Wrong types")
         is_plugin = re.match(r"apoc\.|gds\.", call.name)
         is_coerced = call.name in _COERCING or (
@@ -99,7 +106,9 @@ def _is_apoc_fault(name, text, theirs):
         "apoc.coll.frequenciesAsMap": re.search(r"NO_VALUE|(List|Map)\{", their_value),
         "apoc.number.arabicToRoman": re.search("XM|XD", their_value),
         "apoc.number.romanToArabic": "MXM" in text,
-        "apoc.number.exact.toInteger": "Digits < 0" in theirs.get("message", ""),
+        "apoc.number.exact.toInteger": "Digits < 0" in theirs.get("message", "")
+        or re.match(r"'\d{10}[\d.]*', [1-9]", text),
+        "apoc.node.relationship.types": "Pair.getLeft()" in theirs.get("message", ""),
         "apoc.text.doubleMetaphone": "null" in their_value,
         "apoc.text.toCypher": re.search(r"(date|time|duration|point)\(|\\", text),
         "apoc.text.toUpperCase": re.search("FOO", text),
@@ -154,6 +163,9 @@ def allowed(call, theirs, ours):
         and ("?" in str(theirs["rows"]) or "Groups" in name)
     ):
         return listed("Faults inside Neo4j")
+    if name == "replace" and len(call.arguments) == 4 and "😀" in call.arguments[0]:
+        is_cut_short = ours["rows"][0][0].startswith(theirs["rows"][0][0])
+        return listed("Faults inside Neo4j") if is_cut_short else None
     if name == "range" and ours["rows"] == [[[]]] and len(theirs["rows"][0][0]) == 1:
         return listed("Faults inside Neo4j")
     if "LIST<ANY NOT NULL>" in call.template and "null" in text:

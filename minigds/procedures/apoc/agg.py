@@ -68,12 +68,13 @@ def median(values: list[Value]) -> float | None:
 
 @aggregator("apoc.agg.product", "value: Number", "Number", effects=PURE)
 def product(values: list[Value]) -> float:
-    """The product, which is an integer if it is whole. As in APOC, 1.0 and that of none are not."""
+    """The product: an integer if the floats change nothing. As in APOC, 1.0 stays a float."""
     rough = math.prod(map(float, values)) if values else 0.0
-    if all(type(value) is int or (value.is_integer() and abs(rough) < 2**63) for value in values):
-        exact = functools.reduce(lambda a, b: checked_integer(a * int(b)), values, 1)
-        return rough if exact == 1 else exact
-    return rough
+    if math.prod(value for value in values if type(value) is float) != 1:
+        return rough
+    integers = (value for value in values if type(value) is int)
+    exact: int = functools.reduce(lambda a, b: checked_integer(a * b), integers, 1)
+    return rough if exact == 1 else exact
 
 
 def _percentiles(values: list[Value], shares: Value) -> dict[str, Value]:
