@@ -10,6 +10,7 @@ from tests.differential.random_cypher import small_graph, statement
 GRAPH = ["MATCH (n) RETURN n", "MATCH (a)-[r]->(b) RETURN a, r, b"]
 STATEMENTS_PER_SEED = 50
 SEVERAL_ITEMS = re.compile(r"SET [^*]*, x\d+( \+?=|:|\.\w =)|REMOVE .* SET |SET .* REMOVE ")
+OVERWRITE_COUNTS = re.compile("/counters/(properties_set|labels_)")
 EXHAUSTIVE_SEARCH = re.compile(r"hortestPaths?\(.* WHERE length")
 
 
@@ -17,7 +18,7 @@ def differs(twins, text, ordered=False):
     writes = any(word in text for word in ("CREATE", "MERGE", "SET", "REMOVE", "DELETE"))
     how = {"then": GRAPH * writes, "roll_back": writes, "ordered": ordered}
     found = twins.difference(text, **how)
-    if found and "/counters/properties_set" in found and SEVERAL_ITEMS.search(text):
+    if found and OVERWRITE_COUNTS.search(found) and SEVERAL_ITEMS.search(text):
         listed("Counts of overwritten properties")
         found = twins.difference(text, counters=False, **how)
     if found and "the start and end nodes are the same" in found:

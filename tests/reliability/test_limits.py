@@ -86,7 +86,6 @@ PAIRS += "UNWIND all AS a UNWIND all AS b "
         "RETURN apoc.text.replace($text, $pattern, '$1')",
         "RETURN apoc.text.split($text, $pattern)",
         "RETURN apoc.text.regexGroups($text, $pattern)",
-        LONG + "WITH s + s AS s " * 4 + "RETURN apoc.text.distance(s, 'b' + s)",
         PAIRS + "RETURN sum(gds.similarity.cosine(a, b))",
         PAIRS + "RETURN count(apoc.coll.intersection(a, b))",
     ],
@@ -94,6 +93,11 @@ PAIRS += "UNWIND all AS a UNWIND all AS b "
 def test_a_slow_function_stops_at_the_time_out(query):
     with minigds.connect(timeout=0.1) as db, pytest.raises(TimedOutError):
         db.run(query, BACKTRACKING)
+
+
+def test_a_string_distance_that_could_not_be_stopped_is_refused(db):
+    with pytest.raises(minigds.Error, match="lengths of two strings"):
+        db.run(LONG + "WITH s + s AS s " * 4 + "RETURN apoc.text.distance(s, 'b' + s)")
 
 
 def test_another_thread_runs_during_a_match_and_can_cancel_it():
