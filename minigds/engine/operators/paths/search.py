@@ -18,6 +18,7 @@ from minigds.kernels.runtime.workers import Workers
 from minigds.values.arrays import NO_ROWS, Array
 
 FIRST_BUDGET = 2000  # of steps; small at first, so that a LIMIT ends the search early
+_STEPS_TO_START = 25  # what beginning a search costs in Python
 _LARGEST_BUDGET = 1 << 21  # between checks for a time-out
 _FIRST_MATCHES = 32
 _FIRST_VERTICES = 8192
@@ -46,6 +47,10 @@ class Runner:
     def expect_no_help(self) -> None:
         """NumPy cannot take this search over, so it is compiled as soon as it proves long."""
         self._workers.expect(self.steps / 2)
+
+    def expect_searches(self, count: int) -> None:
+        """Nor can NumPy join many small searches, so that many are compiled from the start."""
+        self._workers.expect(count * _STEPS_TO_START)
 
     def run(self, kernel: r.Resumable, *arguments: Any) -> int:
         self.graph.context.job.check()
@@ -196,6 +201,7 @@ def every_end(runner: Runner, starts: Array) -> Iterator[Matches]:
     least, most, distinct = runner.rules
     undirected = distinct and hop is not None and hop.direction == "both"
     graph.expect(starts)
+    runner.expect_searches(len(starts))
     while status != r.DONE:
         space = tree, walk.output, walk.cursor, runner.budget
         status = runner.run(t.reach, graph.arcs, starts, least, most, undirected, *space)
